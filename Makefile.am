@@ -1,0 +1,167 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS)
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
+# Contraction is off wherever it is not asked for, so that results do not depend on the compiler's mood.
+AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) -pthread -fno-math-errno -ffp-contract=off $(WARNINGS)
+# Flushing float32 denormals makes rsqrt one instruction. The walk detects what would be lost.
+AM_NVCCFLAGS = -std=c++20 -O3 -lineinfo --fmad=true --ftz=true $(CUDA_GENCODE)
+if WERROR
+WARNINGS += -Werror
+AM_NVCCFLAGS += --Werror all-warnings
+endif
+
+bin_PROGRAMS = treefall
+treefall_SOURCES = \
+	src/cli/arguments.c \
+	src/cli/check.c \
+	src/cli/cli.h \
+	src/cli/console.c \
+	src/cli/console.h \
+	src/cli/main.c \
+	src/cli/run.c \
+	src/cli/stages.c
+LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(CUDA_LIBS)
+DEPENDENCIES = $(noinst_LIBRARIES)
+treefall_DEPENDENCIES = $(DEPENDENCIES)
+
+noinst_LIBRARIES = libtreefall.a libportable.a
+libtreefall_a_SOURCES = \
+	src/base/array.h \
+	src/base/device.h \
+	src/base/error.c \
+	src/base/error.h \
+	src/base/host.c \
+	src/base/host.h \
+	src/base/log.c \
+	src/base/log.h \
+	src/base/random.h \
+	src/base/text.c \
+	src/base/text.h \
+	src/base/units.c \
+	src/base/units.h \
+	src/io/document.c \
+	src/io/document.h \
+	src/io/files.c \
+	src/io/files.h \
+	src/io/gadget_binary.c \
+	src/io/gadget_hdf5.c \
+	src/io/h5.c \
+	src/io/h5.h \
+	src/io/h5_internal.h \
+	src/io/h5_read.c \
+	src/io/h5_write.c \
+	src/io/particles.c \
+	src/io/particles.h \
+	src/io/series.c \
+	src/io/series.h \
+	src/io/snapshot.c \
+	src/io/snapshot.h \
+	src/io/yaml.c \
+	src/engine/arena.c \
+	src/engine/arena.h \
+	src/engine/backend.c \
+	src/engine/backend.h \
+	src/engine/clock.c \
+	src/engine/clock.h \
+	src/engine/directory.c \
+	src/engine/directory.h \
+	src/engine/options.c \
+	src/engine/options.h \
+	src/engine/options_text.c \
+	src/engine/order.c \
+	src/engine/override.c \
+	src/engine/pipeline.c \
+	src/engine/pipeline.h \
+	src/engine/plan.c \
+	src/engine/run.c \
+	src/engine/run.h \
+	src/engine/stage.h \
+	src/engine/writer.c \
+	src/engine/writer.h \
+	src/nbody/accuracy.c \
+	src/nbody/accuracy.h \
+	src/nbody/assembly.c \
+	src/nbody/assembly.h \
+	src/nbody/diagnose.c \
+	src/nbody/force.c \
+	src/nbody/gravity.c \
+	src/nbody/gravity.h \
+	src/nbody/init.c \
+	src/nbody/integrate.c \
+	src/nbody/nbody.c \
+	src/nbody/nbody.h \
+	src/nbody/octree.c \
+	src/nbody/octree.h \
+	src/nbody/profiles.c \
+	src/nbody/profiles.h \
+	src/nbody/tree.c \
+	src/nbody/write.c \
+	kernels/physics/exact.h \
+	kernels/physics/frame.h \
+	kernels/physics/interactions.h \
+	kernels/physics/keys.h \
+	kernels/physics/lanes.h \
+	kernels/physics/moments.h \
+	kernels/physics/motion.h \
+	kernels/physics/nbody_data.h \
+	kernels/physics/nbody_kernels.h \
+	kernels/physics/opening.h \
+	kernels/physics/portable.h \
+	kernels/physics/softening.h \
+	kernels/physics/split.h \
+	kernels/physics/table.h \
+	kernels/cpu/cpu.h \
+	kernels/cpu/device.c \
+	kernels/cpu/dispatch.c \
+	kernels/cpu/internal.h \
+	kernels/cpu/keys.c \
+	kernels/cpu/moments.c \
+	kernels/cpu/motion.c \
+	kernels/cpu/sort.c \
+	kernels/cpu/split.c \
+	kernels/cpu/table.c \
+	kernels/cuda/cuda.h
+
+# The CPU's inner loops, once for each instruction set.
+SIMD_SOURCES = kernels/cpu/exact.c kernels/cpu/walk.c
+SIMD_FLAGS = $(AM_CFLAGS) -ffp-contract=fast -fno-trapping-math
+libportable_a_SOURCES = $(SIMD_SOURCES)
+libportable_a_CFLAGS = $(SIMD_FLAGS)
+if X86_SIMD
+noinst_LIBRARIES += libavx2.a libavx512.a
+libavx2_a_SOURCES = $(SIMD_SOURCES)
+libavx2_a_CFLAGS = $(SIMD_FLAGS) -DTF_SIMD=avx2 -mavx2 -mfma
+libavx512_a_SOURCES = $(SIMD_SOURCES)
+libavx512_a_CFLAGS = $(SIMD_FLAGS) -DTF_SIMD=avx512 -mavx512f -mavx512dq -mfma -mprefer-vector-width=512
+endif
+
+if CUDA
+libtreefall_a_SOURCES += \
+	kernels/cuda/bound.cu \
+	kernels/cuda/device.cu \
+	kernels/cuda/exact.cu \
+	kernels/cuda/groups.cu \
+	kernels/cuda/keys.cu \
+	kernels/cuda/moments.cu \
+	kernels/cuda/motion.cu \
+	kernels/cuda/sort.cu \
+	kernels/cuda/split.cu \
+	kernels/cuda/table.cu \
+	kernels/cuda/walk.cu \
+	kernels/cuda/device.cuh \
+	kernels/cuda/dispatch.c \
+	kernels/cuda/launchers.h
+else
+libtreefall_a_SOURCES += kernels/cuda/absent.c
+endif
+
+# Automake tracks no dependencies of .cu files, so nvcc writes them.
+SUFFIXES = .cu
+nvcc_says = $(nvcc_says_@AM_V@)
+nvcc_says_ = $(nvcc_says_@AM_DEFAULT_V@)
+nvcc_says_0 = @echo "  NVCC    " $@;
+.cu.o:
+	$(nvcc_says)$(NVCC) -I$(top_srcdir) $(AM_NVCCFLAGS) $(NVCCFLAGS) -MD -MP -MT $@ -MF $@.d -c -o $@ $<
+-include kernels/cuda/*.o.d tests/unit/*.o.d
+CLEANFILES = kernels/cuda/*.o.d tests/unit/*.o.d

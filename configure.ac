@@ -1,0 +1,53 @@
+AC_PREREQ([2.69])
+AC_INIT([treefall], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+: "${CFLAGS=-O3 -g}"
+AC_PROG_CC
+: "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
+AM_PROG_AR
+AC_PROG_RANLIB
+
+AC_OPENMP
+AS_IF([test "$ac_cv_prog_c_openmp" = unsupported],
+  [AC_MSG_ERROR([$CC has no OpenMP. For clang install libomp-dev (Debian, Ubuntu) or llvm-openmp (conda).])])
+AC_SEARCH_LIBS([sqrt], [m])
+
+TF_CHECK_HDF5
+TF_CHECK_LIBRARY([YAML], [yaml-0.1], [yaml.h], [yaml], [yaml_parser_initialize], [],
+  [AC_MSG_ERROR([libyaml was not found. Install libyaml-dev (Debian, Ubuntu), libyaml-devel (Fedora, RHEL) or yaml (conda).])])
+TF_CHECK_CUDA
+
+dnl The CPU's inner loops are compiled once for each instruction set, and chosen when the program runs.
+AS_CASE([$host_cpu], [x86_64], [x86_simd=yes], [x86_simd=no])
+AM_CONDITIONAL([X86_SIMD], [test $x86_simd = yes])
+AM_COND_IF([X86_SIMD], [AC_DEFINE([TF_HAVE_X86_SIMD], [1], [Define to build the AVX2 and AVX-512 kernels.])])
+
+AC_ARG_ENABLE([debug],
+  [AS_HELP_STRING([--enable-debug], [fill scratch memory with NaN, and allocate each field alone for sanitizers])])
+AS_IF([test "$enable_debug" = yes], [AC_DEFINE([TF_DEBUG], [1], [Define for the checks of a debug build.])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+dnl Only `make check` needs these. It says what is missing.
+TF_CHECK_LIBRARY([CMOCKA], [cmocka], [], [cmocka], [_cmocka_run_group_tests], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([CMOCKA], [test $have_cmocka = yes])
+AC_ARG_VAR([PYTHON], [a Python with pytest, NumPy and h5py, for the tests])
+AC_CACHE_CHECK([for a Python with pytest, NumPy and h5py], [ac_cv_path_PYTHON],
+  [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3 python],
+    ["$ac_path_PYTHON" -c 'import pytest, numpy, h5py' 2>/dev/null && ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
+    [ac_cv_path_PYTHON=no])])
+PYTHON=$ac_cv_path_PYTHON
+AM_CONDITIONAL([PYTEST], [test "$PYTHON" != no])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([treefall will be built $cuda_summary])

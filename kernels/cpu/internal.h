@@ -1,0 +1,46 @@
+/* What the files of the CPU back end share. */
+#ifndef TF_CPU_INTERNAL_H
+#define TF_CPU_INTERNAL_H
+
+#include "kernels/cpu/cpu.h"
+
+/* walk.c and exact.c are compiled once for each instruction set, with TF_SIMD as its name. */
+typedef struct tf_simd {
+    const char *name;
+    bool (*is_supported)(void);
+    tf_walk_kernel *walk;
+    tf_exact_kernel *sum_exactly;
+} tf_simd;
+
+#define TF_JOIN_(name, suffix) name##_##suffix
+#define TF_JOIN(name, suffix) TF_JOIN_(name, suffix)
+#ifndef TF_SIMD
+#define TF_SIMD portable
+#endif
+#define TF_FOR_THIS_SIMD(name) TF_JOIN(name, TF_SIMD)
+
+typedef struct tf_cpu_device {
+    tf_device base;
+    const tf_simd *simd;
+    int threads, timer;
+    double timer_start;
+} tf_cpu_device;
+
+TF_STATUS tf_choose_simd(const tf_simd **simd, tf_error *error);
+
+/* Waking the threads costs more than a short loop takes. */
+static inline int tf_threads_for(const tf_device *device, size_t light_items)
+{
+    return light_items < 4096 ? 1 : ((const tf_cpu_device *)device)->threads;
+}
+
+tf_tree_phase tf_cpu_bound, tf_cpu_make_keys, tf_cpu_refine_keys, tf_cpu_sort;
+tf_tree_phase tf_cpu_plant_roots, tf_cpu_split, tf_cpu_list_groups;
+tf_counted_tree_phase tf_cpu_sum_moments;
+tf_table_kernel tf_cpu_gather, tf_cpu_scatter;
+tf_walk_kernel tf_cpu_walk_portable, tf_cpu_walk_avx2, tf_cpu_walk_avx512;
+tf_exact_kernel tf_cpu_sum_exactly_portable, tf_cpu_sum_exactly_avx2, tf_cpu_sum_exactly_avx512;
+tf_advance_kernel tf_cpu_advance;
+tf_totals_kernel tf_cpu_sum_totals;
+
+#endif

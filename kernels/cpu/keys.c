@@ -1,0 +1,55 @@
+/* Bounding boxes, and the keys within them. */
+#include "kernels/physics/keys.h"
+
+#include <string.h>
+
+#include "kernels/cpu/internal.h"
+
+tf_status tf_cpu_bound(tf_device *device, const tf_tree *tree, tf_error *error)
+{
+    tree->report->box = tf_empty_box();
+#pragma omp parallel num_threads(tf_threads_for(device, tree->count))
+    {
+        tf_box box = tf_empty_box();
+#pragma omp for nowait
+        for (uint32_t row = 0; row < tree->count; row++)
+            box = tf_join_boxes(box, tf_box_of(&tree->rows[row]));
+#pragma omp critical
+        tree->report->box = tf_join_boxes(tree->report->box, box);
+    }
+    return TF_OK;
+}
+
+tf_status tf_cpu_make_keys(tf_device *device, const tf_tree *tree, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, tree->count))
+    for (uint32_t row = 0; row < tree->count; row++) {
+        tree->keys[row] = tf_first_key(tree, row);
+        tree->order[row] = row;
+    }
+    return TF_OK;
+}
+
+static void bound_crowd(const tf_tree *tree, uint32_t crowd)
+{
+    tf_box box = tf_empty_box();
+    for (uint32_t i = crowd; i < tree->count && tree->keys[i] == tree->keys[crowd]; i++)
+        box = tf_join_boxes(box, tf_box_of(&tree->rows[tree->order[i]]));
+    *tf_crowd_box(tree, crowd) = box;
+}
+
+tf_status tf_cpu_refine_keys(tf_device *device, const tf_tree *tree, tf_error *error)
+{
+#pragma omp parallel num_threads(tf_threads_for(device, tree->count))
+    {
+#pragma omp for
+        for (uint32_t i = 0; i < tree->count; i++)
+            if ((i == 0 || tree->keys[i - 1] != tree->keys[i]) && tf_crowd_of(tree, i) == i)
+                bound_crowd(tree, i);
+#pragma omp for
+        for (uint32_t i = 0; i < tree->count; i++)
+            tree->spare_keys[i] = tf_refined_key(tree, i);
+    }
+    memcpy(tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys);
+    return TF_OK;
+}

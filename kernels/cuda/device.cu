@@ -1,0 +1,174 @@
+/* One GPU as a device: its stream, memory and timers. */
+#include <cstdio>
+#include <cstdlib>
+
+#include "kernels/cuda/device.cuh"
+
+namespace
+{
+
+/* A kernel to ask for, to learn whether the build holds code for this card. */
+__global__ void probe() {}
+
+void close_device(tf_device *device)
+{
+    tf_cuda_device *gpu = tf_cuda(device);
+    for (cudaEvent_t event : gpu->events)
+        if (event)
+            cudaEventDestroy(event);
+    if (gpu->stream)
+        cudaStreamDestroy(gpu->stream);
+    free(gpu);
+}
+
+tf_status free_bytes(tf_device *, size_t *bytes, tf_error *error)
+{
+    size_t total = 0;
+    return tf_check(cudaMemGetInfo(bytes, &total), "asking for its free memory", error);
+}
+
+tf_status allocate(tf_device *, size_t bytes, void **memory, tf_error *error)
+{
+    if (cudaMalloc(memory, bytes) == cudaSuccess)
+        return TF_OK;
+    return TF_FAIL(error, "cannot allocate %zu bytes on the GPU: %s", bytes, cudaGetErrorString(cudaGetLastError()));
+}
+
+void release(tf_device *, void *memory) { cudaFree(memory); }
+
+tf_status fill(tf_device *device, void *to, int byte, size_t bytes, tf_error *error)
+{
+    return tf_check(cudaMemsetAsync(to, byte, bytes, tf_stream(device)), "filling memory", error);
+}
+
+tf_status copy_and_wait(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error)
+{
+    TF_TRY(tf_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, tf_stream(device)), "computing", error));
+    return tf_check(cudaStreamSynchronize(tf_stream(device)), "computing", error);
+}
+
+cudaEvent_t arrival_of(const tf_staging *staging) { return static_cast<cudaEvent_t>(staging->arrival); }
+
+tf_status open_staging(tf_device *, tf_staging *staging, size_t bytes, tf_error *error)
+{
+    cudaEvent_t arrival = nullptr;
+    TF_TRY(tf_check(cudaEventCreateWithFlags(&arrival, cudaEventBlockingSync | cudaEventDisableTiming), "creating an event", error));
+    staging->arrival = arrival;
+    return tf_check(cudaMallocHost(&staging->data, bytes), "pinning host memory for output", error);
+}
+
+void close_staging(tf_device *, tf_staging *staging)
+{
+    if (staging->arrival)
+        cudaEventDestroy(arrival_of(staging));
+    if (staging->data)
+        cudaFreeHost(staging->data);
+}
+
+/* The copy goes in the one stream: the next step changes the same fields, so it would have to wait anyway. */
+tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *from, size_t bytes, tf_error *error)
+{
+    TF_TRY(tf_check(cudaMemcpyAsync(to->data + offset, from, bytes, cudaMemcpyDeviceToHost, tf_stream(device)), "copying output", error));
+    return tf_check(cudaEventRecord(arrival_of(to), tf_stream(device)), "copying output", error);
+}
+
+tf_status await_staging(tf_device *, const tf_staging *staging, tf_error *error)
+{
+    return tf_check(cudaEventSynchronize(arrival_of(staging)), "computing", error);
+}
+
+tf_status settle_oldest(tf_cuda_device *gpu, tf_error *error)
+{
+    const uint64_t start = gpu->settled % TF_TIMER_EVENTS, stop = (gpu->settled + 1) % TF_TIMER_EVENTS;
+    float milliseconds = 0;
+    TF_TRY(tf_check(cudaEventSynchronize(gpu->events[stop]), "computing", error));
+    TF_TRY(tf_check(cudaEventElapsedTime(&milliseconds, gpu->events[start], gpu->events[stop]), "timing", error));
+    gpu->base.seconds[gpu->timers[start]] += 1e-3 * milliseconds;
+    gpu->settled++;
+    return TF_OK;
+}
+
+tf_status switch_timer(tf_device *device, int timer, tf_error *error)
+{
+    tf_cuda_device *gpu = tf_cuda(device);
+    if (gpu->recorded - gpu->settled == TF_TIMER_EVENTS)
+        TF_TRY(settle_oldest(gpu, error));
+    const uint64_t slot = gpu->recorded++ % TF_TIMER_EVENTS;
+    gpu->timers[slot] = timer;
+    return tf_check(cudaEventRecord(gpu->events[slot], gpu->stream), "computing", error);
+}
+
+tf_status settle_timers(tf_device *device, tf_error *error)
+{
+    while (tf_cuda(device)->settled + 1 < tf_cuda(device)->recorded)
+        TF_TRY(settle_oldest(tf_cuda(device), error));
+    return TF_OK;
+}
+
+constexpr tf_device_ops ops = {
+    .close = close_device,
+    .free_bytes = free_bytes,
+    .allocate = allocate,
+    .release = release,
+    .fill = fill,
+    .upload = copy_and_wait,
+    .download = copy_and_wait,
+    .open_staging = open_staging,
+    .close_staging = close_staging,
+    .stage = stage,
+    .await_staging = await_staging,
+    .switch_timer = switch_timer,
+    .settle_timers = settle_timers,
+};
+
+/* CUDA calls a missing driver an insufficient one, which sends people the wrong way. */
+tf_status find_gpu(cudaDeviceProp *properties, tf_error *error)
+{
+    int driver = 0, count = 0;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+        return TF_FAIL(error, "this machine has no NVIDIA driver");
+    const cudaError_t result = cudaGetDeviceCount(&count);
+    if (result == cudaErrorInsufficientDriver)
+        return TF_FAIL(error, "the NVIDIA driver supports CUDA %d.%d, and this treefall was built with CUDA %d.%d",
+                       driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+    if (result == cudaErrorNoDevice)
+        return TF_FAIL(error, "no GPU is visible (see nvidia-smi and CUDA_VISIBLE_DEVICES)");
+    TF_TRY(tf_check(result, "starting", error));
+    TF_TRY(tf_check(cudaGetDeviceProperties(properties, 0), "starting", error));
+
+    cudaFuncAttributes attributes;
+    const cudaError_t loaded = cudaFuncGetAttributes(&attributes, probe);
+    if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction || loaded == cudaErrorUnsupportedPtxVersion)
+        return TF_FAIL(error, "this treefall holds no code for the %s: configure it with --with-cuda-arch=%d%d",
+                       properties->name, properties->major, properties->minor);
+    return tf_check(loaded, "starting", error);
+}
+
+tf_status create_handles(tf_cuda_device *gpu, tf_error *error)
+{
+    TF_TRY(tf_check(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "starting", error));
+    for (cudaEvent_t &event : gpu->events)
+        TF_TRY(tf_check(cudaEventCreate(&event), "starting", error));
+    return TF_OK;
+}
+
+} // namespace
+
+tf_status tf_cuda_open(tf_device **device, tf_error *error)
+{
+    cudaDeviceProp properties;
+    TF_TRY(find_gpu(&properties, error));
+    auto *gpu = static_cast<tf_cuda_device *>(calloc(1, sizeof(tf_cuda_device)));
+    if (!gpu)
+        return TF_OUT_OF_MEMORY(error);
+    gpu->base.ops = &ops;
+    gpu->base.backend = TF_BACKEND_CUDA;
+    gpu->multiprocessors = properties.multiProcessorCount;
+    snprintf(gpu->base.name, sizeof gpu->base.name, "GPU (%s)", properties.name);
+    const tf_status status = create_handles(gpu, error);
+    if (status == TF_OK)
+        *device = &gpu->base;
+    else
+        close_device(&gpu->base);
+    return status;
+}

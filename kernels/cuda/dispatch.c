@@ -1,0 +1,19 @@
+/* The table of CUDA kernels. */
+#include "kernels/cuda/launchers.h"
+
+const tf_nbody_kernels tf_cuda_nbody_kernels = {
+    .bound = tf_cuda_bound,
+    .make_keys = tf_cuda_make_keys,
+    .sort = tf_cuda_sort,
+    .plant_roots = tf_cuda_plant_roots,
+    .split = tf_cuda_split,
+    .refine_keys = tf_cuda_refine_keys,
+    .list_groups = tf_cuda_list_groups,
+    .sum_moments = tf_cuda_sum_moments,
+    .gather = tf_cuda_gather,
+    .scatter = tf_cuda_scatter,
+    .walk = tf_cuda_walk,
+    .sum_exactly = tf_cuda_sum_exactly,
+    .advance = tf_cuda_advance,
+    .sum_totals = tf_cuda_sum_totals,
+};

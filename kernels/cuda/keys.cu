@@ -1,0 +1,73 @@
+/* Keys: the first round, and the rounds that resolve crowds. */
+#include "kernels/cuda/device.cuh"
+#include "kernels/physics/keys.h"
+
+namespace
+{
+
+__global__ void make_keys(const __grid_constant__ tf_tree tree)
+{
+    const auto row = static_cast<uint32_t>(tf_thread());
+    if (row < tree.count) {
+        tree.keys[row] = tf_first_key(&tree, row);
+        tree.order[row] = row;
+    }
+}
+
+__global__ void empty_boxes(const __grid_constant__ tf_tree tree)
+{
+    if (tf_thread() <= tree.count / TF_LEAF_BODIES)
+        tree.crowd_boxes[tf_thread()] = tf_empty_box();
+}
+
+/* Moves a bound outwards, in the direction of `sign`. The result is the same in any order of arrival. */
+__device__ void push_bound(double *bound, double value, double sign)
+{
+    auto *bits = reinterpret_cast<unsigned long long *>(bound);
+    unsigned long long seen = *static_cast<volatile unsigned long long *>(bits);
+    while (sign * value > sign * __longlong_as_double(static_cast<long long>(seen)))
+        seen = atomicCAS(bits, seen, static_cast<unsigned long long>(__double_as_longlong(value)));
+}
+
+__global__ void bound_crowds(const __grid_constant__ tf_tree tree)
+{
+    const auto i = static_cast<uint32_t>(tf_thread());
+    const uint32_t crowd = i < tree.count ? tf_crowd_of(&tree, i) : TF_NO_CROWD;
+    tf_box box = crowd != TF_NO_CROWD ? tf_box_of(&tree.rows[tree.order[i]]) : tf_empty_box();
+    const bool one_crowd = __all_sync(TF_WHOLE_WARP, crowd == __shfl_sync(TF_WHOLE_WARP, crowd, 0));
+    if (one_crowd)
+        box = tf_warp_box(box);
+    if (crowd == TF_NO_CROWD || (one_crowd && threadIdx.x % TF_WARP != 0))
+        return;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        push_bound(&tf_crowd_box(&tree, crowd)->low[a], box.low[a], -1);
+        push_bound(&tf_crowd_box(&tree, crowd)->high[a], box.high[a], 1);
+    }
+}
+
+__global__ void refine_keys(const __grid_constant__ tf_tree tree)
+{
+    const auto i = static_cast<uint32_t>(tf_thread());
+    if (i < tree.count)
+        tree.spare_keys[i] = tf_refined_key(&tree, i);
+}
+
+} // namespace
+
+tf_status tf_cuda_make_keys(tf_device *device, const tf_tree *tree, tf_error *error)
+{
+    make_keys<<<tf_blocks_for(tree->count), TF_BLOCK, 0, tf_stream(device)>>>(*tree);
+    return tf_launched("making keys", error);
+}
+
+tf_status tf_cuda_refine_keys(tf_device *device, const tf_tree *tree, tf_error *error)
+{
+    cudaStream_t stream = tf_stream(device);
+    empty_boxes<<<tf_blocks_for(tree->count / TF_LEAF_BODIES + 1), TF_BLOCK, 0, stream>>>(*tree);
+    bound_crowds<<<tf_blocks_for(tree->count), TF_BLOCK, 0, stream>>>(*tree);
+    refine_keys<<<tf_blocks_for(tree->count), TF_BLOCK, 0, stream>>>(*tree);
+    TF_TRY(tf_launched("refining keys", error));
+    return tf_check(cudaMemcpyAsync(tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys, cudaMemcpyDeviceToDevice, stream),
+                    "refining keys", error);
+}

@@ -1,0 +1,87 @@
+/* A group's own frame: offsets from its centre, in units of its size and of the sources' mass unit.
+ *
+ * That lets float32 serve at any place and on any scale. Where it still does not (a pair far tighter than its
+ * group, a source 1e19 group sizes away), the result shows it, and the target is left to the exact sum. */
+#ifndef TF_PHYSICS_FRAME_H
+#define TF_PHYSICS_FRAME_H
+
+#include <float.h>
+
+#include "kernels/physics/keys.h"
+
+typedef struct tf_frame {
+    double origin[3], per_length, per_mass;
+    double softening; /* the targets' own, in the run's units */
+    float half[3];    /* of the box that holds the targets */
+    float radius;     /* of the sphere that does; the walk measures it */
+    float least_pull; /* the least of their previous accelerations */
+} tf_frame;
+
+/* `least_square` is the least squared previous acceleration, in the run's units. */
+TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target, double least_square)
+{
+    tf_frame frame;
+    frame.softening = walk->targets.species.softening[tf_species_of(&walk->targets.species, first_target)];
+    const double side = tf_longest_side(box);
+    double length = side + frame.softening;
+    if (length == 0) /* an unsoftened point has no scale of its own */
+        length = walk->sources.cells[0].radius + fabs(walk->sources.cells[0].centre[0] - box->low[0]);
+    frame.per_length = 1 / length;
+    frame.per_mass = 1 / walk->sources.mass_unit;
+    frame.least_pull = (float)(sqrt(least_square) * length * length * frame.per_mass / walk->law.G);
+    frame.radius = 0;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        frame.origin[a] = box->low[a] + 0.5 * (box->high[a] - box->low[a]);
+        /* The margin keeps accepted cells far enough from every target that round-off does not matter. */
+        const double half = TF_MAX(box->high[a] - frame.origin[a], frame.origin[a] - box->low[a]) + 0x1p-8 * side;
+        frame.half[a] = (float)(half * frame.per_length);
+    }
+    return frame;
+}
+
+TF_INLINE double tf_previous_square(const tf_walk *walk, uint32_t row)
+{
+    if (walk->opening.of_total == 0)
+        return 0;
+    const double *a = walk->previous[row].acceleration;
+    return a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
+}
+
+TF_INLINE float tf_offset(const tf_frame *frame, const double position[3], int axis)
+{
+    return (float)((position[axis] - frame->origin[axis]) * frame->per_length);
+}
+
+/* Of a pair: the larger of the two lengths. */
+TF_INLINE double tf_pair_softening(const tf_walk *walk, const tf_frame *frame, int source_species)
+{
+    return TF_MAX(frame->softening, walk->sources.species.softening[source_species]) * frame->per_length;
+}
+
+/* What the walk has summed for one target. */
+typedef struct tf_outcome {
+    float position[3], acceleration[3], psi, stiffness;
+} tf_outcome;
+
+TF_INLINE bool tf_is_doubtful(const tf_walk *walk, const tf_outcome *outcome)
+{
+    const float *a = outcome->acceleration, *x = outcome->position;
+    const float pull = fabsf(a[0]) + fabsf(a[1]) + fabsf(a[2]);
+    const float round_off = FLT_EPSILON * (fabsf(x[0]) + fabsf(x[1]) + fabsf(x[2])) * outcome->stiffness;
+    const float underflow = 1e-18F; /* a pair that vanishes in float32 pulls with a millionth of this */
+    return !(pull > underflow && pull + outcome->psi < FLT_MAX && round_off <= walk->opening.round_off * pull);
+}
+
+TF_INLINE tf_field tf_field_of(const tf_walk *walk, const tf_frame *frame, const tf_outcome *outcome)
+{
+    const double potential_unit = walk->law.G * walk->sources.mass_unit * frame->per_length;
+    tf_field field;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        field.acceleration[a] = outcome->acceleration[a] * (potential_unit * frame->per_length);
+    field.potential = -outcome->psi * potential_unit;
+    return field;
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* Morton keys, which put the bodies of every octree cell next to each other.
+ *
+ * One key resolves a limited number of levels. Where more than a leaf's worth of bodies share a key, they form
+ * a crowd, which gets new keys from its own bounding box, as often as it takes. */
+#ifndef TF_PHYSICS_KEYS_H
+#define TF_PHYSICS_KEYS_H
+
+#include "kernels/physics/nbody_data.h"
+
+TF_INLINE tf_box tf_empty_box(void)
+{
+    const tf_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    return box;
+}
+
+/* A NaN would be lost in comparisons, so it makes the box infinite instead. */
+TF_INLINE tf_box tf_box_of(const tf_body *body)
+{
+    tf_box box;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        box.low[a] = box.high[a] = isnan(body->position[a]) ? INFINITY : body->position[a];
+    return box;
+}
+
+TF_INLINE tf_box tf_join_boxes(tf_box box, tf_box other)
+{
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        box.low[a] = TF_MIN(box.low[a], other.low[a]);
+        box.high[a] = TF_MAX(box.high[a], other.high[a]);
+    }
+    return box;
+}
+
+TF_INLINE double tf_longest_side(const tf_box *box)
+{
+    const double x = box->high[0] - box->low[0], y = box->high[1] - box->low[1], z = box->high[2] - box->low[2];
+    return TF_MAX(x, TF_MAX(y, z));
+}
+
+/* Moves bit k of 21 to bit 3k. */
+TF_INLINE uint64_t tf_spread_bits(uint64_t bits)
+{
+    bits = (bits | bits << 32) & 0x001f00000000ffffU;
+    bits = (bits | bits << 16) & 0x001f0000ff0000ffU;
+    bits = (bits | bits << 8) & 0x100f00f00f00f00fU;
+    bits = (bits | bits << 4) & 0x10c30c30c30c30c3U;
+    return (bits | bits << 2) & 0x1249249249249249U;
+}
+
+TF_INLINE uint64_t tf_morton_key(const tf_body *body, const tf_box *box, int levels)
+{
+    const double side = tf_longest_side(box), cells = (double)(1U << levels);
+    uint64_t key = 0;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        const double place = (body->position[a] - box->low[a]) / side * cells;
+        /* The far face belongs to the last cell, and so does the 0/0 of a box without extent. */
+        key = key << 1 | tf_spread_bits((uint32_t)(place < cells ? place : cells - 1));
+    }
+    return key;
+}
+
+TF_INLINE uint64_t tf_first_key(const tf_tree *tree, uint32_t row)
+{
+    return (uint64_t)tf_species_of(&tree->species, row) << 3 * TF_KEY_LEVELS |
+           tf_morton_key(&tree->rows[row], &tree->report->box, TF_KEY_LEVELS);
+}
+
+/* The first index in [begin, end) whose key is at least `key`, or end. */
+TF_INLINE uint32_t tf_first_key_from(const uint64_t *keys, uint32_t begin, uint32_t end, uint64_t key)
+{
+    while (begin < end) {
+        const uint32_t middle = begin + (end - begin) / 2;
+        if (keys[middle] < key)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+    return begin;
+}
+
+#define TF_NO_CROWD UINT32_MAX
+
+/* Where the crowd of body i begins. */
+TF_INLINE uint32_t tf_crowd_of(const tf_tree *tree, uint32_t i)
+{
+    const uint64_t key = tree->keys[i];
+    const uint32_t begin = i > 0 && tree->keys[i - 1] == key ? tf_first_key_from(tree->keys, 0, i, key) : i;
+    const uint32_t beyond_leaf = begin + TF_LEAF_BODIES;
+    return beyond_leaf < tree->count && tree->keys[beyond_leaf] == key ? begin : TF_NO_CROWD;
+}
+
+/* Crowds are longer than a leaf, so no two get the same box. */
+TF_INLINE tf_box *tf_crowd_box(const tf_tree *tree, uint32_t crowd)
+{
+    return &tree->crowd_boxes[crowd / TF_LEAF_BODIES];
+}
+
+/* The high bits keep each crowd, and each other body, in its place. Bodies at one point are divided by index. */
+TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
+{
+    const int levels = (TF_LEADING_ZEROS((uint64_t)tree->count) - 1) / 3;
+    const uint32_t crowd = tf_crowd_of(tree, i);
+    if (crowd == TF_NO_CROWD)
+        return (uint64_t)i << 3 * levels;
+    const tf_box *box = tf_crowd_box(tree, crowd);
+    const uint64_t place = tf_longest_side(box) > 0 ? tf_morton_key(&tree->rows[tree->order[i]], box, levels) : i - crowd;
+    return ((uint64_t)crowd << 3 * levels) + place;
+}
+
+#endif

@@ -1,0 +1,196 @@
+/* The data that the N-body stages and both back ends share. Pointers lead to device memory.
+ *
+ * Bodies stay in their rows, ordered by type and ID, for the whole run. The tree holds a copy in its own
+ * order. A body and the field at it take 32 bytes each: one memory sector, however they are permuted. */
+#ifndef TF_PHYSICS_NBODY_DATA_H
+#define TF_PHYSICS_NBODY_DATA_H
+
+#include "kernels/physics/portable.h"
+
+enum {
+    TF_MAX_SPECIES = 6,
+    TF_LEAF_BODIES = 16,  /* a cell with more is split */
+    TF_GROUP_BODIES = 64, /* at most this many targets share one walk */
+    TF_KEY_LEVELS = 20,   /* octree levels in the first round of keys; three bits above them hold the species */
+    TF_EXACT_BATCH = 4096 /* at most this many targets go into one exact sum */
+};
+
+typedef struct tf_body {
+    alignas(16) double position[3];
+    double mass;
+} tf_body;
+
+typedef struct tf_field {
+    alignas(16) double acceleration[3];
+    double potential; /* per unit mass */
+} tf_field;
+
+typedef enum tf_kernel { TF_KERNEL_PLUMMER, TF_KERNEL_SPLINE } tf_kernel;
+
+/* Runs of bodies with one softening length each. Every species has a tree of its own, so that no cell and no
+ * group mixes lengths. Its range is the same in rows and in tree order, and cell s is the root of species s. */
+typedef struct tf_species {
+    int count;
+    uint32_t begin[TF_MAX_SPECIES + 1];
+    double softening[TF_MAX_SPECIES];
+} tf_species;
+
+typedef struct tf_gravity_law {
+    double G;
+    tf_kernel kernel;
+} tf_gravity_law;
+
+typedef struct tf_box {
+    double low[3], high[3];
+} tf_box;
+
+/* A cell as the walk sees it. The float32 values are ratios or lengths, so no choice of units overflows. */
+typedef struct tf_cell {
+    alignas(16) double centre[3]; /* of mass */
+    float mass;                   /* in the tree's mass unit */
+    float radius;                 /* about the centre; holds every body that has mass */
+    float square[3], cross[3];    /* mean xx, yy, zz and yz, zx, xy about the centre, over radius^2 */
+    uint32_t first;               /* child, or body of a leaf */
+    uint16_t children, bodies;    /* one of the two is 0 */
+} tf_cell;
+
+/* A cell as the build sees it. */
+typedef struct tf_span {
+    alignas(16) uint32_t begin;
+    uint32_t end;     /* its bodies, in tree order */
+    uint32_t parent;  /* TF_NO_CELL for a root */
+    uint32_t waiting; /* children that lack their moments */
+} tf_span;
+#define TF_NO_CELL UINT32_MAX
+
+typedef struct tf_tree_report {
+    tf_box box;       /* not finite if a position is not */
+    uint32_t cells;   /* above the capacity: the tree is unusable, and needs at least this many */
+    uint32_t groups;  /* marked in starts_group */
+    uint32_t crowded; /* cells that are too full but whose keys are all equal */
+    uint32_t depth;   /* no path from a root holds more cells */
+} tf_tree_report;
+
+typedef struct tf_tree {
+    uint32_t count, cell_capacity;
+    tf_species species;
+    double mass_unit;
+    const tf_body *rows;
+
+    uint32_t *order; /* the row of each body in tree order */
+    tf_body *bodies; /* in tree order */
+    tf_cell *cells;
+    tf_span *spans;
+    uint32_t *group_begin; /* one entry for each group, and one for the end of the last */
+    tf_tree_report *report;
+
+    /* Needed during a build alone. */
+    uint64_t *keys, *spare_keys;
+    uint32_t *spare_order;
+    uint8_t *starts_group; /* count + 1 flags */
+    tf_box *crowd_boxes;   /* count / TF_LEAF_BODIES + 1 */
+    void *workspace;
+    size_t workspace_bytes;
+} tf_tree;
+
+/* The bodies whose gravity is wanted. */
+typedef struct tf_sources {
+    const tf_body *bodies;
+    tf_species species;
+    const tf_cell *cells; /* these three are for the walk alone */
+    uint32_t depth;
+    double mass_unit;
+} tf_sources;
+
+/* The bodies that feel it. If `bodies` is the sources' own array, no body acts on itself. */
+typedef struct tf_targets {
+    const tf_body *bodies;
+    tf_species species;
+    const uint32_t *chosen; /* indices into bodies, ascending within a group; NULL: first, first + 1, ... */
+    uint32_t first, count;
+    const uint32_t *group_begin; /* for the walk: divides the targets into compact groups of one species */
+    uint32_t groups;
+    const uint32_t *row; /* for the walk: where the field at each of `bodies` goes */
+} tf_targets;
+
+/* When a cell may stand for its bodies: see opening.h. */
+typedef struct tf_opening {
+    float angle;     /* a cell's radius over its distance stays below this, which is below 1 */
+    float of_total;  /* its error may be this share of a group's least previous acceleration ... */
+    float of_own;    /* ... plus this share of its own pull */
+    float round_off; /* a target whose relative float32 error may be larger is left to the exact sum */
+} tf_opening;
+
+/* Interactions are counted once for each target, far cells once for each group. */
+typedef struct tf_walk_report {
+    unsigned long long pairs, near_cells, far_cells;
+    uint32_t doubtful;
+} tf_walk_report;
+
+typedef struct tf_walk {
+    tf_sources sources;
+    tf_targets targets;
+    tf_gravity_law law;
+    tf_opening opening;
+    const tf_field *previous; /* by row; read only if opening.of_total > 0, and may be `field` */
+    tf_field *field;          /* by row */
+    uint32_t *doubtful_rows;  /* in no particular order; their field is not to be used */
+    tf_walk_report *report;   /* is added to */
+} tf_walk;
+
+typedef struct tf_exact_sum {
+    tf_sources sources;
+    tf_targets targets; /* at most TF_EXACT_BATCH */
+    tf_gravity_law law;
+    tf_field *field;        /* one for each target, in their order */
+    uint32_t *first_broken; /* is lowered to the index of any body whose field is not finite */
+    tf_field *workspace;    /* TF_EXACT_SLICES for each target */
+} tf_exact_sum;
+enum { TF_EXACT_SLICES = 64 };
+
+/* Sums over all bodies. */
+enum {
+    TF_TOTAL_MASS,
+    TF_TOTAL_KINETIC,
+    TF_TOTAL_POTENTIAL,
+    TF_TOTAL_MOMENTUM,
+    TF_TOTAL_ANGULAR_MOMENTUM = TF_TOTAL_MOMENTUM + 3,
+    TF_TOTAL_MASS_MOMENT = TF_TOTAL_ANGULAR_MOMENTUM + 3,
+    TF_TOTALS = TF_TOTAL_MASS_MOMENT + 3,
+    TF_TOTAL_PARTS = 512 /* summed separately and then in order, whatever the number of threads */
+};
+typedef struct tf_totals {
+    double sum[TF_TOTALS];
+} tf_totals;
+
+typedef struct tf_motion {
+    uint32_t count;
+    tf_body *bodies;
+    double *velocities; /* three for each body */
+    const tf_field *field;
+} tf_motion;
+
+/* Moves float64 values between a packed array and the places that an index table names. Component c of
+ * element e lies at e * element_stride + c * component_stride in both arrays. */
+typedef struct tf_table_copy {
+    const uint32_t *table;
+    uint32_t count, components;
+    size_t element_stride, component_stride;
+    const double *from;
+    double *to;
+} tf_table_copy;
+
+TF_INLINE int tf_species_of(const tf_species *species, uint32_t index)
+{
+    int s = 0;
+    while (index >= species->begin[s + 1])
+        s++;
+    return s;
+}
+
+TF_INLINE uint32_t tf_target_index(const tf_targets *targets, uint32_t k)
+{
+    return targets->chosen ? targets->chosen[k] : targets->first + k;
+}
+
+#endif

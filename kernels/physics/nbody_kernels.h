@@ -1,0 +1,55 @@
+/* The operations that a back end gives the N-body model. Each only queues its work on the device. */
+#ifndef TF_PHYSICS_NBODY_KERNELS_H
+#define TF_PHYSICS_NBODY_KERNELS_H
+
+#include "kernels/physics/nbody_data.h"
+#include "src/base/device.h"
+
+typedef tf_status tf_tree_phase(tf_device *device, const tf_tree *tree, tf_error *error);
+typedef tf_status tf_counted_tree_phase(tf_device *device, const tf_tree *tree, uint32_t cells,
+                                        tf_error *error);
+typedef tf_status tf_table_kernel(tf_device *device, const tf_table_copy *copy, tf_error *error);
+typedef tf_status tf_walk_kernel(tf_device *device, const tf_walk *walk, tf_error *error);
+typedef tf_status tf_exact_kernel(tf_device *device, const tf_exact_sum *sum, tf_error *error);
+typedef tf_status tf_advance_kernel(tf_device *device, const tf_motion *motion, double kick, double drift,
+                                    tf_error *error);
+typedef tf_status tf_totals_kernel(tf_device *device, const tf_motion *motion, tf_totals *parts,
+                                   tf_error *error);
+
+typedef struct tf_nbody_kernels {
+    /* The phases of a tree build, in their order; src/nbody/octree.c drives them. */
+    tf_tree_phase *bound;       /* rows -> report->box */
+    tf_tree_phase *make_keys;   /* box -> keys, and the identity as order */
+    tf_tree_phase *sort;        /* stable, of keys and order together */
+    tf_tree_phase *plant_roots; /* one cell and one group for each species; starts_group is cleared first */
+    tf_tree_phase *split;       /* splits cells until each is a leaf or crowded */
+    tf_tree_phase *refine_keys; /* new keys, which resolve the crowded cells and keep the rest in place */
+    tf_tree_phase *list_groups; /* starts_group -> group_begin */
+    tf_counted_tree_phase *sum_moments; /* bodies -> cells */
+
+    tf_table_kernel *gather;  /* to[e] = from[table[e]] */
+    tf_table_kernel *scatter; /* to[table[e]] = from[e] */
+
+    tf_walk_kernel *walk;
+    tf_exact_kernel *sum_exactly;
+
+    tf_advance_kernel *advance;   /* velocity += kick * acceleration, then position += drift * velocity */
+    tf_totals_kernel *sum_totals; /* writes TF_TOTAL_PARTS partial sums */
+} tf_nbody_kernels;
+
+/* For whole rows of tf_body or of tf_field. */
+static inline tf_table_copy tf_row_copy(const uint32_t *table, uint32_t count, const void *from, void *to)
+{
+    enum { VALUES = sizeof(tf_body) / sizeof(double) };
+    const tf_table_copy copy = {table, count, VALUES, VALUES, 1, (const double *)from, (double *)to};
+    return copy;
+}
+
+/* The sort's and the reductions' temporary storage. CUB can state its need only where there is a GPU, so
+ * this is a bound on it, which the CUDA back end verifies. */
+static inline size_t tf_tree_workspace_bytes(size_t bodies)
+{
+    return 2 * bodies + ((size_t)1 << 20);
+}
+
+#endif

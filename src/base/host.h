@@ -1,0 +1,14 @@
+/* What the operating system says about this machine. */
+#ifndef TF_BASE_HOST_H
+#define TF_BASE_HOST_H
+
+#include <stddef.h>
+
+/* Seconds since an arbitrary moment; never goes back. */
+double tf_wall_seconds(void);
+
+/* Memory that this process can still take: the least of what the machine, its control groups (a Slurm
+ * job's --mem, a container) and its address-space limit allow. */
+size_t tf_host_free_bytes(void);
+
+#endif

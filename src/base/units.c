@@ -1,0 +1,160 @@
+#include "src/base/units.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/text.h"
+
+/* IAU 2015 nominal values, and CODATA 2018. */
+#define PARSEC 3.0856775814913673e18
+#define SOLAR_MASS 1.988409870698051e33
+#define G_IN_CGS 6.67430e-8
+#define YEAR (1e-9 * TF_GYR_IN_S)
+
+static const struct named_unit {
+    const char *name;
+    tf_dimension dimension;
+    double in_cgs;
+} named_units[] = {
+    {"cm", TF_LENGTH, 1},
+    {"m", TF_LENGTH, 1e2},
+    {"km", TF_LENGTH, 1e5},
+    {"au", TF_LENGTH, 1.495978707e13},
+    {"AU", TF_LENGTH, 1.495978707e13},
+    {"pc", TF_LENGTH, PARSEC},
+    {"kpc", TF_LENGTH, 3.0856775814913673e21},
+    {"Mpc", TF_LENGTH, 3.0856775814913673e24},
+    {"g", TF_MASS, 1},
+    {"kg", TF_MASS, 1e3},
+    {"Msun", TF_MASS, SOLAR_MASS},
+    {"s", TF_TIME, 1},
+    {"day", TF_TIME, 86400},
+    {"yr", TF_TIME, YEAR},
+    {"kyr", TF_TIME, 1e3 * YEAR},
+    {"Myr", TF_TIME, 1e6 * YEAR},
+    {"Gyr", TF_TIME, TF_GYR_IN_S},
+    {"cm/s", TF_VELOCITY, 1},
+    {"m/s", TF_VELOCITY, 1e2},
+    {"km/s", TF_VELOCITY, 1e5},
+    {"pc/Myr", TF_VELOCITY, PARSEC / (1e6 * YEAR)},
+    {"kpc/Myr", TF_VELOCITY, PARSEC / (1e3 * YEAR)},
+    {"kpc/Gyr", TF_VELOCITY, PARSEC / (1e6 * YEAR)},
+};
+
+tf_units tf_units_from_cgs(double length, double mass, double velocity)
+{
+    return (tf_units){
+        .in_cgs = {[TF_PURE] = 1, [TF_LENGTH] = length, [TF_MASS] = mass, [TF_TIME] = length / velocity, [TF_VELOCITY] = velocity},
+        .G = G_IN_CGS * mass / (length * velocity * velocity),
+    };
+}
+
+tf_units tf_nbody_units(void)
+{
+    tf_units units = tf_units_from_cgs(PARSEC, SOLAR_MASS, sqrt(G_IN_CGS * SOLAR_MASS / PARSEC));
+    units.G = 1;
+    units.is_nominal = true;
+    return units;
+}
+
+tf_units tf_galactic_units(void)
+{
+    return tf_units_from_cgs(3.0856775814913673e21, 1.988409870698051e43, 1e5);
+}
+
+const char *tf_dimension_name(tf_dimension dimension)
+{
+    static const char *const names[TF_DIMENSIONS] = {"number", "length", "mass", "time", "velocity"};
+    return names[dimension];
+}
+
+/* Returns what follows the number and its spaces, or NULL if the text starts with no finite decimal. */
+static const char *read_decimal(const char *text, double *number)
+{
+    char *end = NULL;
+    *number = strtod(text, &end);
+    if (end == text || !isfinite(*number) || strspn(text, "0123456789+-.eE") < (size_t)(end - text))
+        return NULL;
+    return end + strspn(end, " ");
+}
+
+static tf_status look_up(const char *name, tf_dimension dimension, double *in_cgs, tf_error *error)
+{
+    tf_nearest nearest = {.word = name};
+    for (const struct named_unit *unit = named_units; unit < named_units + TF_COUNT(named_units); unit++) {
+        if (strcmp(unit->name, name) == 0) {
+            *in_cgs = unit->in_cgs;
+            return unit->dimension == dimension ? TF_OK
+                       : TF_REFUSE(error, "expected a %s, but %s is a unit of %s", tf_dimension_name(dimension), name, tf_dimension_name(unit->dimension));
+        }
+        if (unit->dimension == dimension)
+            tf_nearest_offer(&nearest, unit->name);
+    }
+    return TF_REFUSE(error, "'%s' is no unit of %s; the nearest is '%s'", name, tf_dimension_name(dimension), nearest.best);
+}
+
+tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value, tf_error *error)
+{
+    const char *unit = read_decimal(text, value);
+    if (unit && !*unit)
+        return TF_OK;
+    if (!unit || dimension == TF_PURE || !isalpha((unsigned char)*unit))
+        return TF_REFUSE(error, "'%s' is not a number", text);
+    double in_cgs = 0;
+    TF_TRY(tf_in_context(look_up(unit, dimension, &in_cgs, error), error, "'%s'", text));
+    if (units->is_nominal)
+        return TF_REFUSE(error, "'%s' has a unit, but N-body units have no scale: give a plain number, or set units to galactic "
+                                "or to {length: ..., mass: ..., velocity: ...}", text);
+    *value = *value * in_cgs / units->in_cgs[dimension];
+    return isfinite(*value) ? TF_OK : TF_REFUSE(error, "'%s' is too large", text);
+}
+
+tf_status tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs, tf_error *error)
+{
+    double factor = 1;
+    const char *name = read_decimal(text, &factor);
+    if (name && !*name)
+        return TF_REFUSE(error, "'%s' names no unit", text);
+    TF_TRY(look_up(name ? name : text, dimension, in_cgs, error));
+    *in_cgs *= name ? factor : 1;
+    return *in_cgs > 0 && isfinite(*in_cgs) ? TF_OK : TF_REFUSE(error, "'%s' is not a positive size", text);
+}
+
+/* [DAYS-]HOURS:MINUTES:SECONDS, or a negative number. Slurm's shorter forms are too easily misread. */
+static double read_clock_time(const char *text)
+{
+    static const struct {
+        char ends_with;
+        double seconds, below;
+    } parts[] = {{'-', 86400, INFINITY}, {':', 3600, INFINITY}, {':', 60, 60}, {'\0', 1, 60}};
+    double seconds = 0;
+    for (size_t p = strchr(text, '-') ? 0 : 1; p < TF_COUNT(parts); p++) {
+        const size_t digits = strspn(text, "0123456789");
+        const double value = strtod(text, NULL);
+        if (digits == 0 || text[digits] != parts[p].ends_with || value >= parts[p].below)
+            return -1;
+        seconds += value * parts[p].seconds;
+        text += digits + 1;
+    }
+    return seconds;
+}
+
+tf_status tf_parse_wall_time(const char *text, double *seconds, tf_error *error)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } spans[] = {{"s", 1},    {"sec", 1},     {"second", 1},   {"seconds", 1}, {"m", 60},      {"min", 60}, {"minute", 60}, {"minutes", 60},
+                 {"h", 3600}, {"hour", 3600}, {"hours", 3600}, {"d", 86400},   {"day", 86400}, {"days", 86400}};
+    *seconds = read_clock_time(text);
+    double number = 0;
+    const char *unit = read_decimal(text, &number);
+    for (size_t i = 0; unit && i < TF_COUNT(spans); i++)
+        if (strcmp(unit, spans[i].name) == 0)
+            *seconds = number * spans[i].seconds;
+    if (*seconds > 0 && isfinite(*seconds))
+        return TF_OK;
+    return TF_REFUSE(error, "'%s' is not a length of time such as 90 s, 30 min, 12 h, 24:00:00 or 2-00:00:00", text);
+}

@@ -1,0 +1,34 @@
+/* A run's system of units, and quantities written with a unit. */
+#ifndef TF_BASE_UNITS_H
+#define TF_BASE_UNITS_H
+
+#include <stdbool.h>
+
+#include "src/base/error.h"
+
+typedef enum tf_dimension { TF_PURE, TF_LENGTH, TF_MASS, TF_TIME, TF_VELOCITY, TF_DIMENSIONS } tf_dimension;
+
+typedef struct tf_units {
+    double in_cgs[TF_DIMENSIONS];
+    double G;
+    bool is_nominal; /* N-body units: the scale exists only for readers that demand one */
+} tf_units;
+
+#define TF_GYR_IN_S 3.15576e16
+
+tf_units tf_units_from_cgs(double length, double mass, double velocity);
+tf_units tf_nbody_units(void);    /* G = 1; nominally pc and Msun */
+tf_units tf_galactic_units(void); /* kpc, 1e10 Msun, km/s */
+
+const char *tf_dimension_name(tf_dimension dimension);
+
+/* Reads "2.5", "400 pc" or "3Gyr" as a finite value in the given units. */
+TF_STATUS tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value, tf_error *error);
+
+/* Reads "pc" or "1e10 Msun" as a size in cgs. */
+TF_STATUS tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs, tf_error *error);
+
+/* Reads "90 s", "30 min", "2 h", "1.5 d", "24:00:00" or "2-12:00:00" as seconds. */
+TF_STATUS tf_parse_wall_time(const char *text, double *seconds, tf_error *error);
+
+#endif

@@ -1,0 +1,132 @@
+/* Command-line flags, each stated once. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/cli/cli.h"
+
+static const struct flag {
+    char letter; /* identifies it here and in tf_command.flags; it is no short option */
+    const char *name, *value, *help;
+} flags[] = {
+    {'o', "output", "DIR", "the run directory, instead of the pipeline's"},
+    {'s', "set", "KEY=VALUE", "override an option, as in --set force.accuracy=1e-4; may be repeated"},
+    {'b', "backend", "auto|cuda|cpu", "where to compute; auto takes the GPU if there is one"},
+    {'t', "threads", "N", "CPU threads; the default is OMP_NUM_THREADS, or else all cores"},
+    {'f', "fresh", NULL, "start anew, moving an earlier run in the directory aside"},
+    {'q', "quiet", NULL, "print only warnings and errors"},
+};
+
+enum { FLAG_BASE = 256, HELP = 'h', MAX_THREADS = 4096 };
+
+void tf_print_usage(const tf_command *command)
+{
+    printf("usage: treefall %s %s%s\n\n%s\n%s", command->name, command->operand, *command->flags ? " [FLAGS]" : "", command->help, *command->flags ? "\n" : "");
+    for (const struct flag *flag = flags; flag < flags + TF_COUNT(flags); flag++)
+        if (strchr(command->flags, flag->letter))
+            printf("  --%s %-*s %s\n", flag->name, (int)(22 - strlen(flag->name)), flag->value ? flag->value : "", flag->help);
+}
+
+static tf_status read_backend(const char *value, tf_backend *backend, tf_error *error)
+{
+    static const char *const names[] = {[TF_BACKEND_AUTO] = "auto", [TF_BACKEND_CUDA] = "cuda", [TF_BACKEND_CPU] = "cpu"};
+    for (size_t i = 0; i < TF_COUNT(names); i++)
+        if (strcmp(value, names[i]) == 0) {
+            *backend = (tf_backend)i;
+            return TF_OK;
+        }
+    return TF_REFUSE(error, "expected auto, cuda or cpu, not '%s'", value);
+}
+
+static tf_status read_count(const char *value, int least, int most, int *count, tf_error *error)
+{
+    char *end = NULL;
+    const long number = strtol(value, &end, 10);
+    if (*end || number < least || number > most)
+        return TF_REFUSE(error, "expected a whole number from %d to %d, not '%s'", least, most, value);
+    *count = (int)number;
+    return TF_OK;
+}
+
+static tf_status append(const char **list, const char *value, tf_error *error)
+{
+    for (size_t i = 0; i < TF_MAX_OVERRIDES; i++)
+        if (!list[i]) {
+            list[i] = value;
+            return TF_OK;
+        }
+    return TF_REFUSE(error, "may be given at most %d times", TF_MAX_OVERRIDES);
+}
+
+static tf_status read_flag(const struct flag *flag, const char *value, tf_arguments *arguments, tf_error *error)
+{
+    if (flag->value && !*value)
+        return TF_REFUSE(error, "needs a value: %s", flag->value);
+    switch (flag->letter) {
+    case 'o':
+        arguments->output = value;
+        return TF_OK;
+    case 's':
+        return append(arguments->overrides, value, error);
+    case 'b':
+        return read_backend(value, &arguments->backend, error);
+    case 't':
+        return read_count(value, 1, MAX_THREADS, &arguments->threads, error);
+    case 'f':
+        arguments->fresh = true;
+        return TF_OK;
+    default:
+        arguments->quiet = true;
+        return TF_OK;
+    }
+}
+
+/* getopt accepts abbreviations, which a flag added later would make ambiguous under users' scripts. */
+static bool is_spelt_out(const struct flag *flag, const char *word)
+{
+    return strncmp(word + 2, flag->name, strlen(flag->name)) == 0;
+}
+
+static tf_status refuse_flag(const tf_command *command, const char *word, tf_error *error)
+{
+    return TF_REFUSE(error, "%s has no flag %s; see treefall %s --help", command->name, word, command->name);
+}
+
+tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, tf_arguments *arguments, tf_error *error)
+{
+    struct option known[TF_COUNT(flags) + 2] = {{"help", no_argument, NULL, HELP}};
+    for (size_t i = 0, count = 1; i < TF_COUNT(flags); i++)
+        if (strchr(command->flags, flags[i].letter))
+            known[count++] = (struct option){flags[i].name, flags[i].value ? required_argument : no_argument, NULL, FLAG_BASE + (int)i};
+
+    /* The leading '-' returns operands in place, as code 1, and the ':' leaves the messages to us. */
+    for (int word = optind, code; (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1; word = optind) {
+        const struct flag *flag = code >= FLAG_BASE ? &flags[code - FLAG_BASE] : NULL;
+        if (code == HELP)
+            arguments->help = true;
+        else if (code == 1 && !arguments->operand)
+            arguments->operand = optarg;
+        else if (code == 1)
+            return TF_REFUSE(error, "%s takes one %s, and '%s' is a second", command->name, command->operand, optarg);
+        else if (code == ':')
+            return TF_REFUSE(error, "%s needs a value", argv[word]);
+        else if (!flag || !is_spelt_out(flag, argv[word]))
+            return refuse_flag(command, argv[word], error);
+        else
+            TF_TRY(tf_in_context(read_flag(flag, optarg, arguments, error), error, "--%s", flag->name));
+    }
+    if (optind < argc && !arguments->operand) /* after "--" */
+        arguments->operand = argv[optind++];
+    if (optind < argc)
+        return TF_REFUSE(error, "%s takes one %s, and '%s' is a second", command->name, command->operand, argv[optind]);
+    if (command->needs_operand && !arguments->operand && !arguments->help)
+        return TF_REFUSE(error, "usage: treefall %s %s", command->name, command->operand);
+    return TF_OK;
+}
+
+tf_status tf_load_pipeline(tf_pipeline *pipeline, const tf_arguments *arguments, tf_error *error)
+{
+    const tf_pipeline_request request = {arguments->operand, arguments->output, arguments->overrides, tf_models};
+    return tf_pipeline_load(pipeline, &request, error);
+}

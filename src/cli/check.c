@@ -1,0 +1,40 @@
+/* treefall check. Its output is itself a pipeline: the resolved options, and the rest as comments. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "src/cli/cli.h"
+#include "src/cli/console.h"
+
+static void print_plan(const tf_run *run)
+{
+    const double arena = (double)tf_arena_bytes(&run->arena), host = (double)tf_run_host_bytes(run);
+    fputs(run->resolved.data, stdout);
+    printf("\n# steps:    %" PRId64 " of %.9g\n", run->clock.steps, run->clock.dt);
+    printf("# on a GPU: %s of its memory, and %s of the host's\n", tf_bytes(arena).text, tf_bytes(host).text);
+    printf("# on a CPU: %s of memory\n", tf_bytes(arena + host).text);
+    printf("# disk:     about %s\n", tf_bytes(run->disk_bytes).text);
+}
+
+static tf_status execute(const tf_arguments *arguments, tf_error *error)
+{
+    tf_console console;
+    tf_pipeline pipeline = {0};
+    tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, false)};
+    tf_status status = tf_load_pipeline(&pipeline, arguments, error);
+    if (status == TF_OK)
+        status = tf_run_plan(&run, error);
+    if (status == TF_OK)
+        print_plan(&run);
+    tf_run_free(&run);
+    tf_pipeline_free(&pipeline);
+    return status;
+}
+
+const tf_command tf_check_command = {
+    .name = "check",
+    .operand = "PIPELINE.yaml",
+    .needs_operand = true,
+    .help = "Validate a pipeline, and print its options, memory and disk space. Needs no GPU.",
+    .flags = "os",
+    .execute = execute,
+};

@@ -1,0 +1,61 @@
+/* Finds the command, and turns its status into the program's. */
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "config.h"
+#include "src/cli/cli.h"
+#include "src/nbody/nbody.h"
+
+const tf_model *const tf_models[] = {&tf_nbody_model, NULL};
+
+static const tf_command *const commands[] = {&tf_run_command, &tf_check_command, &tf_stages_command};
+
+static void print_commands(FILE *stream)
+{
+    fprintf(stream, "usage: treefall COMMAND ...\n\n");
+    for (size_t i = 0; i < TF_COUNT(commands); i++)
+        fprintf(stream, "  %-7s %-14s %s\n", commands[i]->name, commands[i]->operand, commands[i]->help);
+    fprintf(stream, "\n'treefall COMMAND --help' lists a command's flags, and 'treefall --version' gives the version.\n");
+}
+
+static tf_status dispatch(int argc, char **argv, tf_error *error)
+{
+    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 || strcmp(argv[0], "help") == 0) {
+        print_commands(stdout);
+        return TF_OK;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        printf("%s (%s)\n", PACKAGE_STRING, TF_CUDA_SUMMARY);
+        return TF_OK;
+    }
+    tf_nearest nearest = {.word = argv[0]};
+    for (size_t i = 0; i < TF_COUNT(commands); i++) {
+        tf_nearest_offer(&nearest, commands[i]->name);
+        if (strcmp(argv[0], commands[i]->name) != 0)
+            continue;
+        tf_arguments arguments = {0};
+        TF_TRY(tf_parse_arguments(commands[i], argc, argv, &arguments, error));
+        if (!arguments.help)
+            return commands[i]->execute(&arguments, error);
+        tf_print_usage(commands[i]);
+        return TF_OK;
+    }
+    return TF_REFUSE(error, "there is no command '%s'; the nearest is '%s'", argv[0], nearest.best);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_commands(stderr);
+        return TF_BAD_INPUT;
+    }
+    signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error like any other */
+    tf_error error = {""};
+    tf_status status = dispatch(argc - 1, argv + 1, &error);
+    if (status == TF_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = TF_FAIL_ERRNO(&error, "cannot write to standard output");
+    if (status != TF_OK)
+        fprintf(stderr, "treefall: %s\n", error.message);
+    return (int)status;
+}

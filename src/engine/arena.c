@@ -1,0 +1,86 @@
+#include "src/engine/arena.h"
+
+#include <string.h>
+
+void tf_arena_declare(tf_arena *arena, tf_arena_field field)
+{
+    size_t *used = field.lifetime == TF_SCRATCH ? &arena->scratch_in_use : &arena->lasting_bytes;
+    field.offset = *used;
+    *used += tf_aligned(field.bytes);
+    if (arena->scratch_in_use > arena->scratch_bytes)
+        arena->scratch_bytes = arena->scratch_in_use;
+    if (arena->count < TF_MAX_FIELDS)
+        arena->fields[arena->count] = field;
+    arena->count++;
+}
+
+void tf_arena_next_stage(tf_arena *arena) { arena->scratch_in_use = 0; }
+
+size_t tf_arena_bytes(const tf_arena *arena) { return arena->lasting_bytes + arena->scratch_bytes; }
+
+void *tf_field_memory(const tf_arena_field *field)
+{
+    void *memory = NULL;
+    memcpy(&memory, field->pointer, sizeof memory);
+    return memory;
+}
+
+static void point_to(const tf_arena_field *field, void *memory) { memcpy(field->pointer, &memory, sizeof memory); }
+
+static tf_status allocate_alone(tf_arena *arena, tf_arena_field *field, tf_error *error)
+{
+    tf_device *device = arena->device;
+    if (field->own_memory)
+        device->ops->release(device, field->own_memory);
+    field->own_memory = NULL;
+    const tf_status status = device->ops->allocate(device, field->bytes, &field->own_memory, error);
+    point_to(field, field->own_memory);
+    return tf_in_context(status, error, "%s", field->name);
+}
+
+tf_status tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error)
+{
+    if (arena->count > TF_MAX_FIELDS)
+        return TF_REFUSE(error, "the stages need %zu fields, and the limit is %d", arena->count, TF_MAX_FIELDS);
+    arena->device = device;
+    void *memory = NULL;
+    if (!arena->is_scattered)
+        TF_TRY(device->ops->allocate(device, tf_arena_bytes(arena), &memory, error));
+    arena->memory = memory;
+    for (tf_arena_field *field = arena->fields; field < arena->fields + arena->count; field++)
+        if (arena->is_scattered)
+            TF_TRY(allocate_alone(arena, field, error));
+        else
+            point_to(field, arena->memory + field->offset + (field->lifetime == TF_SCRATCH ? arena->lasting_bytes : 0));
+    return TF_OK;
+}
+
+tf_status tf_arena_regrow(tf_arena *arena, const void *pointer, size_t bytes, tf_error *error)
+{
+    for (tf_arena_field *field = arena->fields; field < arena->fields + arena->count; field++)
+        if (field->pointer == pointer) {
+            field->bytes = bytes;
+            return allocate_alone(arena, field, error);
+        }
+    return TF_FAIL(error, "cannot regrow a field that was never declared");
+}
+
+tf_status tf_arena_spoil_scratch(tf_arena *arena, tf_error *error)
+{
+    for (const tf_arena_field *field = arena->fields; field < arena->fields + arena->count; field++)
+        if (field->lifetime == TF_SCRATCH)
+            TF_TRY(arena->device->ops->fill(arena->device, tf_field_memory(field), 0xff, field->bytes, error));
+    return TF_OK;
+}
+
+void tf_arena_release(tf_arena *arena)
+{
+    if (!arena->device)
+        return;
+    for (size_t i = 0; i < arena->count; i++)
+        if (arena->fields[i].own_memory)
+            arena->device->ops->release(arena->device, arena->fields[i].own_memory);
+    if (arena->memory)
+        arena->device->ops->release(arena->device, arena->memory);
+    arena->device = NULL;
+}

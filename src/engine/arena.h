@@ -1,0 +1,67 @@
+/* All of a run's device memory: stages declare named fields, and one allocation serves them all. */
+#ifndef TF_ENGINE_ARENA_H
+#define TF_ENGINE_ARENA_H
+
+#include <stdbool.h>
+
+#include "src/base/array.h"
+#include "src/base/device.h"
+
+typedef enum tf_lifetime {
+    TF_PERSISTENT, /* the state of the run */
+    TF_DERIVED,    /* is rebuilt from that in every step */
+    TF_SCRATCH     /* lasts for one call of one stage, and shares its place with other stages' scratch */
+} tf_lifetime;
+
+typedef struct tf_arena_field {
+    const char *name;
+    tf_lifetime lifetime;
+    size_t bytes;
+    void *pointer;  /* the address of the pointer that is to lead to the field */
+    tf_array shape; /* of a persistent field, without data */
+
+    size_t offset;
+    void *own_memory; /* if it lies outside the shared allocation */
+} tf_arena_field;
+
+enum { TF_MAX_FIELDS = 96 };
+
+/* Starts as {0}. */
+typedef struct tf_arena {
+    tf_arena_field fields[TF_MAX_FIELDS];
+    size_t count, lasting_bytes, scratch_bytes, scratch_in_use;
+    tf_device *device;
+    char *memory;
+    bool is_scattered; /* an allocation for each field, so that sanitizers see an overrun of any one */
+} tf_arena;
+
+void tf_arena_declare(tf_arena *arena, tf_arena_field field);
+
+/* Declares `count` elements for a typed pointer to lead to. */
+#define TF_DECLARE(arena, label, kind, target, count)                                                        \
+    tf_arena_declare(arena, (tf_arena_field){.name = (label), .lifetime = (kind), .bytes = sizeof *(target) * (count), .pointer = &(target)})
+
+/* The same for a persistent field of `count` rows, each made of values of one type. */
+#define TF_DECLARE_STATE(arena, label, target, value_type, count, values)                                    \
+    tf_arena_declare(arena, (tf_arena_field){.name = (label), .lifetime = TF_PERSISTENT, .pointer = &(target),                 \
+                                             .bytes = tf_type_bytes(value_type) * (count) * (values),                          \
+                                             .shape = {value_type, count, (values) > 1 ? (values) : 0}})
+
+/* Scratch declared from here on may overlap the scratch declared before. */
+void tf_arena_next_stage(tf_arena *arena);
+
+size_t tf_arena_bytes(const tf_arena *arena);
+
+/* Sets every declared pointer. */
+TF_STATUS tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error);
+
+/* Gives a field that outgrew its estimate new memory. Its contents are lost. */
+TF_STATUS tf_arena_regrow(tf_arena *arena, const void *pointer, size_t bytes, tf_error *error);
+
+/* Fills all scratch with NaN, so that a stage that relies on it shows. */
+TF_STATUS tf_arena_spoil_scratch(tf_arena *arena, tf_error *error);
+
+void *tf_field_memory(const tf_arena_field *field);
+void tf_arena_release(tf_arena *arena);
+
+#endif

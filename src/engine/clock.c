@@ -1,0 +1,121 @@
+#include "src/engine/clock.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "src/base/text.h"
+
+/* Times that agree this well are the same time, written in two ways or converted between units. */
+#define SAME 1e-12
+#define MAX_STEPS 1e11 /* below 1 / SAME, so that neighbouring steps are never the same */
+
+/* The smallest q for which q * ratio is whole, by continued fractions; 0 if it is above `most`. */
+static int64_t denominator_of(double ratio, double tolerance, double most)
+{
+    double q = 1, earlier_q = 0;
+    for (double rest = ratio; q <= most;) {
+        if (fabs(q * ratio - round(q * ratio)) <= tolerance * q * ratio)
+            return (int64_t)q;
+        rest = 1 / (rest - floor(rest));
+        const double next_q = floor(rest) * q + earlier_q;
+        earlier_q = q;
+        q = next_q;
+    }
+    return 0;
+}
+
+static int64_t greatest_common_divisor(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* The fewest equal steps that land on every output; 0 if that is above `most`. */
+static int64_t fewest_steps(double span, const double *intervals, size_t count, double tolerance, double most)
+{
+    int64_t steps = 1;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t q = intervals[i] < span ? denominator_of(intervals[i] / span, tolerance, most) : 1;
+        const int64_t factor = q / greatest_common_divisor(steps, q);
+        if (q == 0 || (double)steps * (double)factor > most)
+            return 0;
+        steps *= factor;
+    }
+    return steps <= most ? steps : 0;
+}
+
+static tf_status suggest(double start, double end, double longest, const double *intervals, size_t count, tf_error *error)
+{
+    const double span = end - start;
+    double shortest = span;
+    for (size_t i = 0; i < count; i++)
+        shortest = fmin(shortest, intervals[i]);
+    if (shortest == span)
+        return TF_REFUSE(error, "%s is more than twice the whole run; try a step of %s", tf_number(longest).text, tf_number(span).text);
+    const double step = shortest / ceil(shortest / longest * (1 - SAME));
+    return TF_REFUSE(error,
+                     "no step between %.6g and half of that lands on time.end and on every output time. Try time.step: %.15g with "
+                     "time.end: %.15g, and make each 'every' a multiple of the step (in the run's units)",
+                     longest, step, start + step * round(span / step));
+}
+
+tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals, size_t count, tf_error *error)
+{
+    const double span = end - start;
+    *clock = (tf_clock){.start = start, .end = end, .dt = longest};
+    if (span == 0)
+        return TF_OK;
+    if (!(span / longest <= MAX_STEPS))
+        return TF_REFUSE(error, "the run would take %.3g steps, and the limit is %.0e", span / longest, MAX_STEPS);
+    if (longest < 16 * DBL_EPSILON * fmax(fabs(start), fabs(end)))
+        return TF_REFUSE(error, "%s is lost in the round-off of times as large as %s", tf_number(longest).text, tf_number(end).text);
+    /* A short span late in time is known only as well as its ends. */
+    const double tolerance = SAME + 4 * DBL_EPSILON * fabs(start) / span;
+    const int64_t fewest = fewest_steps(span, intervals, count, tolerance, 2 * span / longest * (1 + tolerance));
+    if (fewest == 0)
+        return suggest(start, end, longest, intervals, count, error);
+    clock->steps = fewest * (int64_t)ceil(span / longest / (double)fewest * (1 - tolerance));
+    const double dt = span / (double)clock->steps;
+    clock->dt = fabs(dt - longest) <= tolerance * longest ? longest : dt;
+    return TF_OK;
+}
+
+/* Three steps of 0.1 should read 0.3, so a time within round-off of a short decimal becomes that decimal. */
+double tf_clock_time(const tf_clock *clock)
+{
+    if (clock->step == 0 || clock->step == clock->steps)
+        return clock->step == 0 ? clock->start : clock->end;
+    const double elapsed = (double)clock->step * clock->dt, time = clock->start + elapsed;
+    const double scale = fmax(fabs(clock->start), elapsed), round_off = 2 * DBL_EPSILON * scale;
+    if (fabs(time) <= round_off)
+        return 0;
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.*g", (int)fmax(1, 14 - floor(log10(scale / fabs(time)))), time);
+    const double decimal = strtod(digits, NULL);
+    return fabs(decimal - time) <= round_off ? decimal : time;
+}
+
+/* 0 if no output falls inside the run. */
+static int64_t steps_between(const tf_clock *clock, double interval)
+{
+    const double steps = round(interval / clock->dt);
+    return steps < (double)clock->steps ? (int64_t)steps : 0;
+}
+
+bool tf_clock_is_due(const tf_clock *clock, double interval)
+{
+    const int64_t between = steps_between(clock, interval);
+    return clock->step == 0 || clock->step == clock->steps || (between > 0 && clock->step % between == 0);
+}
+
+int64_t tf_clock_outputs(const tf_clock *clock, double interval)
+{
+    const int64_t between = steps_between(clock, interval);
+    return 1 + (between > 0 ? (clock->steps + between - 1) / between : clock->steps > 0);
+}

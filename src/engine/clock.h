@@ -1,0 +1,29 @@
+/* The run's clock counts equal steps, so that no output time is missed or drifts by round-off. */
+#ifndef TF_ENGINE_CLOCK_H
+#define TF_ENGINE_CLOCK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "src/base/error.h"
+
+typedef struct tf_clock {
+    double start, end, dt;
+    int64_t step, steps; /* taken so far, and in all */
+} tf_clock;
+
+/* Takes the largest step not above `longest` that lands on `end` and on every multiple of each interval. Refuses,
+ * with a suggestion, if that is less than half of `longest`. */
+TF_STATUS tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals, size_t count, tf_error *error);
+
+double tf_clock_time(const tf_clock *clock);
+
+/* Whether an output with this interval falls on the present step. The first and the last step always count,
+ * and with an interval of 0 only those do. */
+bool tf_clock_is_due(const tf_clock *clock, double interval);
+
+/* How many times that is true in the whole run. */
+int64_t tf_clock_outputs(const tf_clock *clock, double interval);
+
+#endif

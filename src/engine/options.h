@@ -1,0 +1,92 @@
+/* Options, each stated once, in a table row. Parsing, checks, help and the resolved pipeline come from it. */
+#ifndef TF_ENGINE_OPTIONS_H
+#define TF_ENGINE_OPTIONS_H
+
+#include <stdint.h>
+
+#include "src/base/units.h"
+#include "src/io/document.h"
+
+typedef enum tf_option_type {
+    TF_OPTION_INTEGER,
+    TF_OPTION_REAL,
+    TF_OPTION_INTERVAL, /* a time between outputs, on which the steps must land */
+    TF_OPTION_VECTOR,
+    TF_OPTION_BY_TYPE,
+    TF_OPTION_CHOICE,  /* the index of one of the choices */
+    TF_OPTION_CHOICES, /* a bit for each one listed */
+    TF_OPTION_TEXT,
+    TF_OPTION_INPUT, /* a path, made absolute from the pipeline file's directory */
+} tf_option_type;
+
+/* One value for all, or a map from small integers to values. */
+enum { TF_TYPE_SLOTS = 6 };
+typedef struct tf_by_type {
+    double value[TF_TYPE_SLOTS];
+    unsigned given; /* a bit for each slot */
+} tf_by_type;
+
+typedef struct tf_option {
+    const char *name;
+    size_t offset;
+    tf_option_type type;
+    tf_dimension dimension;
+    const char *fallback; /* the default, in YAML; NULL: the option may stay unset, and then reads as zero */
+    const char *if_unset; /* what that means, for the help */
+    double least, most;   /* both 0: any finite value */
+    bool is_positive;
+    const char *const *choices; /* ends with NULL */
+    const char *excluded_by;    /* an option that takes this one's place */
+    const char *help;
+} tf_option;
+
+/* The start of a row. It does not compile unless the member has the type that the option stores. */
+#define TF_OPTION_(owner, member, stored, kind)                                                              \
+    .name = #member, .type = (kind), .offset = _Generic(((owner *)0)->member, stored: offsetof(owner, member))
+#define TF_INTEGER(owner, member) TF_OPTION_(owner, member, int64_t, TF_OPTION_INTEGER)
+#define TF_REAL(owner, member, of) TF_OPTION_(owner, member, double, TF_OPTION_REAL), .dimension = (of)
+#define TF_INTERVAL(owner, member) TF_OPTION_(owner, member, double, TF_OPTION_INTERVAL), .dimension = TF_TIME, .is_positive = true
+#define TF_VECTOR(owner, member, of) TF_OPTION_(owner, member, double *, TF_OPTION_VECTOR), .dimension = (of)
+#define TF_BY_TYPE(owner, member, of) TF_OPTION_(owner, member, tf_by_type, TF_OPTION_BY_TYPE), .dimension = (of)
+#define TF_CHOICE(owner, member, names) TF_OPTION_(owner, member, int, TF_OPTION_CHOICE), .choices = (names)
+#define TF_CHOICES(owner, member, names) TF_OPTION_(owner, member, unsigned, TF_OPTION_CHOICES), .choices = (names)
+#define TF_TEXT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_TEXT)
+#define TF_INPUT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_INPUT)
+
+/* A table ends with a row of zeros. */
+#define TF_EACH_OPTION(option, table) for (const tf_option *(option) = (table); (option) && (option)->name; (option)++)
+
+/* A table, the struct that it describes, and what the user wrote for it. */
+typedef struct tf_section {
+    const char *name; /* as in messages and --set; NULL at the top level */
+    const tf_option *options;
+    void *values;
+    const tf_node *node; /* NULL if nothing was written */
+    tf_place place;
+} tf_section;
+
+typedef struct tf_option_context {
+    tf_document *document;
+    const tf_units *units;
+    const char *pipeline_path;
+} tf_option_context;
+
+/* Fills the section's struct. `other_keys`, which ends with NULL, lists keys that the caller reads itself. */
+TF_STATUS tf_parse_section(const tf_section *section, const char *const *other_keys, const tf_option_context *context, tf_error *error);
+
+/* What the user wrote for an option, or NULL. */
+const tf_node *tf_given(const tf_section *section, const char *name);
+
+/* Where to point a message about an option. */
+tf_place tf_place_of(const tf_section *section, const char *name);
+
+/* Whether the option has a value: given or by default, and not excluded by another. */
+bool tf_applies(const tf_section *section, const tf_option *option);
+
+/* Adds every option that applies to `map`, in the run's units. */
+void tf_resolve_section(const tf_section *section, tf_document *document, tf_node *map);
+
+/* For the help: "length, at least 0", "plummer or spline". */
+void tf_describe_option(const tf_option *option, tf_text *text);
+
+#endif

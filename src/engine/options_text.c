@@ -1,0 +1,91 @@
+/* From options and their values back to words: the resolved pipeline, and the help. */
+#include <math.h>
+
+#include "src/engine/options.h"
+
+static void resolve_by_type(tf_document *document, tf_node *map, const char *key, const tf_by_type *by_type)
+{
+    bool is_uniform = by_type->given == (1U << TF_TYPE_SLOTS) - 1;
+    for (int type = 1; type < TF_TYPE_SLOTS; type++)
+        is_uniform = is_uniform && by_type->value[type] == by_type->value[0];
+    if (is_uniform) {
+        tf_node_add_number(document, map, key, by_type->value[0]);
+        return;
+    }
+    tf_node *entries = tf_node_add(document, map, TF_MAP, key, NULL);
+    for (int type = 0; type < TF_TYPE_SLOTS; type++)
+        if (by_type->given >> type & 1)
+            tf_node_add_number(document, entries, (const char[]){(char)('0' + type), '\0'}, by_type->value[type]);
+}
+
+static void resolve_option(tf_document *document, tf_node *map, const tf_option *option, const void *value)
+{
+    tf_node *list = NULL;
+    switch (option->type) {
+    case TF_OPTION_INTEGER:
+        tf_node_add_number(document, map, option->name, (double)*(const int64_t *)value);
+        break;
+    case TF_OPTION_REAL:
+    case TF_OPTION_INTERVAL:
+        tf_node_add_number(document, map, option->name, *(const double *)value);
+        break;
+    case TF_OPTION_VECTOR:
+        list = tf_node_add(document, map, TF_LIST, option->name, NULL);
+        for (int a = 0; a < 3; a++)
+            tf_node_add_number(document, list, NULL, ((const double *)value)[a]);
+        break;
+    case TF_OPTION_BY_TYPE:
+        resolve_by_type(document, map, option->name, value);
+        break;
+    case TF_OPTION_CHOICE:
+        tf_node_add(document, map, TF_SCALAR, option->name, option->choices[*(const int *)value]);
+        break;
+    case TF_OPTION_CHOICES:
+        list = tf_node_add(document, map, TF_LIST, option->name, NULL);
+        for (int index = 0; option->choices[index]; index++)
+            if (*(const unsigned *)value >> index & 1)
+                tf_node_add(document, list, TF_SCALAR, NULL, option->choices[index]);
+        break;
+    case TF_OPTION_TEXT:
+    case TF_OPTION_INPUT:
+        tf_node_add(document, map, TF_SCALAR, option->name, *(const char *const *)value);
+        break;
+    }
+}
+
+void tf_resolve_section(const tf_section *section, tf_document *document, tf_node *map)
+{
+    TF_EACH_OPTION (option, section->options)
+        if (tf_applies(section, option))
+            resolve_option(document, map, option, (const char *)section->values + option->offset);
+}
+
+static void describe_choices(const tf_option *option, tf_text *text)
+{
+    const bool several = option->type == TF_OPTION_CHOICES;
+    tf_text_add(text, "%s", several ? "any of " : "");
+    for (const char *const *choice = option->choices; *choice; choice++)
+        tf_text_add(text, "%s%s", choice == option->choices ? "" : choice[1] ? ", " : several ? " and " : " or ", *choice);
+}
+
+void tf_describe_option(const tf_option *option, tf_text *text)
+{
+    const char *quantity = tf_dimension_name(option->dimension);
+    if (option->choices)
+        describe_choices(option, text);
+    else if (option->type == TF_OPTION_TEXT || option->type == TF_OPTION_INPUT)
+        tf_text_add(text, "path");
+    else if (option->type == TF_OPTION_VECTOR)
+        tf_text_add(text, "%s as [x, y, z]", quantity);
+    else if (option->type == TF_OPTION_BY_TYPE)
+        tf_text_add(text, "%s or {type: %s, ...}", quantity, quantity);
+    else
+        tf_text_add(text, "%s", option->type == TF_OPTION_INTEGER ? "integer" : quantity);
+
+    if (option->is_positive)
+        tf_text_add(text, ", above 0");
+    if (option->least < option->most && isinf(option->most))
+        tf_text_add(text, ", at least %s", tf_number(option->least).text);
+    else if (option->least < option->most)
+        tf_text_add(text, ", from %s to %s", tf_number(option->least).text, tf_number(option->most).text);
+}

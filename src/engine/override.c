@@ -1,0 +1,78 @@
+/* --set KEY=VALUE, applied to the tree before it is read, so that it meets the same checks as the file. */
+#include <string.h>
+
+#include "src/engine/pipeline.h"
+#include "src/io/files.h"
+
+/* A stage's own name wins over its kind. */
+static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *nearest, tf_node **found, tf_error *error)
+{
+    const tf_node *list = tf_node_find(root, "stages");
+    int of_kind = 0;
+    for (const tf_node *item = list && list->kind == TF_LIST ? list->first : NULL; item; item = item->next) {
+        tf_node *stage = item->kind == TF_MAP ? item->first : NULL;
+        if (!stage)
+            continue;
+        const tf_node *own = tf_node_find(stage, "name");
+        const char *label = own && own->kind == TF_SCALAR ? own->text : NULL;
+        if (label && strcmp(label, name) == 0) {
+            *found = stage;
+            return TF_OK;
+        }
+        if (strcmp(stage->key, name) == 0) {
+            *found = stage;
+            of_kind++;
+        }
+        tf_nearest_offer(nearest, label ? label : stage->key);
+    }
+    if (of_kind > 1)
+        return TF_REFUSE(error, "the pipeline has %d %s stages; give each a name, and use that", of_kind, name);
+    return of_kind ? TF_OK : TF_REFUSE(error, "the pipeline has no key or stage '%s'; the nearest is '%s'", name, nearest->best);
+}
+
+/* Whatever stood at `node` gives way to a map, unless it is one. */
+static tf_node *descend(tf_document *document, tf_node *node, const char *key, tf_place place)
+{
+    if (node->kind != TF_MAP)
+        *node = (tf_node){TF_MAP, node->key, .place = place, .key_place = node->key_place, .next = node->next};
+    tf_node *child = tf_node_find(node, key);
+    if (!child && (child = tf_node_add(document, node, TF_NOTHING, key, NULL)))
+        child->place = child->key_place = place;
+    return child;
+}
+
+/* Only a value that starts like a list, a map or a quotation is YAML. Any other is text as it stands. */
+static tf_status assign(tf_document *document, tf_node *node, const char *text, tf_place place, tf_error *error)
+{
+    tf_node literal = {!*text || strcmp(text, "null") == 0 ? TF_NOTHING : TF_SCALAR, .text = text}, *value = &literal;
+    if (*text && strchr("[{'\"", *text))
+        TF_TRY(tf_yaml_parse(document, text, strlen(text), place, &value, error));
+    *node = (tf_node){value->kind, node->key, value->text, place, node->key_place, value->first, node->next};
+    return TF_OK;
+}
+
+tf_status tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys, const char *override, tf_error *error)
+{
+    tf_path label, path;
+    TF_TRY(tf_path_format(&label, error, "--set %s", override));
+    const tf_place place = {.origin = tf_document_text(document, label.text, strlen(label.text))};
+    const char *equals = strchr(override, '=');
+    TF_TRY(tf_path_format(&path, error, "%.*s", equals ? (int)(equals - override) : 0, override));
+    char *rest = NULL;
+    const char *key = strtok_r(path.text, ".", &rest);
+    if (!key || !equals)
+        return TF_REFUSE_AT(place, error, "expected KEY=VALUE, as in time.end=20");
+
+    tf_nearest nearest = {.word = key};
+    tf_node *node = NULL;
+    for (const char *const *top = top_keys; *top; top++) {
+        tf_nearest_offer(&nearest, *top);
+        if (strcmp(*top, key) == 0)
+            node = descend(document, root, key, place);
+    }
+    if (!node && !document->failed)
+        TF_TRY(tf_at(find_stage(root, key, &nearest, &node, error), place, error));
+    while (node && (key = strtok_r(NULL, ".", &rest)))
+        node = descend(document, node, key, place);
+    return node ? assign(document, node, equals + 1, place, error) : TF_OUT_OF_MEMORY(error);
+}

@@ -1,0 +1,234 @@
+#include "src/engine/pipeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/io/files.h"
+
+const tf_option tf_settings_options[] = {
+    {TF_TEXT(tf_settings, output), .if_unset = "runs/ and the pipeline file's stem",
+     .help = "The run directory, relative to the working directory."},
+    {TF_REAL(tf_settings, G, TF_PURE), .is_positive = true, .if_unset = "what the units imply",
+     .help = "The gravitational constant, in the run's units."},
+    {0},
+};
+
+const tf_option tf_time_options[] = {
+    {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0", .help = "When the run starts."},
+    {TF_REAL(tf_time_settings, end, TF_TIME), .if_unset = "the start, so that no step is taken", .help = "When the run ends."},
+    {TF_REAL(tf_time_settings, step, TF_TIME), .fallback = "0.001", .is_positive = true,
+     .help = "The longest step. It is shortened, at most by half, to land on the end and on every output."},
+    {0},
+};
+
+static const char *const top_keys[] = {"model", "units", "G", "output", "time", "stages", NULL};
+
+static const tf_node *top_level(const tf_pipeline *pipeline, const char *key)
+{
+    const tf_node *node = tf_node_find(pipeline->root, key);
+    return node && node->kind != TF_NOTHING ? node : NULL;
+}
+
+static tf_status read_model(tf_pipeline *pipeline, const tf_model *const *models, tf_error *error)
+{
+    const tf_node *node = top_level(pipeline, "model");
+    tf_nearest nearest = {.word = node && node->text ? node->text : ""};
+    for (const tf_model *const *model = models; *model; model++) {
+        pipeline->model = *model;
+        if (!node || strcmp(nearest.word, (*model)->name) == 0)
+            return TF_OK;
+        tf_nearest_offer(&nearest, (*model)->name);
+    }
+    return TF_REFUSE_AT(tf_place_of(&pipeline->settings_section, "model"), error, "there is no model '%s'; the nearest is '%s'", nearest.word, nearest.best);
+}
+
+static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_error *error)
+{
+    static const char *const keys[] = {"length", "mass", "velocity", NULL};
+    static const tf_dimension dimensions[] = {TF_LENGTH, TF_MASS, TF_VELOCITY};
+    TF_TRY(tf_parse_section(&(tf_section){.name = "units", .node = map}, keys, NULL, error));
+    double in_cgs[TF_COUNT(dimensions)];
+    for (size_t k = 0; k < TF_COUNT(dimensions); k++) {
+        const tf_node *node = tf_node_find(map, keys[k]);
+        if (!node || node->kind != TF_SCALAR)
+            return TF_REFUSE_AT(map->place, error, "units needs a %s, as in {length: pc, mass: Msun, velocity: km/s}", keys[k]);
+        const tf_status status = tf_parse_unit(node->text, dimensions[k], &in_cgs[k], error);
+        TF_TRY(tf_at(tf_in_context(status, error, "units.%s", keys[k]), node->place, error));
+    }
+    pipeline->units = tf_units_from_cgs(in_cgs[0], in_cgs[1], in_cgs[2]);
+    if (!isnormal(pipeline->units.G) || !isnormal(pipeline->units.in_cgs[TF_TIME]))
+        return TF_REFUSE_AT(map->place, error, "in these units G or the unit of time is beyond the range of float64");
+    return TF_OK;
+}
+
+static tf_status read_units(tf_pipeline *pipeline, tf_error *error)
+{
+    const tf_node *node = top_level(pipeline, "units");
+    if (node && node->kind == TF_MAP)
+        return read_unit_map(pipeline, node, error);
+    if (!node || (node->text && strcmp(node->text, "nbody") == 0))
+        pipeline->units = tf_nbody_units();
+    else if (node->text && strcmp(node->text, "galactic") == 0)
+        pipeline->units = tf_galactic_units();
+    else
+        return TF_REFUSE_AT(node->place, error, "units: expected nbody, galactic or a map such as {length: pc, mass: Msun, velocity: km/s}");
+    return TF_OK;
+}
+
+static tf_status find_kind(const tf_model *model, const char *name, tf_place place, const tf_stage_kind **found, tf_error *error)
+{
+    tf_nearest nearest = {.word = name};
+    for (const tf_stage_kind *const *kind = model->stages; *kind; kind++) {
+        *found = *kind;
+        if (strcmp(name, (*kind)->name) == 0)
+            return TF_OK;
+        tf_nearest_offer(&nearest, (*kind)->name);
+    }
+    return TF_REFUSE_AT(place, error, "there is no stage '%s'; the nearest is '%s'", name, nearest.best);
+}
+
+/* A name must serve as the first part of a key in --set. */
+static tf_status name_stage(tf_pipeline *pipeline, tf_stage *stage, tf_error *error)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    const tf_node *name = tf_given(&stage->section, "name");
+    if (name && (name->kind != TF_SCALAR || !*name->text || name->text[strspn(name->text, allowed)]))
+        return TF_REFUSE_AT(name->place, error, "a stage's name may hold only letters, digits, '_' and '-'");
+    for (const char *const *key = top_keys; name && *key; key++)
+        if (strcmp(*key, name->text) == 0)
+            return TF_REFUSE_AT(name->place, error, "'%s' is a top-level key, so it cannot name a stage", *key);
+    stage->section.name = name ? name->text : stage->kind->name;
+    for (const tf_stage *earlier = pipeline->stages; earlier < stage; earlier++) {
+        if (earlier->kind == stage->kind && !stage->kind->may_repeat)
+            return TF_REFUSE_AT(stage->section.place, error, "%s can appear only once", stage->kind->name);
+        if (name && strcmp(earlier->section.name, name->text) == 0)
+            return TF_REFUSE_AT(name->place, error, "two stages are named '%s'", name->text);
+    }
+    return TF_OK;
+}
+
+static tf_status read_stage(tf_pipeline *pipeline, const tf_node *item, const tf_option_context *context, tf_error *error)
+{
+    if (item->kind != TF_MAP || !item->first)
+        return TF_REFUSE_AT(item->place, error, "expected a stage, such as '- tree:'");
+    const tf_node *entry = item->first;
+    if (entry->next)
+        return TF_REFUSE_AT(entry->next->key_place, error, "'%s' stands beside '%s': indent it further to make it an option, or start a new stage with '-'",
+                            entry->next->key, entry->key);
+    if (pipeline->stage_count == TF_MAX_STAGES)
+        return TF_REFUSE_AT(item->place, error, "a pipeline can have at most %d stages", TF_MAX_STAGES);
+    const tf_stage_kind *kind = NULL;
+    TF_TRY(find_kind(pipeline->model, entry->key, entry->key_place, &kind, error));
+    void *values = calloc(1, kind->size + 1);
+    if (!values)
+        return TF_OUT_OF_MEMORY(error);
+    tf_stage *stage = &pipeline->stages[pipeline->stage_count++];
+    *stage = (tf_stage){.kind = kind, .section = {.options = kind->options, .values = values, .node = entry, .place = entry->key_place}};
+    TF_TRY(name_stage(pipeline, stage, error));
+    return tf_parse_section(&stage->section, (const char *const[]){"name", NULL}, context, error);
+}
+
+/* Turns "- tree" into "- tree:", so that all stages have one form. */
+static void complete_bare_stages(tf_pipeline *pipeline)
+{
+    const tf_node *list = top_level(pipeline, "stages");
+    for (tf_node *item = list && list->kind == TF_LIST ? list->first : NULL; item; item = item->next) {
+        tf_node *entry = item->kind == TF_SCALAR ? tf_node_add(&pipeline->document, item, TF_NOTHING, item->text, NULL) : NULL;
+        if (entry) {
+            item->kind = TF_MAP;
+            entry->place = entry->key_place = item->place;
+        }
+    }
+}
+
+static tf_status choose_output(tf_pipeline *pipeline, const char *requested, tf_error *error)
+{
+    if (requested)
+        pipeline->settings.output = requested;
+    if (pipeline->settings.output)
+        return TF_OK;
+    const char *slash = strrchr(pipeline->path, '/'), *name = slash ? slash + 1 : pipeline->path, *dot = strrchr(name, '.');
+    tf_path path;
+    TF_TRY(tf_path_format(&path, error, "runs/%.*s", (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name));
+    pipeline->settings.output = tf_document_text(&pipeline->document, path.text, strlen(path.text));
+    return pipeline->settings.output ? TF_OK : TF_OUT_OF_MEMORY(error);
+}
+
+static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request *request, const tf_option_context *context, tf_error *error)
+{
+    const tf_place file = {.origin = pipeline->path};
+    const tf_node *time = top_level(pipeline, "time");
+    pipeline->settings_section = (tf_section){NULL, tf_settings_options, &pipeline->settings, pipeline->root, file};
+    pipeline->time_section = (tf_section){"time", tf_time_options, &pipeline->time, time, time ? time->place : file};
+    TF_TRY(tf_parse_section(&pipeline->settings_section, top_keys, context, error));
+    TF_TRY(read_model(pipeline, request->models, error));
+    TF_TRY(read_units(pipeline, error));
+    if (tf_given(&pipeline->settings_section, "G"))
+        pipeline->units.G = pipeline->settings.G;
+    TF_TRY(tf_parse_section(&pipeline->time_section, NULL, context, error));
+    return choose_output(pipeline, request->output, error);
+}
+
+tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *request, tf_error *error)
+{
+    pipeline->path = request->path;
+    TF_TRY(tf_yaml_read(&pipeline->document, request->path, &pipeline->root, error));
+    if (pipeline->root->kind != TF_MAP)
+        return TF_REFUSE_AT(pipeline->root->place, error, "expected a pipeline: a map with keys such as 'time' and 'stages'");
+    complete_bare_stages(pipeline);
+    for (const char *const *override = request->overrides; override && *override; override++)
+        TF_TRY(tf_apply_override(&pipeline->document, pipeline->root, top_keys, *override, error));
+    complete_bare_stages(pipeline); /* an override may have replaced them */
+    if (pipeline->document.failed)
+        return TF_OUT_OF_MEMORY(error);
+
+    const tf_option_context context = {&pipeline->document, &pipeline->units, pipeline->path};
+    TF_TRY(read_settings(pipeline, request, &context, error));
+    const tf_node *stages = top_level(pipeline, "stages");
+    if (!stages || stages->kind != TF_LIST || !stages->first)
+        return TF_REFUSE_AT(tf_place_of(&pipeline->settings_section, "stages"), error, "'stages' must be a list of stages, each starting with '- '");
+    TF_EACH_CHILD (item, stages)
+        TF_TRY(read_stage(pipeline, item, &context, error));
+    return tf_check_order(pipeline, error);
+}
+
+void tf_pipeline_free(tf_pipeline *pipeline)
+{
+    TF_EACH_STAGE (stage, pipeline)
+        free(stage->section.values);
+    tf_document_free(&pipeline->document);
+}
+
+static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf_node *root)
+{
+    const tf_node *given = top_level(pipeline, "units");
+    tf_node *units = tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units", given ? given->text : "nbody");
+    for (const tf_node *entry = given ? given->first : NULL; entry; entry = entry->next)
+        tf_node_add(document, units, TF_SCALAR, entry->key, entry->text);
+    tf_node_add_number(document, root, "G", pipeline->units.G);
+}
+
+tf_status tf_pipeline_resolve(tf_pipeline *pipeline, double start, double end, tf_text *yaml, tf_error *error)
+{
+    tf_document document = {0};
+    tf_node *root = tf_node_add(&document, NULL, TF_MAP, NULL, NULL);
+    tf_node_add(&document, root, TF_SCALAR, "model", pipeline->model->name);
+    resolve_units(pipeline, &document, root);
+    tf_node_add(&document, root, TF_SCALAR, "output", pipeline->settings.output);
+    tf_node *time = tf_node_add(&document, root, TF_MAP, "time", NULL);
+    tf_node_add_number(&document, time, "start", start);
+    tf_node_add_number(&document, time, "end", end);
+    tf_node_add_number(&document, time, "step", pipeline->time.step);
+    tf_node *stages = tf_node_add(&document, root, TF_LIST, "stages", NULL);
+    TF_EACH_STAGE (stage, pipeline) {
+        tf_node *item = tf_node_add(&document, stages, TF_MAP, NULL, NULL);
+        tf_node *options = tf_node_add(&document, item, TF_MAP, stage->kind->name, NULL);
+        if (tf_given(&stage->section, "name"))
+            tf_node_add(&document, options, TF_SCALAR, "name", stage->section.name);
+        tf_resolve_section(&stage->section, &document, options);
+    }
+    const tf_status status = document.failed ? TF_OUT_OF_MEMORY(error) : tf_yaml_emit(root, 3, yaml, error);
+    tf_document_free(&document);
+    return status;
+}

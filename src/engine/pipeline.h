@@ -1,0 +1,56 @@
+/* A pipeline file, read and checked: the model, the settings, and the stages with their options. */
+#ifndef TF_ENGINE_PIPELINE_H
+#define TF_ENGINE_PIPELINE_H
+
+#include "src/engine/stage.h"
+
+enum { TF_MAX_STAGES = 48 };
+
+typedef struct tf_settings {
+    const char *output;
+    double G;
+} tf_settings;
+
+typedef struct tf_time_settings {
+    double start, end, step;
+} tf_time_settings;
+
+extern const tf_option tf_settings_options[], tf_time_options[];
+
+/* Starts as {0}, and must not move. */
+typedef struct tf_pipeline {
+    tf_document document;
+    const char *path;
+    tf_node *root;
+    const tf_model *model;
+    tf_units units;
+    tf_settings settings;
+    tf_time_settings time;
+    tf_section settings_section, time_section;
+    tf_stage stages[TF_MAX_STAGES];
+    size_t stage_count;
+} tf_pipeline;
+
+#define TF_EACH_STAGE(stage, pipeline) for (tf_stage *(stage) = (pipeline)->stages; (stage) < (pipeline)->stages + (pipeline)->stage_count; (stage)++)
+
+typedef struct tf_pipeline_request {
+    const char *path;
+    const char *output;           /* replaces the file's, or NULL */
+    const char *const *overrides; /* KEY=VALUE; ends with NULL */
+    const tf_model *const *models; /* ends with NULL; the first is the default */
+} tf_pipeline_request;
+
+TF_STATUS tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *request, tf_error *error);
+void tf_pipeline_free(tf_pipeline *pipeline);
+
+/* The pipeline as YAML with every option stated, in the run's units. Start and end are passed in, since an
+ * input file may decide them. */
+TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, double start, double end, tf_text *yaml, tf_error *error);
+
+/* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or kind. */
+TF_STATUS tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys, const char *override, tf_error *error);
+
+/* Refuses stages that lack what they read, or come before it. */
+TF_STATUS tf_check_order(tf_pipeline *pipeline, tf_error *error);
+
+#endif

@@ -1,0 +1,62 @@
+/* From a pipeline to its clock and its needs. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "src/engine/run.h"
+
+int tf_run_add_timer(tf_run *run, const char *stage, const char *part)
+{
+    if (run->timer_count == TF_MAX_TIMERS)
+        return 0;
+    tf_word *name = &run->timer_names[run->timer_count];
+    snprintf(name->text, sizeof name->text, "%s%s%s", stage, part ? ": " : "", part ? part : "");
+    return run->timer_count++;
+}
+
+static tf_status fit_clock(tf_run *run, tf_error *error)
+{
+    tf_pipeline *pipeline = run->pipeline;
+    const tf_section *section = &pipeline->time_section;
+    const double start = tf_given(section, "start") ? pipeline->time.start : run->input_time;
+    const double end = tf_given(section, "end") ? pipeline->time.end : start;
+    if (end < start)
+        return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)", tf_number(end).text,
+                            tf_number(start).text, tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
+
+    double intervals[TF_MAX_STAGES];
+    size_t count = 0;
+    TF_EACH_STAGE (stage, pipeline)
+        TF_EACH_OPTION (option, stage->kind->options)
+            if (option->type == TF_OPTION_INTERVAL && tf_applies(&stage->section, option) && count < TF_COUNT(intervals))
+                intervals[count++] = *(const double *)((const char *)stage->section.values + option->offset);
+    const tf_status status = tf_clock_fit(&run->clock, start, end, pipeline->time.step, intervals, count, error);
+    TF_TRY(tf_at(tf_in_context(status, error, "time.step"), tf_place_of(section, "step"), error));
+    if (run->clock.dt != pipeline->time.step)
+        tf_say(&run->log, TF_NOTE, "the step is %.9g instead of %.9g, to land on the end and on every output", run->clock.dt, pipeline->time.step);
+    return TF_OK;
+}
+
+tf_status tf_run_plan(tf_run *run, tf_error *error)
+{
+    tf_pipeline *pipeline = run->pipeline;
+    run->state = calloc(1, pipeline->model->size);
+    if (!run->state)
+        return TF_OUT_OF_MEMORY(error);
+    tf_run_add_timer(run, "start-up", NULL);
+    TF_EACH_STAGE (stage, pipeline)
+        if (stage->kind->survey)
+            TF_TRY(stage->kind->survey(stage, run, error));
+    TF_TRY(fit_clock(run, error));
+    TF_TRY(pipeline->model->plan(run, error));
+    TF_EACH_STAGE (stage, pipeline) {
+        tf_arena_next_stage(&run->arena);
+        if (stage->kind->step || stage->kind->begin_step)
+            stage->timer = tf_run_add_timer(run, stage->section.name, NULL);
+        if (stage->kind->plan)
+            TF_TRY(stage->kind->plan(stage, run, error));
+    }
+    const double disk = (double)tf_disk_free_bytes(pipeline->settings.output);
+    if (run->disk_bytes > disk)
+        tf_say(&run->log, TF_WARNING, "the run will write about %s, and only %s are free", tf_bytes(run->disk_bytes).text, tf_bytes(disk).text);
+    return tf_pipeline_resolve(pipeline, run->clock.start, run->clock.end, &run->resolved, error);
+}

@@ -1,0 +1,63 @@
+/* One run of a pipeline: what the stages share, and the loop that calls them. */
+#ifndef TF_ENGINE_RUN_H
+#define TF_ENGINE_RUN_H
+
+#include "src/engine/arena.h"
+#include "src/engine/clock.h"
+#include "src/engine/directory.h"
+#include "src/engine/pipeline.h"
+#include "src/engine/writer.h"
+
+/* Starts as {.pipeline, .log}, and must not move. */
+struct tf_run {
+    tf_pipeline *pipeline;
+    tf_log log;
+    void *state; /* the model's */
+
+    double input_time; /* set by a survey; the start, unless the pipeline gives one */
+    tf_clock clock;
+    tf_text resolved; /* the pipeline, with every option stated */
+
+    tf_arena arena;
+    size_t host_bytes;    /* needed throughout, besides the arena */
+    size_t loading_bytes; /* needed on the host while the initial state is made */
+    double disk_bytes;    /* of the whole run */
+
+    tf_word timer_names[TF_MAX_TIMERS];
+    int timer_count;
+
+    tf_device *device;
+    tf_directory directory;
+    tf_writer writer;
+    bool is_recorded;
+};
+
+typedef struct tf_run_controls {
+    bool fresh;
+    void (*on_step)(void *context, const tf_run *run);
+    void *context;
+} tf_run_controls;
+
+/* Finds out all that can be known without a device, and writes nothing. */
+TF_STATUS tf_run_plan(tf_run *run, tf_error *error);
+
+/* The most host memory that the planned run needs at one time, besides the arena. */
+static inline size_t tf_run_host_bytes(const tf_run *run)
+{
+    return run->host_bytes > run->loading_bytes ? run->host_bytes : run->loading_bytes;
+}
+
+/* Plans the run, and takes it to its end. The device must outlive the run. */
+TF_STATUS tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *controls, tf_error *error);
+
+void tf_run_free(tf_run *run);
+
+/* For stages. */
+
+/* A row in the closing table, for a part of a stage. */
+int tf_run_add_timer(tf_run *run, const char *stage, const char *part);
+
+/* The path of a file in the run directory. Nothing is written there before the first call. */
+TF_STATUS tf_run_output_path(tf_run *run, const char *name, tf_path *path, tf_error *error);
+
+#endif

@@ -1,0 +1,52 @@
+/* What the engine knows of a stage and of a model: one constant descriptor each. */
+#ifndef TF_ENGINE_STAGE_H
+#define TF_ENGINE_STAGE_H
+
+#include "src/engine/options.h"
+
+typedef struct tf_run tf_run;
+typedef struct tf_stage tf_stage;
+
+typedef tf_status tf_stage_call(tf_stage *stage, tf_run *run, tf_error *error);
+
+enum { TF_MAX_USES = 4 };
+
+typedef struct tf_stage_kind {
+    const char *name, *help;
+    const tf_option *options;
+    size_t size; /* of the struct that holds its options and its state */
+    bool may_repeat;
+
+    /* A stage must come after every stage that writes what it reads, and one of those must exist. `follows` asks
+     * for the order alone. `also_reads` is for a need that depends on the options, and may return NULL. */
+    const char *reads[TF_MAX_USES], *follows[TF_MAX_USES], *writes[TF_MAX_USES];
+    const char *(*also_reads)(const tf_stage *stage);
+
+    /* All optional, and called in this order. The first two have no device. */
+    tf_stage_call *survey;     /* learns how large the initial state is */
+    tf_stage_call *plan;       /* checks its options against the others, and declares its needs */
+    tf_stage_call *load;       /* makes the initial state */
+    tf_stage_call *start;      /* the state is on the device */
+    tf_stage_call *begin_step; /* before the clock moves on */
+    tf_stage_call *step;       /* at the starting time, and after every move of the clock */
+    tf_stage_call *finish;     /* after the last step, with all output written */
+    void (*release)(tf_stage *stage, tf_run *run); /* whatever went before */
+} tf_stage_kind;
+
+struct tf_stage {
+    const tf_stage_kind *kind;
+    tf_section section; /* its `values` are the stage's own struct */
+    int timer;
+};
+
+typedef struct tf_model {
+    const char *name, *help;
+    const tf_stage_kind *const *stages; /* ends with NULL */
+    size_t size;                        /* of the state that its stages share */
+
+    tf_status (*plan)(tf_run *run, tf_error *error);   /* after the stages' surveys, before their plans */
+    tf_status (*loaded)(tf_run *run, tf_error *error); /* after their loads */
+    void (*release)(tf_run *run);
+} tf_model;
+
+#endif

@@ -1,0 +1,118 @@
+#include "src/io/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+tf_status tf_path_format(tf_path *path, tf_error *error, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    const int length = vsnprintf(path->text, sizeof path->text, format, values);
+    va_end(values);
+    return length >= 0 && length < PATH_MAX ? TF_OK : TF_REFUSE(error, "the path %.60s... is too long", path->text);
+}
+
+static tf_path parent_of(const char *path)
+{
+    tf_path copy, parent;
+    snprintf(copy.text, sizeof copy.text, "%s", path);
+    snprintf(parent.text, sizeof parent.text, "%s", dirname(copy.text));
+    return parent;
+}
+
+tf_status tf_path_beside(tf_path *path, const char *file, const char *name, tf_error *error)
+{
+    if (name[0] == '/')
+        return tf_path_format(path, error, "%s", name);
+    const tf_path parent = parent_of(file);
+    tf_path directory;
+    if (!realpath(parent.text, directory.text))
+        return TF_REFUSE_ERRNO(error, "%s", parent.text);
+    return tf_path_format(path, error, "%s/%s", directory.text, name);
+}
+
+bool tf_exists(const char *path) { return access(path, F_OK) == 0; }
+
+tf_status tf_make_directories(const char *path, tf_error *error)
+{
+    const size_t length = strlen(path);
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        tf_path leading;
+        TF_TRY(tf_path_format(&leading, error, "%.*s", (int)end, path));
+        if (tf_exists(leading.text))
+            continue;
+        if (mkdir(leading.text, 0777) != 0 && errno != EEXIST)
+            return TF_FAIL_ERRNO(error, "cannot create the directory %s", leading.text);
+        const tf_path parent = parent_of(leading.text);
+        TF_TRY(tf_sync(parent.text, error));
+    }
+    return TF_OK;
+}
+
+static tf_status close_after(tf_status status, int file, const char *path, tf_error *error)
+{
+    return close(file) != 0 && status == TF_OK ? TF_FAIL_ERRNO(error, "cannot close %s", path) : status;
+}
+
+tf_status tf_sync(const char *path, tf_error *error)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return TF_FAIL_ERRNO(error, "cannot open %s to sync it", path);
+    /* EINVAL: some network file systems cannot sync a directory, and have no need to. */
+    const bool synced = fsync(file) == 0 || errno == EINVAL;
+    return close_after(synced ? TF_OK : TF_FAIL_ERRNO(error, "cannot sync %s", path), file, path, error);
+}
+
+tf_status tf_write_all(int file, const char *path, const char *data, size_t bytes, tf_error *error)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t written = write(file, data + done, bytes - done);
+        if (written < 0 && errno != EINTR)
+            return TF_FAIL_ERRNO(error, "cannot write %s", path);
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return TF_OK;
+}
+
+tf_status tf_publish(tf_status written, const char *temporary, const char *path, tf_error *error)
+{
+    tf_status status = written == TF_OK ? tf_sync(temporary, error) : written;
+    if (status == TF_OK && rename(temporary, path) != 0)
+        status = TF_FAIL_ERRNO(error, "cannot rename %s", temporary);
+    if (status != TF_OK)
+        unlink(temporary);
+    return status;
+}
+
+tf_status tf_write_file(const char *path, const char *data, size_t bytes, tf_error *error)
+{
+    tf_path temporary;
+    TF_TRY(tf_path_format(&temporary, error, "%s" TF_TEMPORARY_SUFFIX, path));
+    const int file = open(temporary.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (file < 0)
+        return TF_FAIL_ERRNO(error, "cannot create %s", temporary.text);
+    const tf_status written = tf_write_all(file, temporary.text, data, bytes, error);
+    return tf_publish(close_after(written, file, temporary.text, error), temporary.text, path, error);
+}
+
+size_t tf_disk_free_bytes(const char *path)
+{
+    tf_path place;
+    snprintf(place.text, sizeof place.text, "%s", path);
+    while (!tf_exists(place.text) && strlen(place.text) > 1)
+        place = parent_of(place.text);
+    struct statvfs disk;
+    return statvfs(place.text, &disk) == 0 ? disk.f_bavail * disk.f_frsize : SIZE_MAX;
+}

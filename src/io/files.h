@@ -1,0 +1,42 @@
+/* Paths, and files that are either whole or absent. */
+#ifndef TF_IO_FILES_H
+#define TF_IO_FILES_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "src/base/error.h"
+
+typedef struct tf_path {
+    char text[PATH_MAX];
+} tf_path;
+
+#define TF_TEMPORARY_SUFFIX ".tmp"
+
+TF_STATUS tf_path_format(tf_path *path, tf_error *error, const char *format, ...) TF_PRINTF(3, 4);
+
+/* The absolute form of `name`, which is relative to the directory that holds `file`. */
+TF_STATUS tf_path_beside(tf_path *path, const char *file, const char *name, tf_error *error);
+
+bool tf_exists(const char *path);
+
+/* Makes the directory and its missing parents, durably. */
+TF_STATUS tf_make_directories(const char *path, tf_error *error);
+
+/* Waits until a file's contents, or a directory's entries, are on the disk. */
+TF_STATUS tf_sync(const char *path, tf_error *error);
+
+TF_STATUS tf_write_all(int file, const char *path, const char *data, size_t bytes, tf_error *error);
+
+/* Ends the writing of `temporary`, whose outcome was `written`: syncs it and renames it to `path`, or, after
+ * any failure, removes it. The new name is durable once its directory is synced. */
+TF_STATUS tf_publish(tf_status written, const char *temporary, const char *path, tf_error *error);
+
+/* Writes a file through tf_publish. */
+TF_STATUS tf_write_file(const char *path, const char *data, size_t bytes, tf_error *error);
+
+/* Bytes free on the file system that holds `path` or would hold it; SIZE_MAX if unknown. */
+size_t tf_disk_free_bytes(const char *path);
+
+#endif

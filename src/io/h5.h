@@ -1,0 +1,55 @@
+/* HDF5 files, addressed by the paths of their groups and datasets.
+ *
+ * The first failure sticks and later calls do nothing, so a whole file takes one check, at tf_h5_close.
+ * HDF5 is not thread-safe: while the writer thread is busy, no other may come here. */
+#ifndef TF_IO_H5_H
+#define TF_IO_H5_H
+
+#include <stdint.h>
+
+#include "src/base/array.h"
+#include "src/base/text.h"
+#include "src/io/files.h"
+
+typedef struct tf_h5 {
+    int64_t id;
+    tf_path path, temporary; /* the second is empty when reading */
+    bool has_checksums;
+    tf_status status;
+    tf_error *error;
+} tf_h5;
+
+bool tf_is_hdf5(const char *path);
+
+/* Failures in a file opened for reading are TF_BAD_INPUT. */
+void tf_h5_open(tf_h5 *file, const char *path, tf_error *error);
+
+/* The file gets its name when it is closed, whole and synced. Checksums cover both data and metadata. */
+void tf_h5_create(tf_h5 *file, const char *path, bool with_checksums, tf_error *error);
+
+TF_STATUS tf_h5_close(tf_h5 *file);
+
+/* Records a failure of the caller's own, after the file's name. */
+void tf_h5_reject(tf_h5 *file, const char *format, ...) TF_PRINTF(2, 3);
+
+/* Missing groups on the way are created. Values are converted to `stored`. */
+void tf_h5_write(tf_h5 *file, const char *dataset, tf_array values, tf_type stored);
+void tf_h5_set(tf_h5 *file, const char *object, const char *attribute, tf_array values);
+void tf_h5_set_number(tf_h5 *file, const char *object, const char *attribute, tf_type stored, double value);
+void tf_h5_set_text(tf_h5 *file, const char *object, const char *attribute, const char *text);
+void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text);
+
+/* With attribute = NULL, asks for the object itself. */
+bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute);
+
+/* The number of values in a dataset. */
+size_t tf_h5_size(tf_h5 *file, const char *dataset);
+
+/* The dataset must be shaped like `values`, or be its flattened form. */
+void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values);
+void tf_h5_read_text(tf_h5 *file, const char *dataset, tf_text *text);
+
+/* Reads the first `most` values, and returns how many there were of those: 0 if the attribute is missing. */
+size_t tf_h5_get(tf_h5 *file, const char *object, const char *attribute, double *values, size_t most);
+
+#endif

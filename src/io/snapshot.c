@@ -1,0 +1,182 @@
+#include "src/io/snapshot.h"
+
+#include <stdio.h>
+
+#include "config.h"
+#include "src/io/h5.h"
+
+enum { COORDINATES, VELOCITIES, MASSES, IDS, ACCELERATION, POTENTIAL, DATASETS };
+
+static const struct dataset {
+    const char *name;
+    tf_type stored;
+    size_t columns;
+    unsigned option;            /* the bit that asks for it; 0: always written */
+    int length, mass, velocity; /* exponents of its unit */
+} datasets[DATASETS] = {
+    [COORDINATES] = {"Coordinates", TF_FLOAT64, .columns = 3, .length = 1},
+    [VELOCITIES] = {"Velocities", TF_FLOAT64, .columns = 3, .velocity = 1},
+    [MASSES] = {"Masses", TF_FLOAT64, .mass = 1},
+    [IDS] = {"ParticleIDs", TF_UINT64, .columns = 0},
+    [ACCELERATION] = {"Acceleration", TF_FLOAT32, .columns = 3, .option = TF_WITH_ACCELERATION, .length = -1, .velocity = 2},
+    [POTENTIAL] = {"Potential", TF_FLOAT32, .option = TF_WITH_POTENTIAL, .velocity = 2},
+};
+
+static bool is_written(int dataset, unsigned fields) { return (datasets[dataset].option & ~fields) == 0; }
+
+tf_word tf_snapshot_name(size_t number)
+{
+    tf_word name;
+    snprintf(name.text, sizeof name.text, "snapshot_%04zu.hdf5", number);
+    return name;
+}
+
+size_t tf_snapshot_bytes(size_t bodies, unsigned fields)
+{
+    size_t bytes = 16 << 10; /* metadata, roughly */
+    for (int d = 0; d < DATASETS; d++)
+        if (is_written(d, fields))
+            bytes += bodies * tf_type_bytes(datasets[d].stored) * TF_MAX(datasets[d].columns, 1);
+    return bytes;
+}
+
+static double half_width(const tf_particles *particles)
+{
+    double largest = 0;
+    for (size_t i = 0; i < particles->count; i++)
+        for (int a = 0; a < 3; a++)
+            largest = TF_MAX(largest, fabs(particles->bodies[i].position[a]));
+    return largest > 0 ? 2 * largest : 1;
+}
+
+static void write_header(tf_h5 *file, const tf_snapshot *snapshot)
+{
+    const double *cgs = snapshot->units->in_cgs, h = half_width(&snapshot->particles);
+    const tf_array counts = {TF_UINT64, TF_TYPES, .data = (void *)snapshot->count};
+    tf_h5_set(file, "/Header", "NumPart_ThisFile", counts);
+    tf_h5_set(file, "/Header", "NumPart_Total", counts);
+    tf_h5_set(file, "/Header", "NumPart_Total_HighWord", (tf_array){TF_UINT32, TF_TYPES, .data = (uint32_t[TF_TYPES]){0}});
+    tf_h5_set(file, "/Header", "MassTable", (tf_array){TF_FLOAT64, TF_TYPES, .data = (double[TF_TYPES]){0}});
+    tf_h5_set(file, "/Header", "BoundingBox", (tf_array){TF_FLOAT64, 3, 2, .data = (double[]){-h, h, -h, h, -h, h}});
+    tf_h5_set_number(file, "/Header", "NumFilesPerSnapshot", TF_INT32, 1);
+    tf_h5_set_number(file, "/Header", "Time", TF_FLOAT64, snapshot->time);
+    tf_h5_set_number(file, "/Header", "Time_GYR", TF_FLOAT64, snapshot->time * cgs[TF_TIME] / TF_GYR_IN_S);
+    tf_h5_set_number(file, "/Header", "Redshift", TF_FLOAT64, 0);
+    tf_h5_set_number(file, "/Header", "BoxSize", TF_FLOAT64, 0); /* with any other, yt drops negative coordinates */
+    tf_h5_set_number(file, "/Header", "UnitLength_in_cm", TF_FLOAT64, cgs[TF_LENGTH]);
+    tf_h5_set_number(file, "/Header", "UnitMass_in_g", TF_FLOAT64, cgs[TF_MASS]);
+    tf_h5_set_number(file, "/Header", "UnitVelocity_in_cm_per_s", TF_FLOAT64, cgs[TF_VELOCITY]);
+    /* Steers yt and pynbody to their AREPO readers, the only ones that honour a file's units. */
+    tf_h5_set_number(file, "/Config", "VORONOI", TF_INT32, 1);
+}
+
+static void write_provenance(tf_h5 *file, const tf_snapshot *snapshot)
+{
+    tf_h5_set_number(file, "/Run", "format_version", TF_INT32, TF_SNAPSHOT_FORMAT_VERSION);
+    tf_h5_set_text(file, "/Run", "version", PACKAGE_VERSION);
+    tf_h5_set_text(file, "/Run", "device", snapshot->device);
+    tf_h5_set_number(file, "/Run", "G", TF_FLOAT64, snapshot->units->G);
+    tf_h5_set_number(file, "/Run", "step", TF_INT64, (double)snapshot->step);
+    tf_h5_write_text(file, "/Run/pipeline", snapshot->pipeline);
+    if (snapshot->has_forces) {
+        tf_h5_set_number(file, "/Run", "force_error_p99", TF_FLOAT64, snapshot->force_error.p99);
+        tf_h5_set_number(file, "/Run", "force_error_median", TF_FLOAT64, snapshot->force_error.median);
+        tf_h5_set_number(file, "/Run", "force_error_time", TF_FLOAT64, snapshot->force_error.time);
+        tf_h5_set_number(file, "/Run", "force_error_sample", TF_INT64, (double)snapshot->force_error.sample);
+    }
+}
+
+static tf_array values_of(const tf_snapshot *snapshot, int dataset, size_t first, size_t count)
+{
+    enum { STRIDE = sizeof(tf_body) / sizeof(double) };
+    _Static_assert(sizeof(tf_field) == sizeof(tf_body), "one stride serves both");
+    const tf_particles part = tf_particles_slice(snapshot->particles, first, count);
+    switch (dataset) {
+    case COORDINATES:
+        return (tf_array){TF_FLOAT64, count, 3, STRIDE, part.bodies->position};
+    case VELOCITIES:
+        return (tf_array){TF_FLOAT64, count, 3, 0, part.velocities};
+    case MASSES:
+        return (tf_array){TF_FLOAT64, count, 0, STRIDE, &part.bodies->mass};
+    case IDS:
+        return (tf_array){TF_UINT64, count, 0, 0, part.ids};
+    case ACCELERATION:
+        return (tf_array){TF_FLOAT64, count, 3, STRIDE, (void *)snapshot->field[first].acceleration};
+    default:
+        return (tf_array){TF_FLOAT64, count, 0, STRIDE, (void *)&snapshot->field[first].potential};
+    }
+}
+
+static void write_dataset(tf_h5 *file, const tf_units *units, int type, const struct dataset *dataset, tf_array values)
+{
+    char name[64];
+    snprintf(name, sizeof name, "/PartType%d/%s", type, dataset->name);
+    tf_h5_write(file, name, values, dataset->stored);
+    tf_h5_set_number(file, name, "length_scaling", TF_FLOAT64, dataset->length);
+    tf_h5_set_number(file, name, "mass_scaling", TF_FLOAT64, dataset->mass);
+    tf_h5_set_number(file, name, "velocity_scaling", TF_FLOAT64, dataset->velocity);
+    tf_h5_set_number(file, name, "a_scaling", TF_FLOAT64, 0);
+    tf_h5_set_number(file, name, "h_scaling", TF_FLOAT64, 0);
+    tf_h5_set_number(file, name, "to_cgs", TF_FLOAT64,
+                     pow(units->in_cgs[TF_LENGTH], dataset->length) * pow(units->in_cgs[TF_MASS], dataset->mass) *
+                         pow(units->in_cgs[TF_VELOCITY], dataset->velocity));
+}
+
+tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error)
+{
+    tf_h5 file;
+    tf_h5_create(&file, path, false, error);
+    write_header(&file, snapshot);
+    write_provenance(&file, snapshot);
+    size_t first = 0;
+    for (int type = 0; type < TF_TYPES; type++) {
+        const size_t count = (size_t)snapshot->count[type];
+        for (int d = 0; count > 0 && d < DATASETS; d++)
+            if (is_written(d, snapshot->fields))
+                write_dataset(&file, snapshot->units, type, &datasets[d], values_of(snapshot, d, first, count));
+        first += count;
+    }
+    return tf_h5_close(&file);
+}
+
+/* The index holds none of the user's text, and only relative names, so the directory may be moved. */
+static void index_dataset(tf_text *xml, size_t number, int type, int64_t count, int d)
+{
+    const struct dataset *dataset = &datasets[d];
+    if (d == COORDINATES)
+        tf_text_add(xml, "   <Geometry GeometryType=\"XYZ\">");
+    else
+        tf_text_add(xml, "   <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">", dataset->name, dataset->columns ? "Vector" : "Scalar");
+    /* ParaView clamps UInt to 32 bits, whatever the precision. */
+    tf_text_add(xml, "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
+                d == IDS ? "Int" : "Float", tf_type_bytes(dataset->stored), (long long)count, dataset->columns ? " 3" : "",
+                tf_snapshot_name(number).text, type, dataset->name, d == COORDINATES ? "Geometry" : "Attribute");
+}
+
+tf_status tf_write_snapshot_index(const char *path, const double *times, size_t snapshots, const int64_t count[TF_TYPES],
+                                  unsigned fields, tf_error *error)
+{
+    tf_text xml = {0};
+    tf_text_add(&xml, "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
+                      "<Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
+    for (size_t number = 0; number < snapshots; number++) {
+        tf_text_add(&xml, " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time Value=\"%s\"/>\n",
+                    tf_number(times[number]).text);
+        for (int type = 0; type < TF_TYPES; type++) {
+            if (count[type] == 0)
+                continue;
+            tf_text_add(&xml, "  <Grid Name=\"PartType%d\" GridType=\"Uniform\">\n"
+                              "   <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%lld\" NodesPerElement=\"1\"/>\n",
+                        type, (long long)count[type]);
+            for (int d = 0; d < DATASETS; d++)
+                if (is_written(d, fields))
+                    index_dataset(&xml, number, type, count[type], d);
+            tf_text_add(&xml, "  </Grid>\n");
+        }
+        tf_text_add(&xml, " </Grid>\n");
+    }
+    tf_text_add(&xml, "</Grid>\n</Domain></Xdmf>\n");
+    const tf_status status = xml.failed ? TF_OUT_OF_MEMORY(error) : tf_write_file(path, xml.data, xml.length, error);
+    tf_text_free(&xml);
+    return status;
+}

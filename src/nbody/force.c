@@ -1,0 +1,147 @@
+/* The force stage: the acceleration and the potential of every body, from all the others. */
+#include "src/nbody/accuracy.h"
+#include "src/nbody/nbody.h"
+
+enum { BY_TREE, DIRECT };
+
+typedef struct force {
+    int method, kernel;
+    double accuracy, theta;
+    tf_by_type softening;
+
+    tf_gravity gravity;
+    tf_accuracy control;
+    int calibration_timer, check_timer;
+    bool warned_of_doubt, warned_of_miss;
+} force;
+
+static const char *const methods[] = {[BY_TREE] = "tree", [DIRECT] = "direct", NULL};
+static const char *const kernels[] = {[TF_KERNEL_PLUMMER] = "plummer", [TF_KERNEL_SPLINE] = "spline", NULL};
+
+static const tf_option options[] = {
+    {TF_CHOICE(force, method, methods), .fallback = "tree", .help = "direct is the exact sum over all pairs, in float64. It needs no tree."},
+    {TF_REAL(force, accuracy, TF_PURE), .fallback = "1e-3", .least = 1e-6, .most = 0.1, .excluded_by = "theta",
+     .help = "The relative error in acceleration that 99% of the bodies stay below. The stage measures it as the run goes, and holds it."},
+    {TF_REAL(force, theta, TF_PURE), .least = 0.01, .most = 0.9, .if_unset = "accuracy decides",
+     .help = "A fixed opening angle instead: a cell's radius over its distance from a group of bodies. The error is then only measured."},
+    {TF_CHOICE(force, kernel, kernels), .fallback = "plummer", .help = "The softened potential. spline is GADGET's, and Newtonian beyond 2.8 softening lengths."},
+    {TF_BY_TYPE(force, softening, TF_LENGTH), .fallback = "0", .least = 0, .most = INFINITY,
+     .help = "The softening length, for all bodies or by particle type. A pair uses the larger of its two."},
+    {0},
+};
+
+static const char *also_reads(const tf_stage *stage)
+{
+    return ((const force *)stage->section.values)->method == BY_TREE ? TF_USE_TREE : NULL;
+}
+
+/* Neighbouring types with one softening length share a species, and so a tree. */
+static tf_status divide_into_species(const force *self, tf_nbody *nbody, tf_error *error)
+{
+    tf_species species = {0};
+    for (int type = 0; type < TF_TYPES; type++) {
+        if (nbody->count_of_type[type] == 0)
+            continue;
+        if (!(self->softening.given >> type & 1))
+            return TF_REFUSE(error, "force.softening gives no length for type %d, which has %lld bodies", type, (long long)nbody->count_of_type[type]);
+        const uint32_t end = species.begin[species.count] + (uint32_t)nbody->count_of_type[type];
+        if (species.count == 0 || species.softening[species.count - 1] != self->softening.value[type])
+            species.softening[species.count++] = self->softening.value[type];
+        species.begin[species.count] = end;
+    }
+    nbody->species = species;
+    return TF_OK;
+}
+
+static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    force *self = stage->section.values;
+    tf_nbody *nbody = run->state;
+    TF_TRY(tf_at(divide_into_species(self, nbody, error), tf_place_of(&stage->section, "softening"), error));
+    TF_DECLARE_STATE(&run->arena, "field", nbody->field, TF_FLOAT64, (size_t)nbody->count, 4);
+    tf_gravity_declare(&self->gravity, nbody->count, &run->arena);
+    if (self->method == BY_TREE) {
+        self->calibration_timer = tf_run_add_timer(run, stage->section.name, "first calibration");
+        self->check_timer = tf_run_add_timer(run, stage->section.name, "accuracy checks");
+    }
+    if (!tf_given(&stage->section, "softening") && run->clock.steps > 0 && nbody->count > 100)
+        tf_say(&run->log, TF_WARNING, "force.softening is not set, so close encounters will spoil the energy");
+    return TF_OK;
+}
+
+static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    force *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
+    tf_gravity *gravity = &self->gravity;
+    gravity->device = run->device;
+    gravity->law = (tf_gravity_law){run->pipeline->units.G, (tf_kernel)self->kernel};
+    gravity->species = nbody->species;
+    gravity->bodies = nbody->bodies;
+    gravity->ids = nbody->ids;
+    gravity->field = nbody->field;
+    self->control.target = self->accuracy;
+    self->control.angle = self->theta;
+    return TF_OK;
+}
+
+static tf_status check_accuracy(force *self, tf_run *run, tf_error *error)
+{
+    tf_nbody *nbody = run->state;
+    tf_accuracy *control = &self->control;
+    TF_TRY(run->device->ops->switch_timer(run->device, control->calibrations > 0 ? self->check_timer : self->calibration_timer, error));
+    TF_TRY(tf_accuracy_check(control, &self->gravity, &nbody->octree, tf_clock_time(&run->clock), error));
+    nbody->force_error = control->measured;
+    if (control->is_exact)
+        tf_say(&run->log, TF_WARNING, "float32 cannot reach force.accuracy for these bodies, so the exact sum takes over");
+    if (control->target > 0 && control->measured.p99 > control->target && !self->warned_of_miss) {
+        tf_say(&run->log, TF_WARNING, "float32 cannot reach force.accuracy for these bodies: the measured error is %.2g. "
+               "Only force.method: direct can do better", control->measured.p99);
+        self->warned_of_miss = true;
+    }
+    return TF_OK;
+}
+
+static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    force *self = stage->section.values;
+    tf_nbody *nbody = run->state;
+    if (self->method == DIRECT)
+        return tf_gravity_exactly(&self->gravity, error);
+    TF_TRY(tf_accuracy_walk(&self->control, &self->gravity, &nbody->octree, error));
+    if (self->gravity.work.doubtful > TF_SAMPLE_BODIES && !self->warned_of_doubt) {
+        tf_say(&run->log, TF_WARNING, "%u bodies need the exact sum, which is slow: they are in pairs too tight for float32. "
+               "A softening length avoids that", self->gravity.work.doubtful);
+        self->warned_of_doubt = true;
+    }
+    return tf_accuracy_is_due(&self->control, &self->gravity) ? check_accuracy(self, run, error) : TF_OK;
+}
+
+static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const force *self = stage->section.values;
+    const tf_force_error *measured = &self->control.measured;
+    const tf_walk_report *work = &self->gravity.work;
+    const double bodies = self->gravity.count;
+    if (measured->sample == 0)
+        return TF_OK;
+    tf_say(&run->log, TF_NOTE, "force error: median %.1e, 99th percentile %.1e (checks: %lld, calibrations: %lld)", measured->median,
+           measured->p99, (long long)self->control.checks, (long long)self->control.calibrations);
+    tf_say(&run->log, TF_NOTE, "last step, for each body: %.0f pairs, %.0f near cells, %.1f far cells", (double)work->pairs / bodies,
+           (double)work->near_cells / bodies, (double)work->far_cells / bodies);
+    return TF_OK;
+}
+
+const tf_stage_kind tf_force_stage = {
+    .name = "force",
+    .help = "Computes the acceleration and the potential of every body.",
+    .options = options,
+    .size = sizeof(force),
+    .reads = {TF_USE_BODIES},
+    .also_reads = also_reads,
+    .writes = {TF_USE_FORCES},
+    .plan = plan,
+    .start = start,
+    .step = step,
+    .finish = finish,
+};

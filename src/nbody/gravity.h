@@ -1,0 +1,36 @@
+/* The field of all bodies at all bodies: by the tree, or by the exact sum. */
+#ifndef TF_NBODY_GRAVITY_H
+#define TF_NBODY_GRAVITY_H
+
+#include "src/nbody/octree.h"
+
+typedef struct tf_gravity {
+    /* Set by the owner before use. */
+    tf_device *device;
+    tf_gravity_law law;
+    tf_species species;
+    const tf_body *bodies;
+    const int64_t *ids;
+    tf_field *field;
+
+    uint32_t count;
+    tf_walk_report work; /* of the last walk */
+
+    /* Scratch. */
+    uint32_t *rows; /* of doubtful bodies, or of a sample */
+    tf_field *batch, *workspace;
+    tf_walk_report *report;
+    uint32_t *first_broken;
+} tf_gravity;
+
+void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena);
+
+/* These fail with TF_BAD_INPUT, naming IDs, where a force is infinite. */
+TF_STATUS tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening, tf_error *error);
+TF_STATUS tf_gravity_exactly(tf_gravity *gravity, tf_error *error);
+
+/* Bring to the host the exact field, or the present one, at up to TF_EXACT_BATCH rows. */
+TF_STATUS tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field, tf_error *error);
+TF_STATUS tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field, tf_error *error);
+
+#endif

@@ -1,0 +1,93 @@
+#include "src/nbody/octree.h"
+
+#include "kernels/cpu/cpu.h"
+#include "kernels/cuda/cuda.h"
+
+const tf_nbody_kernels *tf_kernels_of(const tf_device *device)
+{
+    return device->backend == TF_BACKEND_CUDA ? &tf_cuda_nbody_kernels : &tf_cpu_nbody_kernels;
+}
+
+void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
+{
+    tf_tree *tree = &octree->tree;
+    const size_t n = bodies;
+    tree->count = bodies;
+    tree->cell_capacity = (uint32_t)(n * 2 / 5 + 64); /* smooth systems need 0.15 to 0.4 cells for each body */
+    tree->workspace_bytes = tf_tree_workspace_bytes(n);
+    TF_DECLARE(arena, "tree order", TF_DERIVED, tree->order, n);
+    TF_DECLARE(arena, "tree bodies", TF_DERIVED, tree->bodies, n);
+    TF_DECLARE(arena, "tree cells", TF_DERIVED, tree->cells, tree->cell_capacity);
+    TF_DECLARE(arena, "tree groups", TF_DERIVED, tree->group_begin, n + 1);
+    TF_DECLARE(arena, "tree spans", TF_SCRATCH, tree->spans, tree->cell_capacity);
+    TF_DECLARE(arena, "tree report", TF_SCRATCH, tree->report, 1);
+    TF_DECLARE(arena, "keys", TF_SCRATCH, tree->keys, n);
+    TF_DECLARE(arena, "spare keys", TF_SCRATCH, tree->spare_keys, n);
+    TF_DECLARE(arena, "spare order", TF_SCRATCH, tree->spare_order, n);
+    TF_DECLARE(arena, "group marks", TF_SCRATCH, tree->starts_group, n + 1);
+    TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_LEAF_BODIES + 1);
+    tf_arena_declare(arena, (tf_arena_field){"tree workspace", TF_SCRATCH, tree->workspace_bytes, .pointer = &tree->workspace});
+}
+
+static bool is_finite(const tf_box *box)
+{
+    return isfinite(box->high[0] - box->low[0]) && isfinite(box->high[1] - box->low[1]) && isfinite(box->high[2] - box->low[2]);
+}
+
+/* Stops early if the cells run out. */
+static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *error)
+{
+    const tf_nbody_kernels *kernels = tf_kernels_of(device);
+    const tf_tree *tree = &octree->tree;
+    TF_TRY(kernels->bound(device, tree, error));
+    TF_TRY(kernels->make_keys(device, tree, error));
+    TF_TRY(kernels->plant_roots(device, tree, error));
+    for (;;) {
+        TF_TRY(kernels->sort(device, tree, error));
+        TF_TRY(kernels->split(device, tree, error));
+        TF_TRY(device->ops->download(device, &octree->report, tree->report, sizeof octree->report, error));
+        if (!is_finite(&octree->report.box))
+            return TF_FAIL(error, "the bodies' positions have left the range of float64");
+        if (octree->report.crowded == 0 || octree->report.cells > tree->cell_capacity)
+            return TF_OK;
+        TF_TRY(kernels->refine_keys(device, tree, error));
+    }
+}
+
+/* Every split makes at least two children, so there are never two cells for each body. */
+static tf_status make_room(tf_octree *octree, tf_arena *arena, tf_error *error)
+{
+    tf_tree *tree = &octree->tree;
+    tree->cell_capacity = (uint32_t)TF_MIN((size_t)octree->report.cells * 5 / 4, 2 * (size_t)tree->count);
+    TF_TRY(tf_arena_regrow(arena, &tree->cells, tree->cell_capacity * sizeof *tree->cells, error));
+    return tf_arena_regrow(arena, &tree->spans, tree->cell_capacity * sizeof *tree->spans, error);
+}
+
+tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
+{
+    tf_device *device = arena->device;
+    const tf_nbody_kernels *kernels = tf_kernels_of(device);
+    const tf_tree *tree = &octree->tree;
+    TF_TRY(make_cells(octree, device, error));
+    while (octree->report.cells > tree->cell_capacity) {
+        TF_TRY(make_room(octree, arena, error));
+        TF_TRY(make_cells(octree, device, error));
+    }
+    const tf_table_copy into_order = tf_row_copy(tree->order, tree->count, tree->rows, tree->bodies);
+    TF_TRY(kernels->gather(device, &into_order, error));
+    TF_TRY(kernels->list_groups(device, tree, error));
+    return kernels->sum_moments(device, tree, octree->report.cells, error);
+}
+
+tf_sources tf_octree_sources(const tf_octree *octree)
+{
+    const tf_tree *tree = &octree->tree;
+    return (tf_sources){.bodies = tree->bodies, .species = tree->species, .cells = tree->cells, .depth = octree->report.depth, .mass_unit = tree->mass_unit};
+}
+
+tf_targets tf_octree_targets(const tf_octree *octree)
+{
+    const tf_tree *tree = &octree->tree;
+    return (tf_targets){.bodies = tree->bodies, .species = tree->species, .count = tree->count, .group_begin = tree->group_begin,
+                        .groups = octree->report.groups, .row = tree->order};
+}

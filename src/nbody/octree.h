@@ -1,0 +1,23 @@
+/* Builds the tree of a set of bodies, on either back end. */
+#ifndef TF_NBODY_OCTREE_H
+#define TF_NBODY_OCTREE_H
+
+#include "kernels/physics/nbody_kernels.h"
+#include "src/engine/arena.h"
+
+typedef struct tf_octree {
+    tf_tree tree;          /* its owner sets species, mass_unit and rows before a build */
+    tf_tree_report report; /* the host's copy, from the last build */
+} tf_octree;
+
+const tf_nbody_kernels *tf_kernels_of(const tf_device *device);
+
+void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena);
+
+/* Waits for the device once, and once more for each round of keys that crowded bodies need. */
+TF_STATUS tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error);
+
+tf_sources tf_octree_sources(const tf_octree *octree);
+tf_targets tf_octree_targets(const tf_octree *octree); /* all of its bodies */
+
+#endif

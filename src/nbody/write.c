@@ -1,0 +1,154 @@
+/* The write stage: copies the bodies to the host, and has the writer thread make a snapshot of them. */
+#include <stdlib.h>
+
+#include "src/nbody/nbody.h"
+
+typedef struct output {
+    double every;
+    unsigned fields;
+
+    double *times; /* of the snapshots so far */
+    size_t snapshots;
+
+    /* The writer's, while the job is pending. */
+    tf_job job;
+    tf_device *device;
+    tf_staging staging;
+    tf_snapshot snapshot;
+    tf_path path, index_path;
+    size_t indexed;
+    bool is_last;
+} output;
+
+static const char *const optional_fields[] = {"acceleration", "potential", NULL};
+
+static const tf_option options[] = {
+    {TF_INTERVAL(output, every), .if_unset = "the first and the last moment only", .help = "The time between snapshots. There is always one at the end."},
+    {TF_CHOICES(output, fields, optional_fields), .fallback = "[]", .help = "What to write besides coordinates, velocities, masses and IDs."},
+    {0},
+};
+
+static const char *also_reads(const tf_stage *stage)
+{
+    return ((const output *)stage->section.values)->fields ? TF_USE_FORCES : NULL;
+}
+
+static size_t staging_bytes(const output *self, size_t bodies)
+{
+    return bodies * (sizeof(tf_body) + (self->fields ? sizeof(tf_field) : 0) + 3 * sizeof(double) + sizeof(int64_t));
+}
+
+static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const output *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
+    const int64_t snapshots = tf_clock_outputs(&run->clock, self->every);
+    run->host_bytes += staging_bytes(self, nbody->count) + (size_t)snapshots * sizeof *self->times;
+    run->disk_bytes += (double)snapshots * (double)tf_snapshot_bytes(nbody->count, self->fields);
+    return TF_OK;
+}
+
+/* The index is written whole each time, so in a long series it is left to lag by up to 1%. */
+static tf_status write_files(void *context, tf_error *error)
+{
+    output *self = context;
+    TF_TRY(self->device->ops->await_staging(self->device, &self->staging, error));
+    TF_TRY(tf_write_snapshot(self->path.text, &self->snapshot, error));
+    if (!self->is_last && self->snapshots <= self->indexed + self->indexed / 100)
+        return TF_OK;
+    self->indexed = self->snapshots;
+    return tf_write_snapshot_index(self->index_path.text, self->times, self->snapshots, self->snapshot.count, self->fields, error);
+}
+
+static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    output *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
+    self->job = (tf_job){.write = write_files, .context = self};
+    self->device = run->device;
+    self->times = calloc((size_t)tf_clock_outputs(&run->clock, self->every), sizeof *self->times);
+    if (!self->times)
+        return TF_OUT_OF_MEMORY(error);
+    return run->device->ops->open_staging(run->device, &self->staging, staging_bytes(self, nbody->count), error);
+}
+
+/* Queues a copy behind the `*used` bytes already staged, and tells where it will be. */
+static tf_status copy_out(output *self, size_t *used, const void *from, size_t bytes, void **place, tf_error *error)
+{
+    *place = self->staging.data + *used;
+    *used += bytes;
+    return self->device->ops->stage(self->device, &self->staging, *used - bytes, from, bytes, error);
+}
+
+static tf_status stage_snapshot(output *self, const tf_run *run, tf_error *error)
+{
+    const tf_nbody *nbody = run->state;
+    const size_t n = nbody->count;
+    size_t used = 0;
+    void *bodies = NULL, *field = NULL, *velocities = NULL, *ids = NULL;
+    TF_TRY(copy_out(self, &used, nbody->bodies, n * sizeof *nbody->bodies, &bodies, error));
+    if (self->fields)
+        TF_TRY(copy_out(self, &used, nbody->field, n * sizeof *nbody->field, &field, error));
+    TF_TRY(copy_out(self, &used, nbody->velocities, 3 * n * sizeof *nbody->velocities, &velocities, error));
+    TF_TRY(copy_out(self, &used, nbody->ids, n * sizeof *nbody->ids, &ids, error));
+    self->snapshot = (tf_snapshot){
+        .time = tf_clock_time(&run->clock),
+        .step = run->clock.step,
+        .count = nbody->count_of_type,
+        .fields = self->fields,
+        .particles = {n, bodies, velocities, ids},
+        .field = field,
+        .units = &run->pipeline->units,
+        .pipeline = run->resolved.data,
+        .device = run->device->name,
+        .has_forces = nbody->field != NULL,
+        .force_error = nbody->force_error,
+    };
+    return TF_OK;
+}
+
+static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    output *self = stage->section.values;
+    if (!tf_clock_is_due(&run->clock, self->every))
+        return TF_OK;
+    TF_TRY(tf_writer_await(&run->writer, &self->job, error));
+    const tf_word name = tf_snapshot_name(self->snapshots);
+    TF_TRY(tf_run_output_path(run, name.text, &self->path, error));
+    TF_TRY(tf_run_output_path(run, TF_SNAPSHOT_INDEX, &self->index_path, error));
+    TF_TRY(stage_snapshot(self, run, error));
+    self->times[self->snapshots++] = self->snapshot.time;
+    self->is_last = run->clock.step == run->clock.steps;
+    tf_writer_submit(&run->writer, &self->job);
+    return TF_OK;
+}
+
+static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const output *self = stage->section.values;
+    tf_say(&run->log, TF_NOTE, "wrote %zu snapshot%s; open %s in ParaView", self->snapshots, self->snapshots == 1 ? "" : "s", self->index_path.text);
+    return TF_OK;
+}
+
+static void release(tf_stage *stage, tf_run *run)
+{
+    output *self = stage->section.values;
+    free(self->times);
+    if (self->device)
+        self->device->ops->close_staging(self->device, &self->staging);
+}
+
+const tf_stage_kind tf_write_stage = {
+    .name = "write",
+    .help = "Writes snapshots as GADGET HDF5 files, and the index that plays them in ParaView.",
+    .options = options,
+    .size = sizeof(output),
+    .reads = {TF_USE_BODIES},
+    .follows = {TF_USE_VELOCITIES, TF_USE_FORCES},
+    .also_reads = also_reads,
+    .plan = plan,
+    .start = start,
+    .step = step,
+    .finish = finish,
+    .release = release,
+};
