@@ -165,3 +165,10 @@ nvcc_says_0 = @echo "  NVCC    " $@;
 	$(nvcc_says)$(NVCC) -I$(top_srcdir) $(AM_NVCCFLAGS) $(NVCCFLAGS) -MD -MP -MT $@ -MF $@.d -c -o $@ $<
 -include kernels/cuda/*.o.d tests/unit/*.o.d
 CLEANFILES = kernels/cuda/*.o.d tests/unit/*.o.d
+
+pipelinesdir = $(pkgdatadir)/pipelines
+dist_pipelines_DATA = pipelines/collision.yaml pipelines/encounter.yaml pipelines/plummer.yaml
+dist_doc_DATA = README.md docs/options.md
+EXTRA_DIST = .clang-format .clang-tidy pyproject.toml scripts
+
+include tests/Makefile.inc

@@ -7,7 +7,10 @@
 #include "kernels/cpu/internal.h"
 #include "src/base/host.h"
 
-static void close_device(tf_device *device) { free(device); }
+static void close_device(tf_device *device)
+{
+    free(device);
+}
 
 static tf_status free_bytes(tf_device *device, size_t *bytes, tf_error *error)
 {
@@ -21,7 +24,10 @@ static tf_status allocate(tf_device *device, size_t bytes, void **memory, tf_err
     return *memory ? TF_OK : TF_FAIL(error, "out of memory: cannot allocate %zu bytes", bytes);
 }
 
-static void release(tf_device *device, void *memory) { free(memory); }
+static void release(tf_device *device, void *memory)
+{
+    free(memory);
+}
 
 static tf_status fill(tf_device *device, void *to, int byte, size_t bytes, tf_error *error)
 {
@@ -43,14 +49,21 @@ static tf_status open_staging(tf_device *device, tf_staging *staging, size_t byt
     return TF_OK;
 }
 
-static void close_staging(tf_device *device, tf_staging *staging) { free(staging->data); }
+static void close_staging(tf_device *device, tf_staging *staging)
+{
+    free(staging->data);
+}
 
-static tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *from, size_t bytes, tf_error *error)
+static tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *from, size_t bytes,
+                       tf_error *error)
 {
     return copy(device, to->data + offset, from, bytes, error);
 }
 
-static tf_status await_staging(tf_device *device, const tf_staging *staging, tf_error *error) { return TF_OK; }
+static tf_status await_staging(tf_device *device, const tf_staging *staging, tf_error *error)
+{
+    return TF_OK;
+}
 
 static tf_status switch_timer(tf_device *device, int timer, tf_error *error)
 {
@@ -62,7 +75,10 @@ static tf_status switch_timer(tf_device *device, int timer, tf_error *error)
     return TF_OK;
 }
 
-static tf_status settle_timers(tf_device *device, tf_error *error) { return TF_OK; }
+static tf_status settle_timers(tf_device *device, tf_error *error)
+{
+    return TF_OK;
+}
 
 static const tf_device_ops ops = {
     .close = close_device,

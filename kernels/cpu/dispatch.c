@@ -5,11 +5,20 @@
 #include "config.h"
 #include "kernels/cpu/internal.h"
 
-static bool always(void) { return true; }
+static bool always(void)
+{
+    return true;
+}
 
 #ifdef TF_HAVE_X86_SIMD
-static bool has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
-static bool has_avx512(void) { return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"); }
+static bool has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+static bool has_avx512(void)
+{
+    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+}
 #endif
 
 /* The fastest comes first. */
@@ -29,7 +38,8 @@ tf_status tf_choose_simd(const tf_simd **simd, tf_error *error)
         if ((*simd)->is_supported() && (!wanted || !*wanted || strcmp(wanted, (*simd)->name) == 0))
             return TF_OK;
     }
-    return TF_REFUSE(error, "TREEFALL_SIMD=%s: expected one of portable, avx2 and avx512 that this processor has", wanted);
+    return TF_REFUSE(
+        error, "TREEFALL_SIMD=%s: expected one of portable, avx2 and avx512 that this processor has", wanted);
 }
 
 static tf_status walk(tf_device *device, const tf_walk *job, tf_error *error)

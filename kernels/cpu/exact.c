@@ -24,7 +24,8 @@ TF_INLINE void add_species(batch *restrict targets, const tf_sources *sources, i
             const double dx = x - targets->position[0][lane], dy = y - targets->position[1][lane];
             const double dz = z - targets->position[2][lane];
             double pull = 0, psi = 0;
-            tf_exact_pair(kernel, softening[lane], dx * dx + dy * dy + dz * dz, targets->self[lane] == index ? 0 : mass, &pull, &psi);
+            tf_exact_pair(kernel, softening[lane], dx * dx + dy * dy + dz * dz,
+                          targets->self[lane] == index ? 0 : mass, &pull, &psi);
             targets->acceleration[0][lane] += pull * dx;
             targets->acceleration[1][lane] += pull * dy;
             targets->acceleration[2][lane] += pull * dz;

@@ -3,7 +3,8 @@
 
 #include "kernels/cpu/internal.h"
 
-tf_status tf_cpu_advance(tf_device *device, const tf_motion *motion, double kick, double drift, tf_error *error)
+tf_status tf_cpu_advance(tf_device *device, const tf_motion *motion, double kick, double drift,
+                         tf_error *error)
 {
 #pragma omp parallel for num_threads(tf_threads_for(device, motion->count))
     for (size_t row = 0; row < motion->count; row++)

@@ -15,7 +15,10 @@ typedef struct pass {
     int shift;
 } pass;
 
-static size_t chunk_begin(const pass *p, size_t chunk) { return p->count * chunk / p->chunks; }
+static size_t chunk_begin(const pass *p, size_t chunk)
+{
+    return p->count * chunk / p->chunks;
+}
 
 static void count_digits(const pass *p, size_t chunk)
 {
@@ -54,7 +57,8 @@ tf_status tf_cpu_sort(tf_device *device, const tf_tree *tree, tf_error *error)
 #pragma omp parallel num_threads(tf_threads_for(device, tree->count))
     for (int round = 0; round < 64 / DIGIT_BITS; round++) {
         const int from = round % 2, to = 1 - from;
-        const pass p = {keys[from], order[from], keys[to], order[to], tree->workspace, tree->count, chunks, round * DIGIT_BITS};
+        const pass p = {keys[from],      order[from], keys[to], order[to],
+                        tree->workspace, tree->count, chunks,   round * DIGIT_BITS};
 #pragma omp for
         for (size_t chunk = 0; chunk < chunks; chunk++)
             count_digits(&p, chunk);

@@ -59,7 +59,8 @@ tf_status tf_cpu_split(tf_device *device, const tf_tree *tree, tf_error *error)
 {
     tf_tree_report *report = tree->report;
     report->crowded = 0;
-    for (uint32_t begin = 0, end = report->cells; begin < end && end <= tree->cell_capacity; begin = end, end = report->cells) {
+    for (uint32_t begin = 0, end = report->cells; begin < end && end <= tree->cell_capacity;
+         begin = end, end = report->cells) {
 #pragma omp parallel for schedule(dynamic, 256) num_threads(tf_threads_for(device, 8 * (size_t)(end - begin)))
         for (uint32_t cell = begin; cell < end; cell++)
             split_cell(tree, cell);

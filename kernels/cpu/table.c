@@ -12,5 +12,11 @@ static tf_status move_all(const tf_device *device, const tf_table_copy *copy, bo
     return TF_OK;
 }
 
-tf_status tf_cpu_gather(tf_device *device, const tf_table_copy *copy, tf_error *error) { return move_all(device, copy, false); }
-tf_status tf_cpu_scatter(tf_device *device, const tf_table_copy *copy, tf_error *error) { return move_all(device, copy, true); }
+tf_status tf_cpu_gather(tf_device *device, const tf_table_copy *copy, tf_error *error)
+{
+    return move_all(device, copy, false);
+}
+tf_status tf_cpu_scatter(tf_device *device, const tf_table_copy *copy, tf_error *error)
+{
+    return move_all(device, copy, true);
+}

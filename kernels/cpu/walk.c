@@ -79,11 +79,13 @@ TF_INLINE void add_queued_bodies(walker *w, tf_kernel kernel)
         tf_target target = w->targets[pack];
         const int32_t lowest = w->self[pack][0], highest = w->self[pack][TF_LANES - 1];
         for (const queued_body *body = w->bodies; body < w->bodies + w->bodies_queued; body++) {
-            const tf_real position[3] = {tf_splat(body->position[0]), tf_splat(body->position[1]), tf_splat(body->position[2])};
+            const tf_real position[3] = {tf_splat(body->position[0]), tf_splat(body->position[1]),
+                                         tf_splat(body->position[2])};
             if ((uint32_t)body->index - (uint32_t)lowest > (uint32_t)(highest - lowest))
                 tf_add_body(&target, kernel, w->softening, position, tf_splat(body->mass), (tf_mask){0});
             else
-                tf_add_body(&target, kernel, w->softening, position, tf_splat(body->mass), w->self[pack] == body->index);
+                tf_add_body(&target, kernel, w->softening, position, tf_splat(body->mass),
+                            w->self[pack] == body->index);
         }
         w->targets[pack] = target;
     }
@@ -141,7 +143,8 @@ TF_INLINE void queue_cell(walker *w, tf_kernel kernel, const tf_multipole *cells
 }
 
 /* Spare lanes repeat the last cell. */
-TF_INLINE tf_multipole load_cells(const walker *w, const uint32_t *indices, int count, const tf_cell *cells[TF_LANES], tf_mask *is_leaf)
+TF_INLINE tf_multipole load_cells(const walker *w, const uint32_t *indices, int count,
+                                  const tf_cell *cells[TF_LANES], tf_mask *is_leaf)
 {
     tf_multipole loaded = {0};
     for (int lane = 0; lane < TF_LANES; lane++) {

@@ -8,7 +8,9 @@ namespace
 {
 
 /* A kernel to ask for, to learn whether the build holds code for this card. */
-__global__ void probe() {}
+__global__ void probe()
+{
+}
 
 void close_device(tf_device *device)
 {
@@ -31,10 +33,14 @@ tf_status allocate(tf_device *, size_t bytes, void **memory, tf_error *error)
 {
     if (cudaMalloc(memory, bytes) == cudaSuccess)
         return TF_OK;
-    return TF_FAIL(error, "cannot allocate %zu bytes on the GPU: %s", bytes, cudaGetErrorString(cudaGetLastError()));
+    return TF_FAIL(error, "cannot allocate %zu bytes on the GPU: %s", bytes,
+                   cudaGetErrorString(cudaGetLastError()));
 }
 
-void release(tf_device *, void *memory) { cudaFree(memory); }
+void release(tf_device *, void *memory)
+{
+    cudaFree(memory);
+}
 
 tf_status fill(tf_device *device, void *to, int byte, size_t bytes, tf_error *error)
 {
@@ -43,16 +49,21 @@ tf_status fill(tf_device *device, void *to, int byte, size_t bytes, tf_error *er
 
 tf_status copy_and_wait(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error)
 {
-    TF_TRY(tf_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, tf_stream(device)), "computing", error));
+    TF_TRY(
+        tf_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, tf_stream(device)), "computing", error));
     return tf_check(cudaStreamSynchronize(tf_stream(device)), "computing", error);
 }
 
-cudaEvent_t arrival_of(const tf_staging *staging) { return static_cast<cudaEvent_t>(staging->arrival); }
+cudaEvent_t arrival_of(const tf_staging *staging)
+{
+    return static_cast<cudaEvent_t>(staging->arrival);
+}
 
 tf_status open_staging(tf_device *, tf_staging *staging, size_t bytes, tf_error *error)
 {
     cudaEvent_t arrival = nullptr;
-    TF_TRY(tf_check(cudaEventCreateWithFlags(&arrival, cudaEventBlockingSync | cudaEventDisableTiming), "creating an event", error));
+    TF_TRY(tf_check(cudaEventCreateWithFlags(&arrival, cudaEventBlockingSync | cudaEventDisableTiming),
+                    "creating an event", error));
     staging->arrival = arrival;
     return tf_check(cudaMallocHost(&staging->data, bytes), "pinning host memory for output", error);
 }
@@ -66,9 +77,12 @@ void close_staging(tf_device *, tf_staging *staging)
 }
 
 /* The copy goes in the one stream: the next step changes the same fields, so it would have to wait anyway. */
-tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *from, size_t bytes, tf_error *error)
+tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *from, size_t bytes,
+                tf_error *error)
 {
-    TF_TRY(tf_check(cudaMemcpyAsync(to->data + offset, from, bytes, cudaMemcpyDeviceToHost, tf_stream(device)), "copying output", error));
+    TF_TRY(
+        tf_check(cudaMemcpyAsync(to->data + offset, from, bytes, cudaMemcpyDeviceToHost, tf_stream(device)),
+                 "copying output", error));
     return tf_check(cudaEventRecord(arrival_of(to), tf_stream(device)), "copying output", error);
 }
 
@@ -82,7 +96,8 @@ tf_status settle_oldest(tf_cuda_device *gpu, tf_error *error)
     const uint64_t start = gpu->settled % TF_TIMER_EVENTS, stop = (gpu->settled + 1) % TF_TIMER_EVENTS;
     float milliseconds = 0;
     TF_TRY(tf_check(cudaEventSynchronize(gpu->events[stop]), "computing", error));
-    TF_TRY(tf_check(cudaEventElapsedTime(&milliseconds, gpu->events[start], gpu->events[stop]), "timing", error));
+    TF_TRY(tf_check(cudaEventElapsedTime(&milliseconds, gpu->events[start], gpu->events[stop]), "timing",
+                    error));
     gpu->base.seconds[gpu->timers[start]] += 1e-3 * milliseconds;
     gpu->settled++;
     return TF_OK;
@@ -129,7 +144,8 @@ tf_status find_gpu(cudaDeviceProp *properties, tf_error *error)
         return TF_FAIL(error, "this machine has no NVIDIA driver");
     const cudaError_t result = cudaGetDeviceCount(&count);
     if (result == cudaErrorInsufficientDriver)
-        return TF_FAIL(error, "the NVIDIA driver supports CUDA %d.%d, and this treefall was built with CUDA %d.%d",
+        return TF_FAIL(error,
+                       "the NVIDIA driver supports CUDA %d.%d, and this treefall was built with CUDA %d.%d",
                        driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     if (result == cudaErrorNoDevice)
         return TF_FAIL(error, "no GPU is visible (see nvidia-smi and CUDA_VISIBLE_DEVICES)");
@@ -138,8 +154,10 @@ tf_status find_gpu(cudaDeviceProp *properties, tf_error *error)
 
     cudaFuncAttributes attributes;
     const cudaError_t loaded = cudaFuncGetAttributes(&attributes, probe);
-    if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction || loaded == cudaErrorUnsupportedPtxVersion)
-        return TF_FAIL(error, "this treefall holds no code for the %s: configure it with --with-cuda-arch=%d%d",
+    if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction ||
+        loaded == cudaErrorUnsupportedPtxVersion)
+        return TF_FAIL(error,
+                       "this treefall holds no code for the %s: configure it with --with-cuda-arch=%d%d",
                        properties->name, properties->major, properties->minor);
     return tf_check(loaded, "starting", error);
 }

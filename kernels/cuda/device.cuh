@@ -21,23 +21,40 @@ struct tf_cuda_device {
     uint64_t settled, recorded;
 };
 
-inline tf_cuda_device *tf_cuda(tf_device *device) { return reinterpret_cast<tf_cuda_device *>(device); }
-inline cudaStream_t tf_stream(tf_device *device) { return tf_cuda(device)->stream; }
+inline tf_cuda_device *tf_cuda(tf_device *device)
+{
+    return reinterpret_cast<tf_cuda_device *>(device);
+}
+inline cudaStream_t tf_stream(tf_device *device)
+{
+    return tf_cuda(device)->stream;
+}
 
 inline TF_STATUS tf_check(cudaError_t result, const char *doing, tf_error *error)
 {
-    return result == cudaSuccess ? TF_OK : TF_FAIL(error, "the GPU failed while %s: %s", doing, cudaGetErrorString(result));
+    return result == cudaSuccess
+               ? TF_OK
+               : TF_FAIL(error, "the GPU failed while %s: %s", doing, cudaGetErrorString(result));
 }
 
-inline TF_STATUS tf_launched(const char *doing, tf_error *error) { return tf_check(cudaGetLastError(), doing, error); }
+inline TF_STATUS tf_launched(const char *doing, tf_error *error)
+{
+    return tf_check(cudaGetLastError(), doing, error);
+}
 
 inline unsigned tf_blocks_for(size_t items, size_t per_block = TF_BLOCK)
 {
     return static_cast<unsigned>(items == 0 ? 1 : (items + per_block - 1) / per_block);
 }
 
-__device__ inline size_t tf_thread() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
-__device__ inline size_t tf_threads() { return size_t{gridDim.x} * blockDim.x; }
+__device__ inline size_t tf_thread()
+{
+    return size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+__device__ inline size_t tf_threads()
+{
+    return size_t{gridDim.x} * blockDim.x;
+}
 
 /* Every lane gets the same result. */
 template <typename Value, typename Join> __device__ inline Value tf_warp_reduce(Value value, Join join)
@@ -58,14 +75,16 @@ __device__ inline tf_box tf_warp_box(tf_box box)
     return box;
 }
 
-/* Runs a CUB algorithm, given as a function of its storage and the storage's size, in the tree's workspace. */
+/* Runs a CUB algorithm, given as a function of its storage and the storage's size, in the tree's workspace.
+ */
 template <typename Algorithm>
 inline TF_STATUS tf_run_cub(const tf_tree *tree, const char *doing, tf_error *error, Algorithm algorithm)
 {
     size_t bytes = 0;
     TF_TRY(tf_check(algorithm(nullptr, bytes), doing, error));
     if (bytes > tree->workspace_bytes)
-        return TF_FAIL(error, "%s takes %zu bytes of workspace, and only %zu are set aside", doing, bytes, tree->workspace_bytes);
+        return TF_FAIL(error, "%s takes %zu bytes of workspace, and only %zu are set aside", doing, bytes,
+                       tree->workspace_bytes);
     return tf_check(algorithm(tree->workspace, bytes), doing, error);
 }
 

@@ -22,14 +22,17 @@ __device__ void add_species(target (&targets)[WARP_TARGETS], const tf_sources &s
     for (int t = 0; t < WARP_TARGETS; t++)
         softening[t] = TF_MAX(targets[t].softening, sources.species.softening[species]);
     const uint32_t end = sources.species.begin[species + 1];
-    for (uint32_t j = sources.species.begin[species] + blockIdx.y * TF_WARP + threadIdx.x; j < end; j += gridDim.y * TF_WARP) {
+    for (uint32_t j = sources.species.begin[species] + blockIdx.y * TF_WARP + threadIdx.x; j < end;
+         j += gridDim.y * TF_WARP) {
         const tf_body source = sources.bodies[j];
         TF_UNROLL
         for (int t = 0; t < WARP_TARGETS; t++) {
             target &on = targets[t];
-            const double d[3] = {source.position[0] - on.position[0], source.position[1] - on.position[1], source.position[2] - on.position[2]};
+            const double d[3] = {source.position[0] - on.position[0], source.position[1] - on.position[1],
+                                 source.position[2] - on.position[2]};
             double pull = 0, psi = 0;
-            tf_exact_pair(kernel, softening[t], d[0] * d[0] + d[1] * d[1] + d[2] * d[2], j == on.self ? 0 : source.mass, &pull, &psi);
+            tf_exact_pair(kernel, softening[t], d[0] * d[0] + d[1] * d[1] + d[2] * d[2],
+                          j == on.self ? 0 : source.mass, &pull, &psi);
             on.psi += psi;
             TF_UNROLL
             for (int a = 0; a < 3; a++)
@@ -93,9 +96,12 @@ __global__ void add_slices(const __grid_constant__ tf_exact_sum sum, unsigned sl
 tf_status tf_cuda_sum_exactly(tf_device *device, const tf_exact_sum *sum, tf_error *error)
 {
     const tf_species &sources = sum->sources.species;
-    const unsigned slices = TF_MIN(tf_blocks_for(sources.begin[sources.count], LEAST_SLICE), unsigned{TF_EXACT_SLICES});
-    const dim3 grid(tf_blocks_for(sum->targets.count, size_t{BLOCK_WARPS} * WARP_TARGETS), slices), block(TF_WARP, BLOCK_WARPS);
-    const auto kernel = sum->law.kernel == TF_KERNEL_PLUMMER ? sum_slices<TF_KERNEL_PLUMMER> : sum_slices<TF_KERNEL_SPLINE>;
+    const unsigned slices =
+        TF_MIN(tf_blocks_for(sources.begin[sources.count], LEAST_SLICE), unsigned{TF_EXACT_SLICES});
+    const dim3 grid(tf_blocks_for(sum->targets.count, size_t{BLOCK_WARPS} * WARP_TARGETS), slices),
+        block(TF_WARP, BLOCK_WARPS);
+    const auto kernel =
+        sum->law.kernel == TF_KERNEL_PLUMMER ? sum_slices<TF_KERNEL_PLUMMER> : sum_slices<TF_KERNEL_SPLINE>;
     kernel<<<grid, block, 0, tf_stream(device)>>>(*sum);
     add_slices<<<tf_blocks_for(sum->targets.count), TF_BLOCK, 0, tf_stream(device)>>>(*sum, slices);
     return tf_launched("summing exact forces", error);

@@ -68,6 +68,7 @@ tf_status tf_cuda_refine_keys(tf_device *device, const tf_tree *tree, tf_error *
     bound_crowds<<<tf_blocks_for(tree->count), TF_BLOCK, 0, stream>>>(*tree);
     refine_keys<<<tf_blocks_for(tree->count), TF_BLOCK, 0, stream>>>(*tree);
     TF_TRY(tf_launched("refining keys", error));
-    return tf_check(cudaMemcpyAsync(tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys, cudaMemcpyDeviceToDevice, stream),
+    return tf_check(cudaMemcpyAsync(tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys,
+                                    cudaMemcpyDeviceToDevice, stream),
                     "refining keys", error);
 }

@@ -30,9 +30,11 @@ __global__ void sum_totals(const __grid_constant__ tf_motion motion, tf_totals *
 
 } // namespace
 
-tf_status tf_cuda_advance(tf_device *device, const tf_motion *motion, double kick, double drift, tf_error *error)
+tf_status tf_cuda_advance(tf_device *device, const tf_motion *motion, double kick, double drift,
+                          tf_error *error)
 {
-    advance<<<tf_blocks_for(3 * size_t{motion->count}), TF_BLOCK, 0, tf_stream(device)>>>(*motion, kick, drift);
+    advance<<<tf_blocks_for(3 * size_t{motion->count}), TF_BLOCK, 0, tf_stream(device)>>>(*motion, kick,
+                                                                                          drift);
     return tf_launched("moving the bodies", error);
 }
 

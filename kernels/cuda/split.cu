@@ -34,7 +34,8 @@ __device__ bool split_cell(const tf_tree &tree, uint32_t cell, cg::thread_block_
         return before < OCTANTS ? theirs : span.end;
     };
     const uint32_t end = cut(octant + 1), occupied = lanes.ballot(begin < end), children = __popc(occupied);
-    const uint32_t halved_begin = cut(octant - tf_cut_reach(octant)), halved_end = cut(octant + tf_cut_reach(octant));
+    const uint32_t halved_begin = cut(octant - tf_cut_reach(octant)),
+                   halved_end = cut(octant + tf_cut_reach(octant));
     const uint32_t first = lanes.shfl(octant == 0 ? atomicAdd(&tree.report->cells, children) : 0, 0);
     if (first + children > tree.cell_capacity)
         return false;
@@ -85,9 +86,11 @@ tf_status tf_cuda_split(tf_device *device, const tf_tree *tree, tf_error *error)
 {
     /* Blocks that wait for each other must all be resident. */
     int per_multiprocessor = 0;
-    TF_TRY(tf_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, split, TF_BLOCK, 0), "building the tree", error));
+    TF_TRY(tf_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, split, TF_BLOCK, 0),
+                    "building the tree", error));
     const auto resident = static_cast<unsigned>(per_multiprocessor * tf_cuda(device)->multiprocessors);
     const unsigned blocks = TF_MIN(resident, tf_blocks_for(tree->count / 2));
     void *arguments[] = {const_cast<tf_tree *>(tree)};
-    return tf_check(cudaLaunchCooperativeKernel(split, blocks, TF_BLOCK, arguments, 0, tf_stream(device)), "building the tree", error);
+    return tf_check(cudaLaunchCooperativeKernel(split, blocks, TF_BLOCK, arguments, 0, tf_stream(device)),
+                    "building the tree", error);
 }

@@ -23,5 +23,11 @@ template <bool scatter> tf_status launch(tf_device *device, const tf_table_copy 
 
 } // namespace
 
-tf_status tf_cuda_gather(tf_device *device, const tf_table_copy *copy, tf_error *error) { return launch<false>(device, copy, error); }
-tf_status tf_cuda_scatter(tf_device *device, const tf_table_copy *copy, tf_error *error) { return launch<true>(device, copy, error); }
+tf_status tf_cuda_gather(tf_device *device, const tf_table_copy *copy, tf_error *error)
+{
+    return launch<false>(device, copy, error);
+}
+tf_status tf_cuda_scatter(tf_device *device, const tf_table_copy *copy, tf_error *error)
+{
+    return launch<true>(device, copy, error);
+}

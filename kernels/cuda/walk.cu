@@ -16,7 +16,7 @@ constexpr int LANE_TARGETS = TF_GROUP_BODIES / TF_WARP, WIDE_STACK = 640;
 constexpr int RESIDENT_WARPS = RESIDENT; /* for each multiprocessor; sets the register budget */
 
 struct shared_memory {
-    float4 sources[3 * TF_WARP];                    /* a batch of bodies, or of near cells in three parts each */
+    float4 sources[3 * TF_WARP]; /* a batch of bodies, or of near cells in three parts each */
     uint32_t queue[TF_WARP * (TF_LEAF_BODIES + 1)]; /* bodies that wait for a full batch */
     float local[TF_LOCAL_TERMS];
     cub::WarpScan<uint32_t>::TempStorage scan;
@@ -31,8 +31,8 @@ template <tf_kernel kernel, int TARGETS> struct walker {
     tf_frame frame;
     tf_softening softening;
     tf_target targets[TARGETS];
-    uint32_t index[TARGETS];          /* of each target */
-    uint32_t lowest_self, self_span;  /* the sources that may be targets too */
+    uint32_t index[TARGETS];         /* of each target */
+    uint32_t lowest_self, self_span; /* the sources that may be targets too */
     float local[TF_LOCAL_TERMS];
     uint32_t pairs, near_cells, far_cells;
 
@@ -53,7 +53,9 @@ template <tf_kernel kernel, int TARGETS> struct walker {
         box = tf_warp_box(box);
         least_square = tf_warp_reduce(least_square, [](double a, double b) { return fmin(a, b); });
         lowest_self = tf_target_index(&all, first);
-        self_span = all.bodies == walk.sources.bodies ? tf_target_index(&all, first + count - 1) - lowest_self + 1 : 0;
+        self_span = all.bodies == walk.sources.bodies
+                        ? tf_target_index(&all, first + count - 1) - lowest_self + 1
+                        : 0;
         frame = tf_frame_of(&walk, &box, lowest_self, least_square);
 
         float radius2 = 0;
@@ -87,7 +89,8 @@ template <tf_kernel kernel, int TARGETS> struct walker {
             may_be_self = source - lowest_self < self_span;
             if (body.mass > 0)
                 staged = make_float4(tf_offset(&frame, body.position, 0), tf_offset(&frame, body.position, 1),
-                                     tf_offset(&frame, body.position, 2), static_cast<float>(body.mass * frame.per_mass));
+                                     tf_offset(&frame, body.position, 2),
+                                     static_cast<float>(body.mass * frame.per_mass));
         }
         shared.sources[threadIdx.x] = staged;
         const unsigned own = __ballot_sync(TF_WHOLE_WARP, may_be_self);
@@ -120,7 +123,8 @@ template <tf_kernel kernel, int TARGETS> struct walker {
         }
         __syncwarp();
         for (int k = 0; k < __popc(near); k++) {
-            const float4 p = shared.sources[3 * k], s = shared.sources[3 * k + 1], c = shared.sources[3 * k + 2];
+            const float4 p = shared.sources[3 * k], s = shared.sources[3 * k + 1],
+                         c = shared.sources[3 * k + 2];
             const tf_multipole cell = {{p.x, p.y, p.z}, p.w, {s.x, s.y, s.z}, {c.x, c.y, c.z}, s.w, 0};
             TF_UNROLL
             for (int t = 0; t < TARGETS; t++)
@@ -145,13 +149,16 @@ template <tf_kernel kernel, int TARGETS> struct walker {
         return multipole;
     }
 
-    /* Puts the children of the opened cells on the stack, and the bodies of the opened leaves in the queue. */
+    /* Puts the children of the opened cells on the stack, and the bodies of the opened leaves in the queue.
+     */
     __device__ void open_cells(const tf_cell &cell, bool is_opened, int &top, int &queued)
     {
-        const uint32_t both = is_opened ? cell.children | uint32_t{cell.bodies} << 16 : 0; /* one scan for two */
+        const uint32_t both =
+            is_opened ? cell.children | uint32_t{cell.bodies} << 16 : 0; /* one scan for two */
         uint32_t before = 0, total = 0;
         cub::WarpScan<uint32_t>(shared.scan).ExclusiveSum(both, before, total);
-        uint32_t *list = cell.children > 0 ? stack + top + (before & 0xffffU) : shared.queue + queued + (before >> 16);
+        uint32_t *list =
+            cell.children > 0 ? stack + top + (before & 0xffffU) : shared.queue + queued + (before >> 16);
         const uint32_t entries = (both | both >> 16) & 0xffffU;
         for (uint32_t k = 0; k < entries; k++)
             list[k] = cell.first + k;
@@ -167,14 +174,16 @@ template <tf_kernel kernel, int TARGETS> struct walker {
             stack[0] = static_cast<uint32_t>(species);
         __syncwarp();
         for (int top = 1, queued = 0; top > 0;) {
-            const int popped = tf_cells_to_pop(top, WIDE_STACK, TF_WARP), lane = static_cast<int>(threadIdx.x);
+            const int popped = tf_cells_to_pop(top, WIDE_STACK, TF_WARP),
+                      lane = static_cast<int>(threadIdx.x);
             top -= popped;
             const tf_cell cell = walk.sources.cells[stack[top + TF_MIN(lane, popped - 1)]];
             __syncwarp();
             const tf_multipole multipole = in_frame(cell);
             const tf_verdict verdict = tf_judge(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
             const bool is_used = lane < popped && cell.mass > 0;
-            const bool is_far = is_used && verdict.is_far, is_near = is_used && verdict.is_near && !tf_is_cheap_leaf(&cell);
+            const bool is_far = is_used && verdict.is_far,
+                       is_near = is_used && verdict.is_near && !tf_is_cheap_leaf(&cell);
 
             if (__any_sync(TF_WHOLE_WARP, is_used && !is_far && !is_near))
                 open_cells(cell, is_used && !is_far && !is_near, top, queued);
@@ -200,7 +209,8 @@ template <tf_kernel kernel, int TARGETS> struct walker {
             TF_UNROLL
             for (int k = 0; k < TF_WARP / 2; k++)
                 if (k < half) {
-                    const float kept = upper ? local[k + half] : local[k], given = upper ? local[k] : local[k + half];
+                    const float kept = upper ? local[k + half] : local[k],
+                                given = upper ? local[k] : local[k + half];
                     local[k] = kept + __shfl_xor_sync(TF_WHOLE_WARP, given, half);
                 }
         }
@@ -252,7 +262,8 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS) walk_groups(const __g
 {
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
-    const uint32_t first = walk.targets.group_begin[blockIdx.x], count = walk.targets.group_begin[blockIdx.x + 1] - first;
+    const uint32_t first = walk.targets.group_begin[blockIdx.x],
+                   count = walk.targets.group_begin[blockIdx.x + 1] - first;
     walker<kernel, LANE_TARGETS>{walk, shared, stack, first, count}.run();
 }
 
@@ -262,10 +273,12 @@ tf_status tf_cuda_walk(tf_device *device, const tf_walk *walk, tf_error *error)
 {
     if (walk->targets.groups == 0)
         return TF_OK;
-    const auto kernel = walk->law.kernel == TF_KERNEL_PLUMMER ? walk_groups<TF_KERNEL_PLUMMER> : walk_groups<TF_KERNEL_SPLINE>;
+    const auto kernel = walk->law.kernel == TF_KERNEL_PLUMMER ? walk_groups<TF_KERNEL_PLUMMER>
+                                                              : walk_groups<TF_KERNEL_SPLINE>;
     const size_t stack_bytes = TF_STACK_CELLS(WIDE_STACK, walk->sources.depth) * sizeof(uint32_t);
     if (stack_bytes + sizeof(shared_memory) > 48 << 10) /* a tree over 1500 levels deep must ask for more */
-        TF_TRY(tf_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(stack_bytes)),
+        TF_TRY(tf_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                             static_cast<int>(stack_bytes)),
                         "walking the tree", error));
     kernel<<<walk->targets.groups, TF_WARP, stack_bytes, tf_stream(device)>>>(*walk);
     return tf_launched("walking the tree", error);

@@ -6,17 +6,21 @@
 
 /* The pull is the acceleration over the offset. A massless source gives 0 even at no distance.
  * Free of branches, so that a CPU can take several pairs at once. */
-TF_INLINE void tf_exact_pair(tf_kernel kernel, double softening, double square, double mass, double *mass_pull, double *mass_psi)
+TF_INLINE void tf_exact_pair(tf_kernel kernel, double softening, double square, double mass,
+                             double *mass_pull, double *mass_psi)
 {
-    const double inverse = TF_EXACT_RSQRT(kernel == TF_KERNEL_PLUMMER ? square + softening * softening : square);
+    const double inverse =
+        TF_EXACT_RSQRT(kernel == TF_KERNEL_PLUMMER ? square + softening * softening : square);
     double psi = inverse, pull = inverse * inverse * inverse;
     if (kernel == TF_KERNEL_SPLINE) {
         const double per_h = 1 / (TF_SPLINE_SUPPORT * softening), per_h3 = per_h * per_h * per_h;
         const double u = (square > 0 ? square * inverse : 0) * per_h, u2 = u * u;
         const double inner_psi = per_h * (2.8 + u2 * (-16.0 / 3 + u2 * (9.6 - 6.4 * u)));
         const double inner_pull = per_h3 * (32.0 / 3 + u2 * (32 * u - 38.4));
-        const double outer_psi = per_h * (3.2 + u2 * (-32.0 / 3 + u * (16 + u * (32.0 / 15 * u - 9.6)))) - psi * (1.0 / 15);
-        const double outer_pull = per_h3 * (64.0 / 3 + u * (u * (38.4 - 32.0 / 3 * u) - 48)) - pull * (1.0 / 15);
+        const double outer_psi =
+            per_h * (3.2 + u2 * (-32.0 / 3 + u * (16 + u * (32.0 / 15 * u - 9.6)))) - psi * (1.0 / 15);
+        const double outer_pull =
+            per_h3 * (64.0 / 3 + u * (u * (38.4 - 32.0 / 3 * u) - 48)) - pull * (1.0 / 15);
         psi = u < 1 ? (u < 0.5 ? inner_psi : outer_psi) : psi;
         pull = u < 1 ? (u < 0.5 ? inner_pull : outer_pull) : pull;
     }

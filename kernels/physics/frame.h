@@ -18,7 +18,8 @@ typedef struct tf_frame {
 } tf_frame;
 
 /* `least_square` is the least squared previous acceleration, in the run's units. */
-TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target, double least_square)
+TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target,
+                               double least_square)
 {
     tf_frame frame;
     frame.softening = walk->targets.species.softening[tf_species_of(&walk->targets.species, first_target)];
@@ -34,7 +35,8 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
     for (int a = 0; a < 3; a++) {
         frame.origin[a] = box->low[a] + 0.5 * (box->high[a] - box->low[a]);
         /* The margin keeps accepted cells far enough from every target that round-off does not matter. */
-        const double half = TF_MAX(box->high[a] - frame.origin[a], frame.origin[a] - box->low[a]) + 0x1p-8 * side;
+        const double half =
+            TF_MAX(box->high[a] - frame.origin[a], frame.origin[a] - box->low[a]) + 0x1p-8 * side;
         frame.half[a] = (float)(half * frame.per_length);
     }
     return frame;
@@ -70,7 +72,8 @@ TF_INLINE bool tf_is_doubtful(const tf_walk *walk, const tf_outcome *outcome)
     const float pull = fabsf(a[0]) + fabsf(a[1]) + fabsf(a[2]);
     const float round_off = FLT_EPSILON * (fabsf(x[0]) + fabsf(x[1]) + fabsf(x[2])) * outcome->stiffness;
     const float underflow = 1e-18F; /* a pair that vanishes in float32 pulls with a millionth of this */
-    return !(pull > underflow && pull + outcome->psi < FLT_MAX && round_off <= walk->opening.round_off * pull);
+    return !(pull > underflow && pull + outcome->psi < FLT_MAX &&
+             round_off <= walk->opening.round_off * pull);
 }
 
 TF_INLINE tf_field tf_field_of(const tf_walk *walk, const tf_frame *frame, const tf_outcome *outcome)

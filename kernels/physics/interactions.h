@@ -23,8 +23,8 @@ typedef struct tf_multipole {
 } tf_multipole;
 
 /* `is_self` marks lanes in which source and target are the same body. */
-TF_INLINE void tf_add_body(tf_target *target, tf_kernel kernel, tf_softening softening, const tf_real position[3],
-                           tf_real mass, tf_mask is_self)
+TF_INLINE void tf_add_body(tf_target *target, tf_kernel kernel, tf_softening softening,
+                           const tf_real position[3], tf_real mass, tf_mask is_self)
 {
     const tf_real d[3] = {position[0] - target->position[0], position[1] - target->position[1],
                           position[2] - target->position[2]};
@@ -47,9 +47,11 @@ typedef struct tf_view {
     tf_real nqn, inverse2;
 } tf_view;
 
-TF_INLINE tf_view tf_view_from(const tf_real point[3], tf_kernel kernel, tf_softening softening, const tf_multipole *cell)
+TF_INLINE tf_view tf_view_from(const tf_real point[3], tf_kernel kernel, tf_softening softening,
+                               const tf_multipole *cell)
 {
-    const tf_real d[3] = {point[0] - cell->position[0], point[1] - cell->position[1], point[2] - cell->position[2]};
+    const tf_real d[3] = {point[0] - cell->position[0], point[1] - cell->position[1],
+                          point[2] - cell->position[2]};
     tf_view view;
     view.radial = tf_radial_at(kernel, softening, softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
     view.inverse2 = view.radial.inverse * view.radial.inverse;
@@ -72,7 +74,8 @@ TF_INLINE tf_real tf_corrected(const tf_view *view, const tf_multipole *cell, in
     return c[k] + view->inverse2 * (c[k + 1] * cell->trace + c[k + 2] * view->nqn);
 }
 
-TF_INLINE void tf_add_value_and_slope(tf_real *psi, tf_real slope[3], const tf_view *view, const tf_multipole *cell)
+TF_INLINE void tf_add_value_and_slope(tf_real *psi, tf_real slope[3], const tf_view *view,
+                                      const tf_multipole *cell)
 {
     const tf_real m1 = cell->mass * view->radial.inverse, m2 = cell->mass * view->inverse2;
     const tf_real along_n = m2 * tf_corrected(view, cell, 1);
@@ -83,7 +86,8 @@ TF_INLINE void tf_add_value_and_slope(tf_real *psi, tf_real slope[3], const tf_v
         slope[a] = slope[a] + along_n * view->n[a] + along_qn * view->qn[a];
 }
 
-TF_INLINE void tf_add_near_cell(tf_target *target, tf_kernel kernel, tf_softening softening, const tf_multipole *cell)
+TF_INLINE void tf_add_near_cell(tf_target *target, tf_kernel kernel, tf_softening softening,
+                                const tf_multipole *cell)
 {
     const tf_view view = tf_view_from(target->position, kernel, softening, cell);
     tf_add_value_and_slope(&target->psi, target->acceleration, &view, cell);
@@ -117,7 +121,8 @@ TF_INLINE void tf_add_far_cell(tf_real local[TF_LOCAL_TERMS], tf_kernel kernel, 
     const tf_real *n = view.n, *radial = view.radial.c;
     const tf_real m3 = cell->mass * view.radial.inverse * view.inverse2, m4 = m3 * view.radial.inverse;
     const tf_real m5 = m3 * view.inverse2;
-    const tf_real second_delta = m3 * tf_corrected(&view, cell, 1), second_nn = m3 * tf_corrected(&view, cell, 2);
+    const tf_real second_delta = m3 * tf_corrected(&view, cell, 1),
+                  second_nn = m3 * tf_corrected(&view, cell, 2);
     const tf_real second_q = m5 * (2.0F * radial[2]), second_nq = m5 * (2.0F * radial[3]);
     const tf_real third_delta = m4 * radial[2], third_nnn = m4 * radial[3];
     const tf_real fourth_deltas = m5 * radial[2], fourth_delta = m5 * radial[3], fourth_nnnn = m5 * radial[4];
@@ -127,7 +132,8 @@ TF_INLINE void tf_add_far_cell(tf_real local[TF_LOCAL_TERMS], tf_kernel kernel, 
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
         const tf_real aa = n[a] * n[a], bb = n[b] * n[b], bc = n[b] * n[c];
-        local[TF_AA + a] += second_delta + second_nn * aa + second_q * cell->square[a] + second_nq * (2.0F * n[a] * view.qn[a]);
+        local[TF_AA + a] += second_delta + second_nn * aa + second_q * cell->square[a] +
+                            second_nq * (2.0F * n[a] * view.qn[a]);
         local[TF_BC + a] = local[TF_BC + a] + second_nn * bc + second_q * cell->cross[a] +
                            second_nq * (n[b] * view.qn[c] + n[c] * view.qn[b]);
 
@@ -147,19 +153,26 @@ TF_INLINE void tf_add_far_cell(tf_real local[TF_LOCAL_TERMS], tf_kernel kernel, 
 
 TF_INLINE void tf_add_local_expansion(tf_target *target, const float local[TF_LOCAL_TERMS])
 {
-    target->psi += local[TF_PSI] + local[TF_ABC] * target->position[0] * target->position[1] * target->position[2];
+    target->psi +=
+        local[TF_PSI] + local[TF_ABC] * target->position[0] * target->position[1] * target->position[2];
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
         const float *term = local + a;
         const tf_real x = target->position[a], y = target->position[b], z = target->position[c];
         const tf_real x2 = 0.5F * x * x, x3 = (1.0F / 3) * x * x2, x4 = 0.25F * x * x3; /* x^k / k! */
-        const tf_real of_x2 = term[TF_AA] + y * (term[TF_AAB] + 0.5F * term[TF_AABB] * y + term[TF_AABC] * z) + term[TF_AAC] * z;
+        const tf_real of_x2 = term[TF_AA] +
+                              y * (term[TF_AAB] + 0.5F * term[TF_AABB] * y + term[TF_AABC] * z) +
+                              term[TF_AAC] * z;
         const tf_real of_x3 = term[TF_AAA] + term[TF_AAAB] * y + term[TF_AAAC] * z;
         target->psi += term[TF_A] * x + term[TF_BC] * y * z + of_x2 * x2 + of_x3 * x3 + term[TF_AAAA] * x4;
-        target->acceleration[a] += term[TF_A] + local[TF_ABC] * y * z + of_x2 * x + of_x3 * x2 + term[TF_AAAA] * x3;
-        target->acceleration[b] += term[TF_BC] * z + (term[TF_AAB] + term[TF_AABB] * y + term[TF_AABC] * z) * x2 + term[TF_AAAB] * x3;
-        target->acceleration[c] += term[TF_BC] * y + (term[TF_AAC] + term[TF_AABC] * y) * x2 + term[TF_AAAC] * x3;
+        target->acceleration[a] +=
+            term[TF_A] + local[TF_ABC] * y * z + of_x2 * x + of_x3 * x2 + term[TF_AAAA] * x3;
+        target->acceleration[b] += term[TF_BC] * z +
+                                   (term[TF_AAB] + term[TF_AABB] * y + term[TF_AABC] * z) * x2 +
+                                   term[TF_AAAB] * x3;
+        target->acceleration[c] +=
+            term[TF_BC] * y + (term[TF_AAC] + term[TF_AABC] * y) * x2 + term[TF_AAAC] * x3;
     }
 }
 

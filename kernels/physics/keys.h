@@ -1,7 +1,7 @@
 /* Morton keys, which put the bodies of every octree cell next to each other.
  *
- * One key resolves a limited number of levels. Where more than a leaf's worth of bodies share a key, they form
- * a crowd, which gets new keys from its own bounding box, as often as it takes. */
+ * One key resolves a limited number of levels. Where more than a leaf's worth of bodies share a key, they
+ * form a crowd, which gets new keys from its own bounding box, as often as it takes. */
 #ifndef TF_PHYSICS_KEYS_H
 #define TF_PHYSICS_KEYS_H
 
@@ -35,7 +35,8 @@ TF_INLINE tf_box tf_join_boxes(tf_box box, tf_box other)
 
 TF_INLINE double tf_longest_side(const tf_box *box)
 {
-    const double x = box->high[0] - box->low[0], y = box->high[1] - box->low[1], z = box->high[2] - box->low[2];
+    const double x = box->high[0] - box->low[0], y = box->high[1] - box->low[1],
+                 z = box->high[2] - box->low[2];
     return TF_MAX(x, TF_MAX(y, z));
 }
 
@@ -98,7 +99,8 @@ TF_INLINE tf_box *tf_crowd_box(const tf_tree *tree, uint32_t crowd)
     return &tree->crowd_boxes[crowd / TF_LEAF_BODIES];
 }
 
-/* The high bits keep each crowd, and each other body, in its place. Bodies at one point are divided by index. */
+/* The high bits keep each crowd, and each other body, in its place. Bodies at one point are divided by index.
+ */
 TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
 {
     const int levels = (TF_LEADING_ZEROS((uint64_t)tree->count) - 1) / 3;
@@ -106,7 +108,8 @@ TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
     if (crowd == TF_NO_CROWD)
         return (uint64_t)i << 3 * levels;
     const tf_box *box = tf_crowd_box(tree, crowd);
-    const uint64_t place = tf_longest_side(box) > 0 ? tf_morton_key(&tree->rows[tree->order[i]], box, levels) : i - crowd;
+    const uint64_t place =
+        tf_longest_side(box) > 0 ? tf_morton_key(&tree->rows[tree->order[i]], box, levels) : i - crowd;
     return ((uint64_t)crowd << 3 * levels) + place;
 }
 

@@ -12,12 +12,30 @@
 typedef float tf_real;
 typedef bool tf_mask;
 
-TF_INLINE tf_real tf_splat(float value) { return value; }
-TF_INLINE tf_real tf_select(tf_mask mask, tf_real yes, tf_real no) { return mask ? yes : no; }
-TF_INLINE bool tf_any(tf_mask mask) { return mask; }
-TF_INLINE tf_real tf_abs(tf_real value) { return fabsf(value); }
-TF_INLINE tf_real tf_max(tf_real a, tf_real b) { return fmaxf(a, b); }
-TF_INLINE tf_real tf_rsqrt(tf_real square) { return rsqrtf(square); }
+TF_INLINE tf_real tf_splat(float value)
+{
+    return value;
+}
+TF_INLINE tf_real tf_select(tf_mask mask, tf_real yes, tf_real no)
+{
+    return mask ? yes : no;
+}
+TF_INLINE bool tf_any(tf_mask mask)
+{
+    return mask;
+}
+TF_INLINE tf_real tf_abs(tf_real value)
+{
+    return fabsf(value);
+}
+TF_INLINE tf_real tf_max(tf_real a, tf_real b)
+{
+    return fmaxf(a, b);
+}
+TF_INLINE tf_real tf_rsqrt(tf_real square)
+{
+    return rsqrtf(square);
+}
 
 #else
 
@@ -42,7 +60,10 @@ TF_INLINE tf_real tf_rsqrt(tf_real square) { return rsqrtf(square); }
 typedef float tf_real __attribute__((vector_size(TF_LANES * sizeof(float))));
 typedef int32_t tf_mask __attribute__((vector_size(TF_LANES * sizeof(int32_t))));
 
-TF_INLINE tf_real tf_splat(float value) { return value - (tf_real){0}; }
+TF_INLINE tf_real tf_splat(float value)
+{
+    return value - (tf_real){0};
+}
 
 TF_INLINE tf_real tf_select(tf_mask mask, tf_real yes, tf_real no)
 {
@@ -50,10 +71,22 @@ TF_INLINE tf_real tf_select(tf_mask mask, tf_real yes, tf_real no)
 }
 
 /* Bit k is set if lane k is. */
-TF_INLINE unsigned tf_lane_bits(tf_mask mask) { return (unsigned)TF_LANE_BITS(mask); }
-TF_INLINE bool tf_any(tf_mask mask) { return tf_lane_bits(mask) != 0; }
-TF_INLINE tf_real tf_abs(tf_real value) { return (tf_real)((tf_mask)value & INT32_MAX); }
-TF_INLINE tf_real tf_max(tf_real a, tf_real b) { return TF_LANE_MAX(a, b); }
+TF_INLINE unsigned tf_lane_bits(tf_mask mask)
+{
+    return (unsigned)TF_LANE_BITS(mask);
+}
+TF_INLINE bool tf_any(tf_mask mask)
+{
+    return tf_lane_bits(mask) != 0;
+}
+TF_INLINE tf_real tf_abs(tf_real value)
+{
+    return (tf_real)((tf_mask)value & INT32_MAX);
+}
+TF_INLINE tf_real tf_max(tf_real a, tf_real b)
+{
+    return TF_LANE_MAX(a, b);
+}
 
 TF_INLINE tf_real tf_rsqrt(tf_real square)
 {

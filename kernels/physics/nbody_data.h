@@ -11,7 +11,7 @@ enum {
     TF_MAX_SPECIES = 6,
     TF_LEAF_BODIES = 16,  /* a cell with more is split */
     TF_GROUP_BODIES = 64, /* at most this many targets share one walk */
-    TF_KEY_LEVELS = 20,   /* octree levels in the first round of keys; three bits above them hold the species */
+    TF_KEY_LEVELS = 20, /* octree levels in the first round of keys; three bits above them hold the species */
     TF_EXACT_BATCH = 4096 /* at most this many targets go into one exact sum */
 };
 
@@ -28,7 +28,8 @@ typedef struct tf_field {
 typedef enum tf_kernel { TF_KERNEL_PLUMMER, TF_KERNEL_SPLINE } tf_kernel;
 
 /* Runs of bodies with one softening length each. Every species has a tree of its own, so that no cell and no
- * group mixes lengths. Its range is the same in rows and in tree order, and cell s is the root of species s. */
+ * group mixes lengths. Its range is the same in rows and in tree order, and cell s is the root of species s.
+ */
 typedef struct tf_species {
     int count;
     uint32_t begin[TF_MAX_SPECIES + 1];

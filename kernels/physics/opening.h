@@ -30,8 +30,8 @@ typedef struct tf_verdict {
 #define TUNE(i, v) v
 #endif
 
-TF_INLINE tf_verdict tf_judge(const tf_multipole *cell, tf_mask is_leaf, const tf_frame *frame, tf_opening opening,
-                              tf_softening softening)
+TF_INLINE tf_verdict tf_judge(const tf_multipole *cell, tf_mask is_leaf, const tf_frame *frame,
+                              tf_opening opening, tf_softening softening)
 {
     tf_real gap[3];
     TF_UNROLL

@@ -28,8 +28,8 @@ TF_INLINE tf_softening tf_softening_of(tf_kernel kernel, double length)
     return softening;
 }
 
-/* (1/r d/dr)^k psi = c[k] inverse^(2k + 1), where `inverse` is 1 / sqrt(r^2 + floor). Keeping the powers apart
- * holds every intermediate value within the range of float32. */
+/* (1/r d/dr)^k psi = c[k] inverse^(2k + 1), where `inverse` is 1 / sqrt(r^2 + floor). Keeping the powers
+ * apart holds every intermediate value within the range of float32. */
 typedef struct tf_radial {
     tf_real inverse, c[5];
 } tf_radial;
@@ -37,7 +37,8 @@ typedef struct tf_radial {
 /* (1/r d/dr)^k r^power = this factor times r^(power - 2k). A constant wherever it is used. */
 TF_INLINE float tf_power_factor(int power, int k)
 {
-    return (float)((k > 0 ? power : 1) * (k > 1 ? power - 2 : 1) * (k > 2 ? power - 4 : 1) * (k > 3 ? power - 6 : 1));
+    return (float)((k > 0 ? power : 1) * (k > 1 ? power - 2 : 1) * (k > 2 ? power - 4 : 1) *
+                   (k > 3 ? power - 6 : 1));
 }
 
 TF_INLINE tf_real tf_spline_coefficient(tf_real u, int k)
@@ -47,7 +48,8 @@ TF_INLINE tf_real tf_spline_coefficient(tf_real u, int k)
     const tf_real inner =
         u * (TF_TERM(2.8, 0) + u2 * (TF_TERM(-16.0 / 3, 2) + u2 * (TF_TERM(9.6, 4) + u * TF_TERM(-6.4, 5))));
     const tf_real tail = TF_TERM(16, 3) + u * (TF_TERM(-9.6, 4) + u * TF_TERM(32.0 / 15, 5));
-    const tf_real outer = TF_TERM(-1.0 / 15, -1) + u * (TF_TERM(3.2, 0) + u2 * (TF_TERM(-32.0 / 3, 2) + u * tail));
+    const tf_real outer =
+        TF_TERM(-1.0 / 15, -1) + u * (TF_TERM(3.2, 0) + u2 * (TF_TERM(-32.0 / 3, 2) + u * tail));
 #undef TF_TERM
     return tf_select(u < 0.5F, inner, outer);
 }

@@ -7,8 +7,8 @@
 
 #include "kernels/physics/keys.h"
 
-
-TF_INLINE void tf_start_cell(const tf_tree *tree, uint32_t cell, uint32_t begin, uint32_t end, uint32_t parent)
+TF_INLINE void tf_start_cell(const tf_tree *tree, uint32_t cell, uint32_t begin, uint32_t end,
+                             uint32_t parent)
 {
     const tf_span span = {begin, end, parent, 0};
     tree->spans[cell] = span;

@@ -70,7 +70,8 @@ static double cgroups_headroom(void)
         for (size_t v = 0; v < sizeof versions / sizeof *versions; v++) {
             const char *found = strstr(line, versions[v].controller);
             if (found)
-                headroom = fmin(headroom, cgroup_headroom(&versions[v], found + strlen(versions[v].controller)));
+                headroom =
+                    fmin(headroom, cgroup_headroom(&versions[v], found + strlen(versions[v].controller)));
         }
     }
     fclose(groups);
@@ -79,9 +80,11 @@ static double cgroups_headroom(void)
 
 size_t tf_host_free_bytes(void)
 {
-    double bytes = fmin(1024 * read_number("/proc", "meminfo", "MemAvailable:", INFINITY), cgroups_headroom());
+    double bytes =
+        fmin(1024 * read_number("/proc", "meminfo", "MemAvailable:", INFINITY), cgroups_headroom());
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        bytes = fmin(bytes, (double)limit.rlim_cur - 1024 * read_number("/proc/self", "status", "VmSize:", 0));
+        bytes =
+            fmin(bytes, (double)limit.rlim_cur - 1024 * read_number("/proc/self", "status", "VmSize:", 0));
     return bytes < 0x1p63 ? (size_t)fmax(bytes, 0) : SIZE_MAX;
 }

@@ -92,7 +92,8 @@ static size_t edit_distance(const char *a, const char *b)
     for (size_t i = 0; a[i] && i < LONGEST; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= length; j++) {
-            const size_t replaced = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
+            const size_t replaced =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
             const size_t skipped = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
             diagonal = row[j];
             row[j] = replaced < skipped ? replaced : skipped;

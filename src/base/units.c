@@ -46,7 +46,11 @@ static const struct named_unit {
 tf_units tf_units_from_cgs(double length, double mass, double velocity)
 {
     return (tf_units){
-        .in_cgs = {[TF_PURE] = 1, [TF_LENGTH] = length, [TF_MASS] = mass, [TF_TIME] = length / velocity, [TF_VELOCITY] = velocity},
+        .in_cgs = {[TF_PURE] = 1,
+                   [TF_LENGTH] = length,
+                   [TF_MASS] = mass,
+                   [TF_TIME] = length / velocity,
+                   [TF_VELOCITY] = velocity},
         .G = G_IN_CGS * mass / (length * velocity * velocity),
     };
 }
@@ -86,16 +90,20 @@ static tf_status look_up(const char *name, tf_dimension dimension, double *in_cg
     for (const struct named_unit *unit = named_units; unit < named_units + TF_COUNT(named_units); unit++) {
         if (strcmp(unit->name, name) == 0) {
             *in_cgs = unit->in_cgs;
-            return unit->dimension == dimension ? TF_OK
-                       : TF_REFUSE(error, "expected a %s, but %s is a unit of %s", tf_dimension_name(dimension), name, tf_dimension_name(unit->dimension));
+            return unit->dimension == dimension
+                       ? TF_OK
+                       : TF_REFUSE(error, "expected a %s, but %s is a unit of %s",
+                                   tf_dimension_name(dimension), name, tf_dimension_name(unit->dimension));
         }
         if (unit->dimension == dimension)
             tf_nearest_offer(&nearest, unit->name);
     }
-    return TF_REFUSE(error, "'%s' is no unit of %s; the nearest is '%s'", name, tf_dimension_name(dimension), nearest.best);
+    return TF_REFUSE(error, "'%s' is no unit of %s; the nearest is '%s'", name, tf_dimension_name(dimension),
+                     nearest.best);
 }
 
-tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value, tf_error *error)
+tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
+                            tf_error *error)
 {
     const char *unit = read_decimal(text, value);
     if (unit && !*unit)
@@ -105,8 +113,11 @@ tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_u
     double in_cgs = 0;
     TF_TRY(tf_in_context(look_up(unit, dimension, &in_cgs, error), error, "'%s'", text));
     if (units->is_nominal)
-        return TF_REFUSE(error, "'%s' has a unit, but N-body units have no scale: give a plain number, or set units to galactic "
-                                "or to {length: ..., mass: ..., velocity: ...}", text);
+        return TF_REFUSE(
+            error,
+            "'%s' has a unit, but N-body units have no scale: give a plain number, or set units to galactic "
+            "or to {length: ..., mass: ..., velocity: ...}",
+            text);
     *value = *value * in_cgs / units->in_cgs[dimension];
     return isfinite(*value) ? TF_OK : TF_REFUSE(error, "'%s' is too large", text);
 }
@@ -146,8 +157,9 @@ tf_status tf_parse_wall_time(const char *text, double *seconds, tf_error *error)
     static const struct {
         const char *name;
         double seconds;
-    } spans[] = {{"s", 1},    {"sec", 1},     {"second", 1},   {"seconds", 1}, {"m", 60},      {"min", 60}, {"minute", 60}, {"minutes", 60},
-                 {"h", 3600}, {"hour", 3600}, {"hours", 3600}, {"d", 86400},   {"day", 86400}, {"days", 86400}};
+    } spans[] = {{"s", 1},        {"sec", 1},     {"second", 1},   {"seconds", 1}, {"m", 60},
+                 {"min", 60},     {"minute", 60}, {"minutes", 60}, {"h", 3600},    {"hour", 3600},
+                 {"hours", 3600}, {"d", 86400},   {"day", 86400},  {"days", 86400}};
     *seconds = read_clock_time(text);
     double number = 0;
     const char *unit = read_decimal(text, &number);
@@ -156,5 +168,6 @@ tf_status tf_parse_wall_time(const char *text, double *seconds, tf_error *error)
             *seconds = number * spans[i].seconds;
     if (*seconds > 0 && isfinite(*seconds))
         return TF_OK;
-    return TF_REFUSE(error, "'%s' is not a length of time such as 90 s, 30 min, 12 h, 24:00:00 or 2-00:00:00", text);
+    return TF_REFUSE(error, "'%s' is not a length of time such as 90 s, 30 min, 12 h, 24:00:00 or 2-00:00:00",
+                     text);
 }

@@ -23,7 +23,8 @@ tf_units tf_galactic_units(void); /* kpc, 1e10 Msun, km/s */
 const char *tf_dimension_name(tf_dimension dimension);
 
 /* Reads "2.5", "400 pc" or "3Gyr" as a finite value in the given units. */
-TF_STATUS tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value, tf_error *error);
+TF_STATUS tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
+                            tf_error *error);
 
 /* Reads "pc" or "1e10 Msun" as a size in cgs. */
 TF_STATUS tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs, tf_error *error);

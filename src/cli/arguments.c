@@ -22,15 +22,18 @@ enum { FLAG_BASE = 256, HELP = 'h', MAX_THREADS = 4096 };
 
 void tf_print_usage(const tf_command *command)
 {
-    printf("usage: treefall %s %s%s\n\n%s\n%s", command->name, command->operand, *command->flags ? " [FLAGS]" : "", command->help, *command->flags ? "\n" : "");
+    printf("usage: treefall %s %s%s\n\n%s\n%s", command->name, command->operand,
+           *command->flags ? " [FLAGS]" : "", command->help, *command->flags ? "\n" : "");
     for (const struct flag *flag = flags; flag < flags + TF_COUNT(flags); flag++)
         if (strchr(command->flags, flag->letter))
-            printf("  --%s %-*s %s\n", flag->name, (int)(22 - strlen(flag->name)), flag->value ? flag->value : "", flag->help);
+            printf("  --%s %-*s %s\n", flag->name, (int)(22 - strlen(flag->name)),
+                   flag->value ? flag->value : "", flag->help);
 }
 
 static tf_status read_backend(const char *value, tf_backend *backend, tf_error *error)
 {
-    static const char *const names[] = {[TF_BACKEND_AUTO] = "auto", [TF_BACKEND_CUDA] = "cuda", [TF_BACKEND_CPU] = "cpu"};
+    static const char *const names[] = {
+        [TF_BACKEND_AUTO] = "auto", [TF_BACKEND_CUDA] = "cuda", [TF_BACKEND_CPU] = "cpu"};
     for (size_t i = 0; i < TF_COUNT(names); i++)
         if (strcmp(value, names[i]) == 0) {
             *backend = (tf_backend)i;
@@ -59,7 +62,8 @@ static tf_status append(const char **list, const char *value, tf_error *error)
     return TF_REFUSE(error, "may be given at most %d times", TF_MAX_OVERRIDES);
 }
 
-static tf_status read_flag(const struct flag *flag, const char *value, tf_arguments *arguments, tf_error *error)
+static tf_status read_flag(const struct flag *flag, const char *value, tf_arguments *arguments,
+                           tf_error *error)
 {
     if (flag->value && !*value)
         return TF_REFUSE(error, "needs a value: %s", flag->value);
@@ -93,12 +97,14 @@ static tf_status refuse_flag(const tf_command *command, const char *word, tf_err
     return TF_REFUSE(error, "%s has no flag %s; see treefall %s --help", command->name, word, command->name);
 }
 
-tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, tf_arguments *arguments, tf_error *error)
+tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, tf_arguments *arguments,
+                             tf_error *error)
 {
     struct option known[TF_COUNT(flags) + 2] = {{"help", no_argument, NULL, HELP}};
     for (size_t i = 0, count = 1; i < TF_COUNT(flags); i++)
         if (strchr(command->flags, flags[i].letter))
-            known[count++] = (struct option){flags[i].name, flags[i].value ? required_argument : no_argument, NULL, FLAG_BASE + (int)i};
+            known[count++] = (struct option){flags[i].name, flags[i].value ? required_argument : no_argument,
+                                             NULL, FLAG_BASE + (int)i};
 
     /* The leading '-' returns operands in place, as code 1, and the ':' leaves the messages to us. */
     for (int word = optind, code; (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1; word = optind) {
@@ -108,7 +114,8 @@ tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, t
         else if (code == 1 && !arguments->operand)
             arguments->operand = optarg;
         else if (code == 1)
-            return TF_REFUSE(error, "%s takes one %s, and '%s' is a second", command->name, command->operand, optarg);
+            return TF_REFUSE(error, "%s takes one %s, and '%s' is a second", command->name, command->operand,
+                             optarg);
         else if (code == ':')
             return TF_REFUSE(error, "%s needs a value", argv[word]);
         else if (!flag || !is_spelt_out(flag, argv[word]))
@@ -119,7 +126,8 @@ tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, t
     if (optind < argc && !arguments->operand) /* after "--" */
         arguments->operand = argv[optind++];
     if (optind < argc)
-        return TF_REFUSE(error, "%s takes one %s, and '%s' is a second", command->name, command->operand, argv[optind]);
+        return TF_REFUSE(error, "%s takes one %s, and '%s' is a second", command->name, command->operand,
+                         argv[optind]);
     if (command->needs_operand && !arguments->operand && !arguments->help)
         return TF_REFUSE(error, "usage: treefall %s %s", command->name, command->operand);
     return TF_OK;
@@ -127,6 +135,7 @@ tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, t
 
 tf_status tf_load_pipeline(tf_pipeline *pipeline, const tf_arguments *arguments, tf_error *error)
 {
-    const tf_pipeline_request request = {arguments->operand, arguments->output, arguments->overrides, tf_models};
+    const tf_pipeline_request request = {arguments->operand, arguments->output, arguments->overrides,
+                                         tf_models};
     return tf_pipeline_load(pipeline, &request, error);
 }

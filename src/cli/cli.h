@@ -26,7 +26,8 @@ extern const tf_command tf_run_command, tf_check_command, tf_stages_command;
 extern const tf_model *const tf_models[];
 
 /* argv[0] is the command's name. */
-TF_STATUS tf_parse_arguments(const tf_command *command, int argc, char **argv, tf_arguments *arguments, tf_error *error);
+TF_STATUS tf_parse_arguments(const tf_command *command, int argc, char **argv, tf_arguments *arguments,
+                             tf_error *error);
 void tf_print_usage(const tf_command *command);
 
 TF_STATUS tf_load_pipeline(tf_pipeline *pipeline, const tf_arguments *arguments, tf_error *error);

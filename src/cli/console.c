@@ -28,7 +28,9 @@ static void say(void *context, tf_level level, const char *message)
 tf_log tf_console_open(tf_console *console, bool quiet)
 {
     const char *terminal = getenv("TERM");
-    *console = (tf_console){.is_quiet = quiet, .is_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0)};
+    *console =
+        (tf_console){.is_quiet = quiet,
+                     .is_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0)};
     return (tf_log){say, console};
 }
 
@@ -52,15 +54,17 @@ void tf_console_progress(void *context, const tf_run *run)
     if (console->is_quiet || now < console->next_seconds)
         return;
     const double elapsed = now - console->first_seconds, done = (double)clock->step / (double)clock->steps;
-    const double left = elapsed * (double)(clock->steps - clock->step) / (double)(clock->step - console->first_step);
+    const double left =
+        elapsed * (double)(clock->steps - clock->step) / (double)(clock->step - console->first_step);
     console->next_seconds = now + pause_after(console, elapsed);
 
     static const char full[] = "####################", empty[] = "....................";
     const int filled = (int)(done * (sizeof full - 1));
     if (console->is_terminal)
         fprintf(stderr, "\r[%.*s%s] ", filled, full, empty + filled);
-    fprintf(stderr, "%3.0f%%  time %.6g  step %" PRId64 "/%" PRId64 "  %s left%s", floor(100 * done), tf_clock_time(clock), clock->step,
-            clock->steps, tf_duration(left).text, console->is_terminal ? "\033[K" : "\n");
+    fprintf(stderr, "%3.0f%%  time %.6g  step %" PRId64 "/%" PRId64 "  %s left%s", floor(100 * done),
+            tf_clock_time(clock), clock->step, clock->steps, tf_duration(left).text,
+            console->is_terminal ? "\033[K" : "\n");
     console->shows_bar = console->is_terminal;
 }
 
@@ -69,14 +73,16 @@ void tf_console_timings(tf_console *console, const tf_run *run)
     if (console->is_quiet)
         return;
     tf_console_clear(console);
-    const double *seconds = run->device->seconds, passes = (double)(run->clock.step - console->first_step + (console->first_step == 0));
+    const double *seconds = run->device->seconds,
+                 passes = (double)(run->clock.step - console->first_step + (console->first_step == 0));
     double total = 0;
     for (int timer = 0; timer < run->timer_count; timer++)
         total += seconds[timer];
     fprintf(stderr, "\n%-28s %10s %10s %7s\n", "stage", "seconds", "ms/step", "share");
     for (int timer = 0; timer <= run->timer_count; timer++) {
         const double spent = timer < run->timer_count ? seconds[timer] : total;
-        fprintf(stderr, "%-28s %10.3f %10.3f %6.1f%%\n", timer < run->timer_count ? run->timer_names[timer].text : "total", spent,
+        fprintf(stderr, "%-28s %10.3f %10.3f %6.1f%%\n",
+                timer < run->timer_count ? run->timer_names[timer].text : "total", spent,
                 1e3 * spent / fmax(passes, 1), 100 * spent / total);
     }
 }

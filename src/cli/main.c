@@ -16,7 +16,9 @@ static void print_commands(FILE *stream)
     fprintf(stream, "usage: treefall COMMAND ...\n\n");
     for (size_t i = 0; i < TF_COUNT(commands); i++)
         fprintf(stream, "  %-7s %-14s %s\n", commands[i]->name, commands[i]->operand, commands[i]->help);
-    fprintf(stream, "\n'treefall COMMAND --help' lists a command's flags, and 'treefall --version' gives the version.\n");
+    fprintf(
+        stream,
+        "\n'treefall COMMAND --help' lists a command's flags, and 'treefall --version' gives the version.\n");
 }
 
 static tf_status dispatch(int argc, char **argv, tf_error *error)

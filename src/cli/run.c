@@ -13,7 +13,8 @@ static tf_status run_on_device(tf_pipeline *pipeline, const tf_arguments *argume
     if (arguments->threads > 0)
         omp_set_num_threads(arguments->threads); /* for the host's own loops too */
     TF_TRY(tf_open_device(arguments->backend, arguments->threads, &run.log, &device, error));
-    const tf_run_controls controls = {.fresh = arguments->fresh, .on_step = tf_console_progress, .context = &console};
+    const tf_run_controls controls = {
+        .fresh = arguments->fresh, .on_step = tf_console_progress, .context = &console};
     const tf_status status = tf_run_execute(&run, device, &controls, error);
     tf_console_clear(&console);
     if (status == TF_OK)

@@ -24,7 +24,8 @@ static tf_status print_section(const char *name, const char *help, const tf_opti
     TF_EACH_OPTION (option, options) {
         tf_text kind = {0}, details = {0};
         tf_describe_option(option, &kind);
-        tf_text_add(&details, "%s Default: %s.", option->help, option->fallback ? option->fallback : option->if_unset);
+        tf_text_add(&details, "%s Default: %s.", option->help,
+                    option->fallback ? option->fallback : option->if_unset);
         if (option->excluded_by)
             tf_text_add(&details, " Not with %s.", option->excluded_by);
         const bool failed = kind.failed || details.failed;
@@ -52,8 +53,11 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
     tf_nearest wanted = {.word = arguments->operand};
     if (!wanted.word)
-        TF_TRY(print_section("(top level)", "Besides these: model (nbody), units (nbody, galactic, or a map of length, mass and velocity), "
-                                            "and the list of stages. A quantity without a unit is in the run's units.", tf_settings_options, error));
+        TF_TRY(print_section(
+            "(top level)",
+            "Besides these: model (nbody), units (nbody, galactic, or a map of length, mass and velocity), "
+            "and the list of stages. A quantity without a unit is in the run's units.",
+            tf_settings_options, error));
     if (is_wanted(&wanted, "time"))
         TF_TRY(print_section("time", "The run's clock.", tf_time_options, error));
     for (const tf_model *const *model = tf_models; *model; model++)

@@ -14,9 +14,15 @@ void tf_arena_declare(tf_arena *arena, tf_arena_field field)
     arena->count++;
 }
 
-void tf_arena_next_stage(tf_arena *arena) { arena->scratch_in_use = 0; }
+void tf_arena_next_stage(tf_arena *arena)
+{
+    arena->scratch_in_use = 0;
+}
 
-size_t tf_arena_bytes(const tf_arena *arena) { return arena->lasting_bytes + arena->scratch_bytes; }
+size_t tf_arena_bytes(const tf_arena *arena)
+{
+    return arena->lasting_bytes + arena->scratch_bytes;
+}
 
 void *tf_field_memory(const tf_arena_field *field)
 {
@@ -25,7 +31,10 @@ void *tf_field_memory(const tf_arena_field *field)
     return memory;
 }
 
-static void point_to(const tf_arena_field *field, void *memory) { memcpy(field->pointer, &memory, sizeof memory); }
+static void point_to(const tf_arena_field *field, void *memory)
+{
+    memcpy(field->pointer, &memory, sizeof memory);
+}
 
 static tf_status allocate_alone(tf_arena *arena, tf_arena_field *field, tf_error *error)
 {
@@ -41,7 +50,8 @@ static tf_status allocate_alone(tf_arena *arena, tf_arena_field *field, tf_error
 tf_status tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error)
 {
     if (arena->count > TF_MAX_FIELDS)
-        return TF_REFUSE(error, "the stages need %zu fields, and the limit is %d", arena->count, TF_MAX_FIELDS);
+        return TF_REFUSE(error, "the stages need %zu fields, and the limit is %d", arena->count,
+                         TF_MAX_FIELDS);
     arena->device = device;
     void *memory = NULL;
     if (!arena->is_scattered)
@@ -51,7 +61,8 @@ tf_status tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error)
         if (arena->is_scattered)
             TF_TRY(allocate_alone(arena, field, error));
         else
-            point_to(field, arena->memory + field->offset + (field->lifetime == TF_SCRATCH ? arena->lasting_bytes : 0));
+            point_to(field, arena->memory + field->offset +
+                                (field->lifetime == TF_SCRATCH ? arena->lasting_bytes : 0));
     return TF_OK;
 }
 
@@ -69,7 +80,8 @@ tf_status tf_arena_spoil_scratch(tf_arena *arena, tf_error *error)
 {
     for (const tf_arena_field *field = arena->fields; field < arena->fields + arena->count; field++)
         if (field->lifetime == TF_SCRATCH)
-            TF_TRY(arena->device->ops->fill(arena->device, tf_field_memory(field), 0xff, field->bytes, error));
+            TF_TRY(
+                arena->device->ops->fill(arena->device, tf_field_memory(field), 0xff, field->bytes, error));
     return TF_OK;
 }
 

@@ -39,12 +39,17 @@ void tf_arena_declare(tf_arena *arena, tf_arena_field field);
 
 /* Declares `count` elements for a typed pointer to lead to. */
 #define TF_DECLARE(arena, label, kind, target, count)                                                        \
-    tf_arena_declare(arena, (tf_arena_field){.name = (label), .lifetime = (kind), .bytes = sizeof *(target) * (count), .pointer = &(target)})
+    tf_arena_declare(arena, (tf_arena_field){.name = (label),                                                \
+                                             .lifetime = (kind),                                             \
+                                             .bytes = sizeof *(target) * (count),                            \
+                                             .pointer = &(target)})
 
 /* The same for a persistent field of `count` rows, each made of values of one type. */
 #define TF_DECLARE_STATE(arena, label, target, value_type, count, values)                                    \
-    tf_arena_declare(arena, (tf_arena_field){.name = (label), .lifetime = TF_PERSISTENT, .pointer = &(target),                 \
-                                             .bytes = tf_type_bytes(value_type) * (count) * (values),                          \
+    tf_arena_declare(arena, (tf_arena_field){.name = (label),                                                \
+                                             .lifetime = TF_PERSISTENT,                                      \
+                                             .pointer = &(target),                                           \
+                                             .bytes = tf_type_bytes(value_type) * (count) * (values),        \
                                              .shape = {value_type, count, (values) > 1 ? (values) : 0}})
 
 /* Scratch declared from here on may overlap the scratch declared before. */

@@ -17,7 +17,8 @@ static bool slurm_gave_a_gpu(void)
     return count && strtol(count, NULL, 10) > 0;
 }
 
-tf_status tf_open_device(tf_backend backend, int threads, const tf_log *log, tf_device **device, tf_error *error)
+tf_status tf_open_device(tf_backend backend, int threads, const tf_log *log, tf_device **device,
+                         tf_error *error)
 {
     tf_error no_gpu = {""};
     if (backend != TF_BACKEND_CPU && tf_cuda_open(device, &no_gpu) == TF_OK) {
@@ -27,8 +28,12 @@ tf_status tf_open_device(tf_backend backend, int threads, const tf_log *log, tf_
     if (backend == TF_BACKEND_CUDA)
         return TF_REFUSE(error, "--backend cuda needs a usable GPU, but %s", no_gpu.message);
     if (backend == TF_BACKEND_AUTO && slurm_gave_a_gpu())
-        return TF_FAIL(error, "this Slurm job was given a GPU, but %s. To run on the CPU all the same, pass --backend cpu", no_gpu.message);
+        return TF_FAIL(
+            error,
+            "this Slurm job was given a GPU, but %s. To run on the CPU all the same, pass --backend cpu",
+            no_gpu.message);
     TF_TRY(tf_cpu_open(threads, device, error));
-    tf_say(log, TF_NOTE, "running on the %s%s%s", (*device)->name, *no_gpu.message ? ", since " : "", no_gpu.message);
+    tf_say(log, TF_NOTE, "running on the %s%s%s", (*device)->name, *no_gpu.message ? ", since " : "",
+           no_gpu.message);
     return TF_OK;
 }

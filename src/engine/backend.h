@@ -6,6 +6,7 @@
 #include "src/base/log.h"
 
 /* Says which device it took. `threads` is for the CPU; 0 takes all. */
-TF_STATUS tf_open_device(tf_backend backend, int threads, const tf_log *log, tf_device **device, tf_error *error);
+TF_STATUS tf_open_device(tf_backend backend, int threads, const tf_log *log, tf_device **device,
+                         tf_error *error);
 
 #endif

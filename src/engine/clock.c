@@ -50,34 +50,41 @@ static int64_t fewest_steps(double span, const double *intervals, size_t count, 
     return steps <= most ? steps : 0;
 }
 
-static tf_status suggest(double start, double end, double longest, const double *intervals, size_t count, tf_error *error)
+static tf_status suggest(double start, double end, double longest, const double *intervals, size_t count,
+                         tf_error *error)
 {
     const double span = end - start;
     double shortest = span;
     for (size_t i = 0; i < count; i++)
         shortest = fmin(shortest, intervals[i]);
     if (shortest == span)
-        return TF_REFUSE(error, "%s is more than twice the whole run; try a step of %s", tf_number(longest).text, tf_number(span).text);
+        return TF_REFUSE(error, "%s is more than twice the whole run; try a step of %s",
+                         tf_number(longest).text, tf_number(span).text);
     const double step = shortest / ceil(shortest / longest * (1 - SAME));
     return TF_REFUSE(error,
-                     "no step between %.6g and half of that lands on time.end and on every output time. Try time.step: %.15g with "
+                     "no step between %.6g and half of that lands on time.end and on every output time. Try "
+                     "time.step: %.15g with "
                      "time.end: %.15g, and make each 'every' a multiple of the step (in the run's units)",
                      longest, step, start + step * round(span / step));
 }
 
-tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals, size_t count, tf_error *error)
+tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals,
+                       size_t count, tf_error *error)
 {
     const double span = end - start;
     *clock = (tf_clock){.start = start, .end = end, .dt = longest};
     if (span == 0)
         return TF_OK;
     if (!(span / longest <= MAX_STEPS))
-        return TF_REFUSE(error, "the run would take %.3g steps, and the limit is %.0e", span / longest, MAX_STEPS);
+        return TF_REFUSE(error, "the run would take %.3g steps, and the limit is %.0e", span / longest,
+                         MAX_STEPS);
     if (longest < 16 * DBL_EPSILON * fmax(fabs(start), fabs(end)))
-        return TF_REFUSE(error, "%s is lost in the round-off of times as large as %s", tf_number(longest).text, tf_number(end).text);
+        return TF_REFUSE(error, "%s is lost in the round-off of times as large as %s",
+                         tf_number(longest).text, tf_number(end).text);
     /* A short span late in time is known only as well as its ends. */
     const double tolerance = SAME + 4 * DBL_EPSILON * fabs(start) / span;
-    const int64_t fewest = fewest_steps(span, intervals, count, tolerance, 2 * span / longest * (1 + tolerance));
+    const int64_t fewest =
+        fewest_steps(span, intervals, count, tolerance, 2 * span / longest * (1 + tolerance));
     if (fewest == 0)
         return suggest(start, end, longest, intervals, count, error);
     clock->steps = fewest * (int64_t)ceil(span / longest / (double)fewest * (1 - tolerance));

@@ -13,9 +13,10 @@ typedef struct tf_clock {
     int64_t step, steps; /* taken so far, and in all */
 } tf_clock;
 
-/* Takes the largest step not above `longest` that lands on `end` and on every multiple of each interval. Refuses,
- * with a suggestion, if that is less than half of `longest`. */
-TF_STATUS tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals, size_t count, tf_error *error);
+/* Takes the largest step not above `longest` that lands on `end` and on every multiple of each interval.
+ * Refuses, with a suggestion, if that is less than half of `longest`. */
+TF_STATUS tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals,
+                       size_t count, tf_error *error);
 
 double tf_clock_time(const tf_clock *clock);
 

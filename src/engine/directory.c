@@ -41,7 +41,8 @@ static size_t existing_length(tf_path path)
     return strlen(path.text);
 }
 
-tf_status tf_directory_claim(tf_directory *directory, const char *path, bool fresh, const tf_log *log, tf_error *error)
+tf_status tf_directory_claim(tf_directory *directory, const char *path, bool fresh, const tf_log *log,
+                             tf_error *error)
 {
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
@@ -66,7 +67,8 @@ tf_status tf_directory_claim(tf_directory *directory, const char *path, bool fre
 void tf_directory_release(tf_directory *directory)
 {
     char *path = directory->path.text;
-    while (directory->is_claimed && strlen(path) > directory->existing_length && rmdir(path) == 0 && strrchr(path, '/'))
+    while (directory->is_claimed && strlen(path) > directory->existing_length && rmdir(path) == 0 &&
+           strrchr(path, '/'))
         *strrchr(path, '/') = '\0';
     directory->is_claimed = false;
 }

@@ -15,7 +15,8 @@ typedef struct tf_directory {
 } tf_directory;
 
 /* Creates the directory, or takes an empty one. With `fresh`, an earlier run there is first moved aside. */
-TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, bool fresh, const tf_log *log, tf_error *error);
+TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, bool fresh, const tf_log *log,
+                             tf_error *error);
 
 /* Removes the directories that the claim created, if nothing was written to them. */
 void tf_directory_release(tf_directory *directory);

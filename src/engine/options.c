@@ -12,16 +12,19 @@ static const tf_node *written(const tf_section *section, const char *name)
     return node && node->kind != TF_NOTHING ? node : NULL;
 }
 
-static bool is_override(const tf_node *node) { return node->place.line == 0; }
+static bool is_override(const tf_node *node)
+{
+    return node->place.line == 0;
+}
 
 /* Of two options that exclude each other, one from the command line displaces one from the file. */
 const tf_node *tf_given(const tf_section *section, const char *name)
 {
     const tf_node *node = written(section, name);
     TF_EACH_OPTION (option, node && !is_override(node) ? section->options : NULL) {
-        const char *rival = strcmp(option->name, name) == 0                                  ? option->excluded_by
+        const char *rival = strcmp(option->name, name) == 0 ? option->excluded_by
                             : option->excluded_by && strcmp(option->excluded_by, name) == 0 ? option->name
-                                                                                             : NULL;
+                                                                                            : NULL;
         const tf_node *rivals = written(section, rival);
         if (rivals && is_override(rivals))
             return NULL;
@@ -48,7 +51,8 @@ static tf_status expect(const tf_node *node, tf_node_kind kind, const char *what
     return node->kind == kind ? TF_OK : TF_REFUSE(error, "expected %s, not %s", what, found[node->kind]);
 }
 
-static tf_status parse_real(const tf_option *option, const tf_node *node, const tf_units *units, double *value, tf_error *error)
+static tf_status parse_real(const tf_option *option, const tf_node *node, const tf_units *units,
+                            double *value, tf_error *error)
 {
     TF_TRY(expect(node, TF_SCALAR, "a number", error));
     TF_TRY(tf_parse_quantity(node->text, option->dimension, units, value, error));
@@ -60,7 +64,8 @@ static tf_status parse_real(const tf_option *option, const tf_node *node, const 
     return TF_OK;
 }
 
-static tf_status parse_integer(const tf_option *option, const tf_node *node, int64_t *integer, tf_error *error)
+static tf_status parse_integer(const tf_option *option, const tf_node *node, int64_t *integer,
+                               tf_error *error)
 {
     double value = 0;
     TF_TRY(parse_real(option, node, NULL, &value, error));
@@ -72,7 +77,8 @@ static tf_status parse_integer(const tf_option *option, const tf_node *node, int
     return TF_OK;
 }
 
-static tf_status parse_vector(const tf_option *option, const tf_node *node, const tf_units *units, double vector[3], tf_error *error)
+static tf_status parse_vector(const tf_option *option, const tf_node *node, const tf_units *units,
+                              double vector[3], tf_error *error)
 {
     TF_TRY(expect(node, TF_LIST, "a list such as [1, 0, 0]", error));
     int count = 0;
@@ -82,7 +88,8 @@ static tf_status parse_vector(const tf_option *option, const tf_node *node, cons
     return count == 3 ? TF_OK : TF_REFUSE(error, "expected 3 components, not %d", count);
 }
 
-static tf_status parse_by_type(const tf_option *option, const tf_node *node, const tf_units *units, tf_by_type *by_type, tf_error *error)
+static tf_status parse_by_type(const tf_option *option, const tf_node *node, const tf_units *units,
+                               tf_by_type *by_type, tf_error *error)
 {
     *by_type = (tf_by_type){0};
     if (node->kind != TF_MAP) {
@@ -94,8 +101,10 @@ static tf_status parse_by_type(const tf_option *option, const tf_node *node, con
     TF_EACH_CHILD (entry, node) {
         const int type = entry->key[0] - '0';
         if (type < 0 || type >= TF_TYPE_SLOTS || entry->key[1])
-            return TF_REFUSE(error, "'%s' is not a type from 0 to %d; write {1: 0.5, 2: 0.2}", entry->key, TF_TYPE_SLOTS - 1);
-        TF_TRY(tf_in_context(parse_real(option, entry, units, &by_type->value[type], error), error, "type %d", type));
+            return TF_REFUSE(error, "'%s' is not a type from 0 to %d; write {1: 0.5, 2: 0.2}", entry->key,
+                             TF_TYPE_SLOTS - 1);
+        TF_TRY(tf_in_context(parse_real(option, entry, units, &by_type->value[type], error), error, "type %d",
+                             type));
         by_type->given |= 1U << type;
     }
     return TF_OK;
@@ -109,7 +118,8 @@ static tf_status parse_choice(const tf_option *option, const tf_node *node, int 
             return TF_OK;
     tf_text valid = {0};
     tf_describe_option(option, &valid);
-    const tf_status status = valid.failed ? TF_OUT_OF_MEMORY(error) : TF_REFUSE(error, "expected %s, not '%s'", valid.data, node->text);
+    const tf_status status = valid.failed ? TF_OUT_OF_MEMORY(error)
+                                          : TF_REFUSE(error, "expected %s, not '%s'", valid.data, node->text);
     tf_text_free(&valid);
     return status;
 }
@@ -127,7 +137,8 @@ static tf_status parse_choices(const tf_option *option, const tf_node *node, uns
     return TF_OK;
 }
 
-static tf_status parse_text(const tf_option *option, const tf_node *node, const tf_option_context *context, const char **text, tf_error *error)
+static tf_status parse_text(const tf_option *option, const tf_node *node, const tf_option_context *context,
+                            const char **text, tf_error *error)
 {
     TF_TRY(expect(node, TF_SCALAR, "a name", error));
     if (!*node->text)
@@ -141,7 +152,8 @@ static tf_status parse_text(const tf_option *option, const tf_node *node, const 
     return *text ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
-static tf_status parse_value(const tf_option *option, const tf_node *node, const tf_option_context *context, void *value, tf_error *error)
+static tf_status parse_value(const tf_option *option, const tf_node *node, const tf_option_context *context,
+                             void *value, tf_error *error)
 {
     switch (option->type) {
     case TF_OPTION_INTEGER:
@@ -164,18 +176,22 @@ static tf_status parse_value(const tf_option *option, const tf_node *node, const
     return parse_text(option, node, context, value, error);
 }
 
-static tf_status parse_option(const tf_section *section, const tf_option *option, const tf_option_context *context, tf_error *error)
+static tf_status parse_option(const tf_section *section, const tf_option *option,
+                              const tf_option_context *context, tf_error *error)
 {
     const tf_node *node = tf_given(section, option->name);
     if (!tf_applies(section, option))
         return node ? TF_REFUSE(error, "cannot be given together with %s", option->excluded_by) : TF_OK;
     tf_node *fallback = NULL;
     if (!node)
-        TF_TRY(tf_yaml_parse(context->document, option->fallback, strlen(option->fallback), (tf_place){0}, &fallback, error));
-    return parse_value(option, node ? node : fallback, context, (char *)section->values + option->offset, error);
+        TF_TRY(tf_yaml_parse(context->document, option->fallback, strlen(option->fallback), (tf_place){0},
+                             &fallback, error));
+    return parse_value(option, node ? node : fallback, context, (char *)section->values + option->offset,
+                       error);
 }
 
-static tf_status check_key(const tf_section *section, const char *const *other_keys, const tf_node *entry, tf_error *error)
+static tf_status check_key(const tf_section *section, const char *const *other_keys, const tf_node *entry,
+                           tf_error *error)
 {
     tf_nearest nearest = {.word = entry->key};
     bool is_known = false;
@@ -189,22 +205,27 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
     }
     if (is_known)
         return TF_OK;
-    return TF_REFUSE_AT(entry->key_place, error, "%s has no key '%s'; %s '%s'", section->name ? section->name : "a pipeline", entry->key,
-                        strchr(entry->key, ':') ? "a colon needs a space after it, as in" : "the nearest valid key is",
+    return TF_REFUSE_AT(entry->key_place, error, "%s has no key '%s'; %s '%s'",
+                        section->name ? section->name : "a pipeline", entry->key,
+                        strchr(entry->key, ':') ? "a colon needs a space after it, as in"
+                                                : "the nearest valid key is",
                         strchr(entry->key, ':') ? "key: value" : nearest.best);
 }
 
-tf_status tf_parse_section(const tf_section *section, const char *const *other_keys, const tf_option_context *context, tf_error *error)
+tf_status tf_parse_section(const tf_section *section, const char *const *other_keys,
+                           const tf_option_context *context, tf_error *error)
 {
     const char *prefix = section->name ? section->name : "", *dot = section->name ? "." : "";
     if (section->node && section->node->kind != TF_NOTHING) {
         if (section->node->kind != TF_MAP)
-            return TF_REFUSE_AT(section->node->place, error, "%s takes a map of options: {key: value, ...}", prefix);
+            return TF_REFUSE_AT(section->node->place, error, "%s takes a map of options: {key: value, ...}",
+                                prefix);
         TF_EACH_CHILD (entry, section->node)
             TF_TRY(check_key(section, other_keys, entry, error));
     }
     TF_EACH_OPTION (option, section->options) {
-        const tf_status status = tf_in_context(parse_option(section, option, context, error), error, "%s%s%s", prefix, dot, option->name);
+        const tf_status status = tf_in_context(parse_option(section, option, context, error), error, "%s%s%s",
+                                               prefix, dot, option->name);
         TF_TRY(tf_at(status, tf_place_of(section, option->name), error));
     }
     return TF_OK;

@@ -42,19 +42,25 @@ typedef struct tf_option {
 
 /* The start of a row. It does not compile unless the member has the type that the option stores. */
 #define TF_OPTION_(owner, member, stored, kind)                                                              \
-    .name = #member, .type = (kind), .offset = _Generic(((owner *)0)->member, stored: offsetof(owner, member))
+    .name = #member, .type = (kind),                                                                         \
+    .offset = _Generic(((owner *)0)->member, stored                                                          \
+                       : offsetof(owner, member))
 #define TF_INTEGER(owner, member) TF_OPTION_(owner, member, int64_t, TF_OPTION_INTEGER)
 #define TF_REAL(owner, member, of) TF_OPTION_(owner, member, double, TF_OPTION_REAL), .dimension = (of)
-#define TF_INTERVAL(owner, member) TF_OPTION_(owner, member, double, TF_OPTION_INTERVAL), .dimension = TF_TIME, .is_positive = true
+#define TF_INTERVAL(owner, member)                                                                           \
+    TF_OPTION_(owner, member, double, TF_OPTION_INTERVAL), .dimension = TF_TIME, .is_positive = true
 #define TF_VECTOR(owner, member, of) TF_OPTION_(owner, member, double *, TF_OPTION_VECTOR), .dimension = (of)
-#define TF_BY_TYPE(owner, member, of) TF_OPTION_(owner, member, tf_by_type, TF_OPTION_BY_TYPE), .dimension = (of)
+#define TF_BY_TYPE(owner, member, of)                                                                        \
+    TF_OPTION_(owner, member, tf_by_type, TF_OPTION_BY_TYPE), .dimension = (of)
 #define TF_CHOICE(owner, member, names) TF_OPTION_(owner, member, int, TF_OPTION_CHOICE), .choices = (names)
-#define TF_CHOICES(owner, member, names) TF_OPTION_(owner, member, unsigned, TF_OPTION_CHOICES), .choices = (names)
+#define TF_CHOICES(owner, member, names)                                                                     \
+    TF_OPTION_(owner, member, unsigned, TF_OPTION_CHOICES), .choices = (names)
 #define TF_TEXT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_TEXT)
 #define TF_INPUT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_INPUT)
 
 /* A table ends with a row of zeros. */
-#define TF_EACH_OPTION(option, table) for (const tf_option *(option) = (table); (option) && (option)->name; (option)++)
+#define TF_EACH_OPTION(option, table)                                                                        \
+    for (const tf_option *(option) = (table); (option) && (option)->name; (option)++)
 
 /* A table, the struct that it describes, and what the user wrote for it. */
 typedef struct tf_section {
@@ -72,7 +78,8 @@ typedef struct tf_option_context {
 } tf_option_context;
 
 /* Fills the section's struct. `other_keys`, which ends with NULL, lists keys that the caller reads itself. */
-TF_STATUS tf_parse_section(const tf_section *section, const char *const *other_keys, const tf_option_context *context, tf_error *error);
+TF_STATUS tf_parse_section(const tf_section *section, const char *const *other_keys,
+                           const tf_option_context *context, tf_error *error);
 
 /* What the user wrote for an option, or NULL. */
 const tf_node *tf_given(const tf_section *section, const char *name);

@@ -15,7 +15,8 @@ static void resolve_by_type(tf_document *document, tf_node *map, const char *key
     tf_node *entries = tf_node_add(document, map, TF_MAP, key, NULL);
     for (int type = 0; type < TF_TYPE_SLOTS; type++)
         if (by_type->given >> type & 1)
-            tf_node_add_number(document, entries, (const char[]){(char)('0' + type), '\0'}, by_type->value[type]);
+            tf_node_add_number(document, entries, (const char[]){(char)('0' + type), '\0'},
+                               by_type->value[type]);
 }
 
 static void resolve_option(tf_document *document, tf_node *map, const tf_option *option, const void *value)
@@ -65,7 +66,12 @@ static void describe_choices(const tf_option *option, tf_text *text)
     const bool several = option->type == TF_OPTION_CHOICES;
     tf_text_add(text, "%s", several ? "any of " : "");
     for (const char *const *choice = option->choices; *choice; choice++)
-        tf_text_add(text, "%s%s", choice == option->choices ? "" : choice[1] ? ", " : several ? " and " : " or ", *choice);
+        tf_text_add(text, "%s%s",
+                    choice == option->choices ? ""
+                    : choice[1]               ? ", "
+                    : several                 ? " and "
+                                              : " or ",
+                    *choice);
 }
 
 void tf_describe_option(const tf_option *option, tf_text *text)

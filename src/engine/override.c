@@ -5,7 +5,8 @@
 #include "src/io/files.h"
 
 /* A stage's own name wins over its kind. */
-static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *nearest, tf_node **found, tf_error *error)
+static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *nearest, tf_node **found,
+                            tf_error *error)
 {
     const tf_node *list = tf_node_find(root, "stages");
     int of_kind = 0;
@@ -26,15 +27,19 @@ static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *n
         tf_nearest_offer(nearest, label ? label : stage->key);
     }
     if (of_kind > 1)
-        return TF_REFUSE(error, "the pipeline has %d %s stages; give each a name, and use that", of_kind, name);
-    return of_kind ? TF_OK : TF_REFUSE(error, "the pipeline has no key or stage '%s'; the nearest is '%s'", name, nearest->best);
+        return TF_REFUSE(error, "the pipeline has %d %s stages; give each a name, and use that", of_kind,
+                         name);
+    return of_kind ? TF_OK
+                   : TF_REFUSE(error, "the pipeline has no key or stage '%s'; the nearest is '%s'", name,
+                               nearest->best);
 }
 
 /* Whatever stood at `node` gives way to a map, unless it is one. */
 static tf_node *descend(tf_document *document, tf_node *node, const char *key, tf_place place)
 {
     if (node->kind != TF_MAP)
-        *node = (tf_node){TF_MAP, node->key, .place = place, .key_place = node->key_place, .next = node->next};
+        *node =
+            (tf_node){TF_MAP, node->key, .place = place, .key_place = node->key_place, .next = node->next};
     tf_node *child = tf_node_find(node, key);
     if (!child && (child = tf_node_add(document, node, TF_NOTHING, key, NULL)))
         child->place = child->key_place = place;
@@ -42,16 +47,19 @@ static tf_node *descend(tf_document *document, tf_node *node, const char *key, t
 }
 
 /* Only a value that starts like a list, a map or a quotation is YAML. Any other is text as it stands. */
-static tf_status assign(tf_document *document, tf_node *node, const char *text, tf_place place, tf_error *error)
+static tf_status assign(tf_document *document, tf_node *node, const char *text, tf_place place,
+                        tf_error *error)
 {
-    tf_node literal = {!*text || strcmp(text, "null") == 0 ? TF_NOTHING : TF_SCALAR, .text = text}, *value = &literal;
+    tf_node literal = {!*text || strcmp(text, "null") == 0 ? TF_NOTHING : TF_SCALAR, .text = text},
+            *value = &literal;
     if (*text && strchr("[{'\"", *text))
         TF_TRY(tf_yaml_parse(document, text, strlen(text), place, &value, error));
     *node = (tf_node){value->kind, node->key, value->text, place, node->key_place, value->first, node->next};
     return TF_OK;
 }
 
-tf_status tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys, const char *override, tf_error *error)
+tf_status tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys,
+                            const char *override, tf_error *error)
 {
     tf_path label, path;
     TF_TRY(tf_path_format(&label, error, "--set %s", override));

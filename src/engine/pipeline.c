@@ -15,8 +15,10 @@ const tf_option tf_settings_options[] = {
 };
 
 const tf_option tf_time_options[] = {
-    {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0", .help = "When the run starts."},
-    {TF_REAL(tf_time_settings, end, TF_TIME), .if_unset = "the start, so that no step is taken", .help = "When the run ends."},
+    {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0",
+     .help = "When the run starts."},
+    {TF_REAL(tf_time_settings, end, TF_TIME), .if_unset = "the start, so that no step is taken",
+     .help = "When the run ends."},
     {TF_REAL(tf_time_settings, step, TF_TIME), .fallback = "0.001", .is_positive = true,
      .help = "The longest step. It is shortened, at most by half, to land on the end and on every output."},
     {0},
@@ -40,7 +42,8 @@ static tf_status read_model(tf_pipeline *pipeline, const tf_model *const *models
             return TF_OK;
         tf_nearest_offer(&nearest, (*model)->name);
     }
-    return TF_REFUSE_AT(tf_place_of(&pipeline->settings_section, "model"), error, "there is no model '%s'; the nearest is '%s'", nearest.word, nearest.best);
+    return TF_REFUSE_AT(tf_place_of(&pipeline->settings_section, "model"), error,
+                        "there is no model '%s'; the nearest is '%s'", nearest.word, nearest.best);
 }
 
 static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_error *error)
@@ -52,13 +55,15 @@ static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_err
     for (size_t k = 0; k < TF_COUNT(dimensions); k++) {
         const tf_node *node = tf_node_find(map, keys[k]);
         if (!node || node->kind != TF_SCALAR)
-            return TF_REFUSE_AT(map->place, error, "units needs a %s, as in {length: pc, mass: Msun, velocity: km/s}", keys[k]);
+            return TF_REFUSE_AT(map->place, error,
+                                "units needs a %s, as in {length: pc, mass: Msun, velocity: km/s}", keys[k]);
         const tf_status status = tf_parse_unit(node->text, dimensions[k], &in_cgs[k], error);
         TF_TRY(tf_at(tf_in_context(status, error, "units.%s", keys[k]), node->place, error));
     }
     pipeline->units = tf_units_from_cgs(in_cgs[0], in_cgs[1], in_cgs[2]);
     if (!isnormal(pipeline->units.G) || !isnormal(pipeline->units.in_cgs[TF_TIME]))
-        return TF_REFUSE_AT(map->place, error, "in these units G or the unit of time is beyond the range of float64");
+        return TF_REFUSE_AT(map->place, error,
+                            "in these units G or the unit of time is beyond the range of float64");
     return TF_OK;
 }
 
@@ -72,11 +77,14 @@ static tf_status read_units(tf_pipeline *pipeline, tf_error *error)
     else if (node->text && strcmp(node->text, "galactic") == 0)
         pipeline->units = tf_galactic_units();
     else
-        return TF_REFUSE_AT(node->place, error, "units: expected nbody, galactic or a map such as {length: pc, mass: Msun, velocity: km/s}");
+        return TF_REFUSE_AT(
+            node->place, error,
+            "units: expected nbody, galactic or a map such as {length: pc, mass: Msun, velocity: km/s}");
     return TF_OK;
 }
 
-static tf_status find_kind(const tf_model *model, const char *name, tf_place place, const tf_stage_kind **found, tf_error *error)
+static tf_status find_kind(const tf_model *model, const char *name, tf_place place,
+                           const tf_stage_kind **found, tf_error *error)
 {
     tf_nearest nearest = {.word = name};
     for (const tf_stage_kind *const *kind = model->stages; *kind; kind++) {
@@ -97,7 +105,8 @@ static tf_status name_stage(tf_pipeline *pipeline, tf_stage *stage, tf_error *er
         return TF_REFUSE_AT(name->place, error, "a stage's name may hold only letters, digits, '_' and '-'");
     for (const char *const *key = top_keys; name && *key; key++)
         if (strcmp(*key, name->text) == 0)
-            return TF_REFUSE_AT(name->place, error, "'%s' is a top-level key, so it cannot name a stage", *key);
+            return TF_REFUSE_AT(name->place, error, "'%s' is a top-level key, so it cannot name a stage",
+                                *key);
     stage->section.name = name ? name->text : stage->kind->name;
     for (const tf_stage *earlier = pipeline->stages; earlier < stage; earlier++) {
         if (earlier->kind == stage->kind && !stage->kind->may_repeat)
@@ -108,14 +117,17 @@ static tf_status name_stage(tf_pipeline *pipeline, tf_stage *stage, tf_error *er
     return TF_OK;
 }
 
-static tf_status read_stage(tf_pipeline *pipeline, const tf_node *item, const tf_option_context *context, tf_error *error)
+static tf_status read_stage(tf_pipeline *pipeline, const tf_node *item, const tf_option_context *context,
+                            tf_error *error)
 {
     if (item->kind != TF_MAP || !item->first)
         return TF_REFUSE_AT(item->place, error, "expected a stage, such as '- tree:'");
     const tf_node *entry = item->first;
     if (entry->next)
-        return TF_REFUSE_AT(entry->next->key_place, error, "'%s' stands beside '%s': indent it further to make it an option, or start a new stage with '-'",
-                            entry->next->key, entry->key);
+        return TF_REFUSE_AT(
+            entry->next->key_place, error,
+            "'%s' stands beside '%s': indent it further to make it an option, or start a new stage with '-'",
+            entry->next->key, entry->key);
     if (pipeline->stage_count == TF_MAX_STAGES)
         return TF_REFUSE_AT(item->place, error, "a pipeline can have at most %d stages", TF_MAX_STAGES);
     const tf_stage_kind *kind = NULL;
@@ -124,7 +136,9 @@ static tf_status read_stage(tf_pipeline *pipeline, const tf_node *item, const tf
     if (!values)
         return TF_OUT_OF_MEMORY(error);
     tf_stage *stage = &pipeline->stages[pipeline->stage_count++];
-    *stage = (tf_stage){.kind = kind, .section = {.options = kind->options, .values = values, .node = entry, .place = entry->key_place}};
+    *stage = (tf_stage){
+        .kind = kind,
+        .section = {.options = kind->options, .values = values, .node = entry, .place = entry->key_place}};
     TF_TRY(name_stage(pipeline, stage, error));
     return tf_parse_section(&stage->section, (const char *const[]){"name", NULL}, context, error);
 }
@@ -134,7 +148,9 @@ static void complete_bare_stages(tf_pipeline *pipeline)
 {
     const tf_node *list = top_level(pipeline, "stages");
     for (tf_node *item = list && list->kind == TF_LIST ? list->first : NULL; item; item = item->next) {
-        tf_node *entry = item->kind == TF_SCALAR ? tf_node_add(&pipeline->document, item, TF_NOTHING, item->text, NULL) : NULL;
+        tf_node *entry = item->kind == TF_SCALAR
+                             ? tf_node_add(&pipeline->document, item, TF_NOTHING, item->text, NULL)
+                             : NULL;
         if (entry) {
             item->kind = TF_MAP;
             entry->place = entry->key_place = item->place;
@@ -148,19 +164,24 @@ static tf_status choose_output(tf_pipeline *pipeline, const char *requested, tf_
         pipeline->settings.output = requested;
     if (pipeline->settings.output)
         return TF_OK;
-    const char *slash = strrchr(pipeline->path, '/'), *name = slash ? slash + 1 : pipeline->path, *dot = strrchr(name, '.');
+    const char *slash = strrchr(pipeline->path, '/'), *name = slash ? slash + 1 : pipeline->path,
+               *dot = strrchr(name, '.');
     tf_path path;
-    TF_TRY(tf_path_format(&path, error, "runs/%.*s", (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name));
+    TF_TRY(tf_path_format(&path, error, "runs/%.*s",
+                          (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name));
     pipeline->settings.output = tf_document_text(&pipeline->document, path.text, strlen(path.text));
     return pipeline->settings.output ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
-static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request *request, const tf_option_context *context, tf_error *error)
+static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request *request,
+                               const tf_option_context *context, tf_error *error)
 {
     const tf_place file = {.origin = pipeline->path};
     const tf_node *time = top_level(pipeline, "time");
-    pipeline->settings_section = (tf_section){NULL, tf_settings_options, &pipeline->settings, pipeline->root, file};
-    pipeline->time_section = (tf_section){"time", tf_time_options, &pipeline->time, time, time ? time->place : file};
+    pipeline->settings_section =
+        (tf_section){NULL, tf_settings_options, &pipeline->settings, pipeline->root, file};
+    pipeline->time_section =
+        (tf_section){"time", tf_time_options, &pipeline->time, time, time ? time->place : file};
     TF_TRY(tf_parse_section(&pipeline->settings_section, top_keys, context, error));
     TF_TRY(read_model(pipeline, request->models, error));
     TF_TRY(read_units(pipeline, error));
@@ -175,7 +196,8 @@ tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *req
     pipeline->path = request->path;
     TF_TRY(tf_yaml_read(&pipeline->document, request->path, &pipeline->root, error));
     if (pipeline->root->kind != TF_MAP)
-        return TF_REFUSE_AT(pipeline->root->place, error, "expected a pipeline: a map with keys such as 'time' and 'stages'");
+        return TF_REFUSE_AT(pipeline->root->place, error,
+                            "expected a pipeline: a map with keys such as 'time' and 'stages'");
     complete_bare_stages(pipeline);
     for (const char *const *override = request->overrides; override && *override; override++)
         TF_TRY(tf_apply_override(&pipeline->document, pipeline->root, top_keys, *override, error));
@@ -187,7 +209,8 @@ tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *req
     TF_TRY(read_settings(pipeline, request, &context, error));
     const tf_node *stages = top_level(pipeline, "stages");
     if (!stages || stages->kind != TF_LIST || !stages->first)
-        return TF_REFUSE_AT(tf_place_of(&pipeline->settings_section, "stages"), error, "'stages' must be a list of stages, each starting with '- '");
+        return TF_REFUSE_AT(tf_place_of(&pipeline->settings_section, "stages"), error,
+                            "'stages' must be a list of stages, each starting with '- '");
     TF_EACH_CHILD (item, stages)
         TF_TRY(read_stage(pipeline, item, &context, error));
     return tf_check_order(pipeline, error);
@@ -203,7 +226,8 @@ void tf_pipeline_free(tf_pipeline *pipeline)
 static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf_node *root)
 {
     const tf_node *given = top_level(pipeline, "units");
-    tf_node *units = tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units", given ? given->text : "nbody");
+    tf_node *units =
+        tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units", given ? given->text : "nbody");
     for (const tf_node *entry = given ? given->first : NULL; entry; entry = entry->next)
         tf_node_add(document, units, TF_SCALAR, entry->key, entry->text);
     tf_node_add_number(document, root, "G", pipeline->units.G);

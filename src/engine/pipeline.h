@@ -31,12 +31,14 @@ typedef struct tf_pipeline {
     size_t stage_count;
 } tf_pipeline;
 
-#define TF_EACH_STAGE(stage, pipeline) for (tf_stage *(stage) = (pipeline)->stages; (stage) < (pipeline)->stages + (pipeline)->stage_count; (stage)++)
+#define TF_EACH_STAGE(stage, pipeline)                                                                       \
+    for (tf_stage * (stage) = (pipeline)->stages; (stage) < (pipeline)->stages + (pipeline)->stage_count;    \
+         (stage)++)
 
 typedef struct tf_pipeline_request {
     const char *path;
-    const char *output;           /* replaces the file's, or NULL */
-    const char *const *overrides; /* KEY=VALUE; ends with NULL */
+    const char *output;            /* replaces the file's, or NULL */
+    const char *const *overrides;  /* KEY=VALUE; ends with NULL */
     const tf_model *const *models; /* ends with NULL; the first is the default */
 } tf_pipeline_request;
 
@@ -45,10 +47,13 @@ void tf_pipeline_free(tf_pipeline *pipeline);
 
 /* The pipeline as YAML with every option stated, in the run's units. Start and end are passed in, since an
  * input file may decide them. */
-TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, double start, double end, tf_text *yaml, tf_error *error);
+TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, double start, double end, tf_text *yaml,
+                              tf_error *error);
 
-/* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or kind. */
-TF_STATUS tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys, const char *override, tf_error *error);
+/* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or
+ * kind. */
+TF_STATUS tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys,
+                            const char *override, tf_error *error);
 
 /* Refuses stages that lack what they read, or come before it. */
 TF_STATUS tf_check_order(tf_pipeline *pipeline, tf_error *error);

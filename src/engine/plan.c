@@ -20,19 +20,23 @@ static tf_status fit_clock(tf_run *run, tf_error *error)
     const double start = tf_given(section, "start") ? pipeline->time.start : run->input_time;
     const double end = tf_given(section, "end") ? pipeline->time.end : start;
     if (end < start)
-        return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)", tf_number(end).text,
-                            tf_number(start).text, tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
+        return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)",
+                            tf_number(end).text, tf_number(start).text,
+                            tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
 
     double intervals[TF_MAX_STAGES];
     size_t count = 0;
     TF_EACH_STAGE (stage, pipeline)
         TF_EACH_OPTION (option, stage->kind->options)
-            if (option->type == TF_OPTION_INTERVAL && tf_applies(&stage->section, option) && count < TF_COUNT(intervals))
+            if (option->type == TF_OPTION_INTERVAL && tf_applies(&stage->section, option) &&
+                count < TF_COUNT(intervals))
                 intervals[count++] = *(const double *)((const char *)stage->section.values + option->offset);
-    const tf_status status = tf_clock_fit(&run->clock, start, end, pipeline->time.step, intervals, count, error);
+    const tf_status status =
+        tf_clock_fit(&run->clock, start, end, pipeline->time.step, intervals, count, error);
     TF_TRY(tf_at(tf_in_context(status, error, "time.step"), tf_place_of(section, "step"), error));
     if (run->clock.dt != pipeline->time.step)
-        tf_say(&run->log, TF_NOTE, "the step is %.9g instead of %.9g, to land on the end and on every output", run->clock.dt, pipeline->time.step);
+        tf_say(&run->log, TF_NOTE, "the step is %.9g instead of %.9g, to land on the end and on every output",
+               run->clock.dt, pipeline->time.step);
     return TF_OK;
 }
 
@@ -57,6 +61,7 @@ tf_status tf_run_plan(tf_run *run, tf_error *error)
     }
     const double disk = (double)tf_disk_free_bytes(pipeline->settings.output);
     if (run->disk_bytes > disk)
-        tf_say(&run->log, TF_WARNING, "the run will write about %s, and only %s are free", tf_bytes(run->disk_bytes).text, tf_bytes(disk).text);
+        tf_say(&run->log, TF_WARNING, "the run will write about %s, and only %s are free",
+               tf_bytes(run->disk_bytes).text, tf_bytes(disk).text);
     return tf_pipeline_resolve(pipeline, run->clock.start, run->clock.end, &run->resolved, error);
 }

@@ -15,8 +15,9 @@ static tf_status require_memory(const char *where, size_t needed, size_t availab
 {
     if (needed <= available)
         return TF_OK;
-    return TF_REFUSE(error, "the run is too large for %s: it needs %zu bytes (%s), and %zu bytes (%s) are free", where, needed,
-                     tf_bytes((double)needed).text, available, tf_bytes((double)available).text);
+    return TF_REFUSE(
+        error, "the run is too large for %s: it needs %zu bytes (%s), and %zu bytes (%s) are free", where,
+        needed, tf_bytes((double)needed).text, available, tf_bytes((double)available).text);
 }
 
 static tf_status check_memory(tf_run *run, tf_error *error)
@@ -75,7 +76,8 @@ static tf_status begin(tf_run *run, const tf_run_controls *controls, tf_error *e
     TF_TRY(tf_run_plan(run, error));
     TF_TRY(run->device->ops->switch_timer(run->device, 0, error));
     TF_TRY(check_memory(run, error));
-    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, controls->fresh, &run->log, error));
+    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, controls->fresh, &run->log,
+                              error));
     run->arena.is_scattered = is_debug_build;
     TF_TRY(tf_arena_allocate(&run->arena, run->device, error));
     TF_TRY(CALL_STAGES(run, load, error));

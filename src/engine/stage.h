@@ -17,8 +17,9 @@ typedef struct tf_stage_kind {
     size_t size; /* of the struct that holds its options and its state */
     bool may_repeat;
 
-    /* A stage must come after every stage that writes what it reads, and one of those must exist. `follows` asks
-     * for the order alone. `also_reads` is for a need that depends on the options, and may return NULL. */
+    /* A stage must come after every stage that writes what it reads, and one of those must exist. `follows`
+     * asks for the order alone. `also_reads` is for a need that depends on the options, and may return NULL.
+     */
     const char *reads[TF_MAX_USES], *follows[TF_MAX_USES], *writes[TF_MAX_USES];
     const char *(*also_reads)(const tf_stage *stage);
 

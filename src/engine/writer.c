@@ -31,7 +31,8 @@ tf_status tf_writer_start(tf_writer *writer, tf_error *error)
     *writer = (tf_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     const int failure = pthread_create(&writer->thread, NULL, work, writer);
     writer->is_running = failure == 0;
-    return failure ? TF_FAIL(error, "cannot start the thread that writes files: %s", strerror(failure)) : TF_OK;
+    return failure ? TF_FAIL(error, "cannot start the thread that writes files: %s", strerror(failure))
+                   : TF_OK;
 }
 
 void tf_writer_submit(tf_writer *writer, tf_job *job)
@@ -59,9 +60,18 @@ static tf_status wait_for(tf_writer *writer, const tf_job *job, bool all, tf_err
     return failed ? TF_FAILED : TF_OK;
 }
 
-tf_status tf_writer_poll(tf_writer *writer, tf_error *error) { return wait_for(writer, NULL, false, error); }
-tf_status tf_writer_await(tf_writer *writer, const tf_job *job, tf_error *error) { return wait_for(writer, job, false, error); }
-tf_status tf_writer_drain(tf_writer *writer, tf_error *error) { return wait_for(writer, NULL, true, error); }
+tf_status tf_writer_poll(tf_writer *writer, tf_error *error)
+{
+    return wait_for(writer, NULL, false, error);
+}
+tf_status tf_writer_await(tf_writer *writer, const tf_job *job, tf_error *error)
+{
+    return wait_for(writer, job, false, error);
+}
+tf_status tf_writer_drain(tf_writer *writer, tf_error *error)
+{
+    return wait_for(writer, NULL, true, error);
+}
 
 void tf_writer_stop(tf_writer *writer)
 {

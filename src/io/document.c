@@ -35,7 +35,8 @@ const char *tf_document_text(tf_document *document, const char *text, size_t len
     return copy ? memcpy(copy, text, length) : NULL;
 }
 
-tf_node *tf_node_add(tf_document *document, tf_node *parent, tf_node_kind kind, const char *key, const char *text)
+tf_node *tf_node_add(tf_document *document, tf_node *parent, tf_node_kind kind, const char *key,
+                     const char *text)
 {
     const tf_node filled = {
         .kind = kind,

@@ -20,7 +20,8 @@ struct tf_node {
     tf_node *first, *next; /* its children, and its next sibling */
 };
 
-#define TF_EACH_CHILD(child, parent) for (tf_node *(child) = (parent)->first; (child); (child) = (child)->next)
+#define TF_EACH_CHILD(child, parent)                                                                         \
+    for (tf_node * (child) = (parent)->first; (child); (child) = (child)->next)
 
 /* Owns nodes and strings. Starts as {0}. After running out of memory it hands out NULL, and it accepts NULL
  * wherever it accepts a node, so one look at `failed` covers a whole construction. */
@@ -32,8 +33,10 @@ typedef struct tf_document {
 void tf_document_free(tf_document *document);
 const char *tf_document_text(tf_document *document, const char *text, size_t length);
 
-/* Makes a node, and appends it to `parent` unless that is NULL. `key` and `text` are copied, and may be NULL. */
-tf_node *tf_node_add(tf_document *document, tf_node *parent, tf_node_kind kind, const char *key, const char *text);
+/* Makes a node, and appends it to `parent` unless that is NULL. `key` and `text` are copied, and may be NULL.
+ */
+tf_node *tf_node_add(tf_document *document, tf_node *parent, tf_node_kind kind, const char *key,
+                     const char *text);
 void tf_node_add_number(tf_document *document, tf_node *parent, const char *key, double value);
 
 /* NULL unless `map` is a map and has the key. */
@@ -42,10 +45,12 @@ tf_node *tf_node_find(const tf_node *map, const char *key);
 /* Puts "FILE:LINE:COLUMN: " before the message of a failure. */
 TF_STATUS tf_at(tf_status status, tf_place place, tf_error *error);
 void tf_error_locate(tf_error *error, tf_place place);
-#define TF_REFUSE_AT(place, error, ...) (tf_error_set(error, __VA_ARGS__), tf_error_locate(error, place), TF_BAD_INPUT)
+#define TF_REFUSE_AT(place, error, ...)                                                                      \
+    (tf_error_set(error, __VA_ARGS__), tf_error_locate(error, place), TF_BAD_INPUT)
 
 /* Reads one YAML document. Keys must be unique scalars, and aliases are expanded. */
-TF_STATUS tf_yaml_parse(tf_document *document, const char *text, size_t length, tf_place origin, tf_node **root, tf_error *error);
+TF_STATUS tf_yaml_parse(tf_document *document, const char *text, size_t length, tf_place origin,
+                        tf_node **root, tf_error *error);
 TF_STATUS tf_yaml_read(tf_document *document, const char *path, tf_node **root, tf_error *error);
 
 /* Collections below `block_depth` levels are written on one line. */

@@ -18,7 +18,8 @@ tf_status tf_path_format(tf_path *path, tf_error *error, const char *format, ...
     va_start(values, format);
     const int length = vsnprintf(path->text, sizeof path->text, format, values);
     va_end(values);
-    return length >= 0 && length < PATH_MAX ? TF_OK : TF_REFUSE(error, "the path %.60s... is too long", path->text);
+    return length >= 0 && length < PATH_MAX ? TF_OK
+                                            : TF_REFUSE(error, "the path %.60s... is too long", path->text);
 }
 
 static tf_path parent_of(const char *path)
@@ -40,7 +41,10 @@ tf_status tf_path_beside(tf_path *path, const char *file, const char *name, tf_e
     return tf_path_format(path, error, "%s/%s", directory.text, name);
 }
 
-bool tf_exists(const char *path) { return access(path, F_OK) == 0; }
+bool tf_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
 
 tf_status tf_make_directories(const char *path, tf_error *error)
 {

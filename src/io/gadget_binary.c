@@ -73,7 +73,8 @@ static tf_status next_record(const reader *r, record *current, const char *label
     if (!read_at(r, current->start + current->bytes, after, 4))
         return TF_REFUSE(r->error, "the file is cut short in the block at byte %lld", (long long)at);
     if (memcmp(before, after, 4) != 0)
-        return TF_REFUSE(r->error, "the block at byte %lld is damaged: its two size markers differ", (long long)at);
+        return TF_REFUSE(r->error, "the block at byte %lld is damaged: its two size markers differ",
+                         (long long)at);
     return TF_OK;
 }
 
@@ -123,8 +124,9 @@ static tf_status survey(reader *r, tf_particle_header *header)
         r->blocks[block] = current;
         r->width[block] = (size_t)current.bytes == 8 * values ? 8 : 4;
         if ((size_t)current.bytes != r->width[block] * values)
-            return TF_REFUSE(r->error, "the header calls for %zu values in the '%s' block, which holds %lld bytes", values,
-                             labels[block], (long long)current.bytes);
+            return TF_REFUSE(r->error,
+                             "the header calls for %zu values in the '%s' block, which holds %lld bytes",
+                             values, labels[block], (long long)current.bytes);
     }
     return TF_OK;
 }
@@ -186,7 +188,8 @@ bool tf_is_gadget_binary(const char *path)
     return recognised;
 }
 
-tf_status tf_read_gadget_binary(const char *path, tf_particle_header *header, const tf_particles into[TF_TYPES], tf_error *error)
+tf_status tf_read_gadget_binary(const char *path, tf_particle_header *header,
+                                const tf_particles into[TF_TYPES], tf_error *error)
 {
     reader r = {.file = fopen(path, "rb"), .error = error};
     if (!r.file)

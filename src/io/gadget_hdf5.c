@@ -22,7 +22,8 @@ static tf_word either_name(tf_h5 *file, int type, const char *usual, const char 
 
 static size_t count_type(tf_h5 *file, int type)
 {
-    const tf_word coordinates = dataset_name(type, "Coordinates"), velocities = either_name(file, type, "Velocities", "Velocity");
+    const tf_word coordinates = dataset_name(type, "Coordinates"),
+                  velocities = either_name(file, type, "Velocities", "Velocity");
     if (!tf_h5_has(file, coordinates.text, NULL) && !tf_h5_has(file, velocities.text, NULL))
         return 0;
     const size_t values = tf_h5_size(file, coordinates.text);
@@ -43,7 +44,8 @@ static void read_masses(tf_h5 *file, int type, tf_particles into)
     double table[TF_TYPES] = {0};
     tf_h5_get(file, "/Header", "MassTable", table, TF_TYPES);
     if (table[type] == 0)
-        tf_h5_reject(file, "%s is missing, and /Header/MassTable gives no mass for type %d", masses.text, type);
+        tf_h5_reject(file, "%s is missing, and /Header/MassTable gives no mass for type %d", masses.text,
+                     type);
     for (size_t i = 0; i < into.count; i++)
         into.bodies[i].mass = table[type];
 }
@@ -52,14 +54,16 @@ static void read_type(tf_h5 *file, int type, tf_particles into, bool has_ids)
 {
     const tf_word coordinates = dataset_name(type, "Coordinates"), ids = dataset_name(type, "ParticleIDs");
     const tf_word velocities = either_name(file, type, "Velocities", "Velocity");
-    tf_h5_read(file, coordinates.text, (tf_array){TF_FLOAT64, into.count, 3, BODY_STRIDE, into.bodies->position});
+    tf_h5_read(file, coordinates.text,
+               (tf_array){TF_FLOAT64, into.count, 3, BODY_STRIDE, into.bodies->position});
     tf_h5_read(file, velocities.text, (tf_array){TF_FLOAT64, into.count, 3, 0, into.velocities});
     if (has_ids)
         tf_h5_read(file, ids.text, (tf_array){TF_INT64, into.count, 0, 0, into.ids});
     read_masses(file, type, into);
 }
 
-tf_status tf_read_gadget_hdf5(const char *path, tf_particle_header *header, const tf_particles into[TF_TYPES], tf_error *error)
+tf_status tf_read_gadget_hdf5(const char *path, tf_particle_header *header, const tf_particles into[TF_TYPES],
+                              tf_error *error)
 {
     tf_h5 file;
     tf_h5_open(&file, path, error);
@@ -78,7 +82,8 @@ tf_status tf_read_gadget_hdf5(const char *path, tf_particle_header *header, cons
     if (with_ids > 0 && without_ids > 0)
         tf_h5_reject(&file, "some types have ParticleIDs and others do not");
     if (count_type(&file, TF_TYPES) > 0)
-        tf_h5_reject(&file, "holds bodies of type %d, and only types 0 to %d can be read", TF_TYPES, TF_TYPES - 1);
+        tf_h5_reject(&file, "holds bodies of type %d, and only types 0 to %d can be read", TF_TYPES,
+                     TF_TYPES - 1);
     header->has_ids = without_ids == 0;
 
     for (int type = 0; into && type < TF_TYPES; type++)

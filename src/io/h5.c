@@ -13,7 +13,10 @@ static void start_library(void)
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
-static bool is_writing(const tf_h5 *file) { return file->temporary.text[0] != '\0'; }
+static bool is_writing(const tf_h5 *file)
+{
+    return file->temporary.text[0] != '\0';
+}
 
 void tf_h5_reject(tf_h5 *file, const char *format, ...)
 {
@@ -33,7 +36,8 @@ static herr_t describe_innermost(unsigned position, const H5E_error2_t *entry, v
 {
     const char *number = strstr(entry->desc, "errno = ");
     if (position == 0)
-        tf_error_set(cause, "%s", number ? strerror((int)strtol(number + strlen("errno = "), NULL, 10)) : entry->desc);
+        tf_error_set(cause, "%s",
+                     number ? strerror((int)strtol(number + strlen("errno = "), NULL, 10)) : entry->desc);
     return 0;
 }
 
@@ -55,8 +59,9 @@ void tf_h5_release(tf_h5 *file, hid_t handle, const char *object)
 
 hid_t tf_h5_native(tf_type type)
 {
-    const hid_t native[] = {[TF_FLOAT64] = H5T_NATIVE_DOUBLE, [TF_FLOAT32] = H5T_NATIVE_FLOAT, [TF_INT64] = H5T_NATIVE_INT64,
-                            [TF_UINT64] = H5T_NATIVE_UINT64,  [TF_INT32] = H5T_NATIVE_INT32,   [TF_UINT32] = H5T_NATIVE_UINT32};
+    const hid_t native[] = {
+        [TF_FLOAT64] = H5T_NATIVE_DOUBLE, [TF_FLOAT32] = H5T_NATIVE_FLOAT, [TF_INT64] = H5T_NATIVE_INT64,
+        [TF_UINT64] = H5T_NATIVE_UINT64,  [TF_INT32] = H5T_NATIVE_INT32,   [TF_UINT32] = H5T_NATIVE_UINT32};
     return native[type];
 }
 
@@ -64,9 +69,12 @@ hid_t tf_h5_space(const tf_array *array, bool with_gaps)
 {
     const hsize_t used[2] = {array->rows, tf_row_values(array)}, whole[2] = {array->rows, array->stride};
     if (!with_gaps || array->stride == 0)
-        return array->rows == 0 && array->columns == 0 ? H5Screate(H5S_SCALAR) : H5Screate_simple(array->columns > 0 ? 2 : 1, used, NULL);
+        return array->rows == 0 && array->columns == 0
+                   ? H5Screate(H5S_SCALAR)
+                   : H5Screate_simple(array->columns > 0 ? 2 : 1, used, NULL);
     const hid_t space = H5Screate_simple(2, whole, NULL);
-    if (H5Sselect_hyperslab(space, H5S_SELECT_SET, (const hsize_t[2]){0, 0}, NULL, (const hsize_t[2]){1, 1}, used) >= 0)
+    if (H5Sselect_hyperslab(space, H5S_SELECT_SET, (const hsize_t[2]){0, 0}, NULL, (const hsize_t[2]){1, 1},
+                            used) >= 0)
         return space;
     H5Sclose(space);
     return H5I_INVALID_HID;
@@ -83,9 +91,11 @@ static hid_t access_properties(tf_h5 *file)
 #endif
     if (file->has_checksums) { /* the 1.10 format is the first whose every index has a checksum */
 #if H5_VERSION_GE(1, 10, 2)
-        tf_h5_check(file, H5Pset_libver_bounds(properties, H5F_LIBVER_V110, H5F_LIBVER_V110), "open", "the file");
+        tf_h5_check(file, H5Pset_libver_bounds(properties, H5F_LIBVER_V110, H5F_LIBVER_V110), "open",
+                    "the file");
 #else
-        tf_h5_check(file, H5Pset_libver_bounds(properties, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST), "open", "the file");
+        tf_h5_check(file, H5Pset_libver_bounds(properties, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST), "open",
+                    "the file");
 #endif
     }
     return properties;
@@ -97,7 +107,9 @@ bool tf_is_hdf5(const char *path)
     FILE *file = fopen(path, "rb");
     char signature[8];
     bool found = false;
-    for (long at = 0; file && !found && fseek(file, at, SEEK_SET) == 0 && fread(signature, sizeof signature, 1, file) == 1; at = at ? 2 * at : 512)
+    for (long at = 0;
+         file && !found && fseek(file, at, SEEK_SET) == 0 && fread(signature, sizeof signature, 1, file) == 1;
+         at = at ? 2 * at : 512)
         found = memcmp(signature, "\211HDF\r\n\032\n", sizeof signature) == 0;
     if (file)
         fclose(file);
@@ -124,7 +136,8 @@ void tf_h5_create(tf_h5 *file, const char *path, bool with_checksums, tf_error *
         file->status = tf_path_format(&file->temporary, error, "%s" TF_TEMPORARY_SUFFIX, path);
     const hid_t access = access_properties(file);
     if (file->status == TF_OK)
-        file->id = tf_h5_check(file, H5Fcreate(file->temporary.text, H5F_ACC_TRUNC, H5P_DEFAULT, access), "create", "the file");
+        file->id = tf_h5_check(file, H5Fcreate(file->temporary.text, H5F_ACC_TRUNC, H5P_DEFAULT, access),
+                               "create", "the file");
     tf_h5_release(file, access, "the file");
 }
 
@@ -133,5 +146,6 @@ tf_status tf_h5_close(tf_h5 *file)
     if (file->id >= 0)
         tf_h5_check(file, H5Fclose(file->id), "close", "the file");
     file->id = H5I_INVALID_HID;
-    return is_writing(file) ? tf_publish(file->status, file->temporary.text, file->path.text, file->error) : file->status;
+    return is_writing(file) ? tf_publish(file->status, file->temporary.text, file->path.text, file->error)
+                            : file->status;
 }

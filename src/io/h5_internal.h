@@ -6,7 +6,8 @@
 
 #include "src/io/h5.h"
 
-/* Passes on the result of an HDF5 call. If it is a failure, and the file's first, records it with its cause. */
+/* Passes on the result of an HDF5 call. If it is a failure, and the file's first, records it with its cause.
+ */
 hid_t tf_h5_check(tf_h5 *file, hid_t result, const char *doing, const char *object);
 
 /* Closes any kind of handle, and checks that too. Accepts the result of a failed call. */

@@ -12,11 +12,13 @@ bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute)
     for (size_t end = 2; end <= length && file->status == TF_OK; end++) {
         char leading[256];
         snprintf(leading, sizeof leading, "%.*s", (int)end, object);
-        if ((end == length || object[end] == '/') && tf_h5_check(file, H5Lexists(file->id, leading, H5P_DEFAULT), "read", object) <= 0)
+        if ((end == length || object[end] == '/') &&
+            tf_h5_check(file, H5Lexists(file->id, leading, H5P_DEFAULT), "read", object) <= 0)
             return false;
     }
     return file->status == TF_OK &&
-           (!attribute || tf_h5_check(file, H5Aexists_by_name(file->id, object, attribute, H5P_DEFAULT), "read", object) > 0);
+           (!attribute || tf_h5_check(file, H5Aexists_by_name(file->id, object, attribute, H5P_DEFAULT),
+                                      "read", object) > 0);
 }
 
 static hid_t open_dataset(tf_h5 *file, const char *name)
@@ -38,7 +40,8 @@ static shape shape_of(tf_h5 *file, hid_t space, const char *name)
 {
     shape found = {0};
     if (tf_h5_check(file, space, "read", name) >= 0) {
-        found.rank = (int)tf_h5_check(file, H5Sget_simple_extent_dims(space, found.extent, NULL), "read", name);
+        found.rank =
+            (int)tf_h5_check(file, H5Sget_simple_extent_dims(space, found.extent, NULL), "read", name);
         found.values = (size_t)tf_h5_check(file, H5Sget_simple_extent_npoints(space), "read", name);
     }
     tf_h5_release(file, space, name);
@@ -57,12 +60,14 @@ void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values)
 {
     const hid_t id = open_dataset(file, dataset);
     const shape found = shape_of(file, H5Dget_space(id), dataset);
-    if (found.values != values.rows * tf_row_values(&values) || (found.rank > 1 && found.extent[0] != values.rows))
-        tf_h5_reject(file, "%s holds %zu values in %llu rows, where %zu rows of %zu were expected", dataset, found.values,
-                     (unsigned long long)found.extent[0], values.rows, tf_row_values(&values));
+    if (found.values != values.rows * tf_row_values(&values) ||
+        (found.rank > 1 && found.extent[0] != values.rows))
+        tf_h5_reject(file, "%s holds %zu values in %llu rows, where %zu rows of %zu were expected", dataset,
+                     found.values, (unsigned long long)found.extent[0], values.rows, tf_row_values(&values));
     if (file->status == TF_OK && values.rows > 0) {
         const hid_t memory = tf_h5_check(file, tf_h5_space(&values, true), "read", dataset);
-        tf_h5_check(file, H5Dread(id, tf_h5_native(values.type), memory, H5S_ALL, H5P_DEFAULT, values.data), "read", dataset);
+        tf_h5_check(file, H5Dread(id, tf_h5_native(values.type), memory, H5S_ALL, H5P_DEFAULT, values.data),
+                    "read", dataset);
         tf_h5_release(file, memory, dataset);
     }
     tf_h5_release(file, id, dataset);
@@ -79,10 +84,12 @@ static void *allocate(tf_h5 *file, size_t count, size_t bytes)
 void tf_h5_read_text(tf_h5 *file, const char *dataset, tf_text *text)
 {
     const hid_t id = open_dataset(file, dataset), type = tf_h5_check(file, H5Dget_type(id), "read", dataset);
-    if (shape_of(file, H5Dget_space(id), dataset).values != 1 || H5Tget_class(type) != H5T_STRING || H5Tis_variable_str(type))
+    if (shape_of(file, H5Dget_space(id), dataset).values != 1 || H5Tget_class(type) != H5T_STRING ||
+        H5Tis_variable_str(type))
         tf_h5_reject(file, "%s is not one string of fixed length", dataset);
     char *characters = allocate(file, H5Tget_size(type), 1);
-    if (characters && tf_h5_check(file, H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, characters), "read", dataset) >= 0) {
+    if (characters && tf_h5_check(file, H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, characters), "read",
+                                  dataset) >= 0) {
         tf_text_add(text, "%s", characters);
         file->status = tf_text_status(text, file->error);
     }
@@ -95,8 +102,10 @@ size_t tf_h5_get(tf_h5 *file, const char *object, const char *attribute, double 
 {
     if (!tf_h5_has(file, object, attribute))
         return 0;
-    const hid_t id = tf_h5_check(file, H5Aopen_by_name(file->id, object, attribute, H5P_DEFAULT, H5P_DEFAULT), "read", attribute);
-    const size_t count = shape_of(file, H5Aget_space(id), attribute).values, kept = count < most ? count : most;
+    const hid_t id = tf_h5_check(file, H5Aopen_by_name(file->id, object, attribute, H5P_DEFAULT, H5P_DEFAULT),
+                                 "read", attribute);
+    const size_t count = shape_of(file, H5Aget_space(id), attribute).values,
+                 kept = count < most ? count : most;
     double *all = allocate(file, count, sizeof *all);
     if (all && tf_h5_check(file, H5Aread(id, H5T_NATIVE_DOUBLE, all), "read", attribute) >= 0)
         memcpy(values, all, kept * sizeof *values);

@@ -30,7 +30,10 @@ static void make_groups(tf_h5 *file, const char *path, size_t length)
             continue;
         const hid_t properties = tf_h5_check(file, H5Pcreate(H5P_GROUP_CREATE), "create", group);
         tf_h5_check(file, H5Pset_obj_track_times(properties, false), "create", group);
-        tf_h5_release(file, tf_h5_check(file, H5Gcreate2(file->id, group, H5P_DEFAULT, properties, H5P_DEFAULT), "create", group), group);
+        tf_h5_release(file,
+                      tf_h5_check(file, H5Gcreate2(file->id, group, H5P_DEFAULT, properties, H5P_DEFAULT),
+                                  "create", group),
+                      group);
         tf_h5_release(file, properties, group);
     }
 }
@@ -43,7 +46,9 @@ static void write_dataset(tf_h5 *file, const char *name, const tf_array *values,
     const hid_t shape = tf_h5_check(file, tf_h5_space(values, false), "create", name);
     const hid_t memory = tf_h5_check(file, tf_h5_space(values, true), "create", name);
     const hid_t properties = dataset_properties(file, name, values);
-    const hid_t dataset = tf_h5_check(file, H5Dcreate2(file->id, name, stored, shape, H5P_DEFAULT, properties, H5P_DEFAULT), "create", name);
+    const hid_t dataset =
+        tf_h5_check(file, H5Dcreate2(file->id, name, stored, shape, H5P_DEFAULT, properties, H5P_DEFAULT),
+                    "create", name);
     if (file->status == TF_OK)
         tf_h5_check(file, H5Dwrite(dataset, type, memory, H5S_ALL, H5P_DEFAULT, values->data), "write", name);
     tf_h5_release(file, dataset, name);
@@ -52,14 +57,16 @@ static void write_dataset(tf_h5 *file, const char *name, const tf_array *values,
     tf_h5_release(file, shape, name);
 }
 
-static void write_attribute(tf_h5 *file, const char *object, const char *name, const tf_array *values, hid_t type, hid_t stored)
+static void write_attribute(tf_h5 *file, const char *object, const char *name, const tf_array *values,
+                            hid_t type, hid_t stored)
 {
     make_groups(file, object, strlen(object));
     if (file->status != TF_OK)
         return;
     const hid_t shape = tf_h5_check(file, tf_h5_space(values, false), "create", name);
     const hid_t owner = tf_h5_check(file, H5Oopen(file->id, object, H5P_DEFAULT), "open", object);
-    const hid_t attribute = tf_h5_check(file, H5Acreate2(owner, name, stored, shape, H5P_DEFAULT, H5P_DEFAULT), "create", name);
+    const hid_t attribute =
+        tf_h5_check(file, H5Acreate2(owner, name, stored, shape, H5P_DEFAULT, H5P_DEFAULT), "create", name);
     if (file->status == TF_OK)
         tf_h5_check(file, H5Awrite(attribute, type, values->data), "write", name);
     tf_h5_release(file, attribute, name);
@@ -96,7 +103,8 @@ void tf_h5_set(tf_h5 *file, const char *object, const char *attribute, tf_array 
 
 void tf_h5_set_number(tf_h5 *file, const char *object, const char *attribute, tf_type stored, double value)
 {
-    write_attribute(file, object, attribute, &(tf_array){.data = &value}, H5T_NATIVE_DOUBLE, tf_h5_native(stored));
+    write_attribute(file, object, attribute, &(tf_array){.data = &value}, H5T_NATIVE_DOUBLE,
+                    tf_h5_native(stored));
 }
 
 void tf_h5_set_text(tf_h5 *file, const char *object, const char *attribute, const char *text)

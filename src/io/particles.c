@@ -6,7 +6,8 @@
 
 #include "src/io/h5.h"
 
-static tf_status read_part(const char *path, tf_particle_header *header, const tf_particles into[TF_TYPES], tf_error *error)
+static tf_status read_part(const char *path, tf_particle_header *header, const tf_particles into[TF_TYPES],
+                           tf_error *error)
 {
     struct stat about;
     if (stat(path, &about) != 0 || access(path, R_OK) != 0)
@@ -35,7 +36,8 @@ static tf_status name_part(tf_path *name, const char *path, int parts, int part,
     return TF_REFUSE(error, "%s: one of %d parts, but its name holds no part number such as .0", path, parts);
 }
 
-static tf_status read_parts(const char *path, tf_particle_header *whole, const tf_particles into[TF_TYPES], tf_error *error)
+static tf_status read_parts(const char *path, tf_particle_header *whole, const tf_particles into[TF_TYPES],
+                            tf_error *error)
 {
     TF_TRY(read_part(path, whole, NULL, error));
     memset(whole->count, 0, sizeof whole->count);
@@ -65,7 +67,8 @@ static tf_status read_parts(const char *path, tf_particle_header *whole, const t
 tf_status tf_survey_particles(const char *path, tf_particle_header *header, tf_error *error)
 {
     TF_TRY(read_parts(path, header, NULL, error));
-    return isfinite(header->time) ? TF_OK : TF_REFUSE(error, "%s: the time in its header is not finite", path);
+    return isfinite(header->time) ? TF_OK
+                                  : TF_REFUSE(error, "%s: the time in its header is not finite", path);
 }
 
 tf_status tf_read_particles(const char *path, const tf_particles into[TF_TYPES], tf_error *error)

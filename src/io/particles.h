@@ -35,7 +35,8 @@ TF_STATUS tf_survey_particles(const char *path, tf_particle_header *header, tf_e
 TF_STATUS tf_read_particles(const char *path, const tf_particles into[TF_TYPES], tf_error *error);
 
 /* One file of one format. With into = NULL only the header is read. */
-typedef tf_status tf_part_reader(const char *path, tf_particle_header *header, const tf_particles into[TF_TYPES], tf_error *error);
+typedef tf_status tf_part_reader(const char *path, tf_particle_header *header,
+                                 const tf_particles into[TF_TYPES], tf_error *error);
 tf_part_reader tf_read_gadget_hdf5, tf_read_gadget_binary;
 bool tf_is_gadget_binary(const char *path);
 

@@ -29,7 +29,8 @@ tf_status tf_series_add(tf_series *series, const double *values, size_t count, t
     char row[TF_MAX_COLUMNS * (sizeof(tf_word) + 1)];
     size_t length = 0;
     for (size_t column = 0; column < count; column++)
-        length += (size_t)snprintf(row + length, sizeof row - length, "%s%c", tf_number(values[column]).text, column + 1 < count ? ',' : '\n');
+        length += (size_t)snprintf(row + length, sizeof row - length, "%s%c", tf_number(values[column]).text,
+                                   column + 1 < count ? ',' : '\n');
     return append(series, row, length, error);
 }
 

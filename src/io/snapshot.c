@@ -18,11 +18,15 @@ static const struct dataset {
     [VELOCITIES] = {"Velocities", TF_FLOAT64, .columns = 3, .velocity = 1},
     [MASSES] = {"Masses", TF_FLOAT64, .mass = 1},
     [IDS] = {"ParticleIDs", TF_UINT64, .columns = 0},
-    [ACCELERATION] = {"Acceleration", TF_FLOAT32, .columns = 3, .option = TF_WITH_ACCELERATION, .length = -1, .velocity = 2},
+    [ACCELERATION] = {"Acceleration", TF_FLOAT32, .columns = 3, .option = TF_WITH_ACCELERATION, .length = -1,
+                      .velocity = 2},
     [POTENTIAL] = {"Potential", TF_FLOAT32, .option = TF_WITH_POTENTIAL, .velocity = 2},
 };
 
-static bool is_written(int dataset, unsigned fields) { return (datasets[dataset].option & ~fields) == 0; }
+static bool is_written(int dataset, unsigned fields)
+{
+    return (datasets[dataset].option & ~fields) == 0;
+}
 
 tf_word tf_snapshot_name(size_t number)
 {
@@ -55,14 +59,17 @@ static void write_header(tf_h5 *file, const tf_snapshot *snapshot)
     const tf_array counts = {TF_UINT64, TF_TYPES, .data = (void *)snapshot->count};
     tf_h5_set(file, "/Header", "NumPart_ThisFile", counts);
     tf_h5_set(file, "/Header", "NumPart_Total", counts);
-    tf_h5_set(file, "/Header", "NumPart_Total_HighWord", (tf_array){TF_UINT32, TF_TYPES, .data = (uint32_t[TF_TYPES]){0}});
+    tf_h5_set(file, "/Header", "NumPart_Total_HighWord",
+              (tf_array){TF_UINT32, TF_TYPES, .data = (uint32_t[TF_TYPES]){0}});
     tf_h5_set(file, "/Header", "MassTable", (tf_array){TF_FLOAT64, TF_TYPES, .data = (double[TF_TYPES]){0}});
-    tf_h5_set(file, "/Header", "BoundingBox", (tf_array){TF_FLOAT64, 3, 2, .data = (double[]){-h, h, -h, h, -h, h}});
+    tf_h5_set(file, "/Header", "BoundingBox",
+              (tf_array){TF_FLOAT64, 3, 2, .data = (double[]){-h, h, -h, h, -h, h}});
     tf_h5_set_number(file, "/Header", "NumFilesPerSnapshot", TF_INT32, 1);
     tf_h5_set_number(file, "/Header", "Time", TF_FLOAT64, snapshot->time);
     tf_h5_set_number(file, "/Header", "Time_GYR", TF_FLOAT64, snapshot->time * cgs[TF_TIME] / TF_GYR_IN_S);
     tf_h5_set_number(file, "/Header", "Redshift", TF_FLOAT64, 0);
-    tf_h5_set_number(file, "/Header", "BoxSize", TF_FLOAT64, 0); /* with any other, yt drops negative coordinates */
+    tf_h5_set_number(file, "/Header", "BoxSize", TF_FLOAT64,
+                     0); /* with any other, yt drops negative coordinates */
     tf_h5_set_number(file, "/Header", "UnitLength_in_cm", TF_FLOAT64, cgs[TF_LENGTH]);
     tf_h5_set_number(file, "/Header", "UnitMass_in_g", TF_FLOAT64, cgs[TF_MASS]);
     tf_h5_set_number(file, "/Header", "UnitVelocity_in_cm_per_s", TF_FLOAT64, cgs[TF_VELOCITY]);
@@ -107,7 +114,8 @@ static tf_array values_of(const tf_snapshot *snapshot, int dataset, size_t first
     }
 }
 
-static void write_dataset(tf_h5 *file, const tf_units *units, int type, const struct dataset *dataset, tf_array values)
+static void write_dataset(tf_h5 *file, const tf_units *units, int type, const struct dataset *dataset,
+                          tf_array values)
 {
     char name[64];
     snprintf(name, sizeof name, "/PartType%d/%s", type, dataset->name);
@@ -118,7 +126,8 @@ static void write_dataset(tf_h5 *file, const tf_units *units, int type, const st
     tf_h5_set_number(file, name, "a_scaling", TF_FLOAT64, 0);
     tf_h5_set_number(file, name, "h_scaling", TF_FLOAT64, 0);
     tf_h5_set_number(file, name, "to_cgs", TF_FLOAT64,
-                     pow(units->in_cgs[TF_LENGTH], dataset->length) * pow(units->in_cgs[TF_MASS], dataset->mass) *
+                     pow(units->in_cgs[TF_LENGTH], dataset->length) *
+                         pow(units->in_cgs[TF_MASS], dataset->mass) *
                          pow(units->in_cgs[TF_VELOCITY], dataset->velocity));
 }
 
@@ -133,7 +142,8 @@ tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_er
         const size_t count = (size_t)snapshot->count[type];
         for (int d = 0; count > 0 && d < DATASETS; d++)
             if (is_written(d, snapshot->fields))
-                write_dataset(&file, snapshot->units, type, &datasets[d], values_of(snapshot, d, first, count));
+                write_dataset(&file, snapshot->units, type, &datasets[d],
+                              values_of(snapshot, d, first, count));
         first += count;
     }
     return tf_h5_close(&file);
@@ -146,27 +156,35 @@ static void index_dataset(tf_text *xml, size_t number, int type, int64_t count, 
     if (d == COORDINATES)
         tf_text_add(xml, "   <Geometry GeometryType=\"XYZ\">");
     else
-        tf_text_add(xml, "   <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">", dataset->name, dataset->columns ? "Vector" : "Scalar");
+        tf_text_add(xml, "   <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">", dataset->name,
+                    dataset->columns ? "Vector" : "Scalar");
     /* ParaView clamps UInt to 32 bits, whatever the precision. */
-    tf_text_add(xml, "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
-                d == IDS ? "Int" : "Float", tf_type_bytes(dataset->stored), (long long)count, dataset->columns ? " 3" : "",
-                tf_snapshot_name(number).text, type, dataset->name, d == COORDINATES ? "Geometry" : "Attribute");
+    tf_text_add(xml,
+                "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" "
+                "Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
+                d == IDS ? "Int" : "Float", tf_type_bytes(dataset->stored), (long long)count,
+                dataset->columns ? " 3" : "", tf_snapshot_name(number).text, type, dataset->name,
+                d == COORDINATES ? "Geometry" : "Attribute");
 }
 
-tf_status tf_write_snapshot_index(const char *path, const double *times, size_t snapshots, const int64_t count[TF_TYPES],
-                                  unsigned fields, tf_error *error)
+tf_status tf_write_snapshot_index(const char *path, const double *times, size_t snapshots,
+                                  const int64_t count[TF_TYPES], unsigned fields, tf_error *error)
 {
     tf_text xml = {0};
     tf_text_add(&xml, "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
                       "<Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
     for (size_t number = 0; number < snapshots; number++) {
-        tf_text_add(&xml, " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time Value=\"%s\"/>\n",
+        tf_text_add(&xml,
+                    " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time "
+                    "Value=\"%s\"/>\n",
                     tf_number(times[number]).text);
         for (int type = 0; type < TF_TYPES; type++) {
             if (count[type] == 0)
                 continue;
-            tf_text_add(&xml, "  <Grid Name=\"PartType%d\" GridType=\"Uniform\">\n"
-                              "   <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%lld\" NodesPerElement=\"1\"/>\n",
+            tf_text_add(&xml,
+                        "  <Grid Name=\"PartType%d\" GridType=\"Uniform\">\n"
+                        "   <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%lld\" "
+                        "NodesPerElement=\"1\"/>\n",
                         type, (long long)count[type]);
             for (int d = 0; d < DATASETS; d++)
                 if (is_written(d, fields))
@@ -176,7 +194,8 @@ tf_status tf_write_snapshot_index(const char *path, const double *times, size_t 
         tf_text_add(&xml, " </Grid>\n");
     }
     tf_text_add(&xml, "</Grid>\n</Domain></Xdmf>\n");
-    const tf_status status = xml.failed ? TF_OUT_OF_MEMORY(error) : tf_write_file(path, xml.data, xml.length, error);
+    const tf_status status =
+        xml.failed ? TF_OUT_OF_MEMORY(error) : tf_write_file(path, xml.data, xml.length, error);
     tf_text_free(&xml);
     return status;
 }

@@ -38,7 +38,7 @@ TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_er
 #define TF_SNAPSHOT_INDEX "snapshots.xmf2"
 
 /* Lists snapshots 0 to snapshots - 1, which all have these counts and fields. */
-TF_STATUS tf_write_snapshot_index(const char *path, const double *times, size_t snapshots, const int64_t count[TF_TYPES],
-                                  unsigned fields, tf_error *error);
+TF_STATUS tf_write_snapshot_index(const char *path, const double *times, size_t snapshots,
+                                  const int64_t count[TF_TYPES], unsigned fields, tf_error *error);
 
 #endif

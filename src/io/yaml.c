@@ -39,8 +39,9 @@ static tf_status next_event(reader *r)
             mark.column = r->text[i] == '\n' ? 0 : mark.column + 1;
         }
     const bool at_tab = r->parser.buffer.pointer && *r->parser.buffer.pointer == '\t';
-    return TF_REFUSE_AT(place_of(r, mark), r->error, "not valid YAML: %s%s%s%s", r->parser.problem, r->parser.context ? " " : "",
-                        r->parser.context ? r->parser.context : "", at_tab ? " (indent with spaces, not tabs)" : "");
+    return TF_REFUSE_AT(place_of(r, mark), r->error, "not valid YAML: %s%s%s%s", r->parser.problem,
+                        r->parser.context ? " " : "", r->parser.context ? r->parser.context : "",
+                        at_tab ? " (indent with spaces, not tabs)" : "");
 }
 
 static tf_status add_node(reader *r, tf_node *parent, const tf_node *model, int depth, tf_node **node)
@@ -101,7 +102,8 @@ static tf_status read_key(reader *r, const tf_node *map, tf_node *entry)
     TF_TRY(read_text(r, &entry->key));
     const tf_node *earlier = tf_node_find(map, entry->key);
     if (earlier)
-        return TF_REFUSE_AT(entry->key_place, r->error, "'%s' is given twice; it is also on line %zu", entry->key, earlier->key_place.line);
+        return TF_REFUSE_AT(entry->key_place, r->error, "'%s' is given twice; it is also on line %zu",
+                            entry->key, earlier->key_place.line);
     return next_event(r);
 }
 
@@ -130,11 +132,15 @@ static tf_status read_value(reader *r, tf_node *node, int depth)
         return expand_alias(r, node, depth);
 
     const bool is_scalar = event->type == YAML_SCALAR_EVENT, is_map = event->type == YAML_MAPPING_START_EVENT;
-    const yaml_char_t *name = is_scalar ? event->data.scalar.anchor : is_map ? event->data.mapping_start.anchor : event->data.sequence_start.anchor;
+    const yaml_char_t *name = is_scalar ? event->data.scalar.anchor
+                              : is_map  ? event->data.mapping_start.anchor
+                                        : event->data.sequence_start.anchor;
     tf_node *anchor = name ? tf_node_add(r->document, NULL, TF_LIST, (const char *)name, NULL) : NULL;
     if (is_scalar) {
         TF_TRY(read_text(r, &node->text));
-        node->kind = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && spells_nothing(node->text) ? TF_NOTHING : TF_SCALAR;
+        node->kind = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && spells_nothing(node->text)
+                         ? TF_NOTHING
+                         : TF_SCALAR;
     } else {
         node->kind = is_map ? TF_MAP : TF_LIST;
         TF_TRY(read_children(r, node, is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT, depth));
@@ -163,7 +169,8 @@ static tf_status read_stream(reader *r, tf_node **root)
     return TF_OK;
 }
 
-tf_status tf_yaml_parse(tf_document *document, const char *text, size_t length, tf_place origin, tf_node **root, tf_error *error)
+tf_status tf_yaml_parse(tf_document *document, const char *text, size_t length, tf_place origin,
+                        tf_node **root, tf_error *error)
 {
     tf_node anchors = {.kind = TF_MAP};
     reader r = {.document = document, .origin = origin, .text = text, .anchors = &anchors, .error = error};
@@ -183,10 +190,11 @@ tf_status tf_yaml_read(tf_document *document, const char *path, tf_node **root, 
         return TF_REFUSE_ERRNO(error, "%s", path);
     char *text = malloc(MAX_BYTES + 1);
     const size_t length = text ? fread(text, 1, MAX_BYTES + 1, file) : 0;
-    const tf_status status = !text                ? TF_OUT_OF_MEMORY(error)
-                             : ferror(file)       ? TF_REFUSE_ERRNO(error, "%s", path)
-                             : length > MAX_BYTES ? TF_REFUSE(error, "%s: larger than 1 MiB, so not a pipeline file", path)
-                                                  : tf_yaml_parse(document, text, length, (tf_place){path, 1, 1}, root, error);
+    const tf_status status = !text          ? TF_OUT_OF_MEMORY(error)
+                             : ferror(file) ? TF_REFUSE_ERRNO(error, "%s", path)
+                             : length > MAX_BYTES
+                                 ? TF_REFUSE(error, "%s: larger than 1 MiB, so not a pipeline file", path)
+                                 : tf_yaml_parse(document, text, length, (tf_place){path, 1, 1}, root, error);
     free(text);
     fclose(file);
     return status;
@@ -209,15 +217,23 @@ static bool emit_scalar(yaml_emitter_t *emitter, const char *text, bool quoted)
 static bool emit_node(yaml_emitter_t *emitter, const tf_node *node, int block_depth)
 {
     if (node->kind == TF_NOTHING || node->kind == TF_SCALAR)
-        return node->kind == TF_NOTHING ? emit_scalar(emitter, "null", false) : emit_scalar(emitter, node->text, spells_nothing(node->text));
+        return node->kind == TF_NOTHING ? emit_scalar(emitter, "null", false)
+                                        : emit_scalar(emitter, node->text, spells_nothing(node->text));
     const bool is_map = node->kind == TF_MAP, is_block = block_depth > 0;
     yaml_event_t event;
-    bool ok = (is_map ? yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, is_block ? YAML_BLOCK_MAPPING_STYLE : YAML_FLOW_MAPPING_STYLE)
-                      : yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, is_block ? YAML_BLOCK_SEQUENCE_STYLE : YAML_FLOW_SEQUENCE_STYLE)) &&
-              yaml_emitter_emit(emitter, &event);
+    bool ok =
+        (is_map
+             ? yaml_mapping_start_event_initialize(
+                   &event, NULL, NULL, 1, is_block ? YAML_BLOCK_MAPPING_STYLE : YAML_FLOW_MAPPING_STYLE)
+             : yaml_sequence_start_event_initialize(
+                   &event, NULL, NULL, 1, is_block ? YAML_BLOCK_SEQUENCE_STYLE : YAML_FLOW_SEQUENCE_STYLE)) &&
+        yaml_emitter_emit(emitter, &event);
     TF_EACH_CHILD (child, node)
-        ok = ok && (!is_map || emit_scalar(emitter, child->key, false)) && emit_node(emitter, child, block_depth - 1);
-    return ok && (is_map ? yaml_mapping_end_event_initialize(&event) : yaml_sequence_end_event_initialize(&event)) &&
+        ok = ok && (!is_map || emit_scalar(emitter, child->key, false)) &&
+             emit_node(emitter, child, block_depth - 1);
+    return ok &&
+           (is_map ? yaml_mapping_end_event_initialize(&event)
+                   : yaml_sequence_end_event_initialize(&event)) &&
            yaml_emitter_emit(emitter, &event);
 }
 
@@ -230,11 +246,14 @@ tf_status tf_yaml_emit(const tf_node *root, int block_depth, tf_text *text, tf_e
     yaml_emitter_set_output(&emitter, collect_output, text);
     yaml_emitter_set_unicode(&emitter, 1);
     yaml_emitter_set_width(&emitter, -1);
-    const bool ok = yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) && yaml_emitter_emit(&emitter, &event) &&
-                    yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1) && yaml_emitter_emit(&emitter, &event) &&
-                    emit_node(&emitter, root, block_depth) && yaml_document_end_event_initialize(&event, 1) &&
-                    yaml_emitter_emit(&emitter, &event) && yaml_emitter_flush(&emitter);
+    const bool ok = yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) &&
+                    yaml_emitter_emit(&emitter, &event) &&
+                    yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1) &&
+                    yaml_emitter_emit(&emitter, &event) && emit_node(&emitter, root, block_depth) &&
+                    yaml_document_end_event_initialize(&event, 1) && yaml_emitter_emit(&emitter, &event) &&
+                    yaml_emitter_flush(&emitter);
     yaml_emitter_delete(&emitter);
     TF_TRY(tf_text_status(text, error));
-    return ok ? TF_OK : TF_REFUSE(error, "a name or a path is not valid UTF-8, so it cannot be recorded in YAML");
+    return ok ? TF_OK
+              : TF_REFUSE(error, "a name or a path is not valid UTF-8, so it cannot be recorded in YAML");
 }

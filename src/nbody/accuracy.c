@@ -7,8 +7,10 @@
 
 enum { CHECK_BODIES = 256, MAX_LOOSENINGS = 3 };
 
-/* The sample's 99th percentile, over the target. It scatters by about 7%, and so does anyone's own measurement. */
-static const double aim = 0.65, calibrated_low = 0.57, calibrated_high = 0.72, drifted_low = 0.4, drifted_high = 0.85;
+/* The sample's 99th percentile, over the target. It scatters by about 7%, and so does anyone's own
+ * measurement. */
+static const double aim = 0.65, calibrated_low = 0.57, calibrated_high = 0.72, drifted_low = 0.4,
+                    drifted_high = 0.85;
 
 /* The tolerance, over the target. Below the least, round-off has the last word. */
 static const double first_tolerance = 0.03, least_tolerance = 1e-5, most_tolerance = 1;
@@ -32,13 +34,21 @@ static tf_opening opening_of(const tf_accuracy *accuracy)
 {
     if (accuracy->target == 0)
         return by_angle(accuracy->angle);
-    return (tf_opening){.angle = widest_angle, .of_total = (float)accuracy->tolerance, .round_off = (float)accuracy->target};
+    return (tf_opening){
+        .angle = widest_angle, .of_total = (float)accuracy->tolerance, .round_off = (float)accuracy->target};
 }
 
-static uint32_t sample_size(const tf_gravity *gravity) { return TF_MIN(gravity->count, TF_SAMPLE_BODIES); }
+static uint32_t sample_size(const tf_gravity *gravity)
+{
+    return TF_MIN(gravity->count, TF_SAMPLE_BODIES);
+}
 
-/* A small system's percentile rests on a few bodies and jumps from step to step, so it gets a wider margin. */
-static double margin_of(const tf_gravity *gravity) { return sqrt(fmin(gravity->count / 8192.0, 1)); }
+/* A small system's percentile rests on a few bodies and jumps from step to step, so it gets a wider margin.
+ */
+static double margin_of(const tf_gravity *gravity)
+{
+    return sqrt(fmin(gravity->count / 8192.0, 1));
+}
 
 /* One row from each of `count` equal ranges, so that every type has its share. */
 static void choose_rows(const tf_accuracy *accuracy, uint32_t bodies, uint32_t *rows, uint32_t count)
@@ -67,21 +77,24 @@ typedef struct sample {
     tf_field exact[TF_SAMPLE_BODIES];
 } sample;
 
-static tf_status take_sample(const tf_accuracy *accuracy, tf_gravity *gravity, sample *taken, uint32_t count, tf_error *error)
+static tf_status take_sample(const tf_accuracy *accuracy, tf_gravity *gravity, sample *taken, uint32_t count,
+                             tf_error *error)
 {
     taken->count = count;
     choose_rows(accuracy, gravity->count, taken->rows, count);
     return tf_gravity_sample_exact(gravity, taken->rows, count, taken->exact, error);
 }
 
-/* A part of the sample replaces every so-manyth of the stored errors, and each check starts one further on. */
+/* A part of the sample replaces every so-manyth of the stored errors, and each check starts one further on.
+ */
 static tf_status measure(tf_accuracy *accuracy, tf_gravity *gravity, const sample *taken, tf_error *error)
 {
     const uint32_t size = sample_size(gravity), stride = size / taken->count;
     tf_field found[TF_SAMPLE_BODIES];
     TF_TRY(tf_gravity_sample_present(gravity, taken->rows, taken->count, found, error));
     for (uint32_t k = 0; k < taken->count; k++)
-        accuracy->errors[(int64_t)k * stride + accuracy->checks % stride] = relative_error(&found[k], &taken->exact[k]);
+        accuracy->errors[(int64_t)k * stride + accuracy->checks % stride] =
+            relative_error(&found[k], &taken->exact[k]);
 
     double sorted[TF_SAMPLE_BODIES];
     memcpy(sorted, accuracy->errors, size * sizeof *sorted);
@@ -106,12 +119,15 @@ static int deviation(const tf_accuracy *accuracy, const tf_gravity *gravity, dou
 static void adjust_tolerance(tf_accuracy *accuracy, const tf_gravity *gravity)
 {
     const double target = accuracy->target * margin_of(gravity);
-    const double factor = pow(aim * target / accuracy->measured.p99, 1.2); /* the error goes as tolerance^0.8 */
+    const double factor =
+        pow(aim * target / accuracy->measured.p99, 1.2); /* the error goes as tolerance^0.8 */
     accuracy->tolerance *= fmin(fmax(factor, 1.0 / 16), 4);
-    accuracy->tolerance = fmin(fmax(accuracy->tolerance, least_tolerance * accuracy->target), most_tolerance * target);
+    accuracy->tolerance =
+        fmin(fmax(accuracy->tolerance, least_tolerance * accuracy->target), most_tolerance * target);
 }
 
-static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, sample *taken, tf_error *error)
+static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, sample *taken,
+                           tf_error *error)
 {
     accuracy->calibrations++;
     TF_TRY(take_sample(accuracy, gravity, taken, sample_size(gravity), error));
@@ -123,14 +139,16 @@ static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, const tf_
         adjust_tolerance(accuracy, gravity);
         TF_TRY(tf_gravity_by_tree(gravity, octree, opening_of(accuracy), error));
     }
-    if (accuracy->target == 0 || accuracy->measured.p99 <= drifted_high * accuracy->target || gravity->count > most_exact_bodies)
+    if (accuracy->target == 0 || accuracy->measured.p99 <= drifted_high * accuracy->target ||
+        gravity->count > most_exact_bodies)
         return TF_OK;
     accuracy->is_exact = true;
     accuracy->measured = (tf_force_error){.time = accuracy->measured.time};
     return tf_gravity_exactly(gravity, error);
 }
 
-tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, tf_error *error)
+tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
+                           tf_error *error)
 {
     if (accuracy->is_exact)
         return tf_gravity_exactly(gravity, error);
@@ -141,8 +159,9 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_
     }
     TF_TRY(tf_gravity_by_tree(gravity, octree, opening_of(accuracy), error));
     const tf_walk_report *work = &gravity->work;
-    accuracy->savings += check_share * ((double)work->pairs + near_cell_cost * (double)work->near_cells +
-                                        far_cell_cost * (double)work->far_cells + other_cost_per_body * gravity->count);
+    accuracy->savings +=
+        check_share * ((double)work->pairs + near_cell_cost * (double)work->near_cells +
+                       far_cell_cost * (double)work->far_cells + other_cost_per_body * gravity->count);
     return TF_OK;
 }
 
@@ -157,7 +176,8 @@ bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
     return !accuracy->is_exact && (accuracy->calibrations == 0 || accuracy->savings >= cost);
 }
 
-tf_status tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, double time, tf_error *error)
+tf_status tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, double time,
+                            tf_error *error)
 {
     sample taken;
     accuracy->measured.time = time;

@@ -1,9 +1,9 @@
 /* Tree forces whose error is known, and held to a target.
  *
  * A calibration measures a sample against the exact sum, and adjusts the walk's tolerance until the sample's
- * 99th percentile lies safely below the target. After that, small checks keep replacing the oldest part of the
- * sample, and a percentile that leaves its band calls for a new calibration. Checks are paced by counted work,
- * never by the clock, so that runs repeat. */
+ * 99th percentile lies safely below the target. After that, small checks keep replacing the oldest part of
+ * the sample, and a percentile that leaves its band calls for a new calibration. Checks are paced by counted
+ * work, never by the clock, so that runs repeat. */
 #ifndef TF_NBODY_ACCURACY_H
 #define TF_NBODY_ACCURACY_H
 
@@ -25,12 +25,14 @@ typedef struct tf_accuracy {
 } tf_accuracy;
 
 /* Computes the field at all bodies. */
-TF_STATUS tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, tf_error *error);
+TF_STATUS tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
+                           tf_error *error);
 
 /* Whether tf_accuracy_check is to follow that walk. */
 bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity);
 
 /* Measures the field, and computes it again if it has to. */
-TF_STATUS tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, double time, tf_error *error);
+TF_STATUS tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, double time,
+                            tf_error *error);
 
 #endif

@@ -38,7 +38,10 @@ tf_particles tf_assembly_take(tf_assembly *assembly, int type, size_t count)
     return tf_particles_slice(assembly->of_type[type], assembly->filled[type] - count, count);
 }
 
-static bool is_finite(const double v[3]) { return isfinite(v[0]) && isfinite(v[1]) && isfinite(v[2]); }
+static bool is_finite(const double v[3])
+{
+    return isfinite(v[0]) && isfinite(v[1]) && isfinite(v[2]);
+}
 
 static const char *fault_of(tf_particles part, size_t row)
 {
@@ -51,7 +54,8 @@ static const char *fault_of(tf_particles part, size_t row)
     if (part.bodies[row].mass < 0)
         return "its mass is negative";
     /* HDF5 turns larger IDs into INT64_MAX. */
-    return part.ids[row] < 0 || part.ids[row] == INT64_MAX ? "its ID is negative, or not below 2^63 - 1" : NULL;
+    return part.ids[row] < 0 || part.ids[row] == INT64_MAX ? "its ID is negative, or not below 2^63 - 1"
+                                                           : NULL;
 }
 
 /* Serves sort_entry too, which starts with its ID. */
@@ -82,7 +86,8 @@ static bool clash(const tf_assembly *assembly, const int64_t *ids, size_t count)
     return false;
 }
 
-tf_status tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_TYPES], bool has_ids, int64_t *shift, tf_error *error)
+tf_status tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_TYPES], bool has_ids,
+                             int64_t *shift, tf_error *error)
 {
     int64_t *ids = assembly->known_ids + assembly->known;
     size_t count = 0;
@@ -93,7 +98,8 @@ tf_status tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_
             ids[count++] = parts[type].ids[row];
             const char *fault = fault_of(parts[type], row);
             if (fault)
-                return TF_REFUSE(error, "type %d, row %zu (ID %" PRId64 "): %s", type, row, parts[type].ids[row], fault);
+                return TF_REFUSE(error, "type %d, row %zu (ID %" PRId64 "): %s", type, row,
+                                 parts[type].ids[row], fault);
         }
     sort_ids(ids, count);
     for (size_t i = 1; i < count; i++)
@@ -104,7 +110,8 @@ tf_status tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_
     if (assembly->known > 0 && count > 0 && (!has_ids || clash(assembly, ids, count))) {
         *shift = assembly->known_ids[assembly->known - 1] + 1 - ids[0];
         if (ids[count - 1] >= INT64_MAX - *shift)
-            return TF_REFUSE(error, "no room is left below 2^63 for IDs after those of the earlier init stages");
+            return TF_REFUSE(error,
+                             "no room is left below 2^63 for IDs after those of the earlier init stages");
         for (size_t i = 0; i < count; i++)
             ids[i] += *shift;
         for (int type = 0; type < TF_TYPES; type++)

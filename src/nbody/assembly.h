@@ -18,9 +18,10 @@ TF_STATUS tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES],
 /* Room for the next bodies of one type. */
 tf_particles tf_assembly_take(tf_assembly *assembly, int type, size_t count);
 
-/* Checks one source, given in parts that are called type 0, 1, ... in messages. Without IDs of its own, it gets
- * the next free ones. If its IDs clash with earlier ones, they are all raised, by `*shift`. */
-TF_STATUS tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_TYPES], bool has_ids, int64_t *shift, tf_error *error);
+/* Checks one source, given in parts that are called type 0, 1, ... in messages. Without IDs of its own, it
+ * gets the next free ones. If its IDs clash with earlier ones, they are all raised, by `*shift`. */
+TF_STATUS tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_TYPES], bool has_ids,
+                             int64_t *shift, tf_error *error);
 
 TF_STATUS tf_assembly_sort(tf_assembly *assembly, tf_error *error);
 void tf_assembly_free(tf_assembly *assembly);

@@ -15,10 +15,14 @@ static const tf_option options[] = {
     {0},
 };
 
-static const char header[] = "time,kinetic,potential,total,energy_error,virial_ratio,momentum_x,momentum_y,momentum_z,"
-                             "angular_momentum_x,angular_momentum_y,angular_momentum_z,centre_x,centre_y,centre_z\n";
+static const char header[] =
+    "time,kinetic,potential,total,energy_error,virial_ratio,momentum_x,momentum_y,momentum_z,"
+    "angular_momentum_x,angular_momentum_y,angular_momentum_z,centre_x,centre_y,centre_z\n";
 
-static double interval(const diagnose *self, const tf_run *run) { return self->every > 0 ? self->every : run->clock.dt; }
+static double interval(const diagnose *self, const tf_run *run)
+{
+    return self->every > 0 ? self->every : run->clock.dt;
+}
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
@@ -43,15 +47,31 @@ static tf_status sum_totals(const diagnose *self, const tf_run *run, tf_totals *
 
 static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS], tf_error *error)
 {
-    const double kinetic = sum[TF_TOTAL_KINETIC], potential = sum[TF_TOTAL_POTENTIAL], energy = kinetic + potential;
-    const double *p = &sum[TF_TOTAL_MOMENTUM], *l = &sum[TF_TOTAL_ANGULAR_MOMENTUM], *moment = &sum[TF_TOTAL_MASS_MOMENT];
+    const double kinetic = sum[TF_TOTAL_KINETIC], potential = sum[TF_TOTAL_POTENTIAL],
+                 energy = kinetic + potential;
+    const double *p = &sum[TF_TOTAL_MOMENTUM], *l = &sum[TF_TOTAL_ANGULAR_MOMENTUM],
+                 *moment = &sum[TF_TOTAL_MASS_MOMENT];
     const double mass = sum[TF_TOTAL_MASS];
     if (run->clock.step == 0)
         self->first_energy = energy;
-    const double energy_error = energy == self->first_energy ? 0 : (energy - self->first_energy) / fabs(self->first_energy);
+    const double energy_error =
+        energy == self->first_energy ? 0 : (energy - self->first_energy) / fabs(self->first_energy);
     self->largest_energy_error = fmax(self->largest_energy_error, fabs(energy_error));
-    const double row[] = {tf_clock_time(&run->clock), kinetic, potential, energy, energy_error, 2 * kinetic / fabs(potential),
-                          p[0], p[1], p[2], l[0], l[1], l[2], moment[0] / mass, moment[1] / mass, moment[2] / mass};
+    const double row[] = {tf_clock_time(&run->clock),
+                          kinetic,
+                          potential,
+                          energy,
+                          energy_error,
+                          2 * kinetic / fabs(potential),
+                          p[0],
+                          p[1],
+                          p[2],
+                          l[0],
+                          l[1],
+                          l[2],
+                          moment[0] / mass,
+                          moment[1] / mass,
+                          moment[2] / mass};
     return tf_series_add(&self->series, row, TF_COUNT(row), error);
 }
 

@@ -19,12 +19,17 @@ static const char *const methods[] = {[BY_TREE] = "tree", [DIRECT] = "direct", N
 static const char *const kernels[] = {[TF_KERNEL_PLUMMER] = "plummer", [TF_KERNEL_SPLINE] = "spline", NULL};
 
 static const tf_option options[] = {
-    {TF_CHOICE(force, method, methods), .fallback = "tree", .help = "direct is the exact sum over all pairs, in float64. It needs no tree."},
-    {TF_REAL(force, accuracy, TF_PURE), .fallback = "1e-3", .least = 1e-6, .most = 0.1, .excluded_by = "theta",
-     .help = "The relative error in acceleration that 99% of the bodies stay below. The stage measures it as the run goes, and holds it."},
+    {TF_CHOICE(force, method, methods), .fallback = "tree",
+     .help = "direct is the exact sum over all pairs, in float64. It needs no tree."},
+    {TF_REAL(force, accuracy, TF_PURE), .fallback = "1e-3", .least = 1e-6, .most = 0.1,
+     .excluded_by = "theta",
+     .help = "The relative error in acceleration that 99% of the bodies stay below. The stage measures it as "
+             "the run goes, and holds it."},
     {TF_REAL(force, theta, TF_PURE), .least = 0.01, .most = 0.9, .if_unset = "accuracy decides",
-     .help = "A fixed opening angle instead: a cell's radius over its distance from a group of bodies. The error is then only measured."},
-    {TF_CHOICE(force, kernel, kernels), .fallback = "plummer", .help = "The softened potential. spline is GADGET's, and Newtonian beyond 2.8 softening lengths."},
+     .help = "A fixed opening angle instead: a cell's radius over its distance from a group of bodies. The "
+             "error is then only measured."},
+    {TF_CHOICE(force, kernel, kernels), .fallback = "plummer",
+     .help = "The softened potential. spline is GADGET's, and Newtonian beyond 2.8 softening lengths."},
     {TF_BY_TYPE(force, softening, TF_LENGTH), .fallback = "0", .least = 0, .most = INFINITY,
      .help = "The softening length, for all bodies or by particle type. A pair uses the larger of its two."},
     {0},
@@ -43,7 +48,8 @@ static tf_status divide_into_species(const force *self, tf_nbody *nbody, tf_erro
         if (nbody->count_of_type[type] == 0)
             continue;
         if (!(self->softening.given >> type & 1))
-            return TF_REFUSE(error, "force.softening gives no length for type %d, which has %lld bodies", type, (long long)nbody->count_of_type[type]);
+            return TF_REFUSE(error, "force.softening gives no length for type %d, which has %lld bodies",
+                             type, (long long)nbody->count_of_type[type]);
         const uint32_t end = species.begin[species.count] + (uint32_t)nbody->count_of_type[type];
         if (species.count == 0 || species.softening[species.count - 1] != self->softening.value[type])
             species.softening[species.count++] = self->softening.value[type];
@@ -65,7 +71,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         self->check_timer = tf_run_add_timer(run, stage->section.name, "accuracy checks");
     }
     if (!tf_given(&stage->section, "softening") && run->clock.steps > 0 && nbody->count > 100)
-        tf_say(&run->log, TF_WARNING, "force.softening is not set, so close encounters will spoil the energy");
+        tf_say(&run->log, TF_WARNING,
+               "force.softening is not set, so close encounters will spoil the energy");
     return TF_OK;
 }
 
@@ -89,14 +96,18 @@ static tf_status check_accuracy(force *self, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
     tf_accuracy *control = &self->control;
-    TF_TRY(run->device->ops->switch_timer(run->device, control->calibrations > 0 ? self->check_timer : self->calibration_timer, error));
+    TF_TRY(run->device->ops->switch_timer(
+        run->device, control->calibrations > 0 ? self->check_timer : self->calibration_timer, error));
     TF_TRY(tf_accuracy_check(control, &self->gravity, &nbody->octree, tf_clock_time(&run->clock), error));
     nbody->force_error = control->measured;
     if (control->is_exact)
-        tf_say(&run->log, TF_WARNING, "float32 cannot reach force.accuracy for these bodies, so the exact sum takes over");
+        tf_say(&run->log, TF_WARNING,
+               "float32 cannot reach force.accuracy for these bodies, so the exact sum takes over");
     if (control->target > 0 && control->measured.p99 > control->target && !self->warned_of_miss) {
-        tf_say(&run->log, TF_WARNING, "float32 cannot reach force.accuracy for these bodies: the measured error is %.2g. "
-               "Only force.method: direct can do better", control->measured.p99);
+        tf_say(&run->log, TF_WARNING,
+               "float32 cannot reach force.accuracy for these bodies: the measured error is %.2g. "
+               "Only force.method: direct can do better",
+               control->measured.p99);
         self->warned_of_miss = true;
     }
     return TF_OK;
@@ -110,8 +121,10 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         return tf_gravity_exactly(&self->gravity, error);
     TF_TRY(tf_accuracy_walk(&self->control, &self->gravity, &nbody->octree, error));
     if (self->gravity.work.doubtful > TF_SAMPLE_BODIES && !self->warned_of_doubt) {
-        tf_say(&run->log, TF_WARNING, "%u bodies need the exact sum, which is slow: they are in pairs too tight for float32. "
-               "A softening length avoids that", self->gravity.work.doubtful);
+        tf_say(&run->log, TF_WARNING,
+               "%u bodies need the exact sum, which is slow: they are in pairs too tight for float32. "
+               "A softening length avoids that",
+               self->gravity.work.doubtful);
         self->warned_of_doubt = true;
     }
     return tf_accuracy_is_due(&self->control, &self->gravity) ? check_accuracy(self, run, error) : TF_OK;
@@ -125,10 +138,12 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
     const double bodies = self->gravity.count;
     if (measured->sample == 0)
         return TF_OK;
-    tf_say(&run->log, TF_NOTE, "force error: median %.1e, 99th percentile %.1e (checks: %lld, calibrations: %lld)", measured->median,
-           measured->p99, (long long)self->control.checks, (long long)self->control.calibrations);
-    tf_say(&run->log, TF_NOTE, "last step, for each body: %.0f pairs, %.0f near cells, %.1f far cells", (double)work->pairs / bodies,
-           (double)work->near_cells / bodies, (double)work->far_cells / bodies);
+    tf_say(&run->log, TF_NOTE,
+           "force error: median %.1e, 99th percentile %.1e (checks: %lld, calibrations: %lld)",
+           measured->median, measured->p99, (long long)self->control.checks,
+           (long long)self->control.calibrations);
+    tf_say(&run->log, TF_NOTE, "last step, for each body: %.0f pairs, %.0f near cells, %.1f far cells",
+           (double)work->pairs / bodies, (double)work->near_cells / bodies, (double)work->far_cells / bodies);
     return TF_OK;
 }
 

@@ -18,7 +18,8 @@ static tf_status fetch(const tf_gravity *gravity, void *to, const void *from, si
     return gravity->device->ops->download(gravity->device, to, from, bytes, error);
 }
 
-static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint32_t *nearest, double *distance, tf_error *error)
+static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint32_t *nearest,
+                                   double *distance, tf_error *error)
 {
     enum { PIECE = 1024 };
     tf_body body, others[PIECE];
@@ -40,7 +41,8 @@ static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint
 
 static tf_status begin_exact_sums(const tf_gravity *gravity, tf_error *error)
 {
-    return gravity->device->ops->fill(gravity->device, gravity->first_broken, 0xff, sizeof *gravity->first_broken, error);
+    return gravity->device->ops->fill(gravity->device, gravity->first_broken, 0xff,
+                                      sizeof *gravity->first_broken, error);
 }
 
 static tf_status end_exact_sums(const tf_gravity *gravity, tf_error *error)
@@ -56,17 +58,27 @@ static tf_status end_exact_sums(const tf_gravity *gravity, tf_error *error)
     TF_TRY(fetch(gravity, &id, &gravity->ids[row], sizeof id, error));
     TF_TRY(fetch(gravity, &other_id, &gravity->ids[other], sizeof other_id, error));
     if (other == row)
-        return TF_REFUSE(error, "the force on the body with ID %" PRId64 " is not finite, and neither is its position", id);
-    return TF_REFUSE(error, "the force between the bodies with IDs %" PRId64 " and %" PRId64 " is not finite: they are %g apart. "
-                            "Set force.softening, or remove one of them", id, other_id, distance);
+        return TF_REFUSE(
+            error, "the force on the body with ID %" PRId64 " is not finite, and neither is its position",
+            id);
+    return TF_REFUSE(error,
+                     "the force between the bodies with IDs %" PRId64 " and %" PRId64
+                     " is not finite: they are %g apart. "
+                     "Set force.softening, or remove one of them",
+                     id, other_id, distance);
 }
 
 /* `rows` is on the device; NULL stands for first, first + 1, ... */
-static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t first, uint32_t count, tf_field *into, tf_error *error)
+static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t first, uint32_t count,
+                           tf_field *into, tf_error *error)
 {
     const tf_exact_sum sum = {
         .sources = {.bodies = gravity->bodies, .species = gravity->species},
-        .targets = {.bodies = gravity->bodies, .species = gravity->species, .chosen = rows, .first = first, .count = count},
+        .targets = {.bodies = gravity->bodies,
+                    .species = gravity->species,
+                    .chosen = rows,
+                    .first = first,
+                    .count = count},
         .law = gravity->law,
         .field = into,
         .first_broken = gravity->first_broken,
@@ -79,7 +91,8 @@ tf_status tf_gravity_exactly(tf_gravity *gravity, tf_error *error)
 {
     TF_TRY(begin_exact_sums(gravity, error));
     for (uint32_t first = 0; first < gravity->count; first += TF_EXACT_BATCH)
-        TF_TRY(sum_batch(gravity, NULL, first, TF_MIN(gravity->count - first, TF_EXACT_BATCH), gravity->field + first, error));
+        TF_TRY(sum_batch(gravity, NULL, first, TF_MIN(gravity->count - first, TF_EXACT_BATCH),
+                         gravity->field + first, error));
     return end_exact_sums(gravity, error);
 }
 
@@ -88,14 +101,16 @@ static tf_status redo_doubtful(const tf_gravity *gravity, tf_error *error)
     TF_TRY(begin_exact_sums(gravity, error));
     for (uint32_t first = 0; first < gravity->work.doubtful; first += TF_EXACT_BATCH) {
         const uint32_t count = TF_MIN(gravity->work.doubtful - first, TF_EXACT_BATCH);
-        const tf_table_copy to_rows = tf_row_copy(gravity->rows + first, count, gravity->batch, gravity->field);
+        const tf_table_copy to_rows =
+            tf_row_copy(gravity->rows + first, count, gravity->batch, gravity->field);
         TF_TRY(sum_batch(gravity, gravity->rows + first, 0, count, gravity->batch, error));
         TF_TRY(tf_kernels_of(gravity->device)->scatter(gravity->device, &to_rows, error));
     }
     return end_exact_sums(gravity, error);
 }
 
-tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening, tf_error *error)
+tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening,
+                             tf_error *error)
 {
     tf_device *device = gravity->device;
     const tf_walk walk = {
@@ -114,7 +129,8 @@ tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_op
     return gravity->work.doubtful > 0 ? redo_doubtful(gravity, error) : TF_OK;
 }
 
-tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field, tf_error *error)
+tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,
+                                  tf_error *error)
 {
     TF_TRY(gravity->device->ops->upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
     TF_TRY(begin_exact_sums(gravity, error));
@@ -123,7 +139,8 @@ tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uin
     return fetch(gravity, field, gravity->batch, count * sizeof *field, error);
 }
 
-tf_status tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field, tf_error *error)
+tf_status tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count,
+                                    tf_field *field, tf_error *error)
 {
     const tf_table_copy from_rows = tf_row_copy(gravity->rows, count, gravity->field, gravity->batch);
     TF_TRY(gravity->device->ops->upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));

@@ -26,11 +26,14 @@ typedef struct tf_gravity {
 void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena);
 
 /* These fail with TF_BAD_INPUT, naming IDs, where a force is infinite. */
-TF_STATUS tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening, tf_error *error);
+TF_STATUS tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening,
+                             tf_error *error);
 TF_STATUS tf_gravity_exactly(tf_gravity *gravity, tf_error *error);
 
 /* Bring to the host the exact field, or the present one, at up to TF_EXACT_BATCH rows. */
-TF_STATUS tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field, tf_error *error);
-TF_STATUS tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field, tf_error *error);
+TF_STATUS tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,
+                                  tf_error *error);
+TF_STATUS tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count,
+                                    tf_field *field, tf_error *error);
 
 #endif

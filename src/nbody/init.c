@@ -15,19 +15,23 @@ typedef struct init {
     int gas_type; /* that a file's gas becomes */
 } init;
 
-static const char *const profiles[] = {[TF_PLUMMER] = "plummer", [TF_UNIFORM_SPHERE] = "sphere", [TF_UNIFORM_CUBE] = "cube", NULL};
+static const char *const profiles[] = {
+    [TF_PLUMMER] = "plummer", [TF_UNIFORM_SPHERE] = "sphere", [TF_UNIFORM_CUBE] = "cube", NULL};
 
 static const tf_option options[] = {
     {TF_INPUT(init, file), .if_unset = "bodies are drawn from the profile",
-     .help = "A GADGET HDF5 or binary file, relative to the pipeline file. Its values are taken to be in the run's units."},
+     .help = "A GADGET HDF5 or binary file, relative to the pipeline file. Its values are taken to be in the "
+             "run's units."},
     {TF_CHOICE(init, profile, profiles), .fallback = "plummer", .excluded_by = "file",
      .help = "An untruncated Plummer sphere, a uniform sphere or a uniform cube."},
-    {TF_INTEGER(init, bodies), .fallback = "10000", .least = 1, .most = INFINITY, .excluded_by = "file", .help = "How many bodies to draw."},
+    {TF_INTEGER(init, bodies), .fallback = "10000", .least = 1, .most = INFINITY, .excluded_by = "file",
+     .help = "How many bodies to draw."},
     {TF_INTEGER(init, seed), .fallback = "1", .least = 0, .most = INFINITY, .excluded_by = "file",
      .help = "The same seed draws the same bodies."},
     {TF_INTEGER(init, type), .fallback = "1", .least = 1, .most = TF_TYPES - 1, .excluded_by = "file",
      .help = "Their particle type in snapshots and in force.softening."},
-    {TF_REAL(init, mass, TF_MASS), .fallback = "1", .is_positive = true, .excluded_by = "file", .help = "Their total mass."},
+    {TF_REAL(init, mass, TF_MASS), .fallback = "1", .is_positive = true, .excluded_by = "file",
+     .help = "Their total mass."},
     {TF_REAL(init, radius, TF_LENGTH), .is_positive = true, .excluded_by = "file",
      .if_unset = "3 pi / 16 for plummer, which gives Henon units; otherwise 1",
      .help = "Plummer's scale length, the sphere's radius, or half the cube's side."},
@@ -59,7 +63,8 @@ static tf_status survey_file(tf_stage *stage, tf_run *run, tf_error *error)
         return TF_REFUSE(error, "%s: holds no bodies", self->file);
     self->gas_type = type_for_gas(&self->header);
     if (self->header.count[0] > 0)
-        tf_say(&run->log, TF_WARNING, "%s: its %zu gas particles become collisionless bodies of type %d", self->file, self->header.count[0], self->gas_type);
+        tf_say(&run->log, TF_WARNING, "%s: its %zu gas particles become collisionless bodies of type %d",
+               self->file, self->header.count[0], self->gas_type);
     if (!nbody->has_input_time)
         run->input_time = self->header.time;
     nbody->has_input_time = true;
@@ -90,8 +95,12 @@ static tf_profile profile_of(const tf_stage *stage, const tf_run *run)
         .kind = (tf_profile_kind)self->profile,
         .G = run->pipeline->units.G,
         .mass = self->mass,
-        .radius = tf_given(&stage->section, "radius") ? self->radius : is_plummer ? 3 * M_PI / 16 : 1,
-        .virial_ratio = tf_given(&stage->section, "virial_ratio") ? self->virial_ratio : is_plummer ? 1 : 0,
+        .radius = tf_given(&stage->section, "radius") ? self->radius
+                  : is_plummer                        ? 3 * M_PI / 16
+                                                      : 1,
+        .virial_ratio = tf_given(&stage->section, "virial_ratio") ? self->virial_ratio
+                        : is_plummer                              ? 1
+                                                                  : 0,
         .seed = (uint64_t)self->seed,
     };
 }
@@ -113,7 +122,8 @@ static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
         TF_TRY(tf_assembly_open(&nbody->assembly, nbody->count_of_type, error));
     tf_particles parts[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++)
-        parts[type] = tf_assembly_take(&nbody->assembly, type > 0 ? type : self->gas_type, self->header.count[type]);
+        parts[type] =
+            tf_assembly_take(&nbody->assembly, type > 0 ? type : self->gas_type, self->header.count[type]);
     if (self->file) {
         TF_TRY(tf_read_particles(self->file, parts, error));
     } else {
@@ -127,7 +137,8 @@ static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_status status = tf_assembly_accept(&nbody->assembly, parts, self->header.has_ids, &shift, error);
     TF_TRY(tf_at(status, self->file ? (tf_place){.origin = self->file} : stage->section.place, error));
     if (shift != 0 && self->header.has_ids)
-        tf_say(&run->log, TF_WARNING, "%s: its IDs are already in use, so each is raised by %" PRId64, self->file, shift);
+        tf_say(&run->log, TF_WARNING, "%s: its IDs are already in use, so each is raised by %" PRId64,
+               self->file, shift);
     return TF_OK;
 }
 

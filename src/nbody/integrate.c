@@ -7,7 +7,10 @@ static tf_status advance(const tf_run *run, double drift, tf_error *error)
     return tf_kernels_of(run->device)->advance(run->device, &motion, run->clock.dt / 2, drift, error);
 }
 
-static tf_status kick_and_drift(tf_stage *stage, tf_run *run, tf_error *error) { return advance(run, run->clock.dt, error); }
+static tf_status kick_and_drift(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    return advance(run, run->clock.dt, error);
+}
 
 /* At the starting time there is no step to close. */
 static tf_status closing_kick(tf_stage *stage, tf_run *run, tf_error *error)
@@ -17,7 +20,8 @@ static tf_status closing_kick(tf_stage *stage, tf_run *run, tf_error *error)
 
 const tf_stage_kind tf_integrate_stage = {
     .name = "integrate",
-    .help = "Moves the bodies by kick-drift-kick leapfrog. Later stages see positions and velocities of one moment.",
+    .help = "Moves the bodies by kick-drift-kick leapfrog. Later stages see positions and velocities of one "
+            "moment.",
     .reads = {TF_USE_FORCES},
     .writes = {TF_USE_VELOCITIES},
     .begin_step = kick_and_drift,

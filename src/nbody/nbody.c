@@ -1,9 +1,11 @@
 #include "src/nbody/nbody.h"
 
-extern const tf_stage_kind tf_init_stage, tf_tree_stage, tf_force_stage, tf_integrate_stage, tf_diagnose_stage, tf_write_stage;
+extern const tf_stage_kind tf_init_stage, tf_tree_stage, tf_force_stage, tf_integrate_stage,
+    tf_diagnose_stage, tf_write_stage;
 
 static const tf_stage_kind *const stages[] = {
-    &tf_init_stage, &tf_tree_stage, &tf_force_stage, &tf_integrate_stage, &tf_diagnose_stage, &tf_write_stage, NULL,
+    &tf_init_stage,  &tf_tree_stage, &tf_force_stage, &tf_integrate_stage, &tf_diagnose_stage,
+    &tf_write_stage, NULL,
 };
 
 /* Rows and cells are numbered in 32 bits. The margin keeps strided loops from wrapping. */
@@ -24,7 +26,9 @@ static tf_status plan(tf_run *run, tf_error *error)
     for (int type = 0; type < TF_TYPES; type++)
         count += (double)nbody->count_of_type[type];
     if (count > MAX_BODIES)
-        return TF_REFUSE(error, "%s: the run is too large: it has %.0f bodies, and one device takes at most %.0f", run->pipeline->path, count, MAX_BODIES);
+        return TF_REFUSE(error,
+                         "%s: the run is too large: it has %.0f bodies, and one device takes at most %.0f",
+                         run->pipeline->path, count, MAX_BODIES);
     const size_t n = (size_t)count;
     nbody->count = (uint32_t)n;
     nbody->species = (tf_species){.count = 1, .begin = {0, nbody->count}};
@@ -53,13 +57,17 @@ static tf_status loaded(tf_run *run, tf_error *error)
     if (nbody->mass == 0 && has_stage(run->pipeline, &tf_force_stage))
         return TF_REFUSE(error, "every body is massless, so there is no gravity to compute");
     TF_TRY(device->ops->upload(device, nbody->bodies, all.bodies, all.count * sizeof *all.bodies, error));
-    TF_TRY(device->ops->upload(device, nbody->velocities, all.velocities, all.count * 3 * sizeof *all.velocities, error));
+    TF_TRY(device->ops->upload(device, nbody->velocities, all.velocities,
+                               all.count * 3 * sizeof *all.velocities, error));
     TF_TRY(device->ops->upload(device, nbody->ids, all.ids, all.count * sizeof *all.ids, error));
     tf_assembly_free(&nbody->assembly);
     return TF_OK;
 }
 
-static void release(tf_run *run) { tf_assembly_free(&((tf_nbody *)run->state)->assembly); }
+static void release(tf_run *run)
+{
+    tf_assembly_free(&((tf_nbody *)run->state)->assembly);
+}
 
 const tf_model tf_nbody_model = {
     .name = "nbody",

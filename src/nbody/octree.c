@@ -13,7 +13,8 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     tf_tree *tree = &octree->tree;
     const size_t n = bodies;
     tree->count = bodies;
-    tree->cell_capacity = (uint32_t)(n * 2 / 5 + 64); /* smooth systems need 0.15 to 0.4 cells for each body */
+    tree->cell_capacity =
+        (uint32_t)(n * 2 / 5 + 64); /* smooth systems need 0.15 to 0.4 cells for each body */
     tree->workspace_bytes = tf_tree_workspace_bytes(n);
     TF_DECLARE(arena, "tree order", TF_DERIVED, tree->order, n);
     TF_DECLARE(arena, "tree bodies", TF_DERIVED, tree->bodies, n);
@@ -26,12 +27,14 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "spare order", TF_SCRATCH, tree->spare_order, n);
     TF_DECLARE(arena, "group marks", TF_SCRATCH, tree->starts_group, n + 1);
     TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_LEAF_BODIES + 1);
-    tf_arena_declare(arena, (tf_arena_field){"tree workspace", TF_SCRATCH, tree->workspace_bytes, .pointer = &tree->workspace});
+    tf_arena_declare(arena, (tf_arena_field){"tree workspace", TF_SCRATCH, tree->workspace_bytes,
+                                             .pointer = &tree->workspace});
 }
 
 static bool is_finite(const tf_box *box)
 {
-    return isfinite(box->high[0] - box->low[0]) && isfinite(box->high[1] - box->low[1]) && isfinite(box->high[2] - box->low[2]);
+    return isfinite(box->high[0] - box->low[0]) && isfinite(box->high[1] - box->low[1]) &&
+           isfinite(box->high[2] - box->low[2]);
 }
 
 /* Stops early if the cells run out. */
@@ -82,12 +85,20 @@ tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
 tf_sources tf_octree_sources(const tf_octree *octree)
 {
     const tf_tree *tree = &octree->tree;
-    return (tf_sources){.bodies = tree->bodies, .species = tree->species, .cells = tree->cells, .depth = octree->report.depth, .mass_unit = tree->mass_unit};
+    return (tf_sources){.bodies = tree->bodies,
+                        .species = tree->species,
+                        .cells = tree->cells,
+                        .depth = octree->report.depth,
+                        .mass_unit = tree->mass_unit};
 }
 
 tf_targets tf_octree_targets(const tf_octree *octree)
 {
     const tf_tree *tree = &octree->tree;
-    return (tf_targets){.bodies = tree->bodies, .species = tree->species, .count = tree->count, .group_begin = tree->group_begin,
-                        .groups = octree->report.groups, .row = tree->order};
+    return (tf_targets){.bodies = tree->bodies,
+                        .species = tree->species,
+                        .count = tree->count,
+                        .group_begin = tree->group_begin,
+                        .groups = octree->report.groups,
+                        .row = tree->order};
 }

@@ -64,7 +64,8 @@ void tf_realise_profile(const tf_profile *profile, tf_particles into)
             centre[a] += into.bodies[i].position[a];
             drift[a] += into.velocities[3 * i + a];
         }
-    const double count = (double)into.count, speed = sqrt(profile->virial_ratio * profile->G * profile->mass / profile->radius);
+    const double count = (double)into.count,
+                 speed = sqrt(profile->virial_ratio * profile->G * profile->mass / profile->radius);
     for (size_t i = 0; i < into.count; i++) {
         into.bodies[i].mass = profile->mass / count;
         for (int a = 0; a < 3; a++) {

@@ -23,8 +23,10 @@ typedef struct output {
 static const char *const optional_fields[] = {"acceleration", "potential", NULL};
 
 static const tf_option options[] = {
-    {TF_INTERVAL(output, every), .if_unset = "the first and the last moment only", .help = "The time between snapshots. There is always one at the end."},
-    {TF_CHOICES(output, fields, optional_fields), .fallback = "[]", .help = "What to write besides coordinates, velocities, masses and IDs."},
+    {TF_INTERVAL(output, every), .if_unset = "the first and the last moment only",
+     .help = "The time between snapshots. There is always one at the end."},
+    {TF_CHOICES(output, fields, optional_fields), .fallback = "[]",
+     .help = "What to write besides coordinates, velocities, masses and IDs."},
     {0},
 };
 
@@ -35,7 +37,8 @@ static const char *also_reads(const tf_stage *stage)
 
 static size_t staging_bytes(const output *self, size_t bodies)
 {
-    return bodies * (sizeof(tf_body) + (self->fields ? sizeof(tf_field) : 0) + 3 * sizeof(double) + sizeof(int64_t));
+    return bodies *
+           (sizeof(tf_body) + (self->fields ? sizeof(tf_field) : 0) + 3 * sizeof(double) + sizeof(int64_t));
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -57,7 +60,8 @@ static tf_status write_files(void *context, tf_error *error)
     if (!self->is_last && self->snapshots <= self->indexed + self->indexed / 100)
         return TF_OK;
     self->indexed = self->snapshots;
-    return tf_write_snapshot_index(self->index_path.text, self->times, self->snapshots, self->snapshot.count, self->fields, error);
+    return tf_write_snapshot_index(self->index_path.text, self->times, self->snapshots, self->snapshot.count,
+                                   self->fields, error);
 }
 
 static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
@@ -69,11 +73,13 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     self->times = calloc((size_t)tf_clock_outputs(&run->clock, self->every), sizeof *self->times);
     if (!self->times)
         return TF_OUT_OF_MEMORY(error);
-    return run->device->ops->open_staging(run->device, &self->staging, staging_bytes(self, nbody->count), error);
+    return run->device->ops->open_staging(run->device, &self->staging, staging_bytes(self, nbody->count),
+                                          error);
 }
 
 /* Queues a copy behind the `*used` bytes already staged, and tells where it will be. */
-static tf_status copy_out(output *self, size_t *used, const void *from, size_t bytes, void **place, tf_error *error)
+static tf_status copy_out(output *self, size_t *used, const void *from, size_t bytes, void **place,
+                          tf_error *error)
 {
     *place = self->staging.data + *used;
     *used += bytes;
@@ -126,7 +132,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const output *self = stage->section.values;
-    tf_say(&run->log, TF_NOTE, "wrote %zu snapshot%s; open %s in ParaView", self->snapshots, self->snapshots == 1 ? "" : "s", self->index_path.text);
+    tf_say(&run->log, TF_NOTE, "wrote %zu snapshot%s; open %s in ParaView", self->snapshots,
+           self->snapshots == 1 ? "" : "s", self->index_path.text);
     return TF_OK;
 }
 

@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Fails if an include points the wrong way, or if CUDA state lives at file scope.
+
+usage: check_layers.py [ROOT]
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# A directory may include itself and those in later rows.
+LAYERS = [
+    ["src/cli"],
+    ["src/nbody"],
+    ["src/engine"],
+    ["src/io"],
+    ["kernels/cuda", "kernels/cpu"],
+    ["kernels/physics"],
+    ["src/base"],
+]
+RANK = {directory: rank for rank, row in enumerate(LAYERS) for directory in row}
+
+# Headers, and the start of the only paths that may include them.
+CONFINED = {
+    r"cuda\w*\.h|cooperative_groups\.h|(cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
+    r"hdf5\.h|H5\w*\.h|src/io/h5_internal\.h": "src/io/h5",
+    r"yaml\.h": "src/io/yaml.c",
+}
+
+HANDLE = r"\b(cuda\w+_t|CU(stream|event|context|module))\b"
+DEVICE_STORAGE = r"\b__(device|constant|managed)__\b"
+
+Finding = tuple[int, str]  # an offset into the text, and what is wrong there
+
+
+def blank(pattern: str, text: str) -> str:
+    """Replaces matches with spaces, so that offsets and line numbers stay."""
+    return re.sub(pattern, lambda match: re.sub(r"[^\n]", " ", match[0]), text, flags=re.DOTALL | re.MULTILINE)
+
+
+def wrong_includes(path: str, text: str) -> Iterator[Finding]:
+    own = str(Path(path).parent)
+    if own not in RANK:
+        yield 0, f"{own} belongs to no layer"
+        return
+    for match in re.finditer(r'#\s*include\s*([<"])([^>"]+)', text):
+        header = match[2]
+        other = str(Path(header).parent)
+        if other in RANK and other != own and RANK[other] <= RANK[own]:
+            yield match.start(), f"{own} may not include {other}"
+        elif match[1] == '"' and other not in RANK and header != "config.h":
+            yield match.start(), f"{header} is not named from the project's root"
+        for pattern, home in CONFINED.items():
+            if re.fullmatch(pattern, header) and not path.startswith(home):
+                yield match.start(), f"{header} belongs in {home}"
+
+
+def file_scope_statements(text: str) -> Iterator[tuple[int, str]]:
+    """Each declaration outside functions and types, up to its semicolon or its opening brace."""
+    enclosing: list[bool] = []  # for each open brace: whether file scope goes on inside
+    start = 0
+    for match in re.finditer(r"[;{}]", text):
+        statement = text[start : match.start()]
+        if all(enclosing):
+            yield start + len(statement) - len(statement.lstrip()), statement
+        if match[0] == "{":
+            enclosing.append(bool(re.search(r"\b(namespace[\w\s]*|extern\s*)$", statement)))
+        elif match[0] == "}" and enclosing:
+            enclosing.pop()
+        start = match.end()
+
+
+def device_state(text: str) -> Iterator[Finding]:
+    code = blank(r'"(\\.|[^"\\\n])*"|^\s*#(\\\n|[^\n])*|\b(__align__|alignas)\([^)]*\)', text)
+    for offset, statement in file_scope_statements(code):
+        is_variable = not re.search(r"\(|\b(typedef|using)\b", statement.split("=")[0])
+        if is_variable and re.search(f"{DEVICE_STORAGE}|{HANDLE}", statement):
+            yield offset, "device state at file scope: each translation unit would get its own copy"
+    for match in re.finditer(rf"\{{[^{{}}]*?\b(static)\s+{HANDLE}[^(;]*;", code):
+        yield match.start(1), "a static CUDA handle: it belongs in the device object"
+
+
+def main() -> int:
+    root = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parents[1])
+    found = False
+    for file in sorted([*root.glob("src/**/*"), *root.glob("kernels/**/*")]):
+        if file.suffix not in {".c", ".h", ".cu", ".cuh"}:
+            continue
+        path, text = str(file.relative_to(root)), blank(r"/\*.*?\*/|//[^\n]*", file.read_text(encoding="utf-8"))
+        for offset, problem in [*wrong_includes(path, text), *device_state(text)]:
+            line = text.count("\n", 0, offset) + 1
+            print(f"{path}:{line}: {problem}")
+            found = True
+    return int(found)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

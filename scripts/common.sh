@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# What quickstart, test and CI share. Sourced from the project's root.
+
+BUILD_PACKAGES=(build-essential autoconf automake pkg-config libhdf5-dev libyaml-dev)
+
+# Installs those of the named Debian packages that are missing. Elsewhere, configure names what it lacks.
+install_packages() {
+  command -v dpkg-query >/dev/null || return 0
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null) == *"ok installed"* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  if ! "${as_root[@]}" apt-get update -qq ||
+    ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"; then
+    echo "They could not be installed. Going on, in case a module or conda provides them." >&2
+  fi
+}
+
+# build DIRECTORY [CONFIGURE FLAGS]
+build() {
+  local directory=$1
+  shift
+  [[ -x configure ]] || autoreconf --install
+  mkdir -p "$directory"
+  (cd "$directory" && "$OLDPWD/configure" --quiet "$@")
+  make -C "$directory" --no-print-directory -j "$(nproc)"
+}

@@ -1,0 +1,55 @@
+check_PROGRAMS =
+TESTS = $(check_PROGRAMS)
+MISSING_FOR_TESTS =
+
+if CMOCKA
+AM_CPPFLAGS += $(CMOCKA_CFLAGS)
+TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
+KERNEL_TESTS = \
+	tests/unit/gravity_tests.c \
+	tests/unit/hard_input_tests.c \
+	tests/unit/motion_tests.c \
+	tests/unit/scene.c \
+	tests/unit/scene.h \
+	tests/unit/testing.h \
+	tests/unit/tree_tests.c
+
+check_PROGRAMS += tests/unit/engine tests/unit/cpu_kernels
+tests_unit_engine_SOURCES = tests/unit/engine.c
+tests_unit_engine_LDADD = $(TEST_LIBS)
+tests_unit_engine_DEPENDENCIES = $(DEPENDENCIES)
+tests_unit_cpu_kernels_SOURCES = tests/unit/cpu_kernels.c $(KERNEL_TESTS)
+tests_unit_cpu_kernels_LDADD = $(TEST_LIBS)
+tests_unit_cpu_kernels_DEPENDENCIES = $(DEPENDENCIES)
+if CUDA
+check_PROGRAMS += tests/unit/cuda_kernels
+tests_unit_cuda_kernels_SOURCES = tests/unit/cuda_kernels.c tests/unit/probe.cu tests/unit/probe.h $(KERNEL_TESTS)
+tests_unit_cuda_kernels_LDADD = $(TEST_LIBS)
+tests_unit_cuda_kernels_DEPENDENCIES = $(DEPENDENCIES)
+endif
+else
+MISSING_FOR_TESTS += libcmocka-dev
+endif
+
+SYSTEM_TESTS = \
+	tests/system/test_commands.py \
+	tests/system/test_dynamics.py \
+	tests/system/test_inputs.py \
+	tests/system/test_layers.py \
+	tests/system/test_outputs.py \
+	tests/system/test_pipeline_errors.py
+EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/paraview_reader.py tests/system/support.py
+
+if PYTEST
+TESTS += $(SYSTEM_TESTS)
+else
+MISSING_FOR_TESTS += python3-pytest python3-h5py
+endif
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = $(PYTHON) -B -m pytest -p no:cacheprovider -q -rs
+AM_TESTS_ENVIRONMENT = export TREEFALL=$(abs_builddir)/treefall;
+
+# Tests that did not run must not look like tests that passed.
+check-local:
+	@set -- $(MISSING_FOR_TESTS); test $$# = 0 || \
+	  { echo "Some tests cannot run. Install $$*, and configure again."; exit 1; }

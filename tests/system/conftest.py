@@ -1,0 +1,31 @@
+import pytest
+
+from support import Runner
+
+
+@pytest.fixture(autouse=True)
+def in_own_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def gpu_problem(tmp_path_factory):
+    """Why no GPU can be used, or None."""
+    directory = tmp_path_factory.mktemp("gpu")
+    (directory / "p.yaml").write_text("stages: [init: {bodies: 1}]")
+    result = Runner("cuda")(directory / "p.yaml", output=str(directory / "out"), status=None)
+    return result.stderr.strip() if "needs a usable GPU" in result.stderr else None
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def run(request, gpu_problem):
+    """Runs a test on each back end."""
+    if request.param == "cuda" and gpu_problem:
+        pytest.skip(gpu_problem)
+    return Runner(request.param)
+
+
+@pytest.fixture
+def cpu():
+    """For what does not depend on the back end."""
+    return Runner("cpu")

@@ -1,0 +1,127 @@
+"""Running the program as a user would, and reading and writing its files without its help."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = os.environ.get("TREEFALL") or shutil.which("treefall") or str(ROOT / "build/treefall")
+
+slow = pytest.mark.skipif(os.environ.get("TREEFALL_SLOW_TESTS") == "no", reason="TREEFALL_SLOW_TESTS=no")
+
+
+def sample(name):
+    """A file written by another code. Those are not part of the project."""
+    path = Path(os.environ.get("TREEFALL_SAMPLES", ROOT.parent / "shared/samples")) / name
+    if not path.exists():
+        pytest.skip(f"{name} is not in the directory that TREEFALL_SAMPLES names")
+    return path
+
+
+def treefall(*arguments, status=0, env=None, **options):
+    result = subprocess.run(
+        [PROGRAM, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env={**os.environ, **(env or {})},
+        timeout=900,
+        check=False,
+        **options,
+    )
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+class Runner:
+    """Runs pipelines on one back end, in the working directory."""
+
+    def __init__(self, backend):
+        self.backend = backend
+
+    def arguments(self, pipeline, *flags, output="out"):
+        if isinstance(pipeline, str):
+            Path("p.yaml").write_text(pipeline, encoding="utf-8")
+            pipeline = "p.yaml"
+        return ["run", str(pipeline), "--backend", self.backend, "--output", output, *map(str, flags)]
+
+    def __call__(self, pipeline, *flags, output="out", **options):
+        return treefall(*self.arguments(pipeline, *flags, output=output), **options)
+
+    def refuses(self, pipeline, *flags):
+        """The message of a run that must exit with 2, and write nothing."""
+        message = self(pipeline, *flags, output="runs/refused", status=2).stderr
+        assert not Path("runs").exists()
+        return message
+
+
+def write_bodies(path, x, v=None, mass=None, ids=None, kind=1, time=0.0):
+    x = np.asarray(x, float)
+    with h5py.File(path, "a") as f:
+        f.require_group("Header").attrs["Time"] = time
+        group = f.create_group(f"PartType{kind}")
+        group["Coordinates"] = x
+        group["Velocities"] = np.zeros_like(x) if v is None else np.asarray(v, float)
+        group["Masses"] = np.full(len(x), 1 / len(x)) if mass is None else np.asarray(mass, float)
+        group["ParticleIDs"] = np.arange(1, len(x) + 1) if ids is None else ids
+
+
+def snapshots(directory="out"):
+    return sorted(Path(directory).glob("snapshot_*.hdf5"))
+
+
+def read(path, name):
+    """One dataset of all types, one after another."""
+    with h5py.File(path) as f:
+        return np.concatenate([f[group][name][:] for group in sorted(f) if group.startswith("PartType")])
+
+
+def attribute(path, group, name):
+    with h5py.File(path) as f:
+        return f[group].attrs[name]
+
+
+def diagnostics(directory="out"):
+    return np.atleast_1d(np.genfromtxt(Path(directory) / "diagnostics.csv", delimiter=",", names=True))
+
+
+def results(directory):
+    """All that a run promises to repeat bit for bit."""
+    found = {name: (Path(directory) / name).read_bytes() for name in ("diagnostics.csv", "snapshots.xmf2")}
+    for path in snapshots(directory):
+        with h5py.File(path) as f:
+            found[path.name] = [f["Header"].attrs["Time"], f["Run"].attrs["force_error_p99"]]
+            for group in (g for g in f if g.startswith("PartType")):
+                found.update({(path.name, group, name): data[:].tobytes() for name, data in f[group].items()})
+    return found
+
+
+def direct_sum(x, mass, softening, rows):
+    """Accelerations and potentials with Plummer softening and G = 1."""
+    acceleration, potential = np.empty((len(rows), 3)), np.empty(len(rows))
+    columns = np.ascontiguousarray(x.T)
+    for k, row in enumerate(rows):
+        d = columns - x[row, :, None]
+        square = np.einsum("ij,ij->j", d, d) + softening**2
+        square[row] = np.inf
+        psi = mass / np.sqrt(square)
+        acceleration[k], potential[k] = d @ (psi / square), -psi.sum()
+    return acceleration, potential
+
+
+def energy(path, softening):
+    x, v, mass = (read(path, name) for name in ("Coordinates", "Velocities", "Masses"))
+    potential = direct_sum(x, mass, softening, range(len(x)))[1]
+    return 0.5 * mass @ ((v * v).sum(axis=1) + potential)
+
+
+def force_errors(path, softening, most=2000):
+    x, mass = read(path, "Coordinates"), read(path, "Masses")
+    rows = np.random.default_rng(0).permutation(len(x))[:most]
+    exact = direct_sum(x, mass, softening, rows)[0]
+    return np.linalg.norm(read(path, "Acceleration")[rows] - exact, axis=1) / np.linalg.norm(exact, axis=1)

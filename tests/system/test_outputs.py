@@ -1,0 +1,122 @@
+"""What a run leaves in its directory."""
+
+import resource
+import shutil
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from support import attribute, direct_sum, read, results, snapshots, treefall, write_bodies
+
+GALAXY = """
+units: galactic
+time: {end: 25 Myr, step: 5 Myr}
+stages:
+  - init: {bodies: 300, mass: 1e11 Msun, radius: 3 kpc}
+  - init: {bodies: 200, type: 4, seed: 2, name: stars}
+  - tree
+  - force: {softening: 500 pc}
+  - integrate
+  - diagnose
+  - write: {every: 10 Myr, fields: [acceleration, potential]}
+"""
+DATASETS = ("Coordinates", "Velocities", "Masses", "ParticleIDs", "Acceleration", "Potential")
+
+
+def test_a_snapshot_has_the_documented_layout(run):
+    run(GALAXY)
+    assert [attribute(p, "Header", "Time_GYR") for p in snapshots()] == pytest.approx([0, 0.01, 0.02, 0.025])
+    with h5py.File(snapshots()[-1]) as f:
+        header, record = f["Header"].attrs, f["Run"].attrs
+        assert set(f) == {"Config", "Header", "PartType1", "PartType4", "Run"}
+        assert header["NumPart_ThisFile"].tolist() == header["NumPart_Total"].tolist() == [0, 300, 0, 0, 200, 0]
+        assert (header["BoxSize"], header["NumFilesPerSnapshot"], f["Config"].attrs["VORONOI"]) == (0, 1, 1)
+        assert (header["UnitLength_in_cm"], header["UnitMass_in_g"]) == (3.0856775814913673e21, 1.988409870698051e43)
+        assert header["BoundingBox"][2, 1] == 2 * abs(read(snapshots()[-1], "Coordinates")).max()
+        assert (record["format_version"], record["step"], record["force_error_sample"]) == (1, 5, 500)
+        assert record["device"].startswith(b"GPU" if run.backend == "cuda" else b"CPU")
+        assert f["Run/pipeline"][()] == Path("out/pipeline.yaml").read_bytes()
+        assert [f["PartType4"][name].dtype.str[1:] for name in DATASETS] == ["f8", "f8", "f8", "u8", "f4", "f4"]
+        assert f["PartType4/Acceleration"].attrs["to_cgs"] == pytest.approx(1e10 / 3.0856775814913673e21)
+        assert f["PartType4/ParticleIDs"][:].tolist() == list(range(301, 501))
+
+
+@pytest.mark.parametrize(("setting", "constant"), [("G=null", 43009.1727), ("G=43018.71", 43018.71)])
+def test_written_forces_belong_to_written_positions(run, setting, constant):
+    run(GALAXY, "--set", "force.method=direct", "--set", setting)
+    last = snapshots()[-1]
+    acceleration, potential = direct_sum(read(last, "Coordinates"), read(last, "Masses"), 0.5, range(500))
+    assert read(last, "Acceleration") == pytest.approx(constant * acceleration, rel=2e-7)
+    assert read(last, "Potential") == pytest.approx(constant * potential, rel=2e-7)
+
+
+def test_the_resolved_pipeline_repeats_the_run(run):
+    name = 'it\'s: a "file" #1 & more, é.hdf5'
+    write_bodies(name, np.random.default_rng(1).normal(size=(100, 3)), time=1e-3)
+    pipeline = GALAXY.replace("bodies: 300, mass: 1e11 Msun, radius: 3 kpc", "name: halo")
+    run(pipeline, "--set", f"halo.file={name}", "--set", "time.start=5 Myr", "--set", "force.theta=0.4", output="a: b")
+    run(Path("a: b/pipeline.yaml"), output="again")
+    assert results("a: b") == results("again")
+
+
+def test_paraview_reads_every_body_field_and_time_of_a_moved_run(cpu):
+    if not shutil.which("pvpython"):
+        pytest.skip("pvpython is not installed")
+    cpu(GALAXY, output="first & <last>")
+    moved = Path("first & <last>").rename("Tom's run & more")
+    script = Path(__file__).with_name("paraview_reader.py")
+    subprocess.run(
+        ["pvpython", script, (moved / "snapshots.xmf2").resolve(), "seen.npz"],
+        check=True,
+        timeout=300,
+        env={"PATH": f"{Path(shutil.which('pvpython')).parent}:/usr/bin:/bin", "HOME": str(Path.cwd())},
+    )
+    seen = np.load("seen.npz")
+    assert seen["times"] == pytest.approx([attribute(path, "Header", "Time") for path in snapshots(moved)])
+    for number, path in enumerate(snapshots(moved)):
+        assert seen[f"{number}/cells"] == 500
+        for name in DATASETS:
+            assert np.array_equal(seen[f"{number}/{name}"], read(path, name))
+
+
+def test_a_long_series_ends_with_a_complete_index(cpu):
+    cpu("time: {end: 251, step: 1}\nstages: [init: {bodies: 1}, write: {every: 1}]")
+    assert Path("out/snapshots.xmf2").read_text().count("<Time ") == len(snapshots()) == 252
+
+
+def test_a_failed_write_fails_the_run_and_leaves_no_part_of_a_file(cpu):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
+
+    message = cpu(GALAXY, status=1, preexec_fn=limit).stderr
+    assert "snapshot_0000.hdf5" in message
+    assert "File too large" in message
+    assert not list(Path("out").glob("snapshot*"))
+
+
+def test_the_default_directory_and_input_paths():
+    Path("inputs").mkdir()
+    write_bodies("inputs/in.hdf5", np.eye(3))
+    Path("inputs/my.run.yaml").write_text("stages: [init: {file: in.hdf5}, write]")
+    treefall("run", "inputs/my.run.yaml")
+    assert len(snapshots("runs/my.run")) == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--fresh"]])
+@pytest.mark.parametrize("name", ["thesis.tex", "snapshot_0000.hdf5"])
+def test_other_peoples_files_are_left_alone(cpu, flags, name):
+    Path("out").mkdir()
+    Path("out", name).write_text("precious")
+    assert "--output" in cpu(GALAXY, *flags, status=2).stderr
+    assert {path.name: path.read_text() for path in Path("out").iterdir()} == {name: "precious"}
+
+
+def test_fresh_keeps_the_earlier_runs(cpu):
+    cpu(GALAXY)
+    first = results("out")
+    cpu(GALAXY, "--fresh", "--set", "stars.seed=3", output="out/")
+    cpu(GALAXY, "--fresh")
+    assert results("out.1") == results("out") == first != results("out.2")

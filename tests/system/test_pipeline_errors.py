@@ -1,0 +1,111 @@
+"""A wrong pipeline gets exit status 2, with the place and the cause, and nothing is written."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from support import treefall
+
+GOOD = """time: {end: 0.1, step: 0.05}
+stages:
+  - init: {bodies: 10}
+  - tree:
+  - force: {softening: 0.1}
+  - integrate:
+  - write: {every: 0.1}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("softening", "softning", "p.yaml:5:13: force has no key 'softning'; the nearest valid key is 'softening'"),
+        ("time:", "tme:", "p.yaml:1:1: a pipeline has no key 'tme'; the nearest valid key is 'time'"),
+        ("softening: 0.1", "softening: 0.1, softening: 1", "p.yaml:5:29: 'softening' is given twice"),
+        ("softening: 0.1", "softening:0.1", "p.yaml:5:"),
+        ("tree", "tre", "p.yaml:4:5: there is no stage 'tre'; the nearest is 'tree'"),
+        ("bodies: 10", "bodies: 1.5", "p.yaml:3:20: init.bodies: must be a whole number"),
+        ("bodies: 10", "bodies: 0", "init.bodies: must be at least 1"),
+        ("bodies: 10", "bodies: [1]", "expected a number, not a list"),
+        ("bodies: 10", "bodies: 1e15", "too large"),
+        ("bodies: 10", "bodies: 1, file: a", "init.bodies: cannot be given together with file"),
+        ("bodies: 10", "file: absent.dat", "absent.dat: No such file or directory"),
+        ("bodies: 10", "file: p.yaml", "neither a GADGET HDF5 file"),
+        ("bodies: 10", "position: [1, 2]", "expected 3 components, not 2"),
+        ("bodies: 10", "name: a.b", "a stage's name may hold only"),
+        ("step: 0.05", "step: 0.1x", "p.yaml:1:24: time.step: '0.1x'"),
+        ("step: 0.05", "step: -1", "must be above 0"),
+        ("step: 0.05", "step: 1e-30", "steps, and the limit is"),
+        ("step: 0.05", "step: 2 Myr", "N-body units have no scale"),
+        ("end: 0.1", "end: -1", "lies before the start"),
+        ("end: 0.1", "end: .nan", "is not a number"),
+        ("end: 0.1", "end: 1.003", "Try time.step: 0.05 with time.end: 1,"),
+        ("softening: 0.1", "softening: {2: 0.1}", "p.yaml:5:24: force.softening gives no length for type 1"),
+        ("softening: 0.1", "softening: {stars: 0.1}", "'stars' is not a type"),
+        ("softening: 0.1", "kernel: cubic", "expected plummer or spline, not 'cubic'"),
+        ("softening: 0.1", "accuracy: 1e-3, theta: 0.5", "cannot be given together with theta"),
+        ("  - tree:\n", "", "p.yaml:4:5: force needs a tree: put tree before it"),
+        ("  - init: {bodies: 10}\n", "", "tree needs bodies: put init before it"),
+        ("  - integrate:\n  - write: {every: 0.1}", "  - write:\n  - integrate:", "put integrate before it"),
+        ("  - tree:\n", "  - tree:\n  - tree:\n", "p.yaml:5:5: tree can appear only once"),
+        ("{softening: 0.1}", "\n    softening: 0.1", "p.yaml:6:5: 'softening' stands beside 'force': indent it"),
+        ("  - tree:", "\t- tree:", "p.yaml:4:1: not valid YAML"),
+        ("time:", "units: imperial\ntime:", "p.yaml:1:8: units: expected nbody, galactic"),
+        ("time:", "units: {length: pc, mass: Msun}\ntime:", "units needs a velocity"),
+        ("time:", "model: mbody\ntime:", "the nearest is 'nbody'"),
+        ("stages:", "---\nstages:", "p.yaml:2:1: a second YAML document"),
+        ("{bodies: 10}", "*nowhere", "no anchor &nowhere"),
+        ("{bodies: 10}", "&a {bodies: *a}", "no anchor &a"),
+        pytest.param("{bodies: 10}", "[" * 100000, "nested more than", id="deep"),
+        (GOOD, "", "expected a pipeline"),
+        (GOOD, "time: {end: 1}", "'stages' must be a list"),
+    ],
+)
+def test_mistakes_in_the_file(cpu, old, new, message):
+    assert old in GOOD
+    assert message in cpu.refuses(GOOD.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--set", "force.softning=1"], "--set force.softning=1: force has no key 'softning'"),
+        (["--set", "forse.softening=1"], "no key or stage 'forse'; the nearest is 'force'"),
+        (["--set", "time.end"], "expected KEY=VALUE"),
+        (["--set", "time.end=soon"], "--set time.end=soon: time.end: 'soon' is not a number"),
+        (["--set", "write.fields=[potential"], "not valid YAML"),
+        (["--threads", "0"], "--threads: expected a whole number"),
+        (["--backend", "opencl"], "expected auto, cuda or cpu"),
+        (["--qui"], "no flag --qui"),
+        (["--set"], "--set needs a value"),
+        (["other.yaml"], "is a second"),
+    ],
+)
+def test_mistakes_on_the_command_line(cpu, flags, message):
+    assert message in cpu.refuses(GOOD, *flags)
+
+
+def test_stages_of_one_kind_need_names(cpu):
+    assert "2 init stages; give each a name" in cpu.refuses("stages: [init, init]", "--set", "init.seed=2")
+
+
+def test_aliases_cannot_explode(cpu):
+    lines = ["a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1]"]
+    lines += [f"a{k}: &a{k} [{', '.join([f'*a{k - 1}'] * 8)}]" for k in range(1, 12)]
+    assert "aliases expanded" in cpu.refuses("\n".join(lines))
+
+
+def test_damaged_pipelines_never_crash():
+    rng = random.Random(1)
+    refused = 0
+    for _ in range(300):
+        text = bytearray(GOOD.encode())
+        for _ in range(rng.randint(1, 4)):
+            at = rng.randrange(len(text))
+            text[at : at + rng.randint(0, 6)] = rng.choices(b"{}[]:,-&*!|'\"#\n 0e.~\xff", k=rng.randint(0, 2))
+        Path("p.yaml").write_bytes(text)
+        result = treefall("check", "p.yaml", status=None)
+        assert result.returncode == 0 or (result.returncode == 2 and "p.yaml" in result.stderr), text
+        refused += result.returncode == 2
+    assert 200 < refused < 300

@@ -1,0 +1,26 @@
+/* The kernel tests on the CPU, with each instruction set that this processor has. */
+#include <stdio.h>
+
+#include "kernels/cpu/cpu.h"
+#include "tests/unit/scene.h"
+
+int main(void)
+{
+    static const char *const instruction_sets[] = {"portable", "avx2", "avx512"};
+    int failures = 0;
+    for (size_t k = 0; k < TF_COUNT(instruction_sets); k++) {
+        tf_error error;
+        setenv("TREEFALL_SIMD", instruction_sets[k], 1);
+        if (tf_cpu_open(0, &device_under_test, &error) != TF_OK) {
+            printf("not run: %s\n", error.message);
+            failures += k == 0;
+            continue;
+        }
+        printf("on the %s\n", device_under_test->name);
+        if (k == 0) /* these kernels exist only once */
+            failures += run_tree_tests() + run_motion_tests();
+        failures += run_gravity_tests() + run_hard_input_tests();
+        device_under_test->ops->close(device_under_test);
+    }
+    return failures > 0;
+}

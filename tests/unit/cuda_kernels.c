@@ -1,0 +1,67 @@
+/* The kernel tests on the GPU. An argument picks tests by a pattern, as in '*heap*'. */
+#include <stdio.h>
+
+#include "kernels/cuda/cuda.h"
+#include "tests/unit/probe.h"
+#include "tests/unit/scene.h"
+
+/* State at file scope would give each translation unit a copy of its own, and one of them would read zeros.
+ */
+static void all_translation_units_see_the_same_fields_and_parameters(void **state)
+{
+    enum { COUNT = 100 };
+    tf_device *device = device_under_test;
+    tf_arena arena = {0};
+    tf_walk walk = {
+        .law = {43009.17, TF_KERNEL_SPLINE}, .opening = {.round_off = 0.125F}, .targets = {.count = COUNT}};
+    tf_motion motion = {.count = COUNT};
+    probe_view *view = NULL;
+    TF_DECLARE(&arena, "bodies", TF_DERIVED, motion.bodies, COUNT);
+    TF_DECLARE(&arena, "velocities", TF_DERIVED, motion.velocities, 3 * (size_t)COUNT);
+    TF_DECLARE(&arena, "field", TF_DERIVED, walk.field, COUNT);
+    TF_DECLARE(&arena, "view", TF_SCRATCH, view, 1);
+    assert_ok(tf_arena_allocate(&arena, device, &error));
+    assert_ok(device->ops->fill(device, arena.memory, 0, tf_arena_bytes(&arena), &error));
+    motion.field = walk.field;
+
+    /* The probe writes the field, the product's kick reads it, and the product's gather moves the result. */
+    const uint32_t last = COUNT - 1;
+    uint32_t *table = place(&last, sizeof last);
+    const tf_table_copy to_first_row = tf_row_copy(table, 1, motion.bodies, motion.bodies);
+    assert_ok(probe_walk(device, &walk, view, &error));
+    assert_ok(tf_cuda_nbody_kernels.advance(device, &motion, 2, 0.5, &error));
+    assert_ok(tf_cuda_nbody_kernels.gather(device, &to_first_row, &error));
+
+    probe_view *seen = fetch(view, sizeof *seen);
+    tf_body *bodies = fetch(motion.bodies, COUNT * sizeof *bodies);
+    assert_ptr_equal(seen->field, walk.field);
+    assert_int_equal(seen->walk_bytes, sizeof(tf_walk));
+    assert_int_equal(seen->tree_bytes, sizeof(tf_tree));
+    assert_int_equal(seen->cell_bytes, sizeof(tf_cell));
+    assert_int_equal(seen->law.kernel, TF_KERNEL_SPLINE);
+    assert_near(seen->round_off, 0.125F, 0);
+    for (uint32_t row = 0; row < COUNT; row++)
+        assert_near(bodies[row].position[1], 43009.17 * (row > 0 ? row : last), 0);
+    free(seen);
+    free(bodies);
+    discard(table);
+    tf_arena_release(&arena);
+}
+
+int main(int argc, char **argv)
+{
+    tf_error error;
+    if (tf_cuda_open(&device_under_test, &error) != TF_OK) {
+        printf("not run: %s\n", error.message);
+        return SKIPPED;
+    }
+    printf("on the %s\n", device_under_test->name);
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(all_translation_units_see_the_same_fields_and_parameters)};
+    const int failures = cmocka_run_group_tests_name("device", tests, NULL, NULL) + run_tree_tests() +
+                         run_motion_tests() + run_gravity_tests() + run_hard_input_tests();
+    device_under_test->ops->close(device_under_test);
+    return failures > 0;
+}

@@ -1,0 +1,233 @@
+#include "tests/unit/scene.h"
+
+#include "src/nbody/profiles.h"
+
+tf_device *device_under_test;
+
+static void *zeros(size_t count, size_t bytes)
+{
+    void *memory = calloc(count + 1, bytes);
+    require(memory, "out of memory");
+    return memory;
+}
+
+scene *scene_new(uint32_t count, double softening)
+{
+    scene *s = zeros(1, sizeof *s);
+    s->count = count;
+    s->bodies = zeros(count, sizeof *s->bodies);
+    s->field = zeros(count, sizeof *s->field);
+    s->species = (tf_species){.count = 1, .begin = {0, count}, .softening = {softening}};
+    s->law = (tf_gravity_law){.G = 1, .kernel = TF_KERNEL_PLUMMER};
+    for (uint32_t row = 0; row < count; row++)
+        s->bodies[row].mass = 1.0 / count;
+    return s;
+}
+
+void scene_free(scene *s)
+{
+    tf_arena_release(&s->arena);
+    free(s->bodies);
+    free(s->field);
+    free(s);
+}
+
+static void draw(scene *s, tf_profile_kind kind, uint32_t first, uint32_t count, uint64_t seed)
+{
+    double *velocities = zeros(count, 3 * sizeof *velocities);
+    const tf_profile profile = {
+        .kind = kind, .G = 1, .mass = (double)count / s->count, .radius = 1, .seed = seed};
+    tf_realise_profile(&profile, (tf_particles){count, s->bodies + first, velocities, NULL});
+    free(velocities);
+}
+
+void scene_draw_plummer(scene *s, uint32_t first, uint32_t count, uint64_t seed)
+{
+    draw(s, TF_PLUMMER, first, count, seed);
+}
+void scene_draw_cube(scene *s, uint64_t seed)
+{
+    draw(s, TF_UNIFORM_CUBE, 0, s->count, seed);
+}
+
+static double decades(tf_random *random, double low, double high)
+{
+    return pow(10, low + (high - low) * tf_random_uniform(random));
+}
+
+scene *scene_random(uint64_t seed)
+{
+    tf_random random = tf_random_stream(seed, 0);
+    scene *s = scene_new((uint32_t)decades(&random, 0.5, 3.5), 0);
+    const double scale = decades(&random, -10, 20), mass_scale = decades(&random, -10, 40);
+    s->law = (tf_gravity_law){decades(&random, -8, 5), (tf_kernel)(seed % 2)};
+    s->species.count = 1 + (int)(seed % 3);
+    for (int k = 0; k < s->species.count; k++) {
+        s->species.begin[k + 1] = s->count * (uint32_t)(k + 1) / (uint32_t)s->species.count;
+        s->species.softening[k] = tf_random_uniform(&random) < 0.3 ? 0 : scale * decades(&random, -8, 0);
+    }
+    for (uint32_t first = 0, count; first < s->count; first += count) {
+        count = 1 + (uint32_t)(tf_random_bits(&random) % (s->count - first));
+        scene_draw_plummer(s, first, count, tf_random_bits(&random));
+        const double size = decades(&random, -9, 0), mass = mass_scale * decades(&random, -4, 0);
+        for (int a = 0; a < 3; a++) {
+            const double centre = tf_random_uniform(&random);
+            for (tf_body *body = s->bodies + first; body < s->bodies + first + count; body++) {
+                body->position[a] = scale * (centre + size * body->position[a]);
+                body->mass = mass;
+            }
+        }
+    }
+    return s;
+}
+
+void scene_load(scene *s)
+{
+    tf_device *device = device_under_test;
+    s->arena.is_scattered = true;
+    TF_DECLARE(&s->arena, "bodies", TF_DERIVED, s->device_bodies, s->count);
+    TF_DECLARE(&s->arena, "ids", TF_DERIVED, s->device_ids, s->count);
+    TF_DECLARE(&s->arena, "field", TF_DERIVED, s->gravity.field, s->count);
+    tf_octree_declare(&s->octree, s->count, &s->arena);
+    tf_gravity_declare(&s->gravity, s->count, &s->arena);
+    assert_ok(tf_arena_allocate(&s->arena, device, &error));
+
+    int64_t *ids = zeros(s->count, sizeof *ids);
+    tf_tree *tree = &s->octree.tree;
+    for (uint32_t row = 0; row < s->count; row++) {
+        ids[row] = row + 1;
+        tree->mass_unit += s->bodies[row].mass;
+    }
+    assert_ok(device->ops->upload(device, s->device_ids, ids, s->count * sizeof *ids, &error));
+    assert_ok(device->ops->upload(device, s->device_bodies, s->bodies, s->count * sizeof *s->bodies, &error));
+    free(ids);
+    s->gravity.device = device;
+    s->gravity.law = s->law;
+    s->gravity.ids = s->device_ids;
+    s->gravity.species = tree->species = s->species;
+    s->gravity.bodies = tree->rows = s->device_bodies;
+    assert_ok(tf_octree_build(&s->octree, &s->arena, &error));
+}
+
+static void fetch_field(scene *s)
+{
+    assert_ok(device_under_test->ops->download(device_under_test, s->field, s->gravity.field,
+                                               s->count * sizeof *s->field, &error));
+}
+
+void scene_solve_exactly(scene *s)
+{
+    assert_ok(tf_gravity_exactly(&s->gravity, &error));
+    fetch_field(s);
+}
+
+void scene_solve_to(scene *s, double accuracy)
+{
+    s->accuracy = (tf_accuracy){.target = accuracy};
+    assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, &error));
+    assert_true(tf_accuracy_is_due(&s->accuracy, &s->gravity));
+    assert_ok(tf_accuracy_check(&s->accuracy, &s->gravity, &s->octree, 0, &error));
+    fetch_field(s);
+}
+
+void scene_solve_by(scene *s, tf_opening opening)
+{
+    assert_ok(tf_gravity_by_tree(&s->gravity, &s->octree, opening, &error));
+    fetch_field(s);
+}
+
+void *fetch(const void *from, size_t bytes)
+{
+    void *copy = zeros(bytes, 1);
+    assert_ok(device_under_test->ops->download(device_under_test, copy, from, bytes, &error));
+    return copy;
+}
+
+void *place(const void *from, size_t bytes)
+{
+    void *memory = NULL;
+    assert_ok(device_under_test->ops->allocate(device_under_test, bytes, &memory, &error));
+    assert_ok(device_under_test->ops->upload(device_under_test, memory, from, bytes, &error));
+    return memory;
+}
+
+void discard(void *memory)
+{
+    device_under_test->ops->release(device_under_test, memory);
+}
+
+/* The mass within r, and minus the potential, of a unit mass. The spline's follow from its density. */
+static void reference_pair(tf_kernel kernel, long double softening, long double r, long double *enclosed,
+                           long double *psi)
+{
+    const long double h = 2.8L * softening, u = r / h, u2 = u * u, u3 = u2 * u;
+    if (kernel == TF_KERNEL_PLUMMER || r >= h) {
+        *psi = 1 / sqrtl(r * r + (kernel == TF_KERNEL_PLUMMER ? softening * softening : 0));
+        *enclosed = r * *psi * r * *psi * r * *psi;
+    } else if (u < 0.5L) {
+        *enclosed = 32 * u3 / 3 - 192 * u3 * u2 / 5 + 32 * u3 * u3;
+        *psi = (14.0L / 5 - 16 * u2 / 3 + 48 * u2 * u2 / 5 - 32 * u3 * u2 / 5) / h;
+    } else {
+        *enclosed = 64 * u3 / 3 - 48 * u2 * u2 + 192 * u3 * u2 / 5 - 32 * u3 * u3 / 3 - 1.0L / 15;
+        *psi = (16.0L / 5 - 1 / (15 * u) - 32 * u2 / 3 + 16 * u3 - 48 * u2 * u2 / 5 + 32 * u3 * u2 / 15) / h;
+    }
+}
+
+static double softening_of(const scene *s, uint32_t row)
+{
+    return s->species.softening[tf_species_of(&s->species, row)];
+}
+
+tf_field reference_field(const scene *s, const double position[3], double softening, uint32_t self)
+{
+    long double sum[4] = {0};
+    for (uint32_t row = 0; row < s->count; row++) {
+        const tf_body *body = &s->bodies[row];
+        if (row == self || body->mass == 0)
+            continue;
+        long double d[3], enclosed = 0, psi = 0;
+        for (int a = 0; a < 3; a++)
+            d[a] = (long double)body->position[a] - position[a];
+        const long double r = sqrtl(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+        reference_pair(s->law.kernel, fmax(softening, softening_of(s, row)), r, &enclosed, &psi);
+        const long double pull = r > 0 ? body->mass * enclosed / (r * r * r) : 0;
+        for (int a = 0; a < 3; a++)
+            sum[a] += pull * d[a];
+        sum[3] -= body->mass * psi;
+    }
+    const long double G = s->law.G;
+    return (tf_field){{(double)(G * sum[0]), (double)(G * sum[1]), (double)(G * sum[2])},
+                      (double)(G * sum[3])};
+}
+
+double relative_error(const tf_field *found, const tf_field *expected)
+{
+    const double *a = found->acceleration, *b = expected->acceleration;
+    const double difference = hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
+    require(isfinite(difference) && isfinite(found->potential), "a field is not finite");
+    return difference == 0 ? 0 : difference / hypot(hypot(b[0], b[1]), b[2]);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+errors scene_errors(const scene *s, uint32_t most)
+{
+    const uint32_t count = TF_MIN(s->count, most);
+    double *all = zeros(count, sizeof *all);
+    errors found = {0};
+    for (uint32_t k = 0; k < count; k++) {
+        const uint32_t row = (uint32_t)((uint64_t)k * s->count / count);
+        const tf_field expected = reference_field(s, s->bodies[row].position, softening_of(s, row), row);
+        all[k] = relative_error(&s->field[row], &expected);
+        found.largest_in_potential =
+            fmax(found.largest_in_potential, fabs(s->field[row].potential / expected.potential - 1));
+    }
+    qsort(all, count, sizeof *all, ascending);
+    found.p99 = all[(size_t)ceil(0.99 * (count - 1))];
+    found.largest = all[count - 1];
+    free(all);
+    return found;
+}

@@ -1,0 +1,64 @@
+/* A set of bodies on the device under test, with a tree and a solver, and plain references to compare with.
+ */
+#ifndef TF_TESTS_SCENE_H
+#define TF_TESTS_SCENE_H
+
+#include "src/base/random.h"
+#include "src/nbody/accuracy.h"
+#include "tests/unit/testing.h"
+
+/* Set by main before the suites run. */
+extern tf_device *device_under_test;
+int run_tree_tests(void), run_gravity_tests(void), run_hard_input_tests(void), run_motion_tests(void);
+
+typedef struct scene {
+    /* Filled by the test, between scene_new and scene_load. */
+    uint32_t count;
+    tf_body *bodies;
+    tf_species species;
+    tf_gravity_law law;
+
+    tf_field *field; /* the host's copy, after each scene_solve_* */
+    tf_arena arena;
+    tf_octree octree;
+    tf_gravity gravity;
+    tf_accuracy accuracy;
+    tf_body *device_bodies;
+    int64_t *device_ids; /* row + 1 */
+} scene;
+
+/* All at the origin, of total mass 1, with G = 1 and the Plummer kernel. */
+scene *scene_new(uint32_t count, double softening);
+void scene_free(scene *s);
+
+void scene_draw_plummer(scene *s, uint32_t first, uint32_t count, uint64_t seed);
+void scene_draw_cube(scene *s, uint64_t seed);
+
+/* Clumps of any size, place and mass, in up to three species, with either kernel. */
+scene *scene_random(uint64_t seed);
+
+/* Uploads the bodies and builds their tree. */
+void scene_load(scene *s);
+
+void scene_solve_exactly(scene *s);
+void scene_solve_to(scene *s, double accuracy);
+void scene_solve_by(scene *s, tf_opening opening);
+
+/* A copy on the host, for the caller to free. */
+void *fetch(const void *from, size_t bytes);
+
+/* Device memory holding a copy, for the caller to discard. */
+void *place(const void *from, size_t bytes);
+void discard(void *memory);
+
+/* The field of all bodies but `self` at a point, summed in long double from textbook formulas. */
+tf_field reference_field(const scene *s, const double position[3], double softening, uint32_t self);
+double relative_error(const tf_field *found, const tf_field *expected);
+
+/* Quantiles of the error against the reference, over at most `most` evenly spaced rows. */
+typedef struct errors {
+    double p99, largest, largest_in_potential;
+} errors;
+errors scene_errors(const scene *s, uint32_t most);
+
+#endif
