@@ -18,8 +18,10 @@ treefall_SOURCES = \
 	src/cli/cli.h \
 	src/cli/console.c \
 	src/cli/console.h \
+	src/cli/info.c \
 	src/cli/main.c \
 	src/cli/run.c \
+	src/cli/slurm.c \
 	src/cli/stages.c
 LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(CUDA_LIBS)
 DEPENDENCIES = $(noinst_LIBRARIES)
@@ -51,6 +53,8 @@ libtreefall_a_SOURCES = \
 	src/io/h5_internal.h \
 	src/io/h5_read.c \
 	src/io/h5_write.c \
+	src/io/numbered.c \
+	src/io/numbered.h \
 	src/io/particles.c \
 	src/io/particles.h \
 	src/io/series.c \
@@ -62,6 +66,9 @@ libtreefall_a_SOURCES = \
 	src/engine/arena.h \
 	src/engine/backend.c \
 	src/engine/backend.h \
+	src/engine/changes.c \
+	src/engine/checkpoint.c \
+	src/engine/checkpoint.h \
 	src/engine/clock.c \
 	src/engine/clock.h \
 	src/engine/directory.c \
@@ -70,13 +77,17 @@ libtreefall_a_SOURCES = \
 	src/engine/options.h \
 	src/engine/options_text.c \
 	src/engine/order.c \
+	src/engine/outputs.c \
 	src/engine/override.c \
 	src/engine/pipeline.c \
 	src/engine/pipeline.h \
 	src/engine/plan.c \
+	src/engine/resume.c \
 	src/engine/run.c \
 	src/engine/run.h \
 	src/engine/stage.h \
+	src/engine/stop.c \
+	src/engine/stop.h \
 	src/engine/writer.c \
 	src/engine/writer.h \
 	src/nbody/accuracy.c \
@@ -140,18 +151,18 @@ if CUDA
 libtreefall_a_SOURCES += \
 	kernels/cuda/bound.cu \
 	kernels/cuda/device.cu \
+	kernels/cuda/device.cuh \
+	kernels/cuda/dispatch.c \
 	kernels/cuda/exact.cu \
 	kernels/cuda/groups.cu \
 	kernels/cuda/keys.cu \
+	kernels/cuda/launchers.h \
 	kernels/cuda/moments.cu \
 	kernels/cuda/motion.cu \
 	kernels/cuda/sort.cu \
 	kernels/cuda/split.cu \
 	kernels/cuda/table.cu \
-	kernels/cuda/walk.cu \
-	kernels/cuda/device.cuh \
-	kernels/cuda/dispatch.c \
-	kernels/cuda/launchers.h
+	kernels/cuda/walk.cu
 else
 libtreefall_a_SOURCES += kernels/cuda/absent.c
 endif
@@ -166,9 +177,15 @@ nvcc_says_0 = @echo "  NVCC    " $@;
 -include kernels/cuda/*.o.d tests/unit/*.o.d
 CLEANFILES = kernels/cuda/*.o.d tests/unit/*.o.d
 
+# `treefall slurm` prints the fixed part of the shipped job script, so that there is only one.
+BUILT_SOURCES = job_script.inc
+CLEANFILES += job_script.inc
+job_script.inc: pipelines/job.sbatch
+	$(AM_V_GEN)sed -n '/From here on/,$$ { s/[\\"]/\\&/g; s/.*/"&",/p; }' $(srcdir)/pipelines/job.sbatch >$@
+
 pipelinesdir = $(pkgdatadir)/pipelines
-dist_pipelines_DATA = pipelines/collision.yaml pipelines/encounter.yaml pipelines/plummer.yaml
+dist_pipelines_DATA = pipelines/collision.yaml pipelines/encounter.yaml pipelines/job.sbatch pipelines/plummer.yaml
 dist_doc_DATA = README.md docs/options.md
-EXTRA_DIST = .clang-format .clang-tidy pyproject.toml scripts
+EXTRA_DIST = .clang-format .clang-tidy data pyproject.toml scripts
 
 include tests/Makefile.inc

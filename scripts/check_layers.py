@@ -21,6 +21,8 @@ LAYERS = [
 ]
 RANK = {directory: rank for rank, row in enumerate(LAYERS) for directory in row}
 
+GENERATED = {"config.h", "job_script.inc"}
+
 # Headers, and the start of the only paths that may include them.
 CONFINED = {
     r"cuda\w*\.h|cooperative_groups\.h|(cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
@@ -49,7 +51,7 @@ def wrong_includes(path: str, text: str) -> Iterator[Finding]:
         other = str(Path(header).parent)
         if other in RANK and other != own and RANK[other] <= RANK[own]:
             yield match.start(), f"{own} may not include {other}"
-        elif match[1] == '"' and other not in RANK and header != "config.h":
+        elif match[1] == '"' and other not in RANK and header not in GENERATED:
             yield match.start(), f"{header} is not named from the project's root"
         for pattern, home in CONFINED.items():
             if re.fullmatch(pattern, header) and not path.startswith(home):

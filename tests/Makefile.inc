@@ -1,5 +1,6 @@
-check_PROGRAMS =
-TESTS = $(check_PROGRAMS)
+UNIT_TESTS =
+TESTS = $(UNIT_TESTS)
+check_PROGRAMS = $(UNIT_TESTS) tests/system/treefall_faulty
 MISSING_FOR_TESTS =
 
 if CMOCKA
@@ -14,7 +15,7 @@ KERNEL_TESTS = \
 	tests/unit/testing.h \
 	tests/unit/tree_tests.c
 
-check_PROGRAMS += tests/unit/engine tests/unit/cpu_kernels
+UNIT_TESTS += tests/unit/engine tests/unit/cpu_kernels
 tests_unit_engine_SOURCES = tests/unit/engine.c
 tests_unit_engine_LDADD = $(TEST_LIBS)
 tests_unit_engine_DEPENDENCIES = $(DEPENDENCIES)
@@ -22,7 +23,7 @@ tests_unit_cpu_kernels_SOURCES = tests/unit/cpu_kernels.c $(KERNEL_TESTS)
 tests_unit_cpu_kernels_LDADD = $(TEST_LIBS)
 tests_unit_cpu_kernels_DEPENDENCIES = $(DEPENDENCIES)
 if CUDA
-check_PROGRAMS += tests/unit/cuda_kernels
+UNIT_TESTS += tests/unit/cuda_kernels
 tests_unit_cuda_kernels_SOURCES = tests/unit/cuda_kernels.c tests/unit/probe.cu tests/unit/probe.h $(KERNEL_TESTS)
 tests_unit_cuda_kernels_LDADD = $(TEST_LIBS)
 tests_unit_cuda_kernels_DEPENDENCIES = $(DEPENDENCIES)
@@ -31,13 +32,26 @@ else
 MISSING_FOR_TESTS += libcmocka-dev
 endif
 
+tests_system_treefall_faulty_SOURCES = tests/system/faults.c
+tests_system_treefall_faulty_CPPFLAGS = $(AM_CPPFLAGS) -U_FORTIFY_SOURCE
+tests_system_treefall_faulty_LDFLAGS = -Wl,--wrap=main,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
+tests_system_treefall_faulty_LDADD = $(treefall_OBJECTS) $(LDADD)
+tests_system_treefall_faulty_DEPENDENCIES = $(treefall_OBJECTS) $(DEPENDENCIES)
+if CUDA
+tests_system_treefall_faulty_CPPFLAGS += -DWITH_CUDA
+tests_system_treefall_faulty_LDFLAGS += -Wl,--wrap=cudaMalloc,--wrap=cudaMallocHost
+endif
+
 SYSTEM_TESTS = \
 	tests/system/test_commands.py \
 	tests/system/test_dynamics.py \
+	tests/system/test_faults.py \
 	tests/system/test_inputs.py \
 	tests/system/test_layers.py \
 	tests/system/test_outputs.py \
-	tests/system/test_pipeline_errors.py
+	tests/system/test_pipeline_errors.py \
+	tests/system/test_resume.py \
+	tests/system/test_slurm.py
 EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/paraview_reader.py tests/system/support.py
 
 if PYTEST

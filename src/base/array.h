@@ -24,4 +24,9 @@ static inline size_t tf_row_values(const tf_array *array)
     return array->columns > 0 ? array->columns : 1;
 }
 
+static inline size_t tf_array_bytes(const tf_array *packed)
+{
+    return packed->rows * tf_row_values(packed) * tf_type_bytes(packed->type);
+}
+
 #endif

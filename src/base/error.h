@@ -11,7 +11,7 @@ extern "C" {
 #define TF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* The values are the program's exit statuses. */
-typedef enum tf_status { TF_OK = 0, TF_FAILED = 1, TF_BAD_INPUT = 2 } tf_status;
+typedef enum tf_status { TF_OK = 0, TF_FAILED = 1, TF_BAD_INPUT = 2, TF_STOPPED = 75 } tf_status;
 #define TF_STATUS TF_MUST_USE tf_status
 
 typedef struct tf_error {

@@ -35,6 +35,16 @@ void tf_text_add(tf_text *text, const char *format, ...)
     text->length += (size_t)length;
 }
 
+void tf_text_add_bytes(tf_text *text, const void *bytes, size_t length)
+{
+    text->failed = text->failed || !reserve(text, length);
+    if (text->failed)
+        return;
+    memcpy(text->data + text->length, bytes, length);
+    text->length += length;
+    text->data[text->length] = '\0';
+}
+
 tf_status tf_text_status(const tf_text *text, tf_error *error)
 {
     return text->failed ? TF_OUT_OF_MEMORY(error) : TF_OK;

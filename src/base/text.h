@@ -15,6 +15,7 @@ typedef struct tf_text {
 } tf_text;
 
 void tf_text_add(tf_text *text, const char *format, ...) TF_PRINTF(2, 3);
+void tf_text_add_bytes(tf_text *text, const void *bytes, size_t length);
 TF_STATUS tf_text_status(const tf_text *text, tf_error *error);
 void tf_text_free(tf_text *text);
 

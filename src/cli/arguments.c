@@ -1,4 +1,5 @@
 /* Command-line flags, each stated once. */
+#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,8 +15,15 @@ static const struct flag {
     {'s', "set", "KEY=VALUE", "override an option, as in --set force.accuracy=1e-4; may be repeated"},
     {'b', "backend", "auto|cuda|cpu", "where to compute; auto takes the GPU if there is one"},
     {'t', "threads", "N", "CPU threads; the default is OMP_NUM_THREADS, or else all cores"},
+    {'w', "max-walltime", "DURATION", "stop in time, with a checkpoint: 12 h, 24:00:00 or 2-00:00:00"},
     {'f', "fresh", NULL, "start anew, moving an earlier run in the directory aside"},
     {'q', "quiet", NULL, "print only warnings and errors"},
+    {'T', "time", "DURATION", "the time limit of each job; the default is 24 h"},
+    {'p', "partition", "NAME", "the partition to submit to"},
+    {'a', "account", "NAME", "the account to charge"},
+    {'g', "gpus", "0|1", "GPUs to ask for; the default is 1, or 0 with --backend cpu"},
+    {'S', "sbatch", "OPTION", "one more #SBATCH line, as in --sbatch=--qos=long; may be repeated"},
+    {'L', "setup", "COMMAND", "a shell line to run first, as in --setup 'module load hdf5'; may be repeated"},
 };
 
 enum { FLAG_BASE = 256, HELP = 'h', MAX_THREADS = 4096 };
@@ -54,12 +62,29 @@ static tf_status read_count(const char *value, int least, int most, int *count, 
 
 static tf_status append(const char **list, const char *value, tf_error *error)
 {
-    for (size_t i = 0; i < TF_MAX_OVERRIDES; i++)
+    for (size_t i = 0; i < TF_MAX_REPEATS; i++)
         if (!list[i]) {
             list[i] = value;
             return TF_OK;
         }
-    return TF_REFUSE(error, "may be given at most %d times", TF_MAX_OVERRIDES);
+    return TF_REFUSE(error, "may be given at most %d times", TF_MAX_REPEATS);
+}
+
+/* These go into #SBATCH lines, which have no quoting that could be relied on. */
+static tf_status read_slurm_name(const char *value, const char **name, tf_error *error)
+{
+    *name = value;
+    for (; *value; value++)
+        if (!isalnum((unsigned char)*value) && !strchr("_-.,+@:/", *value))
+            return TF_REFUSE(error, "a Slurm name cannot hold '%c'", *value);
+    return TF_OK;
+}
+
+static tf_status read_sbatch_option(const char *value, tf_arguments *arguments, tf_error *error)
+{
+    if (value[0] != '-' || strpbrk(value, "\r\n"))
+        return TF_REFUSE(error, "expected one option of sbatch on one line, as in --sbatch=--qos=long");
+    return append(arguments->sbatch_options, value, error);
 }
 
 static tf_status read_flag(const struct flag *flag, const char *value, tf_arguments *arguments,
@@ -77,6 +102,23 @@ static tf_status read_flag(const struct flag *flag, const char *value, tf_argume
         return read_backend(value, &arguments->backend, error);
     case 't':
         return read_count(value, 1, MAX_THREADS, &arguments->threads, error);
+    case 'w':
+        return tf_parse_wall_time(value, &arguments->max_walltime, error);
+    case 'T':
+        TF_TRY(tf_parse_wall_time(value, &arguments->job_time, error));
+        return arguments->job_time <= 1e9 ? TF_OK : TF_REFUSE(error, "'%s' is too long", value);
+    case 'p':
+        return read_slurm_name(value, &arguments->partition, error);
+    case 'a':
+        return read_slurm_name(value, &arguments->account, error);
+    case 'g':
+        arguments->has_gpus = true;
+        return tf_in_context(read_count(value, 0, 1, &arguments->gpus, error), error,
+                             "a run uses one GPU at most");
+    case 'S':
+        return read_sbatch_option(value, arguments, error);
+    case 'L':
+        return append(arguments->setup_lines, value, error);
     case 'f':
         arguments->fresh = true;
         return TF_OK;

@@ -5,7 +5,7 @@
 #include "src/cli/cli.h"
 #include "src/cli/console.h"
 
-static void print_plan(const tf_run *run)
+static tf_status print_plan(const tf_arguments *arguments, const tf_run *run, tf_error *error)
 {
     const double arena = (double)tf_arena_bytes(&run->arena), host = (double)tf_run_host_bytes(run);
     fputs(run->resolved.data, stdout);
@@ -13,9 +13,10 @@ static void print_plan(const tf_run *run)
     printf("# on a GPU: %s of its memory, and %s of the host's\n", tf_bytes(arena).text, tf_bytes(host).text);
     printf("# on a CPU: %s of memory\n", tf_bytes(arena + host).text);
     printf("# disk:     about %s\n", tf_bytes(run->disk_bytes).text);
+    return TF_OK;
 }
 
-static tf_status execute(const tf_arguments *arguments, tf_error *error)
+tf_status tf_with_plan(const tf_arguments *arguments, tf_plan_user *use, tf_error *error)
 {
     tf_console console;
     tf_pipeline pipeline = {0};
@@ -24,10 +25,15 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
     if (status == TF_OK)
         status = tf_run_plan(&run, error);
     if (status == TF_OK)
-        print_plan(&run);
+        status = use(arguments, &run, error);
     tf_run_free(&run);
     tf_pipeline_free(&pipeline);
     return status;
+}
+
+static tf_status execute(const tf_arguments *arguments, tf_error *error)
+{
+    return tf_with_plan(arguments, print_plan, error);
 }
 
 const tf_command tf_check_command = {

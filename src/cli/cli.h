@@ -4,15 +4,23 @@
 
 #include "src/engine/run.h"
 
-enum { TF_MAX_OVERRIDES = 256 };
+enum { TF_MAX_REPEATS = 256 };
 
 typedef struct tf_arguments {
     const char *operand; /* or NULL */
     const char *output;
-    const char *overrides[TF_MAX_OVERRIDES + 1];
+    const char *overrides[TF_MAX_REPEATS + 1];
     tf_backend backend;
     int threads;
+    double max_walltime;
     bool fresh, quiet, help;
+
+    /* For a job script. */
+    double job_time;
+    const char *partition, *account;
+    const char *sbatch_options[TF_MAX_REPEATS + 1], *setup_lines[TF_MAX_REPEATS + 1];
+    int gpus;
+    bool has_gpus;
 } tf_arguments;
 
 typedef struct tf_command {
@@ -22,7 +30,8 @@ typedef struct tf_command {
     tf_status (*execute)(const tf_arguments *arguments, tf_error *error);
 } tf_command;
 
-extern const tf_command tf_run_command, tf_check_command, tf_stages_command;
+extern const tf_command tf_run_command, tf_check_command, tf_slurm_command, tf_stages_command,
+    tf_info_command;
 extern const tf_model *const tf_models[];
 
 /* argv[0] is the command's name. */
@@ -31,5 +40,9 @@ TF_STATUS tf_parse_arguments(const tf_command *command, int argc, char **argv, t
 void tf_print_usage(const tf_command *command);
 
 TF_STATUS tf_load_pipeline(tf_pipeline *pipeline, const tf_arguments *arguments, tf_error *error);
+
+/* Loads and plans the pipeline without a device, and hands the plan to `use`. */
+typedef tf_status tf_plan_user(const tf_arguments *arguments, const tf_run *run, tf_error *error);
+TF_STATUS tf_with_plan(const tf_arguments *arguments, tf_plan_user *use, tf_error *error);
 
 #endif

@@ -28,6 +28,8 @@ static tf_status print_section(const char *name, const char *help, const tf_opti
                     option->fallback ? option->fallback : option->if_unset);
         if (option->excluded_by)
             tf_text_add(&details, " Not with %s.", option->excluded_by);
+        if (option->may_change)
+            tf_text_add(&details, " May change on resume.");
         const bool failed = kind.failed || details.failed;
         if (!failed) {
             printf("    %s (%s)\n", option->name, kind.data);
@@ -60,6 +62,9 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
             tf_settings_options, error));
     if (is_wanted(&wanted, "time"))
         TF_TRY(print_section("time", "The run's clock.", tf_time_options, error));
+    if (is_wanted(&wanted, "checkpoint"))
+        TF_TRY(print_section("checkpoint", "Saved states, from which the same command resumes the run.",
+                             tf_checkpoint_options, error));
     for (const tf_model *const *model = tf_models; *model; model++)
         for (const tf_stage_kind *const *kind = (*model)->stages; *kind; kind++)
             if (is_wanted(&wanted, (*kind)->name))

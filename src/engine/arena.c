@@ -10,8 +10,9 @@ void tf_arena_declare(tf_arena *arena, tf_arena_field field)
     if (arena->scratch_in_use > arena->scratch_bytes)
         arena->scratch_bytes = arena->scratch_in_use;
     if (arena->count < TF_MAX_FIELDS)
-        arena->fields[arena->count] = field;
-    arena->count++;
+        arena->fields[arena->count++] = field;
+    else
+        arena->is_overfull = true;
 }
 
 void tf_arena_next_stage(tf_arena *arena)
@@ -49,9 +50,8 @@ static tf_status allocate_alone(tf_arena *arena, tf_arena_field *field, tf_error
 
 tf_status tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error)
 {
-    if (arena->count > TF_MAX_FIELDS)
-        return TF_REFUSE(error, "the stages need %zu fields, and the limit is %d", arena->count,
-                         TF_MAX_FIELDS);
+    if (arena->is_overfull)
+        return TF_REFUSE(error, "the stages need more than %d fields", TF_MAX_FIELDS);
     arena->device = device;
     void *memory = NULL;
     if (!arena->is_scattered)
@@ -78,7 +78,7 @@ tf_status tf_arena_regrow(tf_arena *arena, const void *pointer, size_t bytes, tf
 
 tf_status tf_arena_spoil_scratch(tf_arena *arena, tf_error *error)
 {
-    for (const tf_arena_field *field = arena->fields; field < arena->fields + arena->count; field++)
+    TF_EACH_FIELD (field, arena)
         if (field->lifetime == TF_SCRATCH)
             TF_TRY(
                 arena->device->ops->fill(arena->device, tf_field_memory(field), 0xff, field->bytes, error));

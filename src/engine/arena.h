@@ -32,9 +32,15 @@ typedef struct tf_arena {
     size_t count, lasting_bytes, scratch_bytes, scratch_in_use;
     tf_device *device;
     char *memory;
+    bool is_overfull;
     bool is_scattered; /* an allocation for each field, so that sanitizers see an overrun of any one */
 } tf_arena;
 
+#define TF_EACH_FIELD(field, arena)                                                                          \
+    for (const tf_arena_field *(field) = (arena)->fields; (field) < (arena)->fields + (arena)->count;        \
+         (field)++)
+
+/* The count of fields is checked when they are allocated. */
 void tf_arena_declare(tf_arena *arena, tf_arena_field field);
 
 /* Declares `count` elements for a typed pointer to lead to. */

@@ -93,6 +93,39 @@ tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest
     return TF_OK;
 }
 
+static bool is_multiple(const tf_clock *clock, double span)
+{
+    return fabs(span - clock->dt * round(span / clock->dt)) <=
+           4 * SAME * span + 8 * DBL_EPSILON * fabs(clock->start);
+}
+
+tf_status tf_clock_extend(tf_clock *clock, double end, const double *intervals, size_t count, tf_error *error)
+{
+    const double span = end - clock->start, steps = round(span / clock->dt);
+    if (!(steps <= MAX_STEPS))
+        return TF_REFUSE(error, "the run would take %.3g steps, and the limit is %.0e", steps, MAX_STEPS);
+    if (end != clock->end && !is_multiple(clock, span))
+        return TF_REFUSE(error,
+                         "the run keeps its step of %.15g, which does not land on the new time.end. Try "
+                         "%.15g (in the run's units)",
+                         clock->dt, clock->start + ceil(span / clock->dt) * clock->dt);
+    for (size_t i = 0; i < count; i++)
+        if (intervals[i] < span && !is_multiple(clock, intervals[i]))
+            return TF_REFUSE(error,
+                             "the run keeps its step of %.15g, which does not land on an output every %.15g. "
+                             "Try %.15g (in the run's units)",
+                             clock->dt, intervals[i], ceil(intervals[i] / clock->dt) * clock->dt);
+    clock->end = end;
+    clock->steps = (int64_t)steps;
+    return TF_OK;
+}
+
+bool tf_clock_has_reached(const tf_clock *clock, double time)
+{
+    const double now = tf_clock_time(clock);
+    return time <= now + 4 * SAME * (now - clock->start);
+}
+
 /* Three steps of 0.1 should read 0.3, so a time within round-off of a short decimal becomes that decimal. */
 double tf_clock_time(const tf_clock *clock)
 {
@@ -124,5 +157,6 @@ bool tf_clock_is_due(const tf_clock *clock, double interval)
 int64_t tf_clock_outputs(const tf_clock *clock, double interval)
 {
     const int64_t between = steps_between(clock, interval);
-    return 1 + (between > 0 ? (clock->steps + between - 1) / between : clock->steps > 0);
+    return 1 + (between > 0 ? (clock->steps + between - 1) / between - clock->step / between
+                            : clock->steps > clock->step);
 }

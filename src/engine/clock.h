@@ -18,13 +18,21 @@ typedef struct tf_clock {
 TF_STATUS tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals,
                        size_t count, tf_error *error);
 
+/* Gives a clock that has run a new end and new intervals. Its step must stay, so they have to be multiples of
+ * it. */
+TF_STATUS tf_clock_extend(tf_clock *clock, double end, const double *intervals, size_t count,
+                          tf_error *error);
+
+/* Whether the clock is at `time` or beyond it. */
+bool tf_clock_has_reached(const tf_clock *clock, double time);
+
 double tf_clock_time(const tf_clock *clock);
 
 /* Whether an output with this interval falls on the present step. The first and the last step always count,
  * and with an interval of 0 only those do. */
 bool tf_clock_is_due(const tf_clock *clock, double interval);
 
-/* How many times that is true in the whole run. */
+/* How many times that is true from the present step on, counting that step whether it is or not. */
 int64_t tf_clock_outputs(const tf_clock *clock, double interval);
 
 #endif

@@ -1,32 +1,77 @@
 #include "src/engine/directory.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static tf_status is_empty(const char *path, bool *empty, tf_error *error)
+#include "src/engine/checkpoint.h"
+
+/* The lock is the kernel's and dies with its process. The file stays, and marks the directory as a run's. */
+#define LOCK_FILE ".treefall-lock"
+
+tf_status tf_directory_file(const tf_directory *directory, const char *name, tf_path *path, tf_error *error)
+{
+    return tf_path_format(path, error, "%s/%s", directory->path.text, name);
+}
+
+static bool has(const char *directory, const char *name)
+{
+    tf_path path;
+    tf_error ignored;
+    return tf_path_format(&path, &ignored, "%s/%s", directory, name) == TF_OK && tf_exists(path.text);
+}
+
+bool tf_directory_has(const tf_directory *directory, const char *name)
+{
+    return has(directory->path.text, name);
+}
+
+tf_status tf_directory_remove(const tf_directory *directory, const char *name, tf_error *error)
+{
+    tf_path path;
+    TF_TRY(tf_directory_file(directory, name, &path, error));
+    return tf_remove(path.text, error);
+}
+
+/* A copy made with `cp *` lacks the lock file, so checkpoints count too. */
+bool tf_is_run_directory(const char *path)
+{
+    int64_t newest = -1;
+    tf_error ignored;
+    return has(path, LOCK_FILE) ||
+           (tf_find_numbered(path, &tf_checkpoint_names, INT64_MAX, &newest, &ignored) == TF_OK &&
+            newest >= 0);
+}
+
+bool tf_is_being_run(const char *path)
+{
+    tf_path lock;
+    tf_error ignored;
+    const int file = tf_path_format(&lock, &ignored, "%s/" LOCK_FILE, path) == TF_OK
+                         ? open(lock.text, O_RDONLY | O_CLOEXEC)
+                         : -1;
+    if (file < 0)
+        return false;
+    const bool is_locked = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(file);
+    return is_locked;
+}
+
+static tf_status holds_files(const char *path, bool *found, tf_error *error)
 {
     DIR *listing = opendir(path);
     if (!listing)
         return TF_REFUSE_ERRNO(error, "cannot use %s as the run directory", path);
-    *empty = true;
+    *found = false;
     for (const struct dirent *entry; (entry = readdir(listing));)
-        *empty = *empty && entry->d_name[0] == '.';
+        *found = *found || (entry->d_name[0] != '.' && strcmp(entry->d_name, "lost+found") != 0);
     closedir(listing);
-    return TF_OK;
-}
-
-static tf_status move_aside(const char *path, const tf_log *log, tf_error *error)
-{
-    tf_path aside;
-    int number = 0;
-    do
-        TF_TRY(tf_path_format(&aside, error, "%s.%d", path, ++number));
-    while (tf_exists(aside.text));
-    if (rename(path, aside.text) != 0)
-        return TF_FAIL_ERRNO(error, "cannot move the earlier run to %s", aside.text);
-    tf_say(log, TF_NOTE, "moved the earlier run to %s", aside.text);
     return TF_OK;
 }
 
@@ -41,34 +86,87 @@ static size_t existing_length(tf_path path)
     return strlen(path.text);
 }
 
-tf_status tf_directory_claim(tf_directory *directory, const char *path, bool fresh, const tf_log *log,
-                             tf_error *error)
+static bool is_still_named(int file, const char *path)
+{
+    struct stat opened, named;
+    return fstat(file, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+/* Waits a moment, for a killed run to finish dying or for `treefall info` to finish looking. */
+static tf_status take_lock(tf_directory *directory, const tf_log *log, tf_error *error)
+{
+    enum { TRIES = 20, PAUSE_MICROSECONDS = 50000 };
+    tf_path path;
+    TF_TRY(tf_directory_file(directory, LOCK_FILE, &path, error));
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        const int file = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (file < 0)
+            return TF_FAIL_ERRNO(error, "cannot write in %s", directory->path.text);
+        const int failure = flock(file, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+        if (failure != 0 && failure != EWOULDBLOCK)
+            tf_say(log, TF_WARNING, "cannot lock %s (%s): take care that no other run uses it",
+                   directory->path.text, strerror(failure));
+        if (failure != EWOULDBLOCK && is_still_named(file, path.text)) {
+            directory->lock = file;
+            directory->has_lock_file = true;
+            return TF_OK;
+        }
+        close(file);
+        usleep(PAUSE_MICROSECONDS);
+    }
+    return TF_REFUSE(error, "another run is using %s", directory->path.text);
+}
+
+tf_status tf_directory_claim(tf_directory *directory, const char *path, const tf_log *log, tf_error *error)
 {
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
         length--;
     TF_TRY(tf_path_format(&directory->path, error, "%.*s", (int)length, path));
     path = directory->path.text;
-    bool empty = true;
     if (tf_exists(path))
-        TF_TRY(is_empty(path, &empty, error));
-    if (!empty) {
-        tf_path record;
-        TF_TRY(tf_path_format(&record, error, "%s/" TF_RESOLVED_PIPELINE, path));
-        if (!fresh || !tf_exists(record.text))
-            return TF_REFUSE(error, "%s already holds files: choose another directory with --output", path);
-        TF_TRY(move_aside(path, log, error));
-    }
+        TF_TRY(holds_files(path, &directory->holds_run, error));
+    if (directory->holds_run && !tf_is_run_directory(path))
+        return TF_REFUSE(
+            error, "%s holds files that are not a treefall run's: choose another directory with --output",
+            path);
     directory->existing_length = existing_length(directory->path);
     directory->is_claimed = true;
-    return tf_make_directories(path, error);
+    TF_TRY(tf_make_directories(path, error));
+    TF_TRY(take_lock(directory, log, error));
+    return holds_files(path, &directory->holds_run, error); /* a run may have ended there while we waited */
+}
+
+tf_status tf_directory_renew(tf_directory *directory, const tf_log *log, tf_error *error)
+{
+    tf_path real, aside; /* a link to a scratch disk must keep leading there */
+    if (!realpath(directory->path.text, real.text))
+        return TF_FAIL_ERRNO(error, "%s", directory->path.text);
+    int number = 0;
+    do
+        TF_TRY(tf_path_format(&aside, error, "%s.%d", real.text, ++number));
+    while (tf_exists(aside.text));
+    if (rename(real.text, aside.text) != 0)
+        return TF_FAIL_ERRNO(error, "cannot move the earlier run to %s", aside.text);
+    tf_say(log, TF_NOTE, "moved the earlier run to %s", aside.text);
+    close(directory->lock);
+    directory->has_lock_file = directory->holds_run = false;
+    TF_TRY(tf_make_directories(real.text, error));
+    return take_lock(directory, log, error);
 }
 
 void tf_directory_release(tf_directory *directory)
 {
     char *path = directory->path.text;
+    tf_error ignored;
+    bool is_used = true;
+    if (directory->has_lock_file && holds_files(path, &is_used, &ignored) == TF_OK && !is_used)
+        directory->is_claimed = tf_directory_remove(directory, TF_STARTING_FILE, &ignored) == TF_OK &&
+                                tf_directory_remove(directory, LOCK_FILE, &ignored) == TF_OK;
+    if (directory->has_lock_file)
+        close(directory->lock);
     while (directory->is_claimed && strlen(path) > directory->existing_length && rmdir(path) == 0 &&
            strrchr(path, '/'))
         *strrchr(path, '/') = '\0';
-    directory->is_claimed = false;
+    directory->is_claimed = directory->has_lock_file = false;
 }

@@ -1,4 +1,4 @@
-/* The directory that holds one run's files. */
+/* The directory that holds one run's files, and the lock that keeps other runs out of it. */
 #ifndef TF_ENGINE_DIRECTORY_H
 #define TF_ENGINE_DIRECTORY_H
 
@@ -7,18 +7,38 @@
 
 #define TF_RESOLVED_PIPELINE "pipeline.yaml"
 
+/* The user makes the first, to stop a run. The run renames it to the second, which tells a job script not to
+ * requeue, and which the next start removes. */
+#define TF_STOP_FILE "STOP"
+#define TF_STOPPED_FILE "STOPPED"
+
+/* Is there from a run's first output to its first checkpoint. It tells a run that may start over from one
+ * whose checkpoints were lost. */
+#define TF_STARTING_FILE ".treefall-starting"
+
 /* Starts as {0}. */
 typedef struct tf_directory {
     tf_path path;
     size_t existing_length; /* of the leading part of the path that was there before */
-    bool is_claimed;
+    int lock;
+    bool is_claimed, has_lock_file;
+    bool holds_run; /* an earlier one, at the time of the claim */
 } tf_directory;
 
-/* Creates the directory, or takes an empty one. With `fresh`, an earlier run there is first moved aside. */
-TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, bool fresh, const tf_log *log,
-                             tf_error *error);
+/* Creates and locks the directory. Refuses one that is in use, or that holds files but no run. */
+TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, const tf_log *log, tf_error *error);
 
-/* Removes the directories that the claim created, if nothing was written to them. */
+/* Moves the earlier run aside, to PATH.1 or the next free number, and claims an empty directory. */
+TF_STATUS tf_directory_renew(tf_directory *directory, const tf_log *log, tf_error *error);
+
+/* Unlocks it. If nothing was written to it, whatever the claim created is removed. */
 void tf_directory_release(tf_directory *directory);
+
+TF_STATUS tf_directory_file(const tf_directory *directory, const char *name, tf_path *path, tf_error *error);
+bool tf_directory_has(const tf_directory *directory, const char *name);
+TF_STATUS tf_directory_remove(const tf_directory *directory, const char *name, tf_error *error);
+
+bool tf_is_run_directory(const char *path);
+bool tf_is_being_run(const char *path);
 
 #endif

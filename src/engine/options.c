@@ -2,6 +2,7 @@
 #include "src/engine/options.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/io/files.h"
@@ -74,6 +75,22 @@ static tf_status parse_integer(const tf_option *option, const tf_node *node, int
     if (fabs(value) >= 0x1p53)
         return TF_REFUSE(error, "must be below 2^53, not %s", node->text);
     *integer = (int64_t)value;
+    return TF_OK;
+}
+
+static tf_status parse_cadence(const tf_node *node, tf_cadence *cadence, tf_error *error)
+{
+    TF_TRY(expect(node, TF_SCALAR, "a wall time or a number of steps", error));
+    char *unit = NULL;
+    const double steps = strtod(node->text, &unit);
+    unit += strspn(unit, " ");
+    if ((strcmp(unit, "steps") == 0 || strcmp(unit, "step") == 0) && steps >= 1 && steps < 0x1p53 &&
+        steps == floor(steps))
+        cadence->steps = (int64_t)steps;
+    else if (tf_parse_wall_time(node->text, &cadence->seconds, error) != TF_OK)
+        return TF_REFUSE(error,
+                         "expected a wall time such as '30 min', or a count such as '500 steps', not '%s'",
+                         node->text);
     return TF_OK;
 }
 
@@ -161,6 +178,8 @@ static tf_status parse_value(const tf_option *option, const tf_node *node, const
     case TF_OPTION_REAL:
     case TF_OPTION_INTERVAL:
         return parse_real(option, node, context->units, value, error);
+    case TF_OPTION_CADENCE:
+        return parse_cadence(node, value, error);
     case TF_OPTION_VECTOR:
         return parse_vector(option, node, context->units, value, error);
     case TF_OPTION_BY_TYPE:

@@ -11,6 +11,7 @@ typedef enum tf_option_type {
     TF_OPTION_INTEGER,
     TF_OPTION_REAL,
     TF_OPTION_INTERVAL, /* a time between outputs, on which the steps must land */
+    TF_OPTION_CADENCE,
     TF_OPTION_VECTOR,
     TF_OPTION_BY_TYPE,
     TF_OPTION_CHOICE,  /* the index of one of the choices */
@@ -26,6 +27,12 @@ typedef struct tf_by_type {
     unsigned given; /* a bit for each slot */
 } tf_by_type;
 
+/* "30 min" or "500 steps": one of the two is 0. */
+typedef struct tf_cadence {
+    double seconds;
+    int64_t steps;
+} tf_cadence;
+
 typedef struct tf_option {
     const char *name;
     size_t offset;
@@ -35,6 +42,7 @@ typedef struct tf_option {
     const char *if_unset; /* what that means, for the help */
     double least, most;   /* both 0: any finite value */
     bool is_positive;
+    bool may_change;            /* when a run is resumed */
     const char *const *choices; /* ends with NULL */
     const char *excluded_by;    /* an option that takes this one's place */
     const char *help;
@@ -55,6 +63,7 @@ typedef struct tf_option {
 #define TF_CHOICE(owner, member, names) TF_OPTION_(owner, member, int, TF_OPTION_CHOICE), .choices = (names)
 #define TF_CHOICES(owner, member, names)                                                                     \
     TF_OPTION_(owner, member, unsigned, TF_OPTION_CHOICES), .choices = (names)
+#define TF_CADENCE(owner, member) TF_OPTION_(owner, member, tf_cadence, TF_OPTION_CADENCE)
 #define TF_TEXT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_TEXT)
 #define TF_INPUT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_INPUT)
 

@@ -1,5 +1,6 @@
 /* From options and their values back to words: the resolved pipeline, and the help. */
 #include <math.h>
+#include <stdio.h>
 
 #include "src/engine/options.h"
 
@@ -19,6 +20,15 @@ static void resolve_by_type(tf_document *document, tf_node *map, const char *key
                                by_type->value[type]);
 }
 
+static void resolve_cadence(tf_document *document, tf_node *map, const char *key, const tf_cadence *cadence)
+{
+    const bool in_steps = cadence->steps > 0;
+    char text[2 * sizeof(tf_word)];
+    snprintf(text, sizeof text, "%s %s", tf_number(in_steps ? (double)cadence->steps : cadence->seconds).text,
+             in_steps ? "steps" : "s");
+    tf_node_add(document, map, TF_SCALAR, key, text);
+}
+
 static void resolve_option(tf_document *document, tf_node *map, const tf_option *option, const void *value)
 {
     tf_node *list = NULL;
@@ -29,6 +39,9 @@ static void resolve_option(tf_document *document, tf_node *map, const tf_option 
     case TF_OPTION_REAL:
     case TF_OPTION_INTERVAL:
         tf_node_add_number(document, map, option->name, *(const double *)value);
+        break;
+    case TF_OPTION_CADENCE:
+        resolve_cadence(document, map, option->name, value);
         break;
     case TF_OPTION_VECTOR:
         list = tf_node_add(document, map, TF_LIST, option->name, NULL);
@@ -81,6 +94,8 @@ void tf_describe_option(const tf_option *option, tf_text *text)
         describe_choices(option, text);
     else if (option->type == TF_OPTION_TEXT || option->type == TF_OPTION_INPUT)
         tf_text_add(text, "path");
+    else if (option->type == TF_OPTION_CADENCE)
+        tf_text_add(text, "wall time, or N steps");
     else if (option->type == TF_OPTION_VECTOR)
         tf_text_add(text, "%s as [x, y, z]", quantity);
     else if (option->type == TF_OPTION_BY_TYPE)

@@ -7,7 +7,7 @@
 #include "src/io/files.h"
 
 const tf_option tf_settings_options[] = {
-    {TF_TEXT(tf_settings, output), .if_unset = "runs/ and the pipeline file's stem",
+    {TF_TEXT(tf_settings, output), .may_change = true, .if_unset = "runs/ and the pipeline file's stem",
      .help = "The run directory, relative to the working directory."},
     {TF_REAL(tf_settings, G, TF_PURE), .is_positive = true, .if_unset = "what the units imply",
      .help = "The gravitational constant, in the run's units."},
@@ -17,14 +17,24 @@ const tf_option tf_settings_options[] = {
 const tf_option tf_time_options[] = {
     {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0",
      .help = "When the run starts."},
-    {TF_REAL(tf_time_settings, end, TF_TIME), .if_unset = "the start, so that no step is taken",
-     .help = "When the run ends."},
+    {TF_REAL(tf_time_settings, end, TF_TIME), .may_change = true,
+     .if_unset = "the start, so that no step is taken", .help = "When the run ends."},
     {TF_REAL(tf_time_settings, step, TF_TIME), .fallback = "0.001", .is_positive = true,
      .help = "The longest step. It is shortened, at most by half, to land on the end and on every output."},
     {0},
 };
 
-static const char *const top_keys[] = {"model", "units", "G", "output", "time", "stages", NULL};
+const tf_option tf_checkpoint_options[] = {
+    {TF_CADENCE(tf_checkpoint_settings, every), .fallback = "30 min", .may_change = true,
+     .help = "How often to write a checkpoint. One is also written whenever the run stops or ends."},
+    {TF_INTEGER(tf_checkpoint_settings, keep), .fallback = "2", .least = 1, .most = 1000, .may_change = true,
+     .help = "How many of the newest to keep. With 1 there is none to fall back on."},
+    {0},
+};
+
+static const char *const top_keys[] = {"model", "units", "G", "output", "time", "checkpoint", "stages", NULL};
+
+static const char *const unit_keys[] = {"length", "mass", "velocity", NULL};
 
 static const tf_node *top_level(const tf_pipeline *pipeline, const char *key)
 {
@@ -48,7 +58,7 @@ static tf_status read_model(tf_pipeline *pipeline, const tf_model *const *models
 
 static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_error *error)
 {
-    static const char *const keys[] = {"length", "mass", "velocity", NULL};
+    const char *const *keys = unit_keys;
     static const tf_dimension dimensions[] = {TF_LENGTH, TF_MASS, TF_VELOCITY};
     TF_TRY(tf_parse_section(&(tf_section){.name = "units", .node = map}, keys, NULL, error));
     double in_cgs[TF_COUNT(dimensions)];
@@ -177,17 +187,20 @@ static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request 
                                const tf_option_context *context, tf_error *error)
 {
     const tf_place file = {.origin = pipeline->path};
-    const tf_node *time = top_level(pipeline, "time");
+    const tf_node *time = top_level(pipeline, "time"), *checkpoint = top_level(pipeline, "checkpoint");
     pipeline->settings_section =
         (tf_section){NULL, tf_settings_options, &pipeline->settings, pipeline->root, file};
     pipeline->time_section =
         (tf_section){"time", tf_time_options, &pipeline->time, time, time ? time->place : file};
+    pipeline->checkpoint_section =
+        (tf_section){"checkpoint", tf_checkpoint_options, &pipeline->checkpoint, checkpoint, file};
     TF_TRY(tf_parse_section(&pipeline->settings_section, top_keys, context, error));
     TF_TRY(read_model(pipeline, request->models, error));
     TF_TRY(read_units(pipeline, error));
     if (tf_given(&pipeline->settings_section, "G"))
         pipeline->units.G = pipeline->settings.G;
     TF_TRY(tf_parse_section(&pipeline->time_section, NULL, context, error));
+    TF_TRY(tf_parse_section(&pipeline->checkpoint_section, NULL, context, error));
     return choose_output(pipeline, request->output, error);
 }
 
@@ -228,8 +241,8 @@ static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf
     const tf_node *given = top_level(pipeline, "units");
     tf_node *units =
         tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units", given ? given->text : "nbody");
-    for (const tf_node *entry = given ? given->first : NULL; entry; entry = entry->next)
-        tf_node_add(document, units, TF_SCALAR, entry->key, entry->text);
+    for (const char *const *key = unit_keys; given && given->kind == TF_MAP && *key; key++)
+        tf_node_add(document, units, TF_SCALAR, *key, tf_node_find(given, *key)->text);
     tf_node_add_number(document, root, "G", pipeline->units.G);
 }
 
@@ -244,6 +257,8 @@ tf_status tf_pipeline_resolve(tf_pipeline *pipeline, double start, double end, t
     tf_node_add_number(&document, time, "start", start);
     tf_node_add_number(&document, time, "end", end);
     tf_node_add_number(&document, time, "step", pipeline->time.step);
+    tf_resolve_section(&pipeline->checkpoint_section, &document,
+                       tf_node_add(&document, root, TF_MAP, "checkpoint", NULL));
     tf_node *stages = tf_node_add(&document, root, TF_LIST, "stages", NULL);
     TF_EACH_STAGE (stage, pipeline) {
         tf_node *item = tf_node_add(&document, stages, TF_MAP, NULL, NULL);

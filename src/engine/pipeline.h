@@ -15,7 +15,12 @@ typedef struct tf_time_settings {
     double start, end, step;
 } tf_time_settings;
 
-extern const tf_option tf_settings_options[], tf_time_options[];
+typedef struct tf_checkpoint_settings {
+    tf_cadence every;
+    int64_t keep;
+} tf_checkpoint_settings;
+
+extern const tf_option tf_settings_options[], tf_time_options[], tf_checkpoint_options[];
 
 /* Starts as {0}, and must not move. */
 typedef struct tf_pipeline {
@@ -26,7 +31,8 @@ typedef struct tf_pipeline {
     tf_units units;
     tf_settings settings;
     tf_time_settings time;
-    tf_section settings_section, time_section;
+    tf_checkpoint_settings checkpoint;
+    tf_section settings_section, time_section, checkpoint_section;
     tf_stage stages[TF_MAX_STAGES];
     size_t stage_count;
 } tf_pipeline;

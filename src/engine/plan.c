@@ -13,17 +13,10 @@ int tf_run_add_timer(tf_run *run, const char *stage, const char *part)
     return run->timer_count++;
 }
 
-static tf_status fit_clock(tf_run *run, tf_error *error)
+static tf_status fit_clock(tf_run *run, double start, double end, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
     const tf_section *section = &pipeline->time_section;
-    const double start = tf_given(section, "start") ? pipeline->time.start : run->input_time;
-    const double end = tf_given(section, "end") ? pipeline->time.end : start;
-    if (end < start)
-        return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)",
-                            tf_number(end).text, tf_number(start).text,
-                            tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
-
     double intervals[TF_MAX_STAGES];
     size_t count = 0;
     TF_EACH_STAGE (stage, pipeline)
@@ -31,6 +24,9 @@ static tf_status fit_clock(tf_run *run, tf_error *error)
             if (option->type == TF_OPTION_INTERVAL && tf_applies(&stage->section, option) &&
                 count < TF_COUNT(intervals))
                 intervals[count++] = *(const double *)((const char *)stage->section.values + option->offset);
+    if (run->clock.step > 0)
+        return tf_at(tf_clock_extend(&run->clock, end, intervals, count, error), tf_place_of(section, "end"),
+                     error);
     const tf_status status =
         tf_clock_fit(&run->clock, start, end, pipeline->time.step, intervals, count, error);
     TF_TRY(tf_at(tf_in_context(status, error, "time.step"), tf_place_of(section, "step"), error));
@@ -40,28 +36,62 @@ static tf_status fit_clock(tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-tf_status tf_run_plan(tf_run *run, tf_error *error)
+static tf_status plan_time(tf_run *run, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
-    run->state = calloc(1, pipeline->model->size);
-    if (!run->state)
-        return TF_OUT_OF_MEMORY(error);
-    tf_run_add_timer(run, "start-up", NULL);
+    const tf_section *section = &pipeline->time_section;
+    const bool is_resuming = run->checkpoints.is_resuming;
+    tf_keep_clock(run);
+    const double start = tf_given(section, "start") ? pipeline->time.start
+                         : is_resuming              ? run->clock.start
+                                                    : run->input_time;
+    const double end = tf_given(section, "end") ? pipeline->time.end : start;
+    if (end < start)
+        return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)",
+                            tf_number(end).text, tf_number(start).text,
+                            tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
+    TF_TRY(tf_pipeline_resolve(pipeline, start, end, &run->resolved, error));
+    TF_TRY(tf_check_changes(run, error));
+    run->is_complete = is_resuming && tf_clock_has_reached(&run->clock, end);
+    return run->is_complete ? TF_OK : fit_clock(run, start, end, error);
+}
+
+static tf_status plan_stages(tf_run *run, tf_error *error)
+{
+    tf_pipeline *pipeline = run->pipeline;
     TF_EACH_STAGE (stage, pipeline)
-        if (stage->kind->survey)
+        if (stage->kind->survey && !run->checkpoints.is_resuming)
             TF_TRY(stage->kind->survey(stage, run, error));
-    TF_TRY(fit_clock(run, error));
+    TF_TRY(plan_time(run, error));
     TF_TRY(pipeline->model->plan(run, error));
     TF_EACH_STAGE (stage, pipeline) {
+        TF_TRY(run->checkpoints.resumed.status); /* a kept value is missing */
         tf_arena_next_stage(&run->arena);
         if (stage->kind->step || stage->kind->begin_step)
             stage->timer = tf_run_add_timer(run, stage->section.name, NULL);
         if (stage->kind->plan)
             TF_TRY(stage->kind->plan(stage, run, error));
     }
+    return run->checkpoints.resumed.status;
+}
+
+tf_status tf_run_plan(tf_run *run, tf_error *error)
+{
+    const tf_pipeline *pipeline = run->pipeline;
+    run->state = calloc(1, pipeline->model->size);
+    if (!run->state)
+        return TF_OUT_OF_MEMORY(error);
+    tf_run_add_timer(run, "start-up", NULL);
+    TF_TRY(plan_stages(run, error));
+    run->checkpoints.timer = tf_run_add_timer(run, "checkpoints", NULL);
+
+    const size_t checkpoint = tf_checkpoint_bytes(run);
+    run->host_bytes += checkpoint;
+    run->disk_bytes +=
+        (double)checkpoint * (run->clock.steps > 0 ? (double)pipeline->checkpoint.keep + 1 : 1);
     const double disk = (double)tf_disk_free_bytes(pipeline->settings.output);
-    if (run->disk_bytes > disk)
+    if (run->disk_bytes > disk && !run->is_complete)
         tf_say(&run->log, TF_WARNING, "the run will write about %s, and only %s are free",
                tf_bytes(run->disk_bytes).text, tf_bytes(disk).text);
-    return tf_pipeline_resolve(pipeline, run->clock.start, run->clock.end, &run->resolved, error);
+    return TF_OK;
 }

@@ -1,6 +1,7 @@
 #include "src/engine/run.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "config.h"
 #include "src/base/host.h"
@@ -33,16 +34,6 @@ static tf_status check_memory(tf_run *run, tf_error *error)
     return require_memory("the host's memory", on_host, tf_host_free_bytes(), error);
 }
 
-tf_status tf_run_output_path(tf_run *run, const char *name, tf_path *path, tf_error *error)
-{
-    if (!run->is_recorded) {
-        TF_TRY(tf_path_format(path, error, "%s/" TF_RESOLVED_PIPELINE, run->directory.path.text));
-        TF_TRY(tf_write_file(path->text, run->resolved.data, run->resolved.length, error));
-        run->is_recorded = true;
-    }
-    return tf_path_format(path, error, "%s/%s", run->directory.path.text, name);
-}
-
 /* Makes one of the descriptors' calls, named by its offset, for every stage that has it. */
 #define CALL_STAGES(run, call, error) call_stages(run, offsetof(tf_stage_kind, call), error)
 
@@ -71,45 +62,88 @@ static tf_status take_step(tf_run *run, tf_error *error)
     return tf_writer_poll(&run->writer, error);
 }
 
-static tf_status begin(tf_run *run, const tf_run_controls *controls, tf_error *error)
+/* Also finds out whether there is a run to resume. */
+static tf_status plan_in_directory(tf_run *run, tf_error *error)
 {
-    TF_TRY(tf_run_plan(run, error));
-    TF_TRY(run->device->ops->switch_timer(run->device, 0, error));
+    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, &run->log, error));
+    if (run->directory.holds_run && !run->is_fresh)
+        TF_TRY(tf_resume_choose(run, error));
+    return tf_run_plan(run, error);
+}
+
+/* Leaves the state as it is after a step: at the start that takes one pass through the stages. */
+static tf_status begin(tf_run *run, tf_error *error)
+{
+    const bool is_resuming = run->checkpoints.is_resuming;
     TF_TRY(check_memory(run, error));
-    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, controls->fresh, &run->log,
-                              error));
     run->arena.is_scattered = is_debug_build;
     TF_TRY(tf_arena_allocate(&run->arena, run->device, error));
-    TF_TRY(CALL_STAGES(run, load, error));
-    TF_TRY(run->pipeline->model->loaded(run, error));
+    if (!is_resuming) {
+        TF_TRY(CALL_STAGES(run, load, error));
+        TF_TRY(run->pipeline->model->loaded(run, error));
+    }
+    TF_TRY(tf_checkpoints_open(run, error));
+    if (is_resuming)
+        TF_TRY(tf_resume_restore(run, error));
     TF_EACH_STAGE (stage, run->pipeline)
         if (stage->kind->start)
             TF_TRY(stage->kind->start(stage, run, error));
     TF_TRY(tf_writer_start(&run->writer, error));
-    return CALL_STAGES(run, step, error);
+    if (!is_resuming)
+        TF_TRY(CALL_STAGES(run, step, error));
+    return tf_run_open_outputs(run, error);
 }
 
+/* The checkpoint comes last: once it says that the run is complete, nothing may be left to do. */
 static tf_status finish(tf_run *run, tf_error *error)
 {
-    tf_path directory;
-    TF_TRY(run->device->ops->switch_timer(run->device, tf_run_add_timer(run, "last output", NULL), error));
-    TF_TRY(tf_run_output_path(run, ".", &directory, error));
+    run->checkpoints.timer = tf_run_add_timer(run, "last output", NULL);
+    TF_TRY(run->device->ops->switch_timer(run->device, run->checkpoints.timer, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
     TF_TRY(CALL_STAGES(run, finish, error));
-    TF_TRY(tf_sync(directory.text, error));
+    TF_TRY(tf_checkpoint_take(run, error));
+    TF_TRY(tf_writer_drain(&run->writer, error));
+    for (size_t k = 0; k < run->series_count; k++)
+        TF_TRY(tf_series_close(run->series[k], error));
     TF_TRY(run->device->ops->switch_timer(run->device, 0, error));
     return run->device->ops->settle_timers(run->device, error);
+}
+
+static tf_status stop_early(tf_run *run, const char *reason, tf_error *error)
+{
+    TF_TRY(finish(run, error));
+    TF_TRY(tf_stop_acknowledge(run, error));
+    tf_error_set(error,
+                 "stopped at time %s of %s (%s), with a checkpoint; the same command%s continues the run",
+                 tf_number(tf_clock_time(&run->clock)).text, tf_number(run->clock.end).text, reason,
+                 run->is_fresh ? ", without --fresh," : "");
+    return TF_STOPPED;
 }
 
 tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *controls, tf_error *error)
 {
     run->device = device;
-    TF_TRY(begin(run, controls, error));
-    for (;;) {
+    run->is_fresh = controls->fresh;
+    TF_TRY(device->ops->switch_timer(device, 0, error));
+    TF_TRY(plan_in_directory(run, error));
+    if (run->is_complete) {
+        tf_say(&run->log, TF_NOTE,
+               "the run in %s is complete: it has reached time %s. A later time.end extends it",
+               run->directory.path.text, tf_number(tf_clock_time(&run->clock)).text);
+        return TF_OK;
+    }
+    TF_TRY(begin(run, error));
+    tf_stop stop = controls->stop;
+    for (const int64_t first = run->clock.step;;) {
         if (controls->on_step)
             controls->on_step(controls->context, run);
         if (run->clock.step == run->clock.steps)
             return finish(run, error);
+        const char *reason = tf_stop_reason(&stop, run);
+        if (reason)
+            return stop_early(run, reason, error);
+        if (run->clock.step > first && tf_checkpoint_is_due(run))
+            TF_TRY(tf_checkpoint_take(run, error));
         TF_TRY(take_step(run, error));
     }
 }
@@ -117,6 +151,10 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
 void tf_run_free(tf_run *run)
 {
     tf_writer_stop(&run->writer);
+    tf_checkpoints_close(run);
+    for (size_t k = 0; k < run->series_count; k++)
+        if (run->series[k]->is_open) /* only in a run that has failed already */
+            close(run->series[k]->file);
     if (run->state) {
         TF_EACH_STAGE (stage, run->pipeline)
             if (stage->kind->release)

@@ -3,10 +3,11 @@
 #define TF_ENGINE_RUN_H
 
 #include "src/engine/arena.h"
-#include "src/engine/clock.h"
+#include "src/engine/checkpoint.h"
 #include "src/engine/directory.h"
 #include "src/engine/pipeline.h"
-#include "src/engine/writer.h"
+#include "src/engine/stop.h"
+#include "src/io/series.h"
 
 /* Starts as {.pipeline, .log}, and must not move. */
 struct tf_run {
@@ -29,11 +30,16 @@ struct tf_run {
     tf_device *device;
     tf_directory directory;
     tf_writer writer;
-    bool is_recorded;
+    tf_checkpoints checkpoints;
+    tf_series *series[TF_MAX_STAGES];
+    size_t series_count;
+    bool is_fresh, are_outputs_open;
+    bool is_complete; /* it had reached the end before this start */
 };
 
 typedef struct tf_run_controls {
     bool fresh;
+    tf_stop stop;
     void (*on_step)(void *context, const tf_run *run);
     void *context;
 } tf_run_controls;
@@ -47,7 +53,8 @@ static inline size_t tf_run_host_bytes(const tf_run *run)
     return run->host_bytes > run->loading_bytes ? run->host_bytes : run->loading_bytes;
 }
 
-/* Plans the run, and takes it to its end. The device must outlive the run. */
+/* Starts or resumes the run, and takes it to its end, or to a checkpoint and TF_STOPPED. The device must
+ * outlive the run. */
 TF_STATUS tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *controls, tf_error *error);
 
 void tf_run_free(tf_run *run);
@@ -57,7 +64,10 @@ void tf_run_free(tf_run *run);
 /* A row in the closing table, for a part of a stage. */
 int tf_run_add_timer(tf_run *run, const char *stage, const char *part);
 
-/* The path of a file in the run directory. Nothing is written there before the first call. */
-TF_STATUS tf_run_output_path(tf_run *run, const char *name, tf_path *path, tf_error *error);
+/* From a plan, at most once for a stage: has the engine open, sync, roll back and close a CSV file. */
+void tf_run_add_series(tf_run *run, const tf_stage *stage, tf_series *series);
+
+/* Comes before any output. The first call brings the directory in line with the run's state. */
+TF_STATUS tf_run_open_outputs(tf_run *run, tf_error *error);
 
 #endif

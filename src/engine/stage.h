@@ -24,13 +24,14 @@ typedef struct tf_stage_kind {
     const char *(*also_reads)(const tf_stage *stage);
 
     /* All optional, and called in this order. The first two have no device. */
-    tf_stage_call *survey;     /* learns how large the initial state is */
-    tf_stage_call *plan;       /* checks its options against the others, and declares its needs */
-    tf_stage_call *load;       /* makes the initial state */
+    tf_stage_call *survey; /* learns how large the initial state is; not in a resumed run */
+    tf_stage_call *plan; /* checks its options against the others, and declares its needs and what it keeps */
+    tf_stage_call *load; /* makes the initial state; not in a resumed run */
     tf_stage_call *start;      /* the state is on the device */
+    tf_stage_call *roll_back;  /* removes output that is later than its kept state; before any is written */
     tf_stage_call *begin_step; /* before the clock moves on */
     tf_stage_call *step;       /* at the starting time, and after every move of the clock */
-    tf_stage_call *finish;     /* after the last step, with all output written */
+    tf_stage_call *finish;     /* when the run ends or stops, with all output written */
     void (*release)(tf_stage *stage, tf_run *run); /* whatever went before */
 } tf_stage_kind;
 

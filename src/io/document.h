@@ -48,6 +48,8 @@ void tf_error_locate(tf_error *error, tf_place place);
 #define TF_REFUSE_AT(place, error, ...)                                                                      \
     (tf_error_set(error, __VA_ARGS__), tf_error_locate(error, place), TF_BAD_INPUT)
 
+enum { TF_MAX_YAML_BYTES = 1 << 20 };
+
 /* Reads one YAML document. Keys must be unique scalars, and aliases are expanded. */
 TF_STATUS tf_yaml_parse(tf_document *document, const char *text, size_t length, tf_place origin,
                         tf_node **root, tf_error *error);

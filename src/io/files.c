@@ -12,6 +12,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "src/base/random.h"
+
 tf_status tf_path_format(tf_path *path, tf_error *error, const char *format, ...)
 {
     va_list values;
@@ -109,6 +111,51 @@ tf_status tf_write_file(const char *path, const char *data, size_t bytes, tf_err
         return TF_FAIL_ERRNO(error, "cannot create %s", temporary.text);
     const tf_status written = tf_write_all(file, temporary.text, data, bytes, error);
     return tf_publish(close_after(written, file, temporary.text, error), temporary.text, path, error);
+}
+
+tf_status tf_read_file(const char *path, size_t most, tf_text *text, tf_error *error)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return TF_REFUSE_ERRNO(error, "%s", path);
+    char piece[4096];
+    size_t total = 0, length = 0;
+    do {
+        length = fread(piece, 1, sizeof piece, file);
+        tf_text_add_bytes(text, piece, length);
+        total += length;
+    } while (length > 0 && total <= most);
+    const tf_status status = ferror(file)   ? TF_REFUSE_ERRNO(error, "%s", path)
+                             : total > most ? TF_REFUSE(error, "%s: larger than the limit of %s", path,
+                                                        tf_bytes((double)most).text)
+                                            : tf_text_status(text, error);
+    fclose(file);
+    return status;
+}
+
+tf_status tf_remove(const char *path, tf_error *error)
+{
+    return unlink(path) == 0 || errno == ENOENT ? TF_OK : TF_FAIL_ERRNO(error, "cannot remove %s", path);
+}
+
+int64_t tf_fingerprint(const char *path)
+{
+    enum { SAMPLES = 64, SAMPLE_BYTES = 4096 };
+    struct stat about;
+    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return 0;
+    uint64_t hash = (uint64_t)about.st_size;
+    for (int sample = 0; sample < SAMPLES && fseeko(file, about.st_size * sample / SAMPLES, SEEK_SET) == 0;
+         sample++) {
+        unsigned char bytes[SAMPLE_BYTES];
+        const size_t length = fread(bytes, 1, sizeof bytes, file);
+        for (size_t k = 0; k < length; k++)
+            hash = tf_mix_bits(hash ^ bytes[k]);
+    }
+    const bool failed = ferror(file);
+    fclose(file);
+    return failed ? 0 : (int64_t)(hash >> 1 | 1);
 }
 
 size_t tf_disk_free_bytes(const char *path)

@@ -5,8 +5,9 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-#include "src/base/error.h"
+#include "src/base/text.h"
 
 typedef struct tf_path {
     char text[PATH_MAX];
@@ -35,6 +36,16 @@ TF_STATUS tf_publish(tf_status written, const char *temporary, const char *path,
 
 /* Writes a file through tf_publish. */
 TF_STATUS tf_write_file(const char *path, const char *data, size_t bytes, tf_error *error);
+
+/* Appends a whole file to `text`. Refuses one that is larger than `most` bytes. */
+TF_STATUS tf_read_file(const char *path, size_t most, tf_text *text, tf_error *error);
+
+/* A file that is not there counts as removed. */
+TF_STATUS tf_remove(const char *path, tf_error *error);
+
+/* A hash of a file's size and of samples spread over it; 0 if it cannot be read. Checkpoints hold these, so
+ * the method must not change. */
+int64_t tf_fingerprint(const char *path);
 
 /* Bytes free on the file system that holds `path` or would hold it; SIZE_MAX if unknown. */
 size_t tf_disk_free_bytes(const char *path);

@@ -149,3 +149,10 @@ tf_status tf_h5_close(tf_h5 *file)
     return is_writing(file) ? tf_publish(file->status, file->temporary.text, file->path.text, file->error)
                             : file->status;
 }
+
+void tf_h5_abandon(tf_h5 *file)
+{
+    if (file->id >= 0)
+        H5Fclose(file->id);
+    file->id = H5I_INVALID_HID;
+}

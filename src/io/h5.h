@@ -9,7 +9,7 @@
 
 #include "src/base/array.h"
 #include "src/base/text.h"
-#include "src/io/files.h"
+#include "src/io/numbered.h"
 
 typedef struct tf_h5 {
     int64_t id;
@@ -28,6 +28,12 @@ void tf_h5_open(tf_h5 *file, const char *path, tf_error *error);
 void tf_h5_create(tf_h5 *file, const char *path, bool with_checksums, tf_error *error);
 
 TF_STATUS tf_h5_close(tf_h5 *file);
+
+/* Closes a file that was opened for reading, if it is still open, when the outcome no longer matters. */
+void tf_h5_abandon(tf_h5 *file);
+
+/* Reads every object and every value, which makes HDF5 test all checksums. */
+void tf_h5_verify(tf_h5 *file);
 
 /* Records a failure of the caller's own, after the file's name. */
 void tf_h5_reject(tf_h5 *file, const char *format, ...) TF_PRINTF(2, 3);

@@ -8,19 +8,34 @@
 
 enum { TF_MAX_COLUMNS = 64 };
 
-/* Starts as {0}. */
+#define TF_DIAGNOSTICS "diagnostics.csv"
+
+/* Starts as {.name, .header}. */
 typedef struct tf_series {
+    const char *name, *header;
+    int64_t bytes; /* that it holds */
     tf_path path;
     int file;
     bool is_open;
-    int64_t bytes;
 } tf_series;
 
-TF_STATUS tf_series_open(tf_series *series, const char *path, const char *header, tf_error *error);
+/* Cuts the file back to `bytes`, or to its last whole row if it has become shorter than that. */
+TF_STATUS tf_series_open(tf_series *series, const char *directory, tf_error *error);
 
 /* A row goes out in one write, so a reader can follow the file as it grows. */
 TF_STATUS tf_series_add(tf_series *series, const double *values, size_t count, tf_error *error);
 
+/* Another thread may call this while rows are added. */
+TF_STATUS tf_series_sync(const tf_series *series, tf_error *error);
+
 TF_STATUS tf_series_close(tf_series *series, tf_error *error);
+
+typedef struct tf_column {
+    size_t rows;
+    double last, largest; /* the largest in size */
+} tf_column;
+
+/* Reads one column of the whole rows. One that is missing has no rows. */
+TF_STATUS tf_series_scan(const char *path, const char *name, tf_column *column, tf_error *error);
 
 #endif

@@ -28,12 +28,7 @@ static bool is_written(int dataset, unsigned fields)
     return (datasets[dataset].option & ~fields) == 0;
 }
 
-tf_word tf_snapshot_name(size_t number)
-{
-    tf_word name;
-    snprintf(name.text, sizeof name.text, "snapshot_%04zu.hdf5", number);
-    return name;
-}
+const tf_numbered tf_snapshot_names = {"snapshot_", ".hdf5"};
 
 size_t tf_snapshot_bytes(size_t bodies, unsigned fields)
 {
@@ -150,7 +145,7 @@ tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_er
 }
 
 /* The index holds none of the user's text, and only relative names, so the directory may be moved. */
-static void index_dataset(tf_text *xml, size_t number, int type, int64_t count, int d)
+static void index_dataset(tf_text *xml, int64_t number, int type, int64_t count, int d)
 {
     const struct dataset *dataset = &datasets[d];
     if (d == COORDINATES)
@@ -163,21 +158,21 @@ static void index_dataset(tf_text *xml, size_t number, int type, int64_t count, 
                 "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" "
                 "Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
                 d == IDS ? "Int" : "Float", tf_type_bytes(dataset->stored), (long long)count,
-                dataset->columns ? " 3" : "", tf_snapshot_name(number).text, type, dataset->name,
-                d == COORDINATES ? "Geometry" : "Attribute");
+                dataset->columns ? " 3" : "", tf_numbered_name(&tf_snapshot_names, number).text, type,
+                dataset->name, d == COORDINATES ? "Geometry" : "Attribute");
 }
 
-tf_status tf_write_snapshot_index(const char *path, const double *times, size_t snapshots,
-                                  const int64_t count[TF_TYPES], unsigned fields, tf_error *error)
+tf_status tf_write_snapshot_index(const char *path, const tf_index_entry *entries, int64_t snapshots,
+                                  const int64_t count[TF_TYPES], tf_error *error)
 {
     tf_text xml = {0};
     tf_text_add(&xml, "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
                       "<Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
-    for (size_t number = 0; number < snapshots; number++) {
+    for (int64_t number = 0; number < snapshots; number++) {
         tf_text_add(&xml,
                     " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time "
                     "Value=\"%s\"/>\n",
-                    tf_number(times[number]).text);
+                    tf_number(entries[number].time).text);
         for (int type = 0; type < TF_TYPES; type++) {
             if (count[type] == 0)
                 continue;
@@ -187,7 +182,7 @@ tf_status tf_write_snapshot_index(const char *path, const double *times, size_t 
                         "NodesPerElement=\"1\"/>\n",
                         type, (long long)count[type]);
             for (int d = 0; d < DATASETS; d++)
-                if (is_written(d, fields))
+                if (is_written(d, (unsigned)entries[number].fields))
                     index_dataset(&xml, number, type, count[type], d);
             tf_text_add(&xml, "  </Grid>\n");
         }

@@ -4,6 +4,7 @@
 
 #include "src/base/text.h"
 #include "src/base/units.h"
+#include "src/io/numbered.h"
 #include "src/io/particles.h"
 
 enum { TF_SNAPSHOT_FORMAT_VERSION = 1 };
@@ -31,14 +32,19 @@ typedef struct tf_snapshot {
     tf_force_error force_error;
 } tf_snapshot;
 
-tf_word tf_snapshot_name(size_t number);
+extern const tf_numbered tf_snapshot_names;
 size_t tf_snapshot_bytes(size_t bodies, unsigned fields);
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
 
 #define TF_SNAPSHOT_INDEX "snapshots.xmf2"
 
-/* Lists snapshots 0 to snapshots - 1, which all have these counts and fields. */
-TF_STATUS tf_write_snapshot_index(const char *path, const double *times, size_t snapshots,
-                                  const int64_t count[TF_TYPES], unsigned fields, tf_error *error);
+/* Two float64 values, so that a list of them is a dataset. */
+typedef struct tf_index_entry {
+    double time, fields;
+} tf_index_entry;
+
+/* Lists snapshots 0 to snapshots - 1, which all have these counts. */
+TF_STATUS tf_write_snapshot_index(const char *path, const tf_index_entry *entries, int64_t snapshots,
+                                  const int64_t count[TF_TYPES], tf_error *error);
 
 #endif

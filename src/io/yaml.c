@@ -1,13 +1,12 @@
 /* Documents from and to YAML: the one file that knows libyaml. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
 #include "src/io/document.h"
+#include "src/io/files.h"
 
 /* Far beyond any pipeline, and small enough that a wrong or hostile file is refused at once. */
-enum { MAX_BYTES = 1 << 20, MAX_DEPTH = 16, MAX_NODES = 20000 };
+enum { MAX_DEPTH = 16, MAX_NODES = 20000 };
 
 typedef struct reader {
     yaml_parser_t parser;
@@ -185,24 +184,17 @@ tf_status tf_yaml_parse(tf_document *document, const char *text, size_t length, 
 
 tf_status tf_yaml_read(tf_document *document, const char *path, tf_node **root, tf_error *error)
 {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return TF_REFUSE_ERRNO(error, "%s", path);
-    char *text = malloc(MAX_BYTES + 1);
-    const size_t length = text ? fread(text, 1, MAX_BYTES + 1, file) : 0;
-    const tf_status status = !text          ? TF_OUT_OF_MEMORY(error)
-                             : ferror(file) ? TF_REFUSE_ERRNO(error, "%s", path)
-                             : length > MAX_BYTES
-                                 ? TF_REFUSE(error, "%s: larger than 1 MiB, so not a pipeline file", path)
-                                 : tf_yaml_parse(document, text, length, (tf_place){path, 1, 1}, root, error);
-    free(text);
-    fclose(file);
+    tf_text text = {0};
+    tf_status status = tf_read_file(path, TF_MAX_YAML_BYTES, &text, error);
+    if (status == TF_OK)
+        status = tf_yaml_parse(document, text.data, text.length, (tf_place){path, 1, 1}, root, error);
+    tf_text_free(&text);
     return status;
 }
 
 static int collect_output(void *text, unsigned char *buffer, size_t size)
 {
-    tf_text_add(text, "%.*s", (int)size, (const char *)buffer);
+    tf_text_add_bytes(text, buffer, size);
     return !((tf_text *)text)->failed;
 }
 

@@ -11,7 +11,8 @@ typedef struct diagnose {
 } diagnose;
 
 static const tf_option options[] = {
-    {TF_INTERVAL(diagnose, every), .if_unset = "every step", .help = "The time between rows."},
+    {TF_INTERVAL(diagnose, every), .may_change = true, .if_unset = "every step",
+     .help = "The time between rows."},
     {0},
 };
 
@@ -29,6 +30,10 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     diagnose *self = stage->section.values;
     const double row_bytes = 320;
     TF_DECLARE(&run->arena, "partial totals", TF_SCRATCH, self->parts, TF_TOTAL_PARTS);
+    self->series = (tf_series){.name = TF_DIAGNOSTICS, .header = header};
+    tf_run_add_series(run, stage, &self->series);
+    TF_KEEP(run, "diagnose", "first_energy", self->first_energy);
+    TF_KEEP(run, "diagnose", "largest_energy_error", self->largest_energy_error);
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, interval(self, run));
     return TF_OK;
 }
@@ -80,11 +85,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     diagnose *self = stage->section.values;
     if (!tf_clock_is_due(&run->clock, interval(self, run)))
         return TF_OK;
-    if (!self->series.is_open) {
-        tf_path path;
-        TF_TRY(tf_run_output_path(run, "diagnostics.csv", &path, error));
-        TF_TRY(tf_series_open(&self->series, path.text, header, error));
-    }
+    TF_TRY(tf_run_open_outputs(run, error));
     tf_totals totals = {{0}};
     TF_TRY(sum_totals(self, run, &totals, error));
     return add_row(self, run, totals.sum, error);
@@ -92,17 +93,10 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    diagnose *self = stage->section.values;
-    if (run->clock.steps > 0)
+    const diagnose *self = stage->section.values;
+    if (run->clock.step > 0)
         tf_say(&run->log, TF_NOTE, "largest energy error |dE/E|: %.1e", self->largest_energy_error);
-    return tf_series_close(&self->series, error);
-}
-
-static void release(tf_stage *stage, tf_run *run)
-{
-    tf_error ignored; /* the file is still open only if the run has failed already */
-    const tf_status status = tf_series_close(&((diagnose *)stage->section.values)->series, &ignored);
-    (void)status;
+    return TF_OK;
 }
 
 const tf_stage_kind tf_diagnose_stage = {
@@ -115,5 +109,5 @@ const tf_stage_kind tf_diagnose_stage = {
     .plan = plan,
     .step = step,
     .finish = finish,
-    .release = release,
+
 };

@@ -59,6 +59,20 @@ static tf_status divide_into_species(const force *self, tf_nbody *nbody, tf_erro
     return TF_OK;
 }
 
+static void keep_control(tf_run *run, tf_accuracy *control)
+{
+    TF_KEEP(run, "force", "tolerance", control->tolerance);
+    TF_KEEP(run, "force", "savings", control->savings);
+    TF_KEEP(run, "force", "checks", control->checks);
+    TF_KEEP(run, "force", "calibrations", control->calibrations);
+    TF_KEEP(run, "force", "is_exact", control->is_exact);
+    TF_KEEP_ARRAY(run, "force", "errors", control->errors);
+    TF_KEEP(run, "force", "error_median", control->measured.median);
+    TF_KEEP(run, "force", "error_p99", control->measured.p99);
+    TF_KEEP(run, "force", "error_time", control->measured.time);
+    TF_KEEP(run, "force", "error_sample", control->measured.sample);
+}
+
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     force *self = stage->section.values;
@@ -67,6 +81,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     TF_DECLARE_STATE(&run->arena, "field", nbody->field, TF_FLOAT64, (size_t)nbody->count, 4);
     tf_gravity_declare(&self->gravity, nbody->count, &run->arena);
     if (self->method == BY_TREE) {
+        keep_control(run, &self->control);
+        nbody->force_error = self->control.measured;
         self->calibration_timer = tf_run_add_timer(run, stage->section.name, "first calibration");
         self->check_timer = tf_run_add_timer(run, stage->section.name, "accuracy checks");
     }
@@ -142,8 +158,10 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
            "force error: median %.1e, 99th percentile %.1e (checks: %lld, calibrations: %lld)",
            measured->median, measured->p99, (long long)self->control.checks,
            (long long)self->control.calibrations);
-    tf_say(&run->log, TF_NOTE, "last step, for each body: %.0f pairs, %.0f near cells, %.1f far cells",
-           (double)work->pairs / bodies, (double)work->near_cells / bodies, (double)work->far_cells / bodies);
+    if (work->pairs > 0)
+        tf_say(&run->log, TF_NOTE, "last step, for each body: %.0f pairs, %.0f near cells, %.1f far cells",
+               (double)work->pairs / bodies, (double)work->near_cells / bodies,
+               (double)work->far_cells / bodies);
     return TF_OK;
 }
 

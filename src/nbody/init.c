@@ -1,5 +1,6 @@
 /* The init stage: adds bodies, from a file or from a profile. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "src/nbody/nbody.h"
 #include "src/nbody/profiles.h"
@@ -12,7 +13,8 @@ typedef struct init {
     double position[3], velocity[3];
 
     tf_particle_header header;
-    int gas_type; /* that a file's gas becomes */
+    int64_t fingerprint; /* of the file */
+    int gas_type;        /* that a file's gas becomes */
 } init;
 
 static const char *const profiles[] = {
@@ -87,6 +89,24 @@ static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+/* A resumed run does not need the file, but one that has changed means that its user expects another run. */
+static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    init *self = stage->section.values;
+    if (!self->file)
+        return TF_OK;
+    const int64_t present = self->fingerprint = tf_fingerprint(self->file);
+    char name[32];
+    snprintf(name, sizeof name, "fingerprint_%td", stage - run->pipeline->stages);
+    TF_KEEP(run, "init", name, self->fingerprint);
+    if (present == 0 || present == self->fingerprint)
+        return TF_OK;
+    return TF_REFUSE_AT(tf_place_of(&stage->section, "file"), error,
+                        "%s has changed since the run in %s started from it. Pass --fresh to start "
+                        "anew, or move the file away to go on without it",
+                        self->file, run->directory.path.text);
+}
+
 static tf_profile profile_of(const tf_stage *stage, const tf_run *run)
 {
     const init *self = stage->section.values;
@@ -150,5 +170,6 @@ const tf_stage_kind tf_init_stage = {
     .may_repeat = true,
     .writes = {TF_USE_BODIES},
     .survey = survey,
+    .plan = plan,
     .load = load,
 };

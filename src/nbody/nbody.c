@@ -22,6 +22,8 @@ static bool has_stage(tf_pipeline *pipeline, const tf_stage_kind *kind)
 static tf_status plan(tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
+    TF_KEEP_ARRAY(run, "model", "count_of_type", nbody->count_of_type);
+    TF_KEEP(run, "model", "mass", nbody->mass);
     double count = 0;
     for (int type = 0; type < TF_TYPES; type++)
         count += (double)nbody->count_of_type[type];
@@ -35,7 +37,7 @@ static tf_status plan(tf_run *run, tf_error *error)
     TF_DECLARE_STATE(&run->arena, "bodies", nbody->bodies, TF_FLOAT64, n, 4);
     TF_DECLARE_STATE(&run->arena, "velocities", nbody->velocities, TF_FLOAT64, n, 3);
     TF_DECLARE_STATE(&run->arena, "ids", nbody->ids, TF_INT64, n, 1);
-    run->loading_bytes = tf_assembly_bytes(n);
+    run->loading_bytes = run->checkpoints.is_resuming ? 0 : tf_assembly_bytes(n);
 
     if (run->clock.steps > 0 && !has_stage(run->pipeline, &tf_integrate_stage))
         tf_say(&run->log, TF_WARNING, "there is no integrate stage, so nothing will move");

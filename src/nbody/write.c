@@ -3,12 +3,14 @@
 
 #include "src/nbody/nbody.h"
 
+enum { MAX_SNAPSHOTS = 1000000 };
+
 typedef struct output {
     double every;
     unsigned fields;
 
-    double *times; /* of the snapshots so far */
-    size_t snapshots;
+    tf_index_entry *entries; /* of the snapshots so far */
+    int64_t snapshots;
 
     /* The writer's, while the job is pending. */
     tf_job job;
@@ -16,16 +18,16 @@ typedef struct output {
     tf_staging staging;
     tf_snapshot snapshot;
     tf_path path, index_path;
-    size_t indexed;
-    bool is_last;
+    int64_t indexed;
+    const int64_t *count_of_type;
 } output;
 
 static const char *const optional_fields[] = {"acceleration", "potential", NULL};
 
 static const tf_option options[] = {
-    {TF_INTERVAL(output, every), .if_unset = "the first and the last moment only",
+    {TF_INTERVAL(output, every), .may_change = true, .if_unset = "the first and the last moment only",
      .help = "The time between snapshots. There is always one at the end."},
-    {TF_CHOICES(output, fields, optional_fields), .fallback = "[]",
+    {TF_CHOICES(output, fields, optional_fields), .may_change = true, .fallback = "[]",
      .help = "What to write besides coordinates, velocities, masses and IDs."},
     {0},
 };
@@ -43,25 +45,38 @@ static size_t staging_bytes(const output *self, size_t bodies)
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    const output *self = stage->section.values;
+    output *self = stage->section.values;
     const tf_nbody *nbody = run->state;
-    const int64_t snapshots = tf_clock_outputs(&run->clock, self->every);
-    run->host_bytes += staging_bytes(self, nbody->count) + (size_t)snapshots * sizeof *self->times;
-    run->disk_bytes += (double)snapshots * (double)tf_snapshot_bytes(nbody->count, self->fields);
+    const size_t coming = (size_t)tf_clock_outputs(&run->clock, self->every);
+    TF_KEEP(run, "write", "snapshots", self->snapshots);
+    const size_t most = (size_t)self->snapshots + coming;
+    if (most > MAX_SNAPSHOTS)
+        return TF_REFUSE_AT(tf_place_of(&stage->section, "every"), error,
+                            "write.every calls for %zu snapshots, and the limit is %d", most, MAX_SNAPSHOTS);
+    self->entries = calloc(most + 1, sizeof *self->entries);
+    if (!self->entries)
+        return TF_OUT_OF_MEMORY(error);
+    tf_keep(run, "write", "times_and_fields", (tf_array){TF_FLOAT64, most, 2, .data = self->entries},
+            &self->snapshots);
+    run->host_bytes += staging_bytes(self, nbody->count);
+    run->disk_bytes += (double)coming * (double)tf_snapshot_bytes(nbody->count, self->fields);
     return TF_OK;
 }
 
-/* The index is written whole each time, so in a long series it is left to lag by up to 1%. */
+static tf_status write_index(output *self, tf_error *error)
+{
+    self->indexed = self->snapshots;
+    return tf_write_snapshot_index(self->index_path.text, self->entries, self->snapshots, self->count_of_type,
+                                   error);
+}
+
+/* The index is written whole each time, so in a long series it lags by up to 1% until the run stops. */
 static tf_status write_files(void *context, tf_error *error)
 {
     output *self = context;
     TF_TRY(self->device->ops->await_staging(self->device, &self->staging, error));
     TF_TRY(tf_write_snapshot(self->path.text, &self->snapshot, error));
-    if (!self->is_last && self->snapshots <= self->indexed + self->indexed / 100)
-        return TF_OK;
-    self->indexed = self->snapshots;
-    return tf_write_snapshot_index(self->index_path.text, self->times, self->snapshots, self->snapshot.count,
-                                   self->fields, error);
+    return self->snapshots > self->indexed + self->indexed / 100 ? write_index(self, error) : TF_OK;
 }
 
 static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
@@ -70,11 +85,20 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     self->job = (tf_job){.write = write_files, .context = self};
     self->device = run->device;
-    self->times = calloc((size_t)tf_clock_outputs(&run->clock, self->every), sizeof *self->times);
-    if (!self->times)
-        return TF_OUT_OF_MEMORY(error);
+    self->count_of_type = nbody->count_of_type;
     return run->device->ops->open_staging(run->device, &self->staging, staging_bytes(self, nbody->count),
                                           error);
+}
+
+/* The index goes first, so that it never lists a file that is gone. */
+static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    output *self = stage->section.values;
+    const char *directory = run->directory.path.text;
+    TF_TRY(tf_directory_file(&run->directory, TF_SNAPSHOT_INDEX, &self->index_path, error));
+    TF_TRY(self->snapshots > 0 ? write_index(self, error) : tf_remove(self->index_path.text, error));
+    TF_TRY(tf_remove_unfinished(directory, &tf_snapshot_names, error));
+    return tf_remove_numbered(directory, &tf_snapshot_names, self->snapshots, INT64_MAX, error);
 }
 
 /* Queues a copy behind the `*used` bytes already staged, and tells where it will be. */
@@ -119,20 +143,21 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     if (!tf_clock_is_due(&run->clock, self->every))
         return TF_OK;
     TF_TRY(tf_writer_await(&run->writer, &self->job, error));
-    const tf_word name = tf_snapshot_name(self->snapshots);
-    TF_TRY(tf_run_output_path(run, name.text, &self->path, error));
-    TF_TRY(tf_run_output_path(run, TF_SNAPSHOT_INDEX, &self->index_path, error));
+    TF_TRY(tf_run_open_outputs(run, error));
+    TF_TRY(
+        tf_numbered_path(&self->path, run->directory.path.text, &tf_snapshot_names, self->snapshots, error));
     TF_TRY(stage_snapshot(self, run, error));
-    self->times[self->snapshots++] = self->snapshot.time;
-    self->is_last = run->clock.step == run->clock.steps;
+    self->entries[self->snapshots++] = (tf_index_entry){self->snapshot.time, self->fields};
     tf_writer_submit(&run->writer, &self->job);
     return TF_OK;
 }
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    const output *self = stage->section.values;
-    tf_say(&run->log, TF_NOTE, "wrote %zu snapshot%s; open %s in ParaView", self->snapshots,
+    output *self = stage->section.values;
+    if (self->indexed < self->snapshots)
+        TF_TRY(write_index(self, error));
+    tf_say(&run->log, TF_NOTE, "%lld snapshot%s: open %s in ParaView", (long long)self->snapshots,
            self->snapshots == 1 ? "" : "s", self->index_path.text);
     return TF_OK;
 }
@@ -140,7 +165,7 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 static void release(tf_stage *stage, tf_run *run)
 {
     output *self = stage->section.values;
-    free(self->times);
+    free(self->entries);
     if (self->device)
         self->device->ops->close_staging(self->device, &self->staging);
 }
@@ -155,6 +180,7 @@ const tf_stage_kind tf_write_stage = {
     .also_reads = also_reads,
     .plan = plan,
     .start = start,
+    .roll_back = roll_back,
     .step = step,
     .finish = finish,
     .release = release,

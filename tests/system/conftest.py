@@ -29,3 +29,10 @@ def run(request, gpu_problem):
 def cpu():
     """For what does not depend on the back end."""
     return Runner("cpu")
+
+
+@pytest.fixture
+def gpu(gpu_problem):
+    if gpu_problem:
+        pytest.skip(gpu_problem)
+    return Runner("cuda")

@@ -23,9 +23,9 @@ def sample(name):
     return path
 
 
-def treefall(*arguments, status=0, env=None, **options):
+def treefall(*arguments, status=0, env=None, program=PROGRAM, **options):
     result = subprocess.run(
-        [PROGRAM, *map(str, arguments)],
+        [program, *map(str, arguments)],
         capture_output=True,
         text=True,
         errors="replace",
@@ -73,6 +73,10 @@ def write_bodies(path, x, v=None, mass=None, ids=None, kind=1, time=0.0):
 
 def snapshots(directory="out"):
     return sorted(Path(directory).glob("snapshot_*.hdf5"))
+
+
+def checkpoints(directory="out"):
+    return sorted(Path(directory).glob("checkpoint_*.hdf5"))
 
 
 def read(path, name):

@@ -58,9 +58,7 @@ def test_the_back_end_without_a_gpu():
     assert "running on the CPU" in treefall("run", "p.yaml", env=NO_GPU).stderr
 
 
-def test_auto_takes_the_gpu(gpu_problem):
-    if gpu_problem:
-        pytest.skip(gpu_problem)
+def test_auto_takes_the_gpu(gpu):
     Path("p.yaml").write_text(SMALL)
     assert "running on the GPU" in treefall("run", "p.yaml").stderr
 

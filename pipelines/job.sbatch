@@ -1,0 +1,40 @@
+#!/bin/bash
+# A Slurm job that requeues itself until its run ends. `treefall slurm` prints one made to measure.
+#
+#   sbatch [--partition=... --time=...] job.sbatch PIPELINE.yaml RUN_DIRECTORY [MORE FLAGS FOR treefall run]
+#
+#SBATCH --job-name=treefall
+#SBATCH --time=24:00:00
+#SBATCH --ntasks=1
+#SBATCH --cpus-per-task=4
+#SBATCH --gres=gpu:1
+#SBATCH --signal=B:USR1@300
+#SBATCH --requeue
+#SBATCH --open-mode=append
+
+output=${2:?usage: sbatch job.sbatch PIPELINE.yaml RUN_DIRECTORY [FLAGS]}
+command=("${TREEFALL:-treefall}" run "$1" "${@:3}")
+
+# From here on nothing needs editing.
+
+# treefall stops ahead of the job's end by itself. Slurm's USR1 is a second line of defence.
+job() { SLURM_TIME_FORMAT=%s squeue --noheader --jobs "$SLURM_JOB_ID" --format "$1" 2>/dev/null; }
+end=$(job %e)
+if [[ $end =~ ^[0-9]+$ ]]; then export SLURM_JOB_END_TIME=$end; fi
+
+# A trap runs only while bash waits for a background process, and then it cuts the wait short.
+pid='' interrupted='' cancelled=''
+trap 'interrupted=yes; kill -USR1 "$pid" 2>/dev/null' USR1
+trap 'interrupted=yes cancelled=yes; kill -TERM "$pid" 2>/dev/null' TERM INT
+"${command[@]}" --output "$output" &
+pid=$!
+while interrupted=''; wait "$pid"; status=$?; [[ $interrupted ]]; do :; done
+
+# 75: stopped early, with a good checkpoint. Never requeue what was cancelled, or stopped by its STOP file.
+if ((status == 75)) && [[ ! -e $output/STOPPED && $(job %T) != @(CANCELLED|COMPLETING) && ! $cancelled ]]; then
+  for _ in {1..10}; do
+    [[ $cancelled ]] || scontrol requeue "$SLURM_JOB_ID" && break
+    sleep 30 # the controller may be restarting
+  done
+fi
+exit "$status"

@@ -1,0 +1,87 @@
+/* Checkpoints: the arena's persistent fields, and the values that the engine and the stages keep on the host.
+ * docs/files.md has the layout, and docs/cluster.md the protocol. */
+#ifndef TF_ENGINE_CHECKPOINT_H
+#define TF_ENGINE_CHECKPOINT_H
+
+#include "src/base/device.h"
+#include "src/engine/clock.h"
+#include "src/engine/stage.h"
+#include "src/engine/writer.h"
+#include "src/io/h5.h"
+
+enum { TF_CHECKPOINT_FORMAT_VERSION = 1, TF_MAX_KEPT = 96 };
+
+#define TF_CHECKPOINT_GROUP "/Checkpoint"
+#define TF_CHECKPOINT_PIPELINE TF_CHECKPOINT_GROUP "/pipeline"
+
+extern const tf_numbered tf_checkpoint_names;
+
+typedef struct tf_dataset_name {
+    char text[128];
+} tf_dataset_name;
+
+tf_dataset_name tf_kept_name(const char *owner, const char *name);
+tf_dataset_name tf_field_name(const char *name);
+
+typedef struct tf_kept {
+    tf_dataset_name name;
+    tf_array value;
+    const int64_t *rows_in_use; /* NULL: all */
+    tf_array copy;              /* the writer's */
+} tf_kept;
+
+typedef struct tf_checkpoints {
+    tf_kept kept[TF_MAX_KEPT];
+    size_t kept_count;
+
+    bool is_resuming;
+    tf_h5 resumed; /* open from tf_resume_choose to tf_resume_restore */
+    int64_t resumed_number;
+    tf_text earlier; /* the pipeline of the run that is continued, or started over */
+
+    tf_staging staging;
+    tf_job job;
+    int timer;
+    int64_t number;                 /* of the next one */
+    double last_moment;             /* when the last one was taken, in wall seconds */
+    _Atomic double longest_seconds; /* that one took to reach the disk; 0 until one has */
+} tf_checkpoints;
+
+/* For plans. */
+
+/* Makes a value part of every checkpoint. In a resumed run it is restored at once. */
+void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, const int64_t *rows_in_use);
+
+#define TF_TYPE_OF(value) _Generic((value), double : TF_FLOAT64, int64_t : TF_INT64)
+#define TF_KEEP(run, owner, name, value)                                                                     \
+    tf_keep(run, owner, name, (tf_array){TF_TYPE_OF(value), 1, .data = &(value)}, NULL)
+#define TF_KEEP_ARRAY(run, owner, name, values)                                                              \
+    tf_keep(run, owner, name, (tf_array){TF_TYPE_OF((values)[0]), TF_COUNT(values), .data = (values)}, NULL)
+
+/* For the engine. */
+
+size_t tf_checkpoint_bytes(const tf_run *run);
+TF_STATUS tf_checkpoints_open(tf_run *run, tf_error *error);
+void tf_checkpoints_close(tf_run *run);
+
+bool tf_checkpoint_is_due(tf_run *run);
+
+/* Copies the state, and leaves the rest to the writer. */
+TF_STATUS tf_checkpoint_take(tf_run *run, tf_error *error);
+
+/* Opens a checkpoint if every checksum in it holds. `*is_damaged` tells damage from other failures. */
+TF_STATUS tf_checkpoint_verify(tf_h5 *file, const char *path, bool *is_damaged, tf_error *error);
+void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock);
+void tf_keep_clock(tf_run *run);
+
+/* Opens the newest checkpoint that verifies. A run that never had one starts over. */
+TF_STATUS tf_resume_choose(tf_run *run, tf_error *error);
+TF_STATUS tf_resume_restore(tf_run *run, tf_error *error);
+
+/* Renames the checkpoints that were passed over, so that pruning does not count them. */
+TF_STATUS tf_resume_set_aside(tf_run *run, tf_error *error);
+
+/* Refuses, listing each with both values, options that differ from the earlier run's and must not. */
+TF_STATUS tf_check_changes(tf_run *run, tf_error *error);
+
+#endif

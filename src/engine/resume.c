@@ -1,0 +1,128 @@
+/* Reading checkpoints back. */
+#include <stdio.h>
+
+#include "src/engine/run.h"
+
+static const struct clock_value {
+    const char *name;
+    tf_type type;
+    size_t offset;
+} clock_values[] = {
+    {"start", TF_FLOAT64, offsetof(tf_clock, start)}, {"end", TF_FLOAT64, offsetof(tf_clock, end)},
+    {"dt", TF_FLOAT64, offsetof(tf_clock, dt)},       {"step", TF_INT64, offsetof(tf_clock, step)},
+    {"steps", TF_INT64, offsetof(tf_clock, steps)},
+};
+
+static tf_array view_of(tf_clock *clock, const struct clock_value *value)
+{
+    return (tf_array){value->type, 1, .data = (char *)clock + value->offset};
+}
+
+void tf_keep_clock(tf_run *run)
+{
+    for (size_t k = 0; k < TF_COUNT(clock_values); k++)
+        tf_keep(run, "time", clock_values[k].name, view_of(&run->clock, &clock_values[k]), NULL);
+}
+
+void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock)
+{
+    for (size_t k = 0; k < TF_COUNT(clock_values); k++) {
+        const tf_dataset_name name = tf_kept_name("time", clock_values[k].name);
+        tf_h5_read(file, name.text, view_of(clock, &clock_values[k]));
+    }
+}
+
+tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, bool *is_damaged, tf_error *error)
+{
+    double version = 0;
+    tf_h5_open(file, path, error);
+    if (!tf_h5_get(file, TF_CHECKPOINT_GROUP, "format_version", &version, 1))
+        tf_h5_reject(file, "not a treefall checkpoint");
+    if (version > TF_CHECKPOINT_FORMAT_VERSION)
+        tf_h5_reject(file, "its format version is %g, and this treefall reads up to %d: use a later one",
+                     version, TF_CHECKPOINT_FORMAT_VERSION);
+    tf_h5_verify(file);
+    *is_damaged = file->status == TF_BAD_INPUT && version <= TF_CHECKPOINT_FORMAT_VERSION;
+    return file->status == TF_OK ? TF_OK : tf_h5_close(file);
+}
+
+static tf_status start_over(tf_run *run, tf_error *error)
+{
+    const char *directory = run->directory.path.text;
+    if (!tf_directory_has(&run->directory, TF_STARTING_FILE))
+        return TF_FAIL(error,
+                       "%s holds a run but none of its checkpoints. Put one back, or pass --fresh to move it "
+                       "aside and start anew",
+                       directory);
+    tf_say(&run->log, TF_WARNING, "the run in %s ended before its first checkpoint, so it starts over",
+           directory);
+    tf_path path;
+    TF_TRY(tf_directory_file(&run->directory, TF_RESOLVED_PIPELINE, &path, error));
+    return tf_exists(path.text) ? tf_read_file(path.text, TF_MAX_YAML_BYTES, &run->checkpoints.earlier, error)
+                                : TF_OK;
+}
+
+tf_status tf_resume_choose(tf_run *run, tf_error *error)
+{
+    tf_checkpoints *self = &run->checkpoints;
+    const char *directory = run->directory.path.text;
+    int64_t number = 0;
+    TF_TRY(tf_find_numbered(directory, &tf_checkpoint_names, INT64_MAX, &number, error));
+    self->number = number + 1;
+    if (number < 0)
+        return start_over(run, error);
+    while (number >= 0) {
+        tf_path path;
+        bool is_damaged = false;
+        TF_TRY(tf_numbered_path(&path, directory, &tf_checkpoint_names, number, error));
+        const tf_status status = tf_checkpoint_verify(&self->resumed, path.text, &is_damaged, error);
+        if (!is_damaged) {
+            TF_TRY(status);
+            self->is_resuming = true;
+            self->resumed_number = number;
+            tf_h5_read_text(&self->resumed, TF_CHECKPOINT_PIPELINE, &self->earlier);
+            return self->resumed.status;
+        }
+        tf_say(&run->log, TF_WARNING, "DAMAGED CHECKPOINT, falling back to the one before: %s",
+               error->message);
+        TF_TRY(tf_find_numbered(directory, &tf_checkpoint_names, number, &number, error));
+    }
+    return TF_FAIL(error,
+                   "no checkpoint in %s is usable. Put a good one back, or pass --fresh to move the run "
+                   "aside and start anew",
+                   directory);
+}
+
+tf_status tf_resume_restore(tf_run *run, tf_error *error)
+{
+    tf_checkpoints *self = &run->checkpoints;
+    TF_EACH_FIELD (field, &run->arena) {
+        if (field->lifetime != TF_PERSISTENT)
+            continue;
+        const tf_dataset_name name = tf_field_name(field->name);
+        tf_array values = field->shape;
+        values.data = self->staging.data;
+        tf_h5_read(&self->resumed, name.text, values);
+        TF_TRY(self->resumed.status);
+        TF_TRY(
+            run->device->ops->upload(run->device, tf_field_memory(field), values.data, field->bytes, error));
+    }
+    tf_say(&run->log, TF_NOTE, "resuming from %s at time %s", self->resumed.path.text,
+           tf_number(tf_clock_time(&run->clock)).text);
+    return tf_h5_close(&self->resumed);
+}
+
+tf_status tf_resume_set_aside(tf_run *run, tf_error *error)
+{
+    const char *directory = run->directory.path.text;
+    for (int64_t number = INT64_MAX;;) {
+        tf_path path, aside;
+        TF_TRY(tf_find_numbered(directory, &tf_checkpoint_names, number, &number, error));
+        if (number <= run->checkpoints.resumed_number)
+            return TF_OK;
+        TF_TRY(tf_numbered_path(&path, directory, &tf_checkpoint_names, number, error));
+        TF_TRY(tf_path_format(&aside, error, "%s.damaged", path.text));
+        if (rename(path.text, aside.text) != 0)
+            return TF_FAIL_ERRNO(error, "cannot rename %s", path.text);
+    }
+}

@@ -1,0 +1,59 @@
+#include "src/engine/stop.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "src/base/host.h"
+#include "src/engine/run.h"
+
+double tf_deadline(double start, double max_walltime)
+{
+    const double requeue_seconds = 10;
+    double deadline = max_walltime > 0 ? start + max_walltime : INFINITY;
+    const char *job_end = getenv("SLURM_JOB_END_TIME");
+    const double unix_time = job_end ? strtod(job_end, NULL) : 0;
+    if (unix_time > 0)
+        deadline = fmin(deadline, tf_wall_seconds() + unix_time - (double)time(NULL) - requeue_seconds);
+    /* A little is held back for the process to end. */
+    return isinf(deadline) ? 0 : deadline - fmin(0.02 * fabs(deadline - start), 60);
+}
+
+/* Until a checkpoint has been timed, it and the output ahead of it are taken to go to a slow disk. */
+static double seconds_to_stop(const tf_run *run)
+{
+    const double slow_disk = 100e6, measured = run->checkpoints.longest_seconds;
+    return measured > 0 ? measured : 0.1 + (double)run->host_bytes / slow_disk;
+}
+
+const char *tf_stop_reason(tf_stop *stop, tf_run *run)
+{
+    const double now = tf_wall_seconds(), file_interval = 0.25; /* spares a cluster's metadata server */
+    const bool has_stepped = stop->looks++ > 0;
+    stop->longest_step = has_stepped ? fmax(stop->longest_step, now - stop->last_look) : 0;
+    stop->last_look = now;
+    const int signal = stop->signal ? *stop->signal : 0;
+    if (signal != 0)
+        return strsignal(signal);
+    if (now >= stop->next_file_look) {
+        stop->next_file_look = now + file_interval;
+        if (tf_directory_has(&run->directory, TF_STOP_FILE))
+            return "the " TF_STOP_FILE " file";
+    }
+    /* Every start takes a step, so that a job that is too short still ends some day. */
+    const bool is_late =
+        stop->deadline != 0 && now + 2 * (stop->longest_step + seconds_to_stop(run)) >= stop->deadline;
+    return has_stepped && is_late ? "the time limit" : NULL;
+}
+
+tf_status tf_stop_acknowledge(const tf_run *run, tf_error *error)
+{
+    tf_path request, receipt;
+    TF_TRY(tf_directory_file(&run->directory, TF_STOP_FILE, &request, error));
+    TF_TRY(tf_directory_file(&run->directory, TF_STOPPED_FILE, &receipt, error));
+    if (tf_exists(request.text) && rename(request.text, receipt.text) != 0)
+        return TF_FAIL_ERRNO(error, "cannot rename %s", request.text);
+    return TF_OK;
+}

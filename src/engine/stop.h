@@ -1,0 +1,29 @@
+/* The reasons to stop a run early, in good order. */
+#ifndef TF_ENGINE_STOP_H
+#define TF_ENGINE_STOP_H
+
+#include <stdatomic.h>
+
+#include "src/engine/stage.h"
+
+/* The caller sets the first two, and may leave them 0. */
+typedef struct tf_stop {
+    const atomic_int *signal; /* the number of one that has arrived */
+    double deadline;          /* in wall seconds */
+
+    double last_look, longest_step, next_file_look;
+    int64_t looks;
+
+} tf_stop;
+
+/* The earlier of `max_walltime` from `start`, unless that is 0, and the end of the Slurm job, if there is
+ * one. */
+double tf_deadline(double start, double max_walltime);
+
+/* To be called once between steps. Returns why the run should stop now, or NULL. */
+const char *tf_stop_reason(tf_stop *stop, tf_run *run);
+
+/* To be called once the checkpoint is safe. */
+TF_STATUS tf_stop_acknowledge(const tf_run *run, tf_error *error);
+
+#endif

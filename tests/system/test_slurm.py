@@ -1,0 +1,111 @@
+"""The job scripts, run by bash beside stand-ins for Slurm's commands. scripts/slurm-test uses the real ones."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import PROGRAM, ROOT, checkpoints, snapshots, treefall
+
+PIPELINE = "stages: [init: {bodies: 100}, tree, force: {softening: 0.1}, integrate, diagnose: {every: 1}, write]"
+AWKWARD = 'Tom\'s run & $(touch pwned) `touch pwned` "x"\n#SBATCH --hold'
+
+
+@pytest.fixture(autouse=True)
+def slurm(in_own_directory):
+    Path("it's.yaml").write_text(PIPELINE)
+    Path("bin").mkdir()
+    Path("bin/squeue").write_text('#!/bin/sh\ncase "$*" in *%e) echo "$END";; *) echo "$STATE";; esac\n')
+    Path("bin/scontrol").write_text(f'#!/bin/sh\necho "$*" >>{Path("calls").resolve()}\n')
+    for path in Path("bin").iterdir():
+        path.chmod(0o755)
+
+
+def start(script, *arguments, state="RUNNING", end="NONE", cwd="/"):
+    path = f"{Path('bin').resolve()}:{os.environ['PATH']}"
+    env = {**os.environ, "PATH": path, "SLURM_JOB_ID": "42", "STATE": state, "END": end, "TREEFALL": PROGRAM}
+    return subprocess.Popen(["bash", Path(script).resolve(), *arguments], env=env, cwd=cwd)
+
+
+def generate(*flags, output="out"):
+    Path("job").write_text(treefall("slurm", "it's.yaml", "--gpus", 0, "--output", output, *flags).stdout)
+    return "job"
+
+
+def requeued():
+    return Path("calls").exists() and Path("calls").read_text() == "requeue 42\n"
+
+
+def test_the_directives():
+    flags = ["--time", "36 h", "--partition", "gpu,long", "--account", "astro", "--sbatch=--qos=long", "--threads", 8]
+    lines = treefall("slurm", "it's.yaml", *flags, "--setup", "module load hdf5").stdout.splitlines()
+    directives = {line.split()[1] for line in lines[: lines.index("")] if line.startswith("#SBATCH")}
+    assert directives >= {
+        "--job-name=treefall-it_s",
+        "--time=1-12:00:00",
+        "--partition=gpu,long",
+        "--account=astro",
+        "--qos=long",
+        "--gres=gpu:1",
+        "--cpus-per-task=8",
+        "--signal=B:USR1@300",
+        "--requeue",
+        "--open-mode=append",
+    }
+    assert "module load hdf5" in lines
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    "flags", [["--partition", "a\nrm -r x"], ["--account", "a b"], ["--sbatch=--a\nb"], ["--gpus", 2], ["--set", "x=1"]]
+)
+def test_bad_requests_print_no_script(flags):
+    assert treefall("slurm", "it's.yaml", *flags, status=2).stdout == ""
+
+
+def test_names_stay_text_and_a_finished_run_is_not_requeued():
+    assert start(generate("--set", "time={end: '0.01'}", output=AWKWARD)).wait() == 0
+    assert len(snapshots(AWKWARD)) == 2
+    assert not requeued()
+    assert not Path("pwned").exists()
+
+
+def test_a_failed_run_is_not_requeued():
+    generate()
+    Path("it's.yaml").unlink()
+    assert start("job").wait() == 2
+    assert not requeued()
+
+
+def test_the_end_of_the_job_is_passed_on():
+    assert start(generate("--set", "time.end=1e6"), end=str(int(time.time()))).wait() == 75
+    assert requeued()
+
+
+@pytest.mark.parametrize("shipped", [False, True])
+@pytest.mark.parametrize(
+    ("way", "state", "again"),
+    [
+        ("SIGUSR1", "RUNNING", True),
+        ("SIGTERM", "RUNNING", False),
+        ("STOP", "RUNNING", False),
+        ("SIGUSR1", "COMPLETING", False),
+    ],
+)
+def test_only_the_time_limit_requeues(shipped, way, state, again):
+    if shipped:
+        job = start(ROOT / "pipelines/job.sbatch", "it's.yaml", "out", "--set", "time.end=1e6", state=state, cwd=".")
+    else:
+        job = start(generate("--set", "time.end=1e6"), state=state)
+    while not snapshots() and job.poll() is None:
+        time.sleep(0.01)
+    if way == "STOP":
+        Path("out/STOP").touch()
+    else:
+        job.send_signal(getattr(signal, way))
+    assert job.wait(timeout=60) == 75
+    assert len(checkpoints()) == 1
+    assert requeued() == again
