@@ -14,6 +14,7 @@ endif
 bin_PROGRAMS = treefall
 treefall_SOURCES = \
 	src/cli/arguments.c \
+	src/cli/bench.c \
 	src/cli/check.c \
 	src/cli/cli.h \
 	src/cli/console.c \
@@ -94,6 +95,8 @@ libtreefall_a_SOURCES = \
 	src/nbody/accuracy.h \
 	src/nbody/assembly.c \
 	src/nbody/assembly.h \
+	src/nbody/bench.c \
+	src/nbody/bench.h \
 	src/nbody/diagnose.c \
 	src/nbody/force.c \
 	src/nbody/gravity.c \
@@ -132,10 +135,11 @@ libtreefall_a_SOURCES = \
 	kernels/cpu/sort.c \
 	kernels/cpu/split.c \
 	kernels/cpu/table.c \
+	kernels/cpu/walk.h \
 	kernels/cuda/cuda.h
 
 # The CPU's inner loops, once for each instruction set.
-SIMD_SOURCES = kernels/cpu/exact.c kernels/cpu/walk.c
+SIMD_SOURCES = kernels/cpu/all_pairs.c kernels/cpu/exact.c kernels/cpu/walk_groups.c kernels/cpu/walk_regions.c
 SIMD_FLAGS = $(AM_CFLAGS) -ffp-contract=fast -fno-trapping-math
 libportable_a_SOURCES = $(SIMD_SOURCES)
 libportable_a_CFLAGS = $(SIMD_FLAGS)
@@ -149,6 +153,7 @@ endif
 
 if CUDA
 libtreefall_a_SOURCES += \
+	kernels/cuda/all_pairs.cu \
 	kernels/cuda/bound.cu \
 	kernels/cuda/device.cu \
 	kernels/cuda/device.cuh \
@@ -162,7 +167,9 @@ libtreefall_a_SOURCES += \
 	kernels/cuda/sort.cu \
 	kernels/cuda/split.cu \
 	kernels/cuda/table.cu \
-	kernels/cuda/walk.cu
+	kernels/cuda/walk.cuh \
+	kernels/cuda/walk_groups.cu \
+	kernels/cuda/walk_regions.cu
 else
 libtreefall_a_SOURCES += kernels/cuda/absent.c
 endif

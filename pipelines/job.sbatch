@@ -15,6 +15,11 @@
 output=${2:?usage: sbatch job.sbatch PIPELINE.yaml RUN_DIRECTORY [FLAGS]}
 command=("${TREEFALL:-treefall}" run "$1" "${@:3}")
 
+if [[ " ${*:3} " == *" --fresh "* ]]; then
+  echo "--fresh would start every requeued job anew: move the earlier run away instead" >&2
+  exit 2
+fi
+
 # From here on nothing needs editing.
 
 # treefall stops ahead of the job's end by itself. Slurm's USR1 is a second line of defence.

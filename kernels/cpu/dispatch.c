@@ -21,13 +21,19 @@ static bool has_avx512(void)
 }
 #endif
 
+#define INSTRUCTION_SET(name, test)                                                                          \
+    {                                                                                                        \
+#name, test, tf_cpu_walk_regions_##name, tf_cpu_walk_groups_##name, tf_cpu_sum_exactly_##name,       \
+            tf_cpu_sum_all_pairs_##name                                                                      \
+    }
+
 /* The fastest comes first. */
 static const tf_simd instruction_sets[] = {
 #ifdef TF_HAVE_X86_SIMD
-    {"avx512", has_avx512, tf_cpu_walk_avx512, tf_cpu_sum_exactly_avx512},
-    {"avx2", has_avx2, tf_cpu_walk_avx2, tf_cpu_sum_exactly_avx2},
+    INSTRUCTION_SET(avx512, has_avx512),
+    INSTRUCTION_SET(avx2, has_avx2),
 #endif
-    {"portable", always, tf_cpu_walk_portable, tf_cpu_sum_exactly_portable},
+    INSTRUCTION_SET(portable, always),
 };
 
 tf_status tf_choose_simd(const tf_simd **simd, tf_error *error)
@@ -42,14 +48,25 @@ tf_status tf_choose_simd(const tf_simd **simd, tf_error *error)
         error, "TREEFALL_SIMD=%s: expected one of portable, avx2 and avx512 that this processor has", wanted);
 }
 
-static tf_status walk(tf_device *device, const tf_walk *job, tf_error *error)
+static tf_status walk_regions(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    return ((tf_cpu_device *)device)->simd->walk(device, job, error);
+    return ((tf_cpu_device *)device)->simd->walk_regions(device, walk, error);
+}
+
+static tf_status walk_groups(tf_device *device, const tf_walk *walk, tf_error *error)
+{
+    return ((tf_cpu_device *)device)->simd->walk_groups(device, walk, error);
 }
 
 static tf_status sum_exactly(tf_device *device, const tf_exact_sum *sum, tf_error *error)
 {
     return ((tf_cpu_device *)device)->simd->sum_exactly(device, sum, error);
+}
+
+static tf_status sum_all_pairs(tf_device *device, const tf_body *bodies, uint32_t count, tf_field *field,
+                               tf_error *error)
+{
+    return ((tf_cpu_device *)device)->simd->sum_all_pairs(device, bodies, count, field, error);
 }
 
 const tf_nbody_kernels tf_cpu_nbody_kernels = {
@@ -63,8 +80,10 @@ const tf_nbody_kernels tf_cpu_nbody_kernels = {
     .sum_moments = tf_cpu_sum_moments,
     .gather = tf_cpu_gather,
     .scatter = tf_cpu_scatter,
-    .walk = walk,
+    .walk_regions = walk_regions,
+    .walk_groups = walk_groups,
     .sum_exactly = sum_exactly,
+    .sum_all_pairs = sum_all_pairs,
     .advance = tf_cpu_advance,
     .sum_totals = tf_cpu_sum_totals,
 };

@@ -4,12 +4,13 @@
 
 #include "kernels/cpu/cpu.h"
 
-/* walk.c and exact.c are compiled once for each instruction set, with TF_SIMD as its name. */
+/* The inner loops are compiled once for each instruction set, with TF_SIMD as its name. */
 typedef struct tf_simd {
     const char *name;
     bool (*is_supported)(void);
-    tf_walk_kernel *walk;
+    tf_walk_kernel *walk_regions, *walk_groups;
     tf_exact_kernel *sum_exactly;
+    tf_pair_loop *sum_all_pairs;
 } tf_simd;
 
 #define TF_JOIN_(name, suffix) name##_##suffix
@@ -35,11 +36,13 @@ static inline int tf_threads_for(const tf_device *device, size_t light_items)
 }
 
 tf_tree_phase tf_cpu_bound, tf_cpu_make_keys, tf_cpu_refine_keys, tf_cpu_sort;
-tf_tree_phase tf_cpu_plant_roots, tf_cpu_split, tf_cpu_list_groups;
-tf_counted_tree_phase tf_cpu_sum_moments;
+tf_tree_phase tf_cpu_plant_roots, tf_cpu_split;
+tf_counted_tree_phase tf_cpu_list_groups, tf_cpu_sum_moments;
 tf_table_kernel tf_cpu_gather, tf_cpu_scatter;
-tf_walk_kernel tf_cpu_walk_portable, tf_cpu_walk_avx2, tf_cpu_walk_avx512;
+tf_walk_kernel tf_cpu_walk_regions_portable, tf_cpu_walk_regions_avx2, tf_cpu_walk_regions_avx512;
+tf_walk_kernel tf_cpu_walk_groups_portable, tf_cpu_walk_groups_avx2, tf_cpu_walk_groups_avx512;
 tf_exact_kernel tf_cpu_sum_exactly_portable, tf_cpu_sum_exactly_avx2, tf_cpu_sum_exactly_avx512;
+tf_pair_loop tf_cpu_sum_all_pairs_portable, tf_cpu_sum_all_pairs_avx2, tf_cpu_sum_all_pairs_avx512;
 tf_advance_kernel tf_cpu_advance;
 tf_totals_kernel tf_cpu_sum_totals;
 

@@ -50,6 +50,7 @@ tf_status tf_cpu_refine_keys(tf_device *device, const tf_tree *tree, tf_error *e
         for (uint32_t i = 0; i < tree->count; i++)
             tree->spare_keys[i] = tf_refined_key(tree, i);
     }
+    tree->report->crowded = 0;
     memcpy(tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys);
     return TF_OK;
 }

@@ -7,7 +7,7 @@
 
 tf_status tf_cpu_plant_roots(tf_device *device, const tf_tree *tree, tf_error *error)
 {
-    memset(tree->starts_group, 0, tree->count);
+    memset(tree->marks, TF_NO_MARK, tree->count);
     tf_plant_roots(tree);
     return TF_OK;
 }
@@ -17,21 +17,19 @@ static uint32_t claim(uint32_t *counter, uint32_t count)
     return __atomic_fetch_add(counter, count, __ATOMIC_RELAXED);
 }
 
-static void mark_groups(const tf_tree *tree, const uint32_t cut[9])
+static void mark_groups(const tf_tree *tree, const uint32_t cut[9], uint32_t *groups, uint32_t *regions)
 {
-    uint32_t groups = 0;
     for (int octant = 1; octant < 8; octant++) {
         const int reach = tf_cut_reach(octant);
-        if (tf_cut_starts_group(cut[octant - reach], cut[octant], cut[octant + reach])) {
-            tree->starts_group[cut[octant]] = 1;
-            groups++;
-        }
+        const uint8_t mark = tf_mark_of_cut(tree, cut[octant - reach], cut[octant], cut[octant + reach]);
+        if (mark != TF_NO_MARK)
+            tree->marks[cut[octant]] = mark;
+        *groups += mark != TF_NO_MARK;
+        *regions += mark == TF_REGION_MARK;
     }
-    if (groups > 0)
-        claim(&tree->report->groups, groups);
 }
 
-static void split_cell(const tf_tree *tree, uint32_t cell)
+static void split_cell(const tf_tree *tree, uint32_t cell, uint32_t *groups, uint32_t *regions)
 {
     const tf_span span = tree->spans[cell];
     if (!tf_wants_split(span))
@@ -52,31 +50,40 @@ static void split_cell(const tf_tree *tree, uint32_t cell)
     for (int octant = 0; octant < 8; octant++)
         if (cut[octant] < cut[octant + 1])
             tf_start_cell(tree, child++, cut[octant], cut[octant + 1], cell);
-    mark_groups(tree, cut);
+    mark_groups(tree, cut, groups, regions);
 }
 
 tf_status tf_cpu_split(tf_device *device, const tf_tree *tree, tf_error *error)
 {
     tf_tree_report *report = tree->report;
-    report->crowded = 0;
+
+    uint32_t groups = report->groups, regions = report->regions;
     for (uint32_t begin = 0, end = report->cells; begin < end && end <= tree->cell_capacity;
          begin = end, end = report->cells) {
-#pragma omp parallel for schedule(dynamic, 256) num_threads(tf_threads_for(device, 8 * (size_t)(end - begin)))
+#pragma omp parallel for schedule(dynamic, 64) reduction(+ : groups, regions) num_threads(tf_threads_for(device, 8 * (size_t)(end - begin)))
         for (uint32_t cell = begin; cell < end; cell++)
-            split_cell(tree, cell);
+            split_cell(tree, cell, &groups, &regions);
         report->depth++;
     }
+    report->groups = groups;
+    report->regions = regions;
     return TF_OK;
 }
 
-tf_status tf_cpu_list_groups(tf_device *device, const tf_tree *tree, tf_error *error)
+tf_status tf_cpu_list_groups(tf_device *device, const tf_tree *tree, const tf_tree_report *counts,
+                             tf_error *error)
 {
-    uint32_t group = 0;
-    for (uint32_t i = 0; i < tree->count; group++) {
-        tree->group_begin[group] = i;
-        const uint8_t *next = memchr(tree->starts_group + i + 1, 1, tree->count - i);
-        i = (uint32_t)(next - tree->starts_group);
+    uint32_t group = 0, region = 0;
+    for (size_t i = 0; i <= tree->count; i++) {
+        uint64_t eight = 1; /* most marks are empty, so they are skipped a word at a time */
+        if (i + sizeof eight <= tree->count)
+            memcpy(&eight, tree->marks + i, sizeof eight);
+        if (eight == 0)
+            i += sizeof eight - 1;
+        else if (tree->marks[i] != TF_NO_MARK)
+            tree->group_begin[group++] = (uint32_t)i;
+        if (tree->marks[i] == TF_REGION_MARK && region <= tf_most_regions(tree->count))
+            tree->region_begin[region++] = (uint32_t)i;
     }
-    tree->group_begin[group] = tree->count;
     return TF_OK;
 }

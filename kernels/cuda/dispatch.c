@@ -12,8 +12,10 @@ const tf_nbody_kernels tf_cuda_nbody_kernels = {
     .sum_moments = tf_cuda_sum_moments,
     .gather = tf_cuda_gather,
     .scatter = tf_cuda_scatter,
-    .walk = tf_cuda_walk,
+    .walk_regions = tf_cuda_walk_regions,
+    .walk_groups = tf_cuda_walk_groups,
     .sum_exactly = tf_cuda_sum_exactly,
+    .sum_all_pairs = tf_cuda_sum_all_pairs,
     .advance = tf_cuda_advance,
     .sum_totals = tf_cuda_sum_totals,
 };

@@ -16,6 +16,8 @@ __global__ void make_keys(const __grid_constant__ tf_tree tree)
 
 __global__ void empty_boxes(const __grid_constant__ tf_tree tree)
 {
+    if (tf_thread() == 0)
+        tree.report->crowded = 0;
     if (tf_thread() <= tree.count / TF_LEAF_BODIES)
         tree.crowd_boxes[tf_thread()] = tf_empty_box();
 }

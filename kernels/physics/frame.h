@@ -15,11 +15,38 @@ typedef struct tf_frame {
     float half[3];    /* of the box that holds the targets */
     float radius;     /* of the sphere that does; the walk measures it */
     float least_pull; /* the least of their previous accelerations */
+
 } tf_frame;
 
-/* `least_square` is the least squared previous acceleration, in the run's units. */
-TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target,
-                               double least_square)
+/* What the previous field says of the error that some targets can bear. */
+typedef struct tf_scale {
+    double pull2, depth; /* the least squared acceleration, and the least |phi| */
+} tf_scale;
+
+TF_INLINE tf_scale tf_no_scale(void)
+{
+    const tf_scale scale = {INFINITY, INFINITY};
+    return scale;
+}
+
+/* Where the pulls cancel, as in the middle of a sphere, a relative error has no bound on its cost. So a floor
+ * holds: a small share of phi^2 / GM, which is never more than the sum of the pulls' sizes. */
+TF_INLINE void tf_add_to_scale(tf_scale *scale, const tf_walk *walk, uint32_t row)
+{
+    if (walk->opening.of_total == 0) {
+        scale->pull2 = scale->depth = 0;
+        return;
+    }
+    const tf_field field = walk->previous[row];
+    const double *a = field.acceleration, square = a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
+    const double least =
+        field.potential * (field.potential * (0.05 / (walk->law.G * walk->sources.mass_unit)));
+    const double pull2 = TF_MAX(square, least * least), depth = -field.potential;
+    scale->pull2 = TF_MIN(scale->pull2, pull2);
+    scale->depth = TF_MIN(scale->depth, depth);
+}
+
+TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target, tf_scale scale)
 {
     tf_frame frame;
     frame.softening = walk->targets.species.softening[tf_species_of(&walk->targets.species, first_target)];
@@ -29,8 +56,12 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
         length = walk->sources.cells[0].radius + fabs(walk->sources.cells[0].centre[0] - box->low[0]);
     frame.per_length = 1 / length;
     frame.per_mass = 1 / walk->sources.mass_unit;
-    frame.least_pull = (float)(sqrt(least_square) * length * length * frame.per_mass / walk->law.G);
+    /* Tight pairs pull hard on each other, but must still feel the rest, so the depth of the potential is a
+     * cap. */
+    const double pull = sqrt(scale.pull2) * length;
+    frame.least_pull = (float)(TF_MIN(pull, scale.depth) * length * frame.per_mass / walk->law.G);
     frame.radius = 0;
+
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
         frame.origin[a] = box->low[a] + 0.5 * (box->high[a] - box->low[a]);
@@ -42,12 +73,19 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
     return frame;
 }
 
-TF_INLINE double tf_previous_square(const tf_walk *walk, uint32_t row)
+/* A region is not searched for its farthest target: the corner of its box will do. */
+TF_INLINE tf_frame tf_start_region(tf_region *region, tf_frame frame, bool may_write)
 {
-    if (walk->opening.of_total == 0)
-        return 0;
-    const double *a = walk->previous[row].acceleration;
-    return a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
+    frame.radius =
+        sqrtf(frame.half[0] * frame.half[0] + frame.half[1] * frame.half[1] + frame.half[2] * frame.half[2]);
+    if (may_write) {
+        TF_UNROLL
+        for (int a = 0; a < 3; a++)
+            region->origin[a] = frame.origin[a];
+        region->per_length = frame.per_length;
+        region->begin[0] = 0;
+    }
+    return frame;
 }
 
 TF_INLINE float tf_offset(const tf_frame *frame, const double position[3], int axis)

@@ -107,8 +107,7 @@ enum {
     TF_AAAB = 23,
     TF_AAAC = 26,
     TF_AABB = 29,
-    TF_AABC = 32,
-    TF_LOCAL_TERMS = 35
+    TF_AABC = 32
 };
 
 TF_INLINE void tf_add_far_cell(tf_real local[TF_LOCAL_TERMS], tf_kernel kernel, tf_softening softening,

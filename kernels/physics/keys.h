@@ -72,12 +72,13 @@ TF_INLINE uint64_t tf_first_key(const tf_tree *tree, uint32_t row)
 /* The first index in [begin, end) whose key is at least `key`, or end. */
 TF_INLINE uint32_t tf_first_key_from(const uint64_t *keys, uint32_t begin, uint32_t end, uint64_t key)
 {
+    /* Three probes at once halve the number of loads that must wait for each other. */
     while (begin < end) {
-        const uint32_t middle = begin + (end - begin) / 2;
-        if (keys[middle] < key)
-            begin = middle + 1;
-        else
-            end = middle;
+        const uint32_t quarter = (end - begin) / 4, middle = begin + (end - begin) / 2;
+        const uint32_t low = begin + quarter, high = end - 1 - quarter;
+        const bool past_low = keys[low] < key, past_middle = keys[middle] < key, past_high = keys[high] < key;
+        end = !past_low ? low : !past_middle ? middle : !past_high ? high : end;
+        begin = past_middle ? (past_high ? TF_MAX(high, middle) : middle) + 1 : past_low ? low + 1 : begin;
     }
     return begin;
 }

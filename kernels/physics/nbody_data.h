@@ -9,8 +9,11 @@
 
 enum {
     TF_MAX_SPECIES = 6,
-    TF_LEAF_BODIES = 16,  /* a cell with more is split */
-    TF_GROUP_BODIES = 64, /* at most this many targets share one walk */
+    TF_LEAF_BODIES = 16,     /* a cell with more is split */
+    TF_GROUP_BODIES = 64,    /* at most this many targets share one walk */
+    TF_REGION_BODIES = 1024, /* at most this many share the far field of one region */
+    TF_REGION_CELLS = 4096,  /* that a region can leave to its groups */
+    TF_LOCAL_TERMS = 35,     /* of a local expansion */
     TF_KEY_LEVELS = 20, /* octree levels in the first round of keys; three bits above them hold the species */
     TF_EXACT_BATCH = 4096 /* at most this many targets go into one exact sum */
 };
@@ -65,15 +68,20 @@ typedef struct tf_span {
 #define TF_NO_CELL UINT32_MAX
 
 typedef struct tf_tree_report {
-    tf_box box;       /* not finite if a position is not */
-    uint32_t cells;   /* above the capacity: the tree is unusable, and needs at least this many */
-    uint32_t groups;  /* marked in starts_group */
-    uint32_t crowded; /* cells that are too full but whose keys are all equal */
-    uint32_t depth;   /* no path from a root holds more cells */
+    tf_box box;     /* not finite if a position is not */
+    uint32_t cells; /* above the capacity: the tree is unusable, and needs at least this many */
+    uint32_t groups, regions;
+    uint32_t crowded;    /* cells that are too full but whose keys are all equal */
+    uint32_t depth;      /* no path from a root holds more cells */
+    uint32_t claimed[3]; /* the GPU's counts of the new cells of three levels in turn; 0 between splits */
 } tf_tree_report;
+
+/* What begins at a body. */
+enum tf_mark { TF_NO_MARK, TF_GROUP_MARK, TF_REGION_MARK };
 
 typedef struct tf_tree {
     uint32_t count, cell_capacity;
+    uint32_t group_bodies; /* the most in a group: from TF_LEAF_BODIES to TF_GROUP_BODIES */
     tf_species species;
     double mass_unit;
     const tf_body *rows;
@@ -82,14 +90,15 @@ typedef struct tf_tree {
     tf_body *bodies; /* in tree order */
     tf_cell *cells;
     tf_span *spans;
-    uint32_t *group_begin; /* one entry for each group, and one for the end of the last */
+    uint32_t *group_begin;  /* one entry for each group, and one for the end of the last */
+    uint32_t *region_begin; /* likewise; a region is a run of whole groups */
     tf_tree_report *report;
 
     /* Needed during a build alone. */
     uint64_t *keys, *spare_keys;
     uint32_t *spare_order;
-    uint8_t *starts_group; /* count + 1 flags */
-    tf_box *crowd_boxes;   /* count / TF_LEAF_BODIES + 1 */
+    uint8_t *marks;      /* count + 1 of tf_mark */
+    tf_box *crowd_boxes; /* count / TF_LEAF_BODIES + 1 */
     void *workspace;
     size_t workspace_bytes;
 } tf_tree;
@@ -109,8 +118,9 @@ typedef struct tf_targets {
     tf_species species;
     const uint32_t *chosen; /* indices into bodies, ascending within a group; NULL: first, first + 1, ... */
     uint32_t first, count;
-    const uint32_t *group_begin; /* for the walk: divides the targets into compact groups of one species */
-    uint32_t groups;
+    const uint32_t *group_begin;  /* for the walk: divides the targets into compact groups of one species */
+    const uint32_t *region_begin; /* likewise into regions of whole groups; any after the last have none */
+    uint32_t groups, regions;
     const uint32_t *row; /* for the walk: where the field at each of `bodies` goes */
 } tf_targets;
 
@@ -120,9 +130,18 @@ typedef struct tf_opening {
     float of_total;  /* its error may be this share of a group's least previous acceleration ... */
     float of_own;    /* ... plus this share of its own pull */
     float round_off; /* a target whose relative float32 error may be larger is left to the exact sum */
+
 } tf_opening;
 
-/* Interactions are counted once for each target, far cells once for each group. */
+/* The far field of a region, and the cells that are too near for that. */
+typedef struct tf_region {
+    double origin[3], per_length;
+    float local[TF_LOCAL_TERMS];
+    uint32_t begin[TF_MAX_SPECIES + 1]; /* in `cells`, of each species of sources */
+    uint32_t cells[TF_REGION_CELLS];
+} tf_region;
+
+/* Interactions are counted once for each target, far cells once for each group or region. */
 typedef struct tf_walk_report {
     unsigned long long pairs, near_cells, far_cells;
     uint32_t doubtful;
@@ -135,6 +154,7 @@ typedef struct tf_walk {
     tf_opening opening;
     const tf_field *previous; /* by row; read only if opening.of_total > 0, and may be `field` */
     tf_field *field;          /* by row */
+    tf_region *regions;       /* scratch, one for each of the targets' */
     uint32_t *doubtful_rows;  /* in no particular order; their field is not to be used */
     tf_walk_report *report;   /* is added to */
 } tf_walk;
@@ -187,6 +207,22 @@ TF_INLINE int tf_species_of(const tf_species *species, uint32_t index)
     while (index >= species->begin[s + 1])
         s++;
     return s;
+}
+
+/* The region of target k, or NULL. */
+TF_INLINE const tf_region *tf_region_of(const tf_walk *walk, uint32_t k)
+{
+    uint32_t low = 0, high = walk->targets.regions;
+    if (high == 0 || k >= walk->targets.region_begin[high])
+        return NULL;
+    while (high - low > 1) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (walk->targets.region_begin[middle] <= k)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &walk->regions[low];
 }
 
 TF_INLINE uint32_t tf_target_index(const tf_targets *targets, uint32_t k)

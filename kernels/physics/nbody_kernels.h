@@ -6,7 +6,7 @@
 #include "src/base/device.h"
 
 typedef tf_status tf_tree_phase(tf_device *device, const tf_tree *tree, tf_error *error);
-typedef tf_status tf_counted_tree_phase(tf_device *device, const tf_tree *tree, uint32_t cells,
+typedef tf_status tf_counted_tree_phase(tf_device *device, const tf_tree *tree, const tf_tree_report *counts,
                                         tf_error *error);
 typedef tf_status tf_table_kernel(tf_device *device, const tf_table_copy *copy, tf_error *error);
 typedef tf_status tf_walk_kernel(tf_device *device, const tf_walk *walk, tf_error *error);
@@ -16,26 +16,43 @@ typedef tf_status tf_advance_kernel(tf_device *device, const tf_motion *motion, 
 typedef tf_status tf_totals_kernel(tf_device *device, const tf_motion *motion, tf_totals *parts,
                                    tf_error *error);
 
+typedef tf_status tf_pair_loop(tf_device *device, const tf_body *bodies, uint32_t count, tf_field *field,
+                               tf_error *error);
+
+enum { TF_PAIR_LOOP_TILE = 512 };
+
 typedef struct tf_nbody_kernels {
     /* The phases of a tree build, in their order; src/nbody/octree.c drives them. */
     tf_tree_phase *bound;       /* rows -> report->box */
     tf_tree_phase *make_keys;   /* box -> keys, and the identity as order */
     tf_tree_phase *sort;        /* stable, of keys and order together */
-    tf_tree_phase *plant_roots; /* one cell and one group for each species; starts_group is cleared first */
+    tf_tree_phase *plant_roots; /* one cell and one region for each species; clears the other marks */
     tf_tree_phase *split;       /* splits cells until each is a leaf or crowded */
-    tf_tree_phase *refine_keys; /* new keys, which resolve the crowded cells and keep the rest in place */
-    tf_tree_phase *list_groups; /* starts_group -> group_begin */
+    tf_tree_phase *refine_keys; /* new keys, which resolve the crowded cells and keep the rest in place;
+                                   clears their count */
+    tf_counted_tree_phase *list_groups; /* marks -> group_begin, region_begin */
     tf_counted_tree_phase *sum_moments; /* bodies -> cells */
 
     tf_table_kernel *gather;  /* to[e] = from[table[e]] */
     tf_table_kernel *scatter; /* to[table[e]] = from[e] */
 
-    tf_walk_kernel *walk;
+    tf_walk_kernel *walk_regions;
+    tf_walk_kernel *walk_groups; /* after that */
     tf_exact_kernel *sum_exactly;
+    /* The yardstick of `treefall bench`: all count^2 pairs by the walk's float32 formula, with G = 1 and a
+     * Plummer softening of 1, and nothing else. The count is a multiple of TF_PAIR_LOOP_TILE. */
+    tf_pair_loop *sum_all_pairs;
 
     tf_advance_kernel *advance;   /* velocity += kick * acceleration, then position += drift * velocity */
     tf_totals_kernel *sum_totals; /* writes TF_TOTAL_PARTS partial sums */
 } tf_nbody_kernels;
+
+/* Only this many regions are listed, which is enough for any but contrived bodies. Groups beyond them start
+ * their walks from the roots. */
+static inline uint32_t tf_most_regions(uint32_t bodies)
+{
+    return bodies / (TF_REGION_BODIES * 9 / 16) + 64;
+}
 
 /* For whole rows of tf_body or of tf_field. */
 static inline tf_table_copy tf_row_copy(const uint32_t *table, uint32_t count, const void *from, void *to)

@@ -1,7 +1,8 @@
 /* Whether a cell may stand for its bodies, judged by the error that this would cause.
  *
- * The estimates are the first terms that each series leaves out. Their weights were chosen for the least work
- * at equal accuracy; the overall scale is calibrated as the run goes, in src/nbody/accuracy.c. */
+ * The estimates are the first terms that each series leaves out. Their weights gave the least time at equal
+ * accuracy over spheres, a cube, a disc and a field of clumps together; the overall scale is calibrated as
+ * the run goes, in src/nbody/accuracy.c. */
 #ifndef TF_PHYSICS_OPENING_H
 #define TF_PHYSICS_OPENING_H
 
@@ -24,11 +25,8 @@ TF_INLINE void tf_scale_multipole(tf_multipole *cell, const tf_frame *frame)
 /* A cell that is neither far nor near is opened. Any NaN leads to that. */
 typedef struct tf_verdict {
     tf_mask is_far, is_near;
+    tf_mask suits_group; /* a local expansion would serve, if the cell were fine enough */
 } tf_verdict;
-
-#ifndef TUNE
-#define TUNE(i, v) v
-#endif
 
 TF_INLINE tf_verdict tf_judge(const tf_multipole *cell, tf_mask is_leaf, const tf_frame *frame,
                               tf_opening opening, tf_softening softening)
@@ -43,36 +41,70 @@ TF_INLINE tf_verdict tf_judge(const tf_multipole *cell, tf_mask is_leaf, const t
     const float angle2 = opening.angle * opening.angle;
     const tf_real reach = cell->radius + frame->radius;
     const tf_mask clear_of_targets = cell->radius * cell->radius < angle2 * gap2;
-    const tf_mask clear_of_group = reach * reach < TUNE(0, 0.8F) * distance2;
+    const tf_mask clear_of_group = reach * reach < 0.8F * distance2;
 
-    const tf_real inverse = tf_rsqrt(gap2 + softening.squared), inverse2 = inverse * inverse;
-    const tf_real pull = cell->mass * inverse2, spread2 = 2.0F * cell->trace * inverse2;
-    const tf_real group2 = frame->radius * frame->radius * inverse2;
-    const tf_real cell_error = pull * spread2 * (cell->radius * inverse);
-    const tf_real group_error = pull * group2 * (TUNE(1, 0.3F) * group2 + TUNE(2, 2.0F) * spread2);
+    /* The cell's series is judged at the nearest target, and the group's halfway from there to its centre. */
+    const tf_real to_gap = tf_rsqrt(gap2 + softening.squared), to_gap2 = to_gap * to_gap;
+    const tf_real halfway = 0.5F * (to_gap + tf_rsqrt(distance2 + softening.squared)),
+                  halfway2 = halfway * halfway;
+    const tf_real pull = cell->mass * to_gap2, spread2 = 2.0F * cell->trace,
+                  group2 = frame->radius * frame->radius * halfway2;
+    const tf_real cell_error = pull * (spread2 * to_gap2) * (cell->radius * to_gap);
+    const tf_real group_error = cell->mass * halfway2 * group2 * (1.6F * group2 + 4.0F * spread2 * halfway2);
 
-    /* Opening a near cell costs far more than opening a far one, so it is granted a larger error. */
+    /* Opening a near cell or a leaf costs far more than opening a far cell, so they are granted a larger
+     * error. */
     const tf_real allowed = opening.of_total * frame->least_pull + opening.of_own * pull;
-    const tf_real allowed_near = TUNE(3, 3.0F) * allowed;
-    const tf_mask suits_group = clear_of_group & (group_error <= TUNE(4, 1.0F) * allowed);
-    const tf_mask passes_near = clear_of_targets & (cell_error <= allowed_near);
-    const tf_mask passes_far = clear_of_targets & (cell_error <= tf_select(is_leaf, allowed_near, allowed));
+    const tf_mask suits_group = clear_of_group & (group_error <= allowed);
+    const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * allowed);
+    const tf_mask passes_far = passes_near & (is_leaf | (cell_error <= allowed));
 
     tf_verdict verdict;
+    verdict.suits_group = suits_group;
     verdict.is_far = suits_group & passes_far;
     verdict.is_near = (suits_group == 0) & passes_near;
     return verdict;
 }
 
-/* So few bodies cost less one by one than as a near cell. */
-TF_INLINE bool tf_is_cheap_leaf(const tf_cell *cell)
+/* A region opens a cell that is not far only if each of its groups would. Otherwise it leaves it to them. */
+TF_INLINE tf_mask tf_region_opens(const tf_multipole *cell, tf_mask is_leaf, tf_verdict verdict,
+                                  const tf_frame *frame)
 {
-    return cell->bodies == 1 || cell->bodies == 2;
+    return (is_leaf == 0) & (verdict.suits_group | (cell->radius > 1.2F * frame->radius));
 }
+
+/* Whether the region's list has room for all that is on the stack, the children of one more round, and the
+ * roots of the other species. */
+TF_INLINE bool tf_region_has_room(uint32_t listed, int top, int width)
+{
+    return listed + (uint32_t)(top + 8 * width) + TF_MAX_SPECIES <= TF_REGION_CELLS;
+}
+
+/* Adds the far field of its region to a target in a group's frame. */
+TF_INLINE void tf_add_region(tf_target *target, const tf_frame *frame, const tf_region *region)
+{
+    const float scale = (float)(region->per_length / frame->per_length);
+    tf_target seen = *target;
+    seen.psi = tf_splat(0);
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        seen.position[a] = scale * target->position[a] +
+                           (float)((frame->origin[a] - region->origin[a]) * region->per_length);
+        seen.acceleration[a] = tf_splat(0);
+    }
+    tf_add_local_expansion(&seen, region->local);
+    target->psi += scale * seen.psi;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        target->acceleration[a] += scale * (scale * seen.acceleration[a]);
+}
+
+/* So few bodies cost less one by one than as a near cell. */
+enum { TF_CHEAP_LEAF_BODIES = 2 };
 
 /* A walk judges a full width of cells at a time while its stack stays below `wide`. Beyond that it goes depth
  * first, which adds at most seven cells for each level, so a stack of this size cannot overflow. */
-#define TF_STACK_CELLS(wide, depth) ((wide) + 7 * (depth) + 1)
+#define TF_STACK_CELLS(wide, depth) ((wide) + 7 * (depth) + 8)
 
 TF_INLINE int tf_cells_to_pop(int top, int wide, int width)
 {

@@ -1,4 +1,4 @@
-/* How a cell divides into octants, and its bodies into groups.
+/* How a cell divides into octants, and its bodies into groups and regions.
  *
  * Cells are numbered in the order in which threads happen to make them. No result depends on that order:
  * siblings are always adjacent and sorted by octant. */
@@ -40,10 +40,13 @@ TF_INLINE int tf_cut_reach(int octant)
     return octant & -octant;
 }
 
-/* Groups are the largest boxes that halving leaves with few enough bodies: compact, and about 70% full. */
-TF_INLINE bool tf_cut_starts_group(uint32_t begin, uint32_t cut, uint32_t end)
+/* Groups and regions are the largest boxes that halving leaves with few enough bodies: compact, and about 70%
+ * full. */
+TF_INLINE uint8_t tf_mark_of_cut(const tf_tree *tree, uint32_t begin, uint32_t cut, uint32_t end)
 {
-    return end - begin > TF_GROUP_BODIES && begin < cut && cut < end;
+    if (cut == begin || cut == end || end - begin <= tree->group_bodies)
+        return TF_NO_MARK;
+    return end - begin <= TF_REGION_BODIES ? TF_GROUP_MARK : TF_REGION_MARK;
 }
 
 TF_INLINE void tf_link_children(const tf_tree *tree, uint32_t cell, uint32_t first, uint32_t children)
@@ -58,11 +61,13 @@ TF_INLINE void tf_plant_roots(const tf_tree *tree)
     const tf_species *species = &tree->species;
     for (int s = 0; s < species->count; s++) {
         tf_start_cell(tree, (uint32_t)s, species->begin[s], species->begin[s + 1], TF_NO_CELL);
-        tree->starts_group[species->begin[s]] = 1;
+        tree->marks[species->begin[s]] = TF_REGION_MARK;
     }
-    tree->starts_group[tree->count] = 1;
-    tree->report->cells = tree->report->groups = (uint32_t)species->count;
-    tree->report->depth = 0;
+    tree->marks[tree->count] = TF_REGION_MARK;
+    tree->report->cells = tree->report->groups = tree->report->regions = (uint32_t)species->count;
+    tree->report->depth = tree->report->crowded = 0;
+    for (int k = 0; k < 3; k++)
+        tree->report->claimed[k] = 0;
 }
 
 #endif

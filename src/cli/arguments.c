@@ -1,6 +1,7 @@
 /* Command-line flags, each stated once. */
 #include <ctype.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ static const struct flag {
     {'w', "max-walltime", "DURATION", "stop in time, with a checkpoint: 12 h, 24:00:00 or 2-00:00:00"},
     {'f', "fresh", NULL, "start anew, moving an earlier run in the directory aside"},
     {'q', "quiet", NULL, "print only warnings and errors"},
+    {'n', "bodies", "N", "how many; the default is 2^22 on a GPU and 2^17 on a CPU"},
     {'T', "time", "DURATION", "the time limit of each job; the default is 24 h"},
     {'p', "partition", "NAME", "the partition to submit to"},
     {'a', "account", "NAME", "the account to charge"},
@@ -53,8 +55,8 @@ static tf_status read_backend(const char *value, tf_backend *backend, tf_error *
 static tf_status read_count(const char *value, int least, int most, int *count, tf_error *error)
 {
     char *end = NULL;
-    const long number = strtol(value, &end, 10);
-    if (*end || number < least || number > most)
+    const double number = strtod(value, &end);
+    if (*end || number != floor(number) || number < least || number > most)
         return TF_REFUSE(error, "expected a whole number from %d to %d, not '%s'", least, most, value);
     *count = (int)number;
     return TF_OK;
@@ -102,6 +104,8 @@ static tf_status read_flag(const struct flag *flag, const char *value, tf_argume
         return read_backend(value, &arguments->backend, error);
     case 't':
         return read_count(value, 1, MAX_THREADS, &arguments->threads, error);
+    case 'n':
+        return read_count(value, 2, 2000000000, &arguments->bodies, error);
     case 'w':
         return tf_parse_wall_time(value, &arguments->max_walltime, error);
     case 'T':
@@ -134,6 +138,15 @@ static bool is_spelt_out(const struct flag *flag, const char *word)
     return strncmp(word + 2, flag->name, strlen(flag->name)) == 0;
 }
 
+static tf_status read_operand(const tf_command *command, const char *word, tf_arguments *arguments,
+                              tf_error *error)
+{
+    if (arguments->operand || !*command->operand)
+        return TF_REFUSE(error, "'%s' is one word too many; see treefall %s --help", word, command->name);
+    arguments->operand = word;
+    return TF_OK;
+}
+
 static tf_status refuse_flag(const tf_command *command, const char *word, tf_error *error)
 {
     return TF_REFUSE(error, "%s has no flag %s; see treefall %s --help", command->name, word, command->name);
@@ -153,11 +166,8 @@ tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, t
         const struct flag *flag = code >= FLAG_BASE ? &flags[code - FLAG_BASE] : NULL;
         if (code == HELP)
             arguments->help = true;
-        else if (code == 1 && !arguments->operand)
-            arguments->operand = optarg;
         else if (code == 1)
-            return TF_REFUSE(error, "%s takes one %s, and '%s' is a second", command->name, command->operand,
-                             optarg);
+            TF_TRY(read_operand(command, optarg, arguments, error));
         else if (code == ':')
             return TF_REFUSE(error, "%s needs a value", argv[word]);
         else if (!flag || !is_spelt_out(flag, argv[word]))
@@ -165,11 +175,8 @@ tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, t
         else
             TF_TRY(tf_in_context(read_flag(flag, optarg, arguments, error), error, "--%s", flag->name));
     }
-    if (optind < argc && !arguments->operand) /* after "--" */
-        arguments->operand = argv[optind++];
-    if (optind < argc)
-        return TF_REFUSE(error, "%s takes one %s, and '%s' is a second", command->name, command->operand,
-                         argv[optind]);
+    while (optind < argc) /* after "--" */
+        TF_TRY(read_operand(command, argv[optind++], arguments, error));
     if (command->needs_operand && !arguments->operand && !arguments->help)
         return TF_REFUSE(error, "usage: treefall %s %s", command->name, command->operand);
     return TF_OK;

@@ -16,12 +16,16 @@ static tf_status print_plan(const tf_arguments *arguments, const tf_run *run, tf
     return TF_OK;
 }
 
-tf_status tf_with_plan(const tf_arguments *arguments, tf_plan_user *use, tf_error *error)
+tf_status tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan_user *use, tf_error *error)
 {
     tf_console console;
     tf_pipeline pipeline = {0};
     tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, false)};
     tf_status status = tf_load_pipeline(&pipeline, arguments, error);
+    if (status == TF_OK && in_directory)
+        status = tf_directory_inspect(&run.directory, pipeline.settings.output, error);
+    if (status == TF_OK && run.directory.holds_run)
+        status = tf_resume_choose(&run, error);
     if (status == TF_OK)
         status = tf_run_plan(&run, error);
     if (status == TF_OK)
@@ -33,7 +37,7 @@ tf_status tf_with_plan(const tf_arguments *arguments, tf_plan_user *use, tf_erro
 
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
-    return tf_with_plan(arguments, print_plan, error);
+    return tf_with_plan(arguments, false, print_plan, error);
 }
 
 const tf_command tf_check_command = {

@@ -11,7 +11,7 @@ typedef struct tf_arguments {
     const char *output;
     const char *overrides[TF_MAX_REPEATS + 1];
     tf_backend backend;
-    int threads;
+    int threads, bodies;
     double max_walltime;
     bool fresh, quiet, help;
 
@@ -31,7 +31,7 @@ typedef struct tf_command {
 } tf_command;
 
 extern const tf_command tf_run_command, tf_check_command, tf_slurm_command, tf_stages_command,
-    tf_info_command;
+    tf_info_command, tf_bench_command;
 extern const tf_model *const tf_models[];
 
 /* argv[0] is the command's name. */
@@ -41,8 +41,9 @@ void tf_print_usage(const tf_command *command);
 
 TF_STATUS tf_load_pipeline(tf_pipeline *pipeline, const tf_arguments *arguments, tf_error *error);
 
-/* Loads and plans the pipeline without a device, and hands the plan to `use`. */
+/* Loads and plans the pipeline without a device, and hands the plan to `use`. With `in_directory`, the plan
+ * is that of a run in the output directory as it is now. */
 typedef tf_status tf_plan_user(const tf_arguments *arguments, const tf_run *run, tf_error *error);
-TF_STATUS tf_with_plan(const tf_arguments *arguments, tf_plan_user *use, tf_error *error);
+TF_STATUS tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan_user *use, tf_error *error);
 
 #endif

@@ -9,8 +9,8 @@
 
 const tf_model *const tf_models[] = {&tf_nbody_model, NULL};
 
-static const tf_command *const commands[] = {&tf_run_command, &tf_check_command, &tf_slurm_command,
-                                             &tf_stages_command, &tf_info_command};
+static const tf_command *const commands[] = {&tf_run_command,    &tf_check_command, &tf_slurm_command,
+                                             &tf_stages_command, &tf_info_command,  &tf_bench_command};
 
 static void print_commands(FILE *stream)
 {

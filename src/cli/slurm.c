@@ -90,7 +90,7 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
     if (arguments->backend == TF_BACKEND_CUDA && arguments->has_gpus && arguments->gpus == 0)
         return TF_REFUSE(error, "--backend cuda cannot go with --gpus 0");
-    return tf_with_plan(arguments, print_script, error);
+    return tf_with_plan(arguments, true, print_script, error);
 }
 
 const tf_command tf_slurm_command = {

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "src/base/host.h"
+#include "src/base/text.h"
+
 void tf_arena_declare(tf_arena *arena, tf_arena_field field)
 {
     size_t *used = field.lifetime == TF_SCRATCH ? &arena->scratch_in_use : &arena->lasting_bytes;
@@ -23,6 +26,25 @@ void tf_arena_next_stage(tf_arena *arena)
 size_t tf_arena_bytes(const tf_arena *arena)
 {
     return arena->lasting_bytes + arena->scratch_bytes;
+}
+
+static tf_status require(const char *where, size_t needed, size_t available, tf_error *error)
+{
+    if (needed <= available)
+        return TF_OK;
+    return TF_REFUSE(
+        error, "the run is too large for %s: it needs %zu bytes (%s), and %zu bytes (%s) are free", where,
+        needed, tf_bytes((double)needed).text, available, tf_bytes((double)available).text);
+}
+
+tf_status tf_require_memory(tf_device *device, size_t on_device, size_t on_host, tf_error *error)
+{
+    size_t available = 0;
+    TF_TRY(device->ops->free_bytes(device, &available, error));
+    if (device->backend == TF_BACKEND_CPU)
+        return require("the host's memory", on_device + on_host, available, error);
+    TF_TRY(require("the GPU's memory", on_device, available, error));
+    return require("the host's memory", on_host, tf_host_free_bytes(), error);
 }
 
 void *tf_field_memory(const tf_arena_field *field)

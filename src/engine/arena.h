@@ -63,6 +63,9 @@ void tf_arena_next_stage(tf_arena *arena);
 
 size_t tf_arena_bytes(const tf_arena *arena);
 
+/* Refuses, with the bytes needed and the bytes free, what the device or the host cannot hold. */
+TF_STATUS tf_require_memory(tf_device *device, size_t on_device, size_t on_host, tf_error *error);
+
 /* Sets every declared pointer. */
 TF_STATUS tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error);
 

@@ -106,12 +106,14 @@ static tf_status write_checkpoint(void *context, tf_error *error)
     tf_path path;
     TF_TRY(tf_numbered_path(&path, directory, &tf_checkpoint_names, self->number, error));
     TF_TRY(run->device->ops->await_staging(run->device, &self->staging, error));
+    TF_TRY(tf_directory_confirm(&run->directory, error));
     for (size_t k = 0; k < run->series_count; k++)
         TF_TRY(tf_series_sync(run->series[k], error));
     TF_TRY(tf_sync(directory, error));
     TF_TRY(write_file(run, path.text, error));
     TF_TRY(tf_sync(directory, error));
     TF_TRY(tf_directory_remove(&run->directory, TF_STARTING_FILE, error));
+    TF_TRY(tf_directory_confirm(&run->directory, error));
     TF_TRY(prune(run, error));
     self->number++;
     self->longest_seconds = fmax(self->longest_seconds, tf_wall_seconds() - self->last_moment);
@@ -139,14 +141,15 @@ void tf_checkpoints_close(tf_run *run)
     tf_text_free(&self->earlier);
 }
 
-/* One that is paced by the wall clock waits its turn, rather than hold up the steps. */
+/* One that is paced by the wall clock waits for the one before to be written, rather than hold up the steps.
+ */
 bool tf_checkpoint_is_due(tf_run *run)
 {
     const tf_cadence every = run->pipeline->checkpoint.every;
     if (every.steps > 0)
         return run->clock.step % every.steps == 0;
     return tf_wall_seconds() - run->checkpoints.last_moment >= every.seconds &&
-           tf_writer_is_idle(&run->writer);
+           tf_writer_is_done(&run->writer, &run->checkpoints.job);
 }
 
 tf_status tf_checkpoint_take(tf_run *run, tf_error *error)

@@ -72,7 +72,7 @@ tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest
                        size_t count, tf_error *error)
 {
     const double span = end - start;
-    *clock = (tf_clock){.start = start, .end = end, .dt = longest};
+    *clock = (tf_clock){.start = start, .end = end, .dt = longest, .longest = longest};
     if (span == 0)
         return TF_OK;
     if (!(span / longest <= MAX_STEPS))

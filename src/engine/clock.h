@@ -10,6 +10,7 @@
 
 typedef struct tf_clock {
     double start, end, dt;
+    double longest;      /* the step that was asked for */
     int64_t step, steps; /* taken so far, and in all */
 } tf_clock;
 

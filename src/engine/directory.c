@@ -63,6 +63,18 @@ bool tf_is_being_run(const char *path)
     return is_locked;
 }
 
+/* As in `mkdir out; treefall run --output out 2> out/log`. */
+static bool is_own_log(DIR *listing, const char *name)
+{
+    struct stat file, stream;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &stream) == 0 && S_ISREG(stream.st_mode) &&
+            fstatat(dirfd(listing), name, &file, 0) == 0 && file.st_ino == stream.st_ino &&
+            file.st_dev == stream.st_dev)
+            return true;
+    return false;
+}
+
 static tf_status holds_files(const char *path, bool *found, tf_error *error)
 {
     DIR *listing = opendir(path);
@@ -70,7 +82,8 @@ static tf_status holds_files(const char *path, bool *found, tf_error *error)
         return TF_REFUSE_ERRNO(error, "cannot use %s as the run directory", path);
     *found = false;
     for (const struct dirent *entry; (entry = readdir(listing));)
-        *found = *found || (entry->d_name[0] != '.' && strcmp(entry->d_name, "lost+found") != 0);
+        *found = *found || (entry->d_name[0] != '.' && strcmp(entry->d_name, "lost+found") != 0 &&
+                            !is_own_log(listing, entry->d_name));
     closedir(listing);
     return TF_OK;
 }
@@ -117,7 +130,7 @@ static tf_status take_lock(tf_directory *directory, const tf_log *log, tf_error 
     return TF_REFUSE(error, "another run is using %s", directory->path.text);
 }
 
-tf_status tf_directory_claim(tf_directory *directory, const char *path, const tf_log *log, tf_error *error)
+tf_status tf_directory_inspect(tf_directory *directory, const char *path, tf_error *error)
 {
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
@@ -130,6 +143,25 @@ tf_status tf_directory_claim(tf_directory *directory, const char *path, const tf
         return TF_REFUSE(
             error, "%s holds files that are not a treefall run's: choose another directory with --output",
             path);
+    return TF_OK;
+}
+
+tf_status tf_directory_confirm(const tf_directory *directory, tf_error *error)
+{
+    tf_path lock;
+    TF_TRY(tf_directory_file(directory, LOCK_FILE, &lock, error));
+    if (is_still_named(directory->lock, lock.text))
+        return TF_OK;
+    return TF_FAIL(error,
+                   "%s was moved or removed while the run was using it. If it was moved, resume with its new "
+                   "name as --output",
+                   directory->path.text);
+}
+
+tf_status tf_directory_claim(tf_directory *directory, const char *path, const tf_log *log, tf_error *error)
+{
+    TF_TRY(tf_directory_inspect(directory, path, error));
+    path = directory->path.text;
     directory->existing_length = existing_length(directory->path);
     directory->is_claimed = true;
     TF_TRY(tf_make_directories(path, error));
@@ -150,6 +182,8 @@ tf_status tf_directory_renew(tf_directory *directory, const tf_log *log, tf_erro
         return TF_FAIL_ERRNO(error, "cannot move the earlier run to %s", aside.text);
     tf_say(log, TF_NOTE, "moved the earlier run to %s", aside.text);
     close(directory->lock);
+    directory->path = real; /* a relative path could now lead into the run that was moved */
+    directory->existing_length = strlen(real.text);
     directory->has_lock_file = directory->holds_run = false;
     TF_TRY(tf_make_directories(real.text, error));
     return take_lock(directory, log, error);
@@ -160,7 +194,8 @@ void tf_directory_release(tf_directory *directory)
     char *path = directory->path.text;
     tf_error ignored;
     bool is_used = true;
-    if (directory->has_lock_file && holds_files(path, &is_used, &ignored) == TF_OK && !is_used)
+    if (directory->has_lock_file && tf_directory_confirm(directory, &ignored) == TF_OK &&
+        holds_files(path, &is_used, &ignored) == TF_OK && !is_used)
         directory->is_claimed = tf_directory_remove(directory, TF_STARTING_FILE, &ignored) == TF_OK &&
                                 tf_directory_remove(directory, LOCK_FILE, &ignored) == TF_OK;
     if (directory->has_lock_file)

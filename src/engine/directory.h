@@ -25,7 +25,13 @@ typedef struct tf_directory {
     bool holds_run; /* an earlier one, at the time of the claim */
 } tf_directory;
 
-/* Creates and locks the directory. Refuses one that is in use, or that holds files but no run. */
+/* Only looks. Refuses a directory that holds files but no run. */
+TF_STATUS tf_directory_inspect(tf_directory *directory, const char *path, tf_error *error);
+
+/* Fails if the path no longer leads to the directory that was claimed: another run may be there now. */
+TF_STATUS tf_directory_confirm(const tf_directory *directory, tf_error *error);
+
+/* Inspects, creates and locks the directory. Refuses one that is in use. */
 TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, const tf_log *log, tf_error *error);
 
 /* Moves the earlier run aside, to PATH.1 or the next free number, and claims an empty directory. */

@@ -50,9 +50,10 @@ static tf_node *descend(tf_document *document, tf_node *node, const char *key, t
 static tf_status assign(tf_document *document, tf_node *node, const char *text, tf_place place,
                         tf_error *error)
 {
-    tf_node literal = {!*text || strcmp(text, "null") == 0 ? TF_NOTHING : TF_SCALAR, .text = text},
-            *value = &literal;
-    if (*text && strchr("[{'\"", *text))
+    tf_node literal = {strcmp(text, "null") == 0 ? TF_NOTHING : TF_SCALAR, .text = text}, *value = &literal;
+    if (!*text) /* more likely an unset shell variable than a wish */
+        return TF_REFUSE_AT(place, error, "the value is empty; to unset an option, write null");
+    if (strchr("[{'\"", *text))
         TF_TRY(tf_yaml_parse(document, text, strlen(text), place, &value, error));
     *node = (tf_node){value->kind, node->key, value->text, place, node->key_place, value->first, node->next};
     return TF_OK;

@@ -246,7 +246,8 @@ static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf
     tf_node_add_number(document, root, "G", pipeline->units.G);
 }
 
-tf_status tf_pipeline_resolve(tf_pipeline *pipeline, double start, double end, tf_text *yaml, tf_error *error)
+tf_status tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
+                              tf_error *error)
 {
     tf_document document = {0};
     tf_node *root = tf_node_add(&document, NULL, TF_MAP, NULL, NULL);
@@ -254,9 +255,9 @@ tf_status tf_pipeline_resolve(tf_pipeline *pipeline, double start, double end, t
     resolve_units(pipeline, &document, root);
     tf_node_add(&document, root, TF_SCALAR, "output", pipeline->settings.output);
     tf_node *time = tf_node_add(&document, root, TF_MAP, "time", NULL);
-    tf_node_add_number(&document, time, "start", start);
-    tf_node_add_number(&document, time, "end", end);
-    tf_node_add_number(&document, time, "step", pipeline->time.step);
+    tf_node_add_number(&document, time, "start", times->start);
+    tf_node_add_number(&document, time, "end", times->end);
+    tf_node_add_number(&document, time, "step", times->step);
     tf_resolve_section(&pipeline->checkpoint_section, &document,
                        tf_node_add(&document, root, TF_MAP, "checkpoint", NULL));
     tf_node *stages = tf_node_add(&document, root, TF_LIST, "stages", NULL);

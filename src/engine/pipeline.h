@@ -51,9 +51,9 @@ typedef struct tf_pipeline_request {
 TF_STATUS tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *request, tf_error *error);
 void tf_pipeline_free(tf_pipeline *pipeline);
 
-/* The pipeline as YAML with every option stated, in the run's units. Start and end are passed in, since an
- * input file may decide them. */
-TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, double start, double end, tf_text *yaml,
+/* The pipeline as YAML with every option stated, in the run's units. The times are passed in, since input
+ * files and the clock decide them. */
+TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
                               tf_error *error);
 
 /* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or

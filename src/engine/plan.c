@@ -50,10 +50,23 @@ static tf_status plan_time(tf_run *run, tf_error *error)
         return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)",
                             tf_number(end).text, tf_number(start).text,
                             tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
-    TF_TRY(tf_pipeline_resolve(pipeline, start, end, &run->resolved, error));
-    TF_TRY(tf_check_changes(run, error));
-    run->is_complete = is_resuming && tf_clock_has_reached(&run->clock, end);
-    return run->is_complete ? TF_OK : fit_clock(run, start, end, error);
+    if (is_resuming) { /* pipelines record the step in use, which the one asked for at the start stands for */
+        const double step = pipeline->time.step == run->clock.longest ? run->clock.dt : pipeline->time.step;
+        TF_TRY(tf_pipeline_resolve(pipeline, &(tf_time_settings){start, end, step}, &run->resolved, error));
+        TF_TRY(tf_check_changes(run, error));
+        run->is_complete = tf_clock_has_reached(&run->clock, end);
+        if (run->is_complete && run->clock.step < run->clock.steps)
+            tf_say(&run->log, TF_WARNING,
+                   "time.end is now %s, which the run has reached; it was stopped on its way to %s",
+                   tf_number(end).text, tf_number(run->clock.end).text);
+        if (run->is_complete)
+            return TF_OK;
+    }
+    TF_TRY(fit_clock(run, start, end, error));
+    tf_text_free(&run->resolved);
+    TF_TRY(
+        tf_pipeline_resolve(pipeline, &(tf_time_settings){start, end, run->clock.dt}, &run->resolved, error));
+    return is_resuming ? TF_OK : tf_check_changes(run, error);
 }
 
 static tf_status plan_stages(tf_run *run, tf_error *error)

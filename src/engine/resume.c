@@ -10,7 +10,7 @@ static const struct clock_value {
 } clock_values[] = {
     {"start", TF_FLOAT64, offsetof(tf_clock, start)}, {"end", TF_FLOAT64, offsetof(tf_clock, end)},
     {"dt", TF_FLOAT64, offsetof(tf_clock, dt)},       {"step", TF_INT64, offsetof(tf_clock, step)},
-    {"steps", TF_INT64, offsetof(tf_clock, steps)},
+    {"steps", TF_INT64, offsetof(tf_clock, steps)},   {"longest", TF_FLOAT64, offsetof(tf_clock, longest)},
 };
 
 static tf_array view_of(tf_clock *clock, const struct clock_value *value)
@@ -77,7 +77,8 @@ tf_status tf_resume_choose(tf_run *run, tf_error *error)
         TF_TRY(tf_numbered_path(&path, directory, &tf_checkpoint_names, number, error));
         const tf_status status = tf_checkpoint_verify(&self->resumed, path.text, &is_damaged, error);
         if (!is_damaged) {
-            TF_TRY(status);
+            TF_TRY(tf_in_context(status, error,
+                                 "cannot resume (to fall back on an older checkpoint, move this one away)"));
             self->is_resuming = true;
             self->resumed_number = number;
             tf_h5_read_text(&self->resumed, TF_CHECKPOINT_PIPELINE, &self->earlier);

@@ -4,35 +4,12 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "src/base/host.h"
 
 #ifdef TF_DEBUG
 static const bool is_debug_build = true;
 #else
 static const bool is_debug_build = false;
 #endif
-
-static tf_status require_memory(const char *where, size_t needed, size_t available, tf_error *error)
-{
-    if (needed <= available)
-        return TF_OK;
-    return TF_REFUSE(
-        error, "the run is too large for %s: it needs %zu bytes (%s), and %zu bytes (%s) are free", where,
-        needed, tf_bytes((double)needed).text, available, tf_bytes((double)available).text);
-}
-
-static tf_status check_memory(tf_run *run, tf_error *error)
-{
-    size_t on_host = tf_run_host_bytes(run);
-    if (run->device->backend == TF_BACKEND_CPU) {
-        on_host += tf_arena_bytes(&run->arena);
-    } else {
-        size_t available = 0;
-        TF_TRY(run->device->ops->free_bytes(run->device, &available, error));
-        TF_TRY(require_memory("the GPU's memory", tf_arena_bytes(&run->arena), available, error));
-    }
-    return require_memory("the host's memory", on_host, tf_host_free_bytes(), error);
-}
 
 /* Makes one of the descriptors' calls, named by its offset, for every stage that has it. */
 #define CALL_STAGES(run, call, error) call_stages(run, offsetof(tf_stage_kind, call), error)
@@ -75,7 +52,7 @@ static tf_status plan_in_directory(tf_run *run, tf_error *error)
 static tf_status begin(tf_run *run, tf_error *error)
 {
     const bool is_resuming = run->checkpoints.is_resuming;
-    TF_TRY(check_memory(run, error));
+    TF_TRY(tf_require_memory(run->device, tf_arena_bytes(&run->arena), tf_run_host_bytes(run), error));
     run->arena.is_scattered = is_debug_build;
     TF_TRY(tf_arena_allocate(&run->arena, run->device, error));
     if (!is_resuming) {

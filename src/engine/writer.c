@@ -48,12 +48,12 @@ void tf_writer_submit(tf_writer *writer, tf_job *job)
     pthread_mutex_unlock(&writer->lock);
 }
 
-bool tf_writer_is_idle(tf_writer *writer)
+bool tf_writer_is_done(tf_writer *writer, const tf_job *job)
 {
     pthread_mutex_lock(&writer->lock);
-    const bool is_idle = !writer->queue;
+    const bool is_done = !job->is_pending;
     pthread_mutex_unlock(&writer->lock);
-    return is_idle;
+    return is_done;
 }
 
 static tf_status wait_for(tf_writer *writer, const tf_job *job, bool all, tf_error *error)

@@ -31,7 +31,7 @@ typedef struct tf_writer {
 TF_STATUS tf_writer_start(tf_writer *writer, tf_error *error);
 void tf_writer_submit(tf_writer *writer, tf_job *job);
 
-bool tf_writer_is_idle(tf_writer *writer);
+bool tf_writer_is_done(tf_writer *writer, const tf_job *job);
 
 /* Each of these reports the failure of any job so far. */
 TF_STATUS tf_writer_poll(tf_writer *writer, tf_error *error);

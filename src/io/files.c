@@ -1,5 +1,6 @@
 #include "src/io/files.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -46,6 +47,13 @@ tf_status tf_path_beside(tf_path *path, const char *file, const char *name, tf_e
 bool tf_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+bool tf_lies_within(const char *path, const char *directory)
+{
+    tf_path inner, outer;
+    return realpath(path, inner.text) && realpath(directory, outer.text) &&
+           strncmp(inner.text, outer.text, strlen(outer.text)) == 0 && inner.text[strlen(outer.text)] == '/';
 }
 
 tf_status tf_make_directories(const char *path, tf_error *error)
@@ -140,18 +148,20 @@ tf_status tf_remove(const char *path, tf_error *error)
 
 int64_t tf_fingerprint(const char *path)
 {
-    enum { SAMPLES = 64, SAMPLE_BYTES = 4096 };
+
     struct stat about;
     FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
     if (!file)
         return 0;
     uint64_t hash = (uint64_t)about.st_size;
-    for (int sample = 0; sample < SAMPLES && fseeko(file, about.st_size * sample / SAMPLES, SEEK_SET) == 0;
-         sample++) {
-        unsigned char bytes[SAMPLE_BYTES];
-        const size_t length = fread(bytes, 1, sizeof bytes, file);
-        for (size_t k = 0; k < length; k++)
-            hash = tf_mix_bits(hash ^ bytes[k]);
+    uint64_t words[8192];
+    for (size_t length = sizeof words; length == sizeof words;) {
+        memset(words, 0, sizeof words);
+        length = fread(words, 1, sizeof words, file);
+        uint64_t piece = 0; /* a sum, so that the mixes need not wait for each other */
+        for (size_t k = 0; k < TF_COUNT(words); k++)
+            piece += tf_mix_bits(le64toh(words[k]) + 0xd1342543de82ef95U * k);
+        hash = tf_mix_bits(hash ^ piece);
     }
     const bool failed = ferror(file);
     fclose(file);

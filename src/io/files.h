@@ -21,6 +21,7 @@ TF_STATUS tf_path_format(tf_path *path, tf_error *error, const char *format, ...
 TF_STATUS tf_path_beside(tf_path *path, const char *file, const char *name, tf_error *error);
 
 bool tf_exists(const char *path);
+bool tf_lies_within(const char *path, const char *directory);
 
 /* Makes the directory and its missing parents, durably. */
 TF_STATUS tf_make_directories(const char *path, tf_error *error);
@@ -43,7 +44,7 @@ TF_STATUS tf_read_file(const char *path, size_t most, tf_text *text, tf_error *e
 /* A file that is not there counts as removed. */
 TF_STATUS tf_remove(const char *path, tf_error *error);
 
-/* A hash of a file's size and of samples spread over it; 0 if it cannot be read. Checkpoints hold these, so
+/* A hash of a file's contents; 0 if it cannot be read. Checkpoints hold these, so
  * the method must not change. */
 int64_t tf_fingerprint(const char *path);
 

@@ -31,22 +31,31 @@ void tf_h5_reject(tf_h5 *file, const char *format, ...)
     file->status = is_writing(file) ? TF_FAILED : TF_BAD_INPUT;
 }
 
+typedef struct failure {
+    tf_error cause;
+    int number; /* errno, if a system call failed */
+} failure;
+
 /* The innermost entry names the cause. A system call's failure is buried in a dump of its arguments. */
-static herr_t describe_innermost(unsigned position, const H5E_error2_t *entry, void *cause)
+static herr_t describe_innermost(unsigned position, const H5E_error2_t *entry, void *context)
 {
+    failure *found = context;
+    if (position > 0)
+        return 0;
     const char *number = strstr(entry->desc, "errno = ");
-    if (position == 0)
-        tf_error_set(cause, "%s",
-                     number ? strerror((int)strtol(number + strlen("errno = "), NULL, 10)) : entry->desc);
+    found->number = number ? (int)strtol(number + strlen("errno = "), NULL, 10) : 0;
+    tf_error_set(&found->cause, "%s", found->number ? strerror(found->number) : entry->desc);
     return 0;
 }
 
 hid_t tf_h5_check(tf_h5 *file, hid_t result, const char *doing, const char *object)
 {
     if (result < 0 && file->status == TF_OK) {
-        tf_error cause = {"unknown HDF5 error"};
-        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, describe_innermost, &cause);
-        tf_h5_reject(file, "cannot %s %s: %s", doing, object, cause.message);
+        failure found = {{"unknown HDF5 error"}};
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, describe_innermost, &found);
+        tf_h5_reject(file, "cannot %s %s: %s", doing, object, found.cause.message);
+        if (found.number != 0)
+            file->status = TF_FAILED;
     }
     return result;
 }

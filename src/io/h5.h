@@ -21,7 +21,7 @@ typedef struct tf_h5 {
 
 bool tf_is_hdf5(const char *path);
 
-/* Failures in a file opened for reading are TF_BAD_INPUT. */
+/* In a file opened for reading, a fault of its contents is TF_BAD_INPUT, and one of the system TF_FAILED. */
 void tf_h5_open(tf_h5 *file, const char *path, tf_error *error);
 
 /* The file gets its name when it is closed, whole and synced. Checksums cover both data and metadata. */

@@ -1,6 +1,7 @@
 #include "src/io/snapshot.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "config.h"
 #include "src/io/h5.h"
@@ -162,13 +163,30 @@ static void index_dataset(tf_text *xml, int64_t number, int type, int64_t count,
                 dataset->name, d == COORDINATES ? "Geometry" : "Attribute");
 }
 
-tf_status tf_write_snapshot_index(const char *path, const tf_index_entry *entries, int64_t snapshots,
+bool tf_has_snapshot(const char *directory, int64_t number, const int64_t count[TF_TYPES])
+{
+    size_t bodies = 0;
+    for (int type = 0; type < TF_TYPES; type++)
+        bodies += (size_t)count[type];
+    tf_path path;
+    tf_error ignored;
+    struct stat about;
+    return tf_numbered_path(&path, directory, &tf_snapshot_names, number, &ignored) == TF_OK &&
+           stat(path.text, &about) == 0 &&
+           (size_t)about.st_size > tf_snapshot_bytes(bodies, 0) - tf_snapshot_bytes(0, 0);
+}
+
+tf_status tf_write_snapshot_index(const char *directory, const tf_index_entry *entries, int64_t snapshots,
                                   const int64_t count[TF_TYPES], tf_error *error)
 {
+    tf_path path;
+    TF_TRY(tf_path_format(&path, error, "%s/" TF_SNAPSHOT_INDEX, directory));
     tf_text xml = {0};
     tf_text_add(&xml, "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
                       "<Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
     for (int64_t number = 0; number < snapshots; number++) {
+        if (!tf_has_snapshot(directory, number, count))
+            continue;
         tf_text_add(&xml,
                     " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time "
                     "Value=\"%s\"/>\n",
@@ -190,7 +208,7 @@ tf_status tf_write_snapshot_index(const char *path, const tf_index_entry *entrie
     }
     tf_text_add(&xml, "</Grid>\n</Domain></Xdmf>\n");
     const tf_status status =
-        xml.failed ? TF_OUT_OF_MEMORY(error) : tf_write_file(path, xml.data, xml.length, error);
+        xml.failed ? TF_OUT_OF_MEMORY(error) : tf_write_file(path.text, xml.data, xml.length, error);
     tf_text_free(&xml);
     return status;
 }

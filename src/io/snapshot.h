@@ -43,8 +43,11 @@ typedef struct tf_index_entry {
     double time, fields;
 } tf_index_entry;
 
-/* Lists snapshots 0 to snapshots - 1, which all have these counts. */
-TF_STATUS tf_write_snapshot_index(const char *path, const tf_index_entry *entries, int64_t snapshots,
+/* Whether the file is there, and large enough for so many bodies. */
+bool tf_has_snapshot(const char *directory, int64_t number, const int64_t count[TF_TYPES]);
+
+/* Lists those of snapshots 0 to snapshots - 1 that the directory has. They all have these counts. */
+TF_STATUS tf_write_snapshot_index(const char *directory, const tf_index_entry *entries, int64_t snapshots,
                                   const int64_t count[TF_TYPES], tf_error *error);
 
 #endif

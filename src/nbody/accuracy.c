@@ -13,10 +13,10 @@ static const double aim = 0.65, calibrated_low = 0.57, calibrated_high = 0.72, d
                     drifted_high = 0.85;
 
 /* The tolerance, over the target. Below the least, round-off has the last word. */
-static const double first_tolerance = 0.03, least_tolerance = 1e-5, most_tolerance = 1;
+static const double first_tolerance = 0.15, least_tolerance = 1e-5, most_tolerance = 1;
 
 /* Costs in float32 pair interactions, and the share of the work that goes to checks. */
-static const double near_cell_cost = 3, far_cell_cost = 20, other_cost_per_body = 200, exact_pair_cost = 6;
+static const double other_cost_per_body = 200, exact_pair_cost = 6;
 static const double check_share = 0.012;
 
 static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
@@ -158,10 +158,8 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_
         accuracy->tolerance = first_tolerance * accuracy->target * margin_of(gravity);
     }
     TF_TRY(tf_gravity_by_tree(gravity, octree, opening_of(accuracy), error));
-    const tf_walk_report *work = &gravity->work;
     accuracy->savings +=
-        check_share * ((double)work->pairs + near_cell_cost * (double)work->near_cells +
-                       far_cell_cost * (double)work->far_cells + other_cost_per_body * gravity->count);
+        check_share * (tf_work_in_pairs(&gravity->work) + other_cost_per_body * gravity->count);
     return TF_OK;
 }
 
@@ -190,4 +188,14 @@ tf_status tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf
             return TF_OK;
     }
     return calibrate(accuracy, gravity, octree, &taken, error);
+}
+
+tf_status tf_accuracy_audit(tf_gravity *gravity, tf_force_error *measured, tf_error *error)
+{
+    tf_accuracy apart = {0}; /* every other sample is drawn after a calibration has been counted */
+    sample taken;
+    TF_TRY(take_sample(&apart, gravity, &taken, sample_size(gravity), error));
+    TF_TRY(measure(&apart, gravity, &taken, error));
+    *measured = apart.measured;
+    return TF_OK;
 }

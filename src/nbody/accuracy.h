@@ -35,4 +35,7 @@ bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity);
 TF_STATUS tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, double time,
                             tf_error *error);
 
+/* Measures the present field on a sample of its own, and steers nothing. */
+TF_STATUS tf_accuracy_audit(tf_gravity *gravity, tf_force_error *measured, tf_error *error);
+
 #endif

@@ -57,6 +57,8 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     const double *p = &sum[TF_TOTAL_MOMENTUM], *l = &sum[TF_TOTAL_ANGULAR_MOMENTUM],
                  *moment = &sum[TF_TOTAL_MASS_MOMENT];
     const double mass = sum[TF_TOTAL_MASS];
+    if (!isfinite(energy))
+        return TF_FAIL(error, "the total energy is beyond the range of float64");
     if (run->clock.step == 0)
         self->first_energy = energy;
     const double energy_error =

@@ -9,6 +9,7 @@ void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "chosen rows", TF_SCRATCH, gravity->rows, (size_t)bodies);
     TF_DECLARE(arena, "exact batch", TF_SCRATCH, gravity->batch, batch);
     TF_DECLARE(arena, "exact slices", TF_SCRATCH, gravity->workspace, batch * TF_EXACT_SLICES);
+    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, (size_t)tf_most_regions(bodies));
     TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
     TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
 }
@@ -120,11 +121,13 @@ tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_op
         .opening = opening,
         .previous = gravity->field,
         .field = gravity->field,
+        .regions = gravity->regions,
         .doubtful_rows = gravity->rows,
         .report = gravity->report,
     };
     TF_TRY(device->ops->fill(device, gravity->report, 0, sizeof *gravity->report, error));
-    TF_TRY(tf_kernels_of(device)->walk(device, &walk, error));
+    TF_TRY(tf_kernels_of(device)->walk_regions(device, &walk, error));
+    TF_TRY(tf_kernels_of(device)->walk_groups(device, &walk, error));
     TF_TRY(fetch(gravity, &gravity->work, gravity->report, sizeof gravity->work, error));
     return gravity->work.doubtful > 0 ? redo_doubtful(gravity, error) : TF_OK;
 }

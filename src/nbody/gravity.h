@@ -19,9 +19,17 @@ typedef struct tf_gravity {
     /* Scratch. */
     uint32_t *rows; /* of doubtful bodies, or of a sample */
     tf_field *batch, *workspace;
+    tf_region *regions;
     tf_walk_report *report;
     uint32_t *first_broken;
 } tf_gravity;
+
+/* The arithmetic of a walk, in pair interactions: a pair takes 15 instructions, a near cell 43 and a far cell
+ * 150. */
+static inline double tf_work_in_pairs(const tf_walk_report *work)
+{
+    return (double)work->pairs + 2.9 * (double)work->near_cells + 10 * (double)work->far_cells;
+}
 
 void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena);
 

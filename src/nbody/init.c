@@ -57,6 +57,10 @@ static tf_status survey_file(tf_stage *stage, tf_run *run, tf_error *error)
 {
     init *self = stage->section.values;
     tf_nbody *nbody = run->state;
+    if (run->directory.holds_run && tf_lies_within(self->file, run->directory.path.text))
+        return TF_REFUSE(error,
+                         "%s lies in the run directory, which a new start empties: choose another --output",
+                         self->file);
     TF_TRY(tf_survey_particles(self->file, &self->header, error));
     size_t total = 0;
     for (int type = 0; type < TF_TYPES; type++)
@@ -95,7 +99,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     init *self = stage->section.values;
     if (!self->file)
         return TF_OK;
-    const int64_t present = self->fingerprint = tf_fingerprint(self->file);
+    const int64_t present = self->fingerprint =
+        run->device ? tf_fingerprint(self->file) : 0; /* a check stays quick */
     char name[32];
     snprintf(name, sizeof name, "fingerprint_%td", stage - run->pipeline->stages);
     TF_KEEP(run, "init", name, self->fingerprint);

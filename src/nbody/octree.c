@@ -13,6 +13,7 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     tf_tree *tree = &octree->tree;
     const size_t n = bodies;
     tree->count = bodies;
+
     tree->cell_capacity =
         (uint32_t)(n * 2 / 5 + 64); /* smooth systems need 0.15 to 0.4 cells for each body */
     tree->workspace_bytes = tf_tree_workspace_bytes(n);
@@ -20,15 +21,22 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "tree bodies", TF_DERIVED, tree->bodies, n);
     TF_DECLARE(arena, "tree cells", TF_DERIVED, tree->cells, tree->cell_capacity);
     TF_DECLARE(arena, "tree groups", TF_DERIVED, tree->group_begin, n + 1);
+    TF_DECLARE(arena, "tree regions", TF_DERIVED, tree->region_begin, tf_most_regions(bodies) + 1);
     TF_DECLARE(arena, "tree spans", TF_SCRATCH, tree->spans, tree->cell_capacity);
     TF_DECLARE(arena, "tree report", TF_SCRATCH, tree->report, 1);
     TF_DECLARE(arena, "keys", TF_SCRATCH, tree->keys, n);
     TF_DECLARE(arena, "spare keys", TF_SCRATCH, tree->spare_keys, n);
     TF_DECLARE(arena, "spare order", TF_SCRATCH, tree->spare_order, n);
-    TF_DECLARE(arena, "group marks", TF_SCRATCH, tree->starts_group, n + 1);
+    TF_DECLARE(arena, "group marks", TF_SCRATCH, tree->marks, n + 1);
     TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_LEAF_BODIES + 1);
     tf_arena_declare(arena, (tf_arena_field){"tree workspace", TF_SCRATCH, tree->workspace_bytes,
                                              .pointer = &tree->workspace});
+}
+
+static tf_status begin_phase(const tf_octree *octree, tf_device *device, int phase, tf_error *error)
+{
+    return octree->first_timer > 0 ? device->ops->switch_timer(device, octree->first_timer + phase, error)
+                                   : TF_OK;
 }
 
 static bool is_finite(const tf_box *box)
@@ -42,17 +50,20 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
 {
     const tf_nbody_kernels *kernels = tf_kernels_of(device);
     const tf_tree *tree = &octree->tree;
+    TF_TRY(begin_phase(octree, device, TF_SORTING, error));
     TF_TRY(kernels->bound(device, tree, error));
     TF_TRY(kernels->make_keys(device, tree, error));
     TF_TRY(kernels->plant_roots(device, tree, error));
     for (;;) {
         TF_TRY(kernels->sort(device, tree, error));
+        TF_TRY(begin_phase(octree, device, TF_SPLITTING, error));
         TF_TRY(kernels->split(device, tree, error));
         TF_TRY(device->ops->download(device, &octree->report, tree->report, sizeof octree->report, error));
         if (!is_finite(&octree->report.box))
             return TF_FAIL(error, "the bodies' positions have left the range of float64");
         if (octree->report.crowded == 0 || octree->report.cells > tree->cell_capacity)
             return TF_OK;
+        TF_TRY(begin_phase(octree, device, TF_SORTING, error));
         TF_TRY(kernels->refine_keys(device, tree, error));
     }
 }
@@ -71,15 +82,19 @@ tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
     tf_device *device = arena->device;
     const tf_nbody_kernels *kernels = tf_kernels_of(device);
     const tf_tree *tree = &octree->tree;
+    /* Few bodies in full groups would leave most of a GPU idle. */
+    const bool is_small = device->backend == TF_BACKEND_CUDA && tree->count <= 1 << 17;
+    octree->tree.group_bodies = is_small ? TF_GROUP_BODIES / 2 : TF_GROUP_BODIES;
     TF_TRY(make_cells(octree, device, error));
     while (octree->report.cells > tree->cell_capacity) {
         TF_TRY(make_room(octree, arena, error));
         TF_TRY(make_cells(octree, device, error));
     }
     const tf_table_copy into_order = tf_row_copy(tree->order, tree->count, tree->rows, tree->bodies);
+    TF_TRY(kernels->list_groups(device, tree, &octree->report, error));
+    TF_TRY(begin_phase(octree, device, TF_SUMMING, error));
     TF_TRY(kernels->gather(device, &into_order, error));
-    TF_TRY(kernels->list_groups(device, tree, error));
-    return kernels->sum_moments(device, tree, octree->report.cells, error);
+    return kernels->sum_moments(device, tree, &octree->report, error);
 }
 
 tf_sources tf_octree_sources(const tf_octree *octree)
@@ -99,6 +114,8 @@ tf_targets tf_octree_targets(const tf_octree *octree)
                         .species = tree->species,
                         .count = tree->count,
                         .group_begin = tree->group_begin,
+                        .region_begin = tree->region_begin,
                         .groups = octree->report.groups,
+                        .regions = TF_MIN(octree->report.regions, tf_most_regions(tree->count)),
                         .row = tree->order};
 }

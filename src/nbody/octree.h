@@ -5,7 +5,10 @@
 #include "kernels/physics/nbody_kernels.h"
 #include "src/engine/arena.h"
 
+enum { TF_SORTING, TF_SPLITTING, TF_SUMMING, TF_TREE_PHASES };
+
 typedef struct tf_octree {
+    int first_timer;       /* of one for each phase; 0: they are not timed apart */
     tf_tree tree;          /* its owner sets species, mass_unit and rows before a build */
     tf_tree_report report; /* the host's copy, from the last build */
 } tf_octree;

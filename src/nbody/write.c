@@ -17,6 +17,7 @@ typedef struct output {
     tf_device *device;
     tf_staging staging;
     tf_snapshot snapshot;
+    const tf_directory *directory;
     tf_path path, index_path;
     int64_t indexed;
     const int64_t *count_of_type;
@@ -66,8 +67,9 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status write_index(output *self, tf_error *error)
 {
     self->indexed = self->snapshots;
-    return tf_write_snapshot_index(self->index_path.text, self->entries, self->snapshots, self->count_of_type,
-                                   error);
+    TF_TRY(tf_directory_confirm(self->directory, error));
+    return tf_write_snapshot_index(self->directory->path.text, self->entries, self->snapshots,
+                                   self->count_of_type, error);
 }
 
 /* The index is written whole each time, so in a long series it lags by up to 1% until the run stops. */
@@ -75,6 +77,7 @@ static tf_status write_files(void *context, tf_error *error)
 {
     output *self = context;
     TF_TRY(self->device->ops->await_staging(self->device, &self->staging, error));
+    TF_TRY(tf_directory_confirm(self->directory, error));
     TF_TRY(tf_write_snapshot(self->path.text, &self->snapshot, error));
     return self->snapshots > self->indexed + self->indexed / 100 ? write_index(self, error) : TF_OK;
 }
@@ -85,6 +88,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     self->job = (tf_job){.write = write_files, .context = self};
     self->device = run->device;
+    self->directory = &run->directory;
     self->count_of_type = nbody->count_of_type;
     return run->device->ops->open_staging(run->device, &self->staging, staging_bytes(self, nbody->count),
                                           error);
@@ -96,6 +100,13 @@ static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
     output *self = stage->section.values;
     const char *directory = run->directory.path.text;
     TF_TRY(tf_directory_file(&run->directory, TF_SNAPSHOT_INDEX, &self->index_path, error));
+    int64_t missing = 0;
+    for (int64_t number = 0; number < self->snapshots; number++)
+        missing += !tf_has_snapshot(directory, number, self->count_of_type);
+    if (missing > 0)
+        tf_say(&run->log, TF_WARNING,
+               "%lld earlier snapshots are missing or cut short, and are left out of " TF_SNAPSHOT_INDEX,
+               (long long)missing);
     TF_TRY(self->snapshots > 0 ? write_index(self, error) : tf_remove(self->index_path.text, error));
     TF_TRY(tf_remove_unfinished(directory, &tf_snapshot_names, error));
     return tf_remove_numbered(directory, &tf_snapshot_names, self->snapshots, INT64_MAX, error);

@@ -109,3 +109,12 @@ def test_the_first_example_runs(run):
     assert "open out/snapshots.xmf2 in ParaView" in result.stderr
     assert "warning" not in result.stderr
     assert len(snapshots()) == 3
+
+
+def test_bench_reports_phases_that_add_up_and_errors_within_those_asked(run):
+    printed = treefall("bench", "--backend", run.backend, "--bodies", "1e4").stdout
+    rows = [[float(word.rstrip("%")) for word in line.split()[1:]] for line in printed.splitlines()[3:9]]
+    assert [row[0] for row in rows] == [1e-2, 1e-3, 1e-4] * 2
+    for asked, median, p99, step, *phases, _cost, _share in rows:
+        assert 0 < median < p99 < asked
+        assert sum(phases) == pytest.approx(step, abs=0.005)

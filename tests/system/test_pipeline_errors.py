@@ -75,11 +75,12 @@ def test_mistakes_in_the_file(cpu, old, new, message):
         (["--set", "time.end"], "expected KEY=VALUE"),
         (["--set", "time.end=soon"], "--set time.end=soon: time.end: 'soon' is not a number"),
         (["--set", "write.fields=[potential"], "not valid YAML"),
+        (["--set", "time.end="], "the value is empty"),
         (["--threads", "0"], "--threads: expected a whole number"),
         (["--backend", "opencl"], "expected auto, cuda or cpu"),
         (["--qui"], "no flag --qui"),
         (["--set"], "--set needs a value"),
-        (["other.yaml"], "is a second"),
+        (["other.yaml"], "one word too many"),
     ],
 )
 def test_mistakes_on_the_command_line(cpu, flags, message):

@@ -183,9 +183,10 @@ def test_changed_physics_is_refused(cpu, changes, words):
 
 
 def test_a_rewritten_input_is_refused(cpu):
-    cpu(SHORT)
+    write_bodies("in.hdf5", np.random.default_rng(1).normal(size=(20000, 3)), kind=2, ids=np.arange(20000) + 200)
+    cpu(SHORT, "--set", "time.end=0")
     with h5py.File("in.hdf5", "a") as f:
-        f["PartType1/Velocities"][3] = 1
+        f["PartType2/Masses"][1500] = 1
     assert "in.hdf5 has changed" in cpu(SHORT, status=2).stderr
 
 
@@ -332,3 +333,74 @@ stages: [init: {{file: {first}}}, force: {{method: direct, softening: 0.1}}, int
     assert diagnostics()["energy_error"][-1] == pytest.approx(
         1 - energy(snapshots()[-1], 0.1) / energy(first, 0.1), abs=2e-5
     )
+
+
+def test_fresh_from_inside_the_directory_keeps_the_earlier_run(cpu):
+    cpu(SHORT)
+    before = contents("out")
+    cpu(Path("../p.yaml"), "--fresh", "--set", "time.end=0.1", output=".", cwd="out")
+    assert contents("out.1") == before
+    assert len(snapshots()) == 2
+
+
+def test_fresh_does_not_start_from_a_file_that_it_would_move(cpu):
+    cpu(SHORT)
+    assert "lies in the run directory" in cpu(SHORT, "--fresh", "--set", f"init.file={snapshots()[1]}", status=2).stderr
+
+
+def test_constant_output_does_not_starve_checkpoints(cpu):
+    cpu(SHORT, "--set", "time.end=10", "--set", "write.every=0.05", "--set", "checkpoint.every=0.001 s")
+    assert checkpoints()[-1].name > "checkpoint_0005.hdf5"
+
+
+def test_a_run_whose_directory_is_moved_leaves_its_successor_alone(cpu):
+    with started(
+        cpu, SHORT, "--set", "time.end=1e5", "--set", "write.every=10", "--set", "checkpoint.every=1 h", past=9000
+    ) as first:
+        first.send_signal(signal.SIGSTOP)
+        Path("out").rename("moved")
+        cpu(Path("p.yaml"))
+        before = contents("out")
+        first.send_signal(signal.SIGCONT)
+        assert first.wait() == 1
+    assert contents("out") == before
+
+
+def test_an_unreadable_checkpoint_is_not_taken_for_a_damaged_one(cpu):
+    cpu(SHORT)
+    newest = checkpoints()[-1]
+    newest.unlink()
+    newest.symlink_to(newest.name)  # even root cannot open a link to itself
+    assert "Too many levels" in cpu(SHORT, status=1).stderr
+    assert len(snapshots()) == 11
+
+
+def test_the_recorded_pipeline_repeats_an_extended_run(cpu):
+    flags = ("--set", "time.step=0.3", "--set", "write.every=null")
+    cpu(SHORT, *flags)
+    cpu(SHORT, *flags, "--set", "time.end=1.5")
+    cpu(Path("out/pipeline.yaml"), output="again")
+    assert Path("again/diagnostics.csv").read_text() == Path("out/diagnostics.csv").read_text()
+    assert "is complete" in cpu(Path("out/pipeline.yaml")).stderr
+
+
+def test_snapshots_that_are_gone_are_left_out_of_the_index(cpu):
+    cpu(SHORT)
+    snapshots()[3].write_bytes(b"cut")
+    snapshots()[2].unlink()
+    assert "2 earlier snapshots are missing" in cpu(SHORT, "--set", "time.end=1.1").stderr
+    assert Path("out/snapshots.xmf2").read_text().count("<Time ") == 10
+
+
+def test_a_log_may_lie_in_the_directory(cpu):
+    Path("out").mkdir()
+    with Path("out/log").open("w") as log:
+        subprocess.run([PROGRAM, *cpu.arguments(SHORT)], stderr=log, check=True)
+    assert len(snapshots()) == 11
+
+
+def test_a_job_script_is_refused_what_its_job_would_be(cpu):
+    cpu(SHORT)
+    Path("in.hdf5").unlink()
+    treefall("slurm", "p.yaml", "--output", "out", "--set", "time.end=2")
+    assert "G was 1" in treefall("slurm", "p.yaml", "--output", "out", "--set", "G=2", status=2).stderr

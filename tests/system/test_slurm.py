@@ -109,3 +109,7 @@ def test_only_the_time_limit_requeues(shipped, way, state, again):
     assert job.wait(timeout=60) == 75
     assert len(checkpoints()) == 1
     assert requeued() == again
+
+
+def test_the_shipped_script_refuses_to_start_afresh_for_ever():
+    assert start(ROOT / "pipelines/job.sbatch", "it's.yaml", "out", "--fresh", cwd=".").wait() == 2

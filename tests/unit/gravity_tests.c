@@ -49,6 +49,19 @@ static void the_exact_sum_matches_the_reference(void **state)
     }
 }
 
+static void the_benchmarks_pair_loop_does_all_its_work(void **state)
+{
+    scene *s = scene_new(2 * TF_PAIR_LOOP_TILE, 1);
+    scene_draw_cube(s, 1);
+    scene_load(s);
+    assert_ok(tf_kernels_of(device_under_test)
+                  ->sum_all_pairs(device_under_test, s->device_bodies, s->count, s->gravity.field, &error));
+    free(s->field);
+    s->field = fetch(s->gravity.field, s->count * sizeof *s->field);
+    assert_at_most(scene_errors(s, 200).largest, 1e-4);
+    scene_free(s);
+}
+
 static scene *three_species(uint32_t count, tf_kernel kernel)
 {
     scene *s = scene_new(count, 0);
@@ -186,12 +199,14 @@ static void walk_onto(const scene *sources, scene *onto, tf_targets targets)
                           sources->law,
                           {.angle = 0.3F, .of_own = 0.003F, .round_off = 1},
                           .field = onto->gravity.field,
+                          .regions = onto->gravity.regions,
                           .doubtful_rows = onto->gravity.rows,
                           .report = onto->gravity.report};
     assert_ok(device_under_test->ops->fill(device_under_test, walk.field, 0, onto->count * sizeof(tf_field),
                                            &error));
     assert_ok(device_under_test->ops->fill(device_under_test, walk.report, 0, sizeof *walk.report, &error));
-    assert_ok(tf_kernels_of(device_under_test)->walk(device_under_test, &walk, &error));
+    assert_ok(tf_kernels_of(device_under_test)->walk_regions(device_under_test, &walk, &error));
+    assert_ok(tf_kernels_of(device_under_test)->walk_groups(device_under_test, &walk, &error));
     free(onto->field);
     onto->field = fetch(walk.field, onto->count * sizeof(tf_field));
 }
@@ -211,6 +226,8 @@ static void the_targets_may_be_a_subset(void **state)
     uint32_t *placed_chosen = place(chosen, sizeof chosen), *placed_begin = place(begin, sizeof begin);
     targets.chosen = placed_chosen;
     targets.count = CHOSEN;
+    targets.region_begin = placed_begin; /* some groups are regions of their own, and the rest have none */
+    targets.regions = 10;
     targets.group_begin = placed_begin;
     targets.groups = TF_COUNT(begin) - 1;
     walk_onto(s, s, targets);
@@ -248,6 +265,7 @@ int run_gravity_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_kernels_have_their_tabulated_values),
         cmocka_unit_test(the_exact_sum_matches_the_reference),
+        cmocka_unit_test(the_benchmarks_pair_loop_does_all_its_work),
         cmocka_unit_test(a_walk_that_opens_everything_meets_each_pair_once),
         cmocka_unit_test(each_series_has_its_order),
         cmocka_unit_test(the_asked_accuracy_is_met_and_not_by_far),

@@ -54,9 +54,7 @@ static void an_unsoftened_heap_is_refused_by_id(void **state)
 
 static double work_of(const scene *s)
 {
-    const tf_walk_report *work = &s->gravity.work;
-    return (double)work->pairs + 3 * (double)work->near_cells + 20 * (double)work->far_cells +
-           (double)work->doubtful * s->count;
+    return tf_work_in_pairs(&s->gravity.work) + (double)s->gravity.work.doubtful * s->count;
 }
 
 static void an_outlier_changes_neither_accuracy_nor_work(void **state)

@@ -79,6 +79,16 @@ static void check_groups(const scene *s)
         assert_int_equal(tf_species_of(&s->species, begin[group]),
                          tf_species_of(&s->species, begin[group + 1] - 1));
     }
+    const uint32_t regions = tf_octree_targets(&s->octree).regions;
+    uint32_t *region_begin = fetch(s->octree.tree.region_begin, (regions + 1) * sizeof *begin);
+    for (uint32_t region = 0, group = 0; region < regions; region++) {
+        assert_int_equal(region_begin[region], begin[group]);
+        assert_in_range(region_begin[region + 1] - region_begin[region], 1, TF_REGION_BODIES);
+        while (begin[group] < region_begin[region + 1])
+            group++;
+    }
+    assert_true(region_begin[regions] == s->count || regions < s->octree.report.regions);
+    free(region_begin);
     free(begin);
 }
 
@@ -111,7 +121,7 @@ static void a_large_tree_is_sound_and_its_groups_are_well_filled(void **state)
     scene_draw_plummer(s, 0, s->count, 1);
     scene_load(s);
     check_tree(s);
-    assert_at_most(s->octree.report.groups, s->count / (0.6 * TF_GROUP_BODIES));
+    assert_at_most(s->octree.report.groups, s->count / (0.6 * s->octree.tree.group_bodies));
     scene_free(s);
 }
 
@@ -138,6 +148,21 @@ static void a_chain_outgrows_the_estimate_and_any_one_key(void **state)
     scene_free(s);
 }
 
+/* Each link of the chain is split off from more bodies than a region holds, so each is a region. */
+static void regions_beyond_the_list_are_walked_from_the_root(void **state)
+{
+    scene *s = scene_new(2100, 0);
+    scene_draw_plummer(s, 0, s->count, 1);
+    for (uint32_t row = 0; row < 100; row++)
+        s->bodies[row].position[0] = -ldexp(100.01, (int)row);
+    scene_load(s);
+    assert_true(s->octree.report.regions > tf_most_regions(s->count));
+    check_tree(s);
+    scene_solve_to(s, 1e-3);
+    assert_at_most(scene_errors(s, 500).p99, 1e-3);
+    scene_free(s);
+}
+
 static void a_position_that_is_not_finite_is_an_error(void **state)
 {
     const double bad[] = {NAN, INFINITY, -INFINITY};
@@ -159,6 +184,7 @@ int run_tree_tests(void)
         cmocka_unit_test(a_large_tree_is_sound_and_its_groups_are_well_filled),
         cmocka_unit_test(bodies_at_one_point_are_divided_all_the_same),
         cmocka_unit_test(a_chain_outgrows_the_estimate_and_any_one_key),
+        cmocka_unit_test(regions_beyond_the_list_are_walked_from_the_root),
         cmocka_unit_test(a_position_that_is_not_finite_is_an_error),
     };
     return cmocka_run_group_tests_name("tree", tests, NULL, NULL);

@@ -1,12 +1,11 @@
-/* The tree walk. A thread walks for one group at a time. Lanes hold cells while it judges them and adds the
- * far ones, and hold targets while it adds near cells and bodies. */
-#include "kernels/cpu/internal.h"
-#include "kernels/physics/opening.h"
+/* The walk for groups. A thread walks for one group at a time. Lanes hold cells while it judges them and adds
+ * the far ones, and hold targets while it adds near cells and bodies. */
+#include "kernels/cpu/walk.h"
 
 enum {
     PACKS = TF_GROUP_BODIES / TF_LANES,
     QUEUE = 256, /* sources wait in lists this long, so that a pack of targets stays in registers */
-    WIDE_STACK = 1024
+
 };
 
 typedef struct queued_body {
@@ -23,6 +22,7 @@ typedef struct walker {
     tf_mask self[PACKS]; /* each target's index among the sources, or -1 */
     tf_real local[TF_LOCAL_TERMS];
     const tf_walk *walk;
+    const tf_region *region;
     tf_frame frame;
     tf_softening softening;
     uint32_t first, count, packs;
@@ -45,15 +45,8 @@ static void load_group(walker *w, uint32_t group)
     w->count = targets->group_begin[group + 1] - w->first;
     w->packs = (w->count + TF_LANES - 1) / TF_LANES;
 
-    tf_box box = tf_empty_box();
-    double least_square = INFINITY;
-    for (uint32_t k = 0; k < w->count; k++) {
-        const uint32_t index = target_index(w, k);
-        const double square = tf_previous_square(w->walk, targets->row[index]);
-        box = tf_join_boxes(box, tf_box_of(&targets->bodies[index]));
-        least_square = TF_MIN(least_square, square);
-    }
-    w->frame = tf_frame_of(w->walk, &box, target_index(w, 0), least_square);
+    w->frame = tf_frame_of_range(w->walk, w->first, w->first + w->count);
+    w->region = tf_region_of(w->walk, w->first);
 
     tf_real radius2 = {0};
     for (uint32_t pack = 0; pack < w->packs; pack++) {
@@ -128,7 +121,7 @@ TF_INLINE void queue_leaf(walker *w, tf_kernel kernel, const tf_cell *leaf)
         add_queued_bodies(w, kernel);
 }
 
-TF_INLINE void queue_cell(walker *w, tf_kernel kernel, const tf_multipole *cells, int lane)
+TF_INLINE void queue_cell(walker *w, tf_kernel kernel, const tf_multipole *cells, unsigned lane)
 {
     queued_cell *queued = &w->cells[w->cells_queued++];
     queued->mass = cells->mass[lane];
@@ -142,72 +135,38 @@ TF_INLINE void queue_cell(walker *w, tf_kernel kernel, const tf_multipole *cells
         add_queued_cells(w, kernel);
 }
 
-/* Spare lanes repeat the last cell. */
-TF_INLINE tf_multipole load_cells(const walker *w, const uint32_t *indices, int count,
-                                  const tf_cell *cells[TF_LANES], tf_mask *is_leaf)
+TF_INLINE void take_cells(walker *w, tf_kernel kernel, uint32_t *stack, int *top)
 {
-    tf_multipole loaded = {0};
-    for (int lane = 0; lane < TF_LANES; lane++) {
-        const tf_cell *cell = cells[lane] = &w->walk->sources.cells[indices[TF_MIN(lane, count - 1)]];
-        (*is_leaf)[lane] = cell->bodies > 0 ? -1 : 0;
-        loaded.mass[lane] = cell->mass;
-        loaded.radius[lane] = cell->radius;
-        TF_UNROLL
-        for (int a = 0; a < 3; a++) {
-            loaded.position[a][lane] = tf_offset(&w->frame, cell->centre, a);
-            loaded.square[a][lane] = cell->square[a];
-            loaded.cross[a][lane] = cell->cross[a];
-        }
-    }
-    tf_scale_multipole(&loaded, &w->frame);
-    return loaded;
-}
+    const tf_cell *cells = w->walk->sources.cells;
+    const int count = tf_cells_to_pop(*top, TF_WIDE_STACK, TF_LANES);
+    *top -= count;
+    tf_cell_batch batch;
+    tf_load_cells(&batch, w->walk, &w->frame, stack + *top, count);
+    const tf_verdict verdict =
+        tf_judge(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, w->softening);
+    w->work.far_cells +=
+        tf_add_far_cells(w->local, kernel, w->softening, batch.multipoles, verdict.is_far & batch.is_used);
 
-/* The other lanes become massless points at a harmless distance. */
-TF_INLINE void add_far_cells(walker *w, tf_kernel kernel, tf_multipole cells, tf_mask is_far)
-{
-    cells.mass = tf_select(is_far, cells.mass, tf_splat(0));
-    cells.trace = tf_select(is_far, cells.trace, tf_splat(0));
-    TF_UNROLL
-    for (int a = 0; a < 3; a++) {
-        cells.position[a] = tf_select(is_far, cells.position[a], tf_splat(1));
-        cells.square[a] = tf_select(is_far, cells.square[a], tf_splat(0));
-        cells.cross[a] = tf_select(is_far, cells.cross[a], tf_splat(0));
-    }
-    tf_add_far_cell(w->local, kernel, w->softening, &cells);
+    const unsigned rest = tf_lane_bits(batch.is_used & ~verdict.is_far), leaves = tf_lane_bits(batch.is_leaf);
+    const unsigned near = tf_lane_bits(verdict.is_near & ~batch.is_cheap);
+    TF_EACH_LANE (lane, rest & ~near & ~leaves)
+        tf_push_children(stack, top, &cells[batch.index[lane]]);
+    TF_EACH_LANE (lane, rest & near)
+        queue_cell(w, kernel, &batch.multipoles, lane);
+    TF_EACH_LANE (lane, rest & ~near & leaves)
+        queue_leaf(w, kernel, &cells[batch.index[lane]]);
 }
 
 TF_INLINE void walk_species(walker *w, tf_kernel kernel, int species, uint32_t *stack)
 {
+    const uint32_t root = (uint32_t)species;
+    const uint32_t *next = w->region ? w->region->cells + w->region->begin[species] : &root;
+    const uint32_t *end = w->region ? w->region->cells + w->region->begin[species + 1] : &root + 1;
     w->softening = tf_softening_of(kernel, tf_pair_softening(w->walk, &w->frame, species));
-    stack[0] = (uint32_t)species;
-    for (int top = 1; top > 0;) {
-        const int count = tf_cells_to_pop(top, WIDE_STACK, TF_LANES);
-        top -= count;
-        const tf_cell *cells[TF_LANES];
-        tf_mask is_leaf = {0}, is_used = {0};
-        for (int lane = 0; lane < TF_LANES; lane++)
-            is_used[lane] = lane;
-        const tf_multipole multipoles = load_cells(w, stack + top, count, cells, &is_leaf);
-        is_used = (is_used < count) & (multipoles.mass > 0.0F);
-        const tf_verdict verdict = tf_judge(&multipoles, is_leaf, &w->frame, w->walk->opening, w->softening);
-        const tf_mask is_far = verdict.is_far & is_used;
-        if (tf_any(is_far))
-            add_far_cells(w, kernel, multipoles, is_far);
-        w->work.far_cells += (unsigned)__builtin_popcount(tf_lane_bits(is_far));
-
-        const unsigned near = tf_lane_bits(verdict.is_near);
-        for (unsigned rest = tf_lane_bits(is_used & ~is_far); rest != 0; rest &= rest - 1) {
-            const int lane = __builtin_ctz(rest);
-            const tf_cell *cell = cells[lane];
-            if ((near >> lane & 1) && !tf_is_cheap_leaf(cell))
-                queue_cell(w, kernel, &multipoles, lane);
-            else if (cell->bodies > 0)
-                queue_leaf(w, kernel, cell);
-            else
-                for (uint32_t child = 0; child < cell->children; child++)
-                    stack[top++] = cell->first + child;
-        }
+    for (int top = 0; top > 0 || next < end;) {
+        while (top < TF_LANES && next < end)
+            stack[top++] = *next++;
+        take_cells(w, kernel, stack, &top);
     }
     add_queued_cells(w, kernel);
     add_queued_bodies(w, kernel);
@@ -216,12 +175,13 @@ TF_INLINE void walk_species(walker *w, tf_kernel kernel, int species, uint32_t *
 static void store_group(walker *w)
 {
     const tf_walk *walk = w->walk;
-    float local[TF_LOCAL_TERMS] = {0};
-    for (int term = 0; term < TF_LOCAL_TERMS; term++)
-        for (int lane = 0; lane < TF_LANES; lane++)
-            local[term] += w->local[term][lane];
-    for (uint32_t pack = 0; pack < w->packs; pack++)
+    float local[TF_LOCAL_TERMS];
+    tf_sum_lanes(w->local, local);
+    for (uint32_t pack = 0; pack < w->packs; pack++) {
         tf_add_local_expansion(&w->targets[pack], local);
+        if (w->region)
+            tf_add_region(&w->targets[pack], &w->frame, w->region);
+    }
 
     for (uint32_t k = 0; k < w->count; k++) {
         const tf_target *target = &w->targets[k / TF_LANES];
@@ -248,12 +208,12 @@ static void walk_group(walker *w, uint32_t group, uint32_t *stack)
     store_group(w);
 }
 
-tf_status TF_FOR_THIS_SIMD(tf_cpu_walk)(tf_device *device, const tf_walk *walk, tf_error *error)
+tf_status TF_FOR_THIS_SIMD(tf_cpu_walk_groups)(tf_device *device, const tf_walk *walk, tf_error *error)
 {
 #pragma omp parallel num_threads(tf_threads_for(device, 32 * (size_t)walk->targets.count))
     {
         walker w = {.walk = walk};
-        uint32_t stack[TF_STACK_CELLS(WIDE_STACK, walk->sources.depth)];
+        uint32_t stack[TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth)];
 #pragma omp for schedule(dynamic, 4) nowait
         for (uint32_t group = 0; group < walk->targets.groups; group++)
             walk_group(&w, group, stack);

@@ -1,0 +1,146 @@
+/* What the walks for regions and for groups share: cells, taken from a stack into lanes. */
+#ifndef TF_CPU_WALK_H
+#define TF_CPU_WALK_H
+
+#include <string.h>
+
+#include "kernels/cpu/internal.h"
+#include "kernels/physics/opening.h"
+
+enum { TF_WIDE_STACK = 1024 };
+
+/* Visits the set bits. */
+#define TF_EACH_LANE(lane, bits)                                                                             \
+    for (unsigned left_ = (bits), (lane) = 0; left_ != 0 && ((lane) = (unsigned)__builtin_ctz(left_), true); \
+         left_ &= left_ - 1)
+
+/* Of the targets from `first` to before `end`. */
+TF_INLINE tf_frame tf_frame_of_range(const tf_walk *walk, uint32_t first, uint32_t end)
+{
+    const tf_targets *targets = &walk->targets;
+    tf_box box = tf_empty_box();
+    tf_scale scale = tf_no_scale();
+    for (uint32_t k = first; k < end; k++) {
+        const uint32_t index = tf_target_index(targets, k);
+        tf_add_to_scale(&scale, walk, targets->row[index]);
+        box = tf_join_boxes(box, tf_box_of(&targets->bodies[index]));
+    }
+    return tf_frame_of(walk, &box, tf_target_index(targets, first), scale);
+}
+
+typedef struct tf_cell_batch {
+    tf_multipole multipoles;
+    tf_mask is_leaf, is_cheap;
+    tf_mask is_used; /* spare lanes and massless cells are not */
+    uint32_t index[TF_LANES];
+} tf_cell_batch;
+
+/* Turns four rows of TF_LANES values, each a series of quadruples, into the quadruples' four columns. Lane
+ * 4 q + r of a column comes from quadruple q of row r. */
+TF_INLINE void tf_transpose(const tf_real rows[4], tf_real columns[4])
+{
+#if TF_LANES == 16
+#define TF_IN_EACH_QUADRUPLE(a, b, c, d)                                                                     \
+    a, b, c, d, a + 4, b + 4, c + 4, d + 4, a + 8, b + 8, c + 8, d + 8, a + 12, b + 12, c + 12, d + 12
+#elif TF_LANES == 8
+#define TF_IN_EACH_QUADRUPLE(a, b, c, d) a, b, c, d, a + 4, b + 4, c + 4, d + 4
+#else
+#define TF_IN_EACH_QUADRUPLE(a, b, c, d) a, b, c, d
+#endif
+#if defined(__clang__)
+#define TF_SHUFFLE(x, y, ...) __builtin_shufflevector(x, y, TF_IN_EACH_QUADRUPLE(__VA_ARGS__))
+#else
+#define TF_SHUFFLE(x, y, ...) __builtin_shuffle(x, y, (tf_mask){TF_IN_EACH_QUADRUPLE(__VA_ARGS__)})
+#endif
+    enum { Y = TF_LANES }; /* where the second operand's lanes start */
+    const tf_real low01 = TF_SHUFFLE(rows[0], rows[1], 0, Y, 1, Y + 1),
+                  high01 = TF_SHUFFLE(rows[0], rows[1], 2, Y + 2, 3, Y + 3);
+    const tf_real low23 = TF_SHUFFLE(rows[2], rows[3], 0, Y, 1, Y + 1),
+                  high23 = TF_SHUFFLE(rows[2], rows[3], 2, Y + 2, 3, Y + 3);
+    columns[0] = TF_SHUFFLE(low01, low23, 0, 1, Y, Y + 1);
+    columns[1] = TF_SHUFFLE(low01, low23, 2, 3, Y + 2, Y + 3);
+    columns[2] = TF_SHUFFLE(high01, high23, 0, 1, Y, Y + 1);
+    columns[3] = TF_SHUFFLE(high01, high23, 2, 3, Y + 2, Y + 3);
+}
+
+typedef float tf_four_floats __attribute__((vector_size(4 * sizeof(float))));
+typedef double tf_four_doubles __attribute__((vector_size(4 * sizeof(double))));
+
+/* Copies each cell in three quadruples, which is far quicker than filling the lanes value by value. */
+TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
+                             const uint32_t *indices, int count)
+{
+    _Static_assert(offsetof(tf_cell, square) == offsetof(tf_cell, mass) + 2 * sizeof(float) &&
+                       offsetof(tf_cell, first) == offsetof(tf_cell, square) + 6 * sizeof(float),
+                   "eight floats in a row");
+    union {
+        tf_four_floats quadruple[4][TF_LANES / 4];
+        tf_real row[4];
+    } parts[3];
+    const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0};
+    const tf_four_doubles scale = {frame->per_length, frame->per_length, frame->per_length, 1};
+    for (int lane = 0; lane < TF_LANES; lane++) {
+        const tf_cell *cell = &walk->sources.cells[batch->index[lane] = indices[TF_MIN(lane, count - 1)]];
+        const tf_four_doubles centre = {cell->centre[0], cell->centre[1], cell->centre[2], cell->bodies};
+        const char *floats = (const char *)cell + offsetof(tf_cell, mass);
+        parts[0].quadruple[lane % 4][lane / 4] =
+            __builtin_convertvector((centre - origin) * scale, tf_four_floats);
+        memcpy(&parts[1].quadruple[lane % 4][lane / 4], floats, sizeof(tf_four_floats));
+        memcpy(&parts[2].quadruple[lane % 4][lane / 4], floats + sizeof(tf_four_floats),
+               sizeof(tf_four_floats));
+    }
+    tf_real v[12];
+    TF_UNROLL
+    for (int part = 0; part < 3; part++)
+        tf_transpose(parts[part].row, &v[4 * part]);
+    batch->multipoles = (tf_multipole){.position = {v[0], v[1], v[2]},
+                                       .mass = v[4],
+                                       .radius = v[5],
+                                       .square = {v[6], v[7], v[8]},
+                                       .cross = {v[9], v[10], v[11]}};
+    tf_scale_multipole(&batch->multipoles, frame);
+    batch->is_leaf = v[3] > 0.0F;
+    batch->is_cheap = batch->is_leaf & (v[3] <= (float)TF_CHEAP_LEAF_BODIES);
+    batch->is_used = ((tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} < count) & (v[4] > 0.0F);
+}
+
+/* Returns how many there were. The other lanes become massless points at a harmless distance. */
+TF_INLINE unsigned tf_add_far_cells(tf_real local[TF_LOCAL_TERMS], tf_kernel kernel, tf_softening softening,
+                                    tf_multipole cells, tf_mask is_far)
+{
+    if (!tf_any(is_far))
+        return 0;
+    cells.mass = tf_select(is_far, cells.mass, tf_splat(0));
+    cells.trace = tf_select(is_far, cells.trace, tf_splat(0));
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        cells.position[a] = tf_select(is_far, cells.position[a], tf_splat(1));
+        cells.square[a] = tf_select(is_far, cells.square[a], tf_splat(0));
+        cells.cross[a] = tf_select(is_far, cells.cross[a], tf_splat(0));
+    }
+    tf_add_far_cell(local, kernel, softening, &cells);
+    return (unsigned)__builtin_popcount(tf_lane_bits(is_far));
+}
+
+/* Writes all eight places, whatever the number of children: that costs less than a branch. */
+TF_INLINE void tf_push_children(uint32_t *stack, int *top, const tf_cell *cell)
+{
+    const uint32_t first = cell->first;
+    uint32_t *places = stack + *top;
+    *top += cell->children;
+    for (uint32_t child = 0; child < 8; child++)
+        places[child] = first + child;
+}
+
+TF_INLINE void tf_sum_lanes(const tf_real local[TF_LOCAL_TERMS], float sums[TF_LOCAL_TERMS])
+{
+    for (int term = 0; term < TF_LOCAL_TERMS; term++) {
+        tf_four_floats quadruples[TF_LANES / 4], sum = {0};
+        memcpy(quadruples, &local[term], sizeof quadruples);
+        for (int q = 0; q < TF_LANES / 4; q++)
+            sum += quadruples[q];
+        sums[term] = (sum[0] + sum[1]) + (sum[2] + sum[3]);
+    }
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* The walk for regions: sums the far field that a region's groups share, and lists the cells that it leaves
+ * them. */
+#include "kernels/cuda/walk.cuh"
+
+namespace
+{
+
+__device__ tf_frame frame_of_region(const tf_walk &walk)
+{
+    const tf_targets &all = walk.targets;
+    const uint32_t first = all.region_begin[blockIdx.x], end = all.region_begin[blockIdx.x + 1];
+    tf_box box = tf_empty_box();
+    tf_scale scale = tf_no_scale();
+    constexpr int at_once = 4; /* keeps several loads in flight */
+    for (uint32_t k = first + threadIdx.x; k < end; k += at_once * TF_WARP) {
+        uint32_t index[at_once], row[at_once];
+        TF_UNROLL
+        for (int j = 0; j < at_once; j++) {
+            index[j] = tf_target_index(&all, TF_MIN(k + j * TF_WARP, end - 1));
+            row[j] = all.row[index[j]];
+        }
+        TF_UNROLL
+        for (int j = 0; j < at_once; j++) {
+            const tf_body body = all.bodies[index[j]];
+            box = tf_join_boxes(box, tf_box_of(&body));
+            tf_add_to_scale(&scale, &walk, row[j]);
+        }
+    }
+    return tf_warp_frame(walk, box, scale, tf_target_index(&all, first));
+}
+
+template <tf_kernel kernel>
+__global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constant__ tf_walk walk)
+{
+    __shared__ tf_warp_scan::TempStorage scan;
+    extern __shared__ uint32_t stack[];
+    tf_region &region = walk.regions[blockIdx.x];
+    const tf_frame frame = tf_start_region(&region, frame_of_region(walk), threadIdx.x == 0);
+    float local[TF_LOCAL_TERMS] = {};
+    uint32_t listed = 0, far_cells = 0;
+
+    for (int species = 0; species < walk.sources.species.count; species++) {
+        const tf_softening softening = tf_softening_of(kernel, tf_pair_softening(&walk, &frame, species));
+        if (threadIdx.x == 0)
+            stack[0] = static_cast<uint32_t>(species);
+        for (int top = 1; top > 0;) {
+            __syncwarp();
+            const bool has_room = tf_region_has_room(listed, top, TF_WARP);
+            uint32_t index = 0;
+            const bool has_cell = tf_pop_cell(stack, top, index);
+            const tf_cell cell = walk.sources.cells[index];
+            const tf_multipole multipole = tf_in_frame(cell, frame);
+            const tf_verdict verdict = tf_judge(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
+            const bool is_used = has_cell && cell.mass > 0, is_far = is_used && verdict.is_far;
+            const bool is_opened = is_used && !is_far && has_room &&
+                                   tf_region_opens(&multipole, cell.bodies > 0, verdict, &frame);
+            const bool is_left = is_used && !is_far && !is_opened;
+
+            const uint32_t children = is_opened ? cell.children : 0;
+            uint32_t before = 0, total = 0;
+            tf_warp_scan(scan).ExclusiveSum(children, before, total);
+            tf_write_run<8>(stack + top + before, cell.first, children);
+            top += static_cast<int>(total);
+
+            const unsigned left = __ballot_sync(TF_WHOLE_WARP, is_left);
+            if (is_left)
+                region.cells[listed + tf_lanes_below(left)] = index;
+            listed += __popc(left);
+            far_cells += __popc(__ballot_sync(TF_WHOLE_WARP, is_far));
+            if (is_far)
+                tf_add_far_cell(local, kernel, softening, &multipole);
+        }
+        if (threadIdx.x == 0)
+            region.begin[species + 1] = listed;
+    }
+    tf_sum_lanes(local, region.local);
+    if (threadIdx.x == 0)
+        atomicAdd(&walk.report->far_cells, 1ULL * far_cells);
+}
+
+} // namespace
+
+tf_status tf_cuda_walk_regions(tf_device *device, const tf_walk *walk, tf_error *error)
+{
+    return tf_launch_walk(walk->law.kernel == TF_KERNEL_PLUMMER ? walk_regions<TF_KERNEL_PLUMMER>
+                                                                : walk_regions<TF_KERNEL_SPLINE>,
+                          walk->targets.regions, device, walk, error);
+}
