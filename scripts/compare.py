@@ -92,7 +92,7 @@ def exact_accelerations(x: Array, rows: NDArray[np.int64], softening: float) -> 
         return result
 
     compiled = numba.njit(total, parallel=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-    return np.asarray(compiled(np.ascontiguousarray(x.T), x[rows])) / len(x)
+    return np.asarray(compiled(np.ascontiguousarray(x.T), x[rows]) / len(x))
 
 
 def timed(evaluate: Callable[[], Any], repeats: int) -> tuple[float, Any]:
@@ -191,8 +191,12 @@ def main() -> None:
         rng = np.random.default_rng(1)
         x = MODELS[model](rng, 1 << int(power)).astype(np.float32).astype(np.float64)  # the same in every precision
         rows = rng.choice(len(x), min(len(x), 4096), replace=False)
+        references: dict[float, Array] = {}
         for code in options.codes.split(","):
-            exact = exact_accelerations(x, rows, 0 if code == "pytreegrav" else SOFTENING)
+            softening = 0 if code == "pytreegrav" else SOFTENING
+            if softening not in references:
+                references[softening] = exact_accelerations(x, rows, softening)
+            exact = references[softening]
             label = code if code == "treefall" else f"{code} {metadata.version(code)}"
             for setting, seconds, found in CODES[code](x, options):
                 p99 = np.quantile(np.linalg.norm(found[rows] - exact, axis=1) / np.linalg.norm(exact, axis=1), 0.99)

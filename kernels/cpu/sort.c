@@ -1,72 +1,144 @@
-/* A stable radix sort. Threads take whole chunks, and the result does not depend on their number. */
+/* A stable sample sort. One pass deals the keys into buckets of about equal size, and each bucket is then
+ * sorted by one thread, within its own cache. */
 #include <string.h>
 
 #include "kernels/cpu/internal.h"
 
-enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, MAX_CHUNKS = 256, LEAST_CHUNK = 4096 };
+enum { BUCKETS = 256, SAMPLES = 8 * BUCKETS, MAX_CHUNKS = 128, LEAST_CHUNK = 8192, FEW = 24 };
 
-typedef struct pass {
-    const uint64_t *keys;
-    const uint32_t *order;
-    uint64_t *sorted_keys;
-    uint32_t *sorted_order;
-    uint32_t (*places)[DIGITS]; /* for each chunk: first the count of each digit, then where it goes */
-    size_t count, chunks;
-    int shift;
-} pass;
+typedef struct items {
+    uint64_t *keys;
+    uint32_t *order;
+} items;
 
-static size_t chunk_begin(const pass *p, size_t chunk)
+/* Lies in the tree's workspace. */
+typedef struct dealing {
+    uint64_t least_key[BUCKETS];
+    uint32_t begin[BUCKETS + 1];
+    uint32_t places[MAX_CHUNKS][BUCKETS]; /* first how many a chunk has for a bucket, then where they go */
+    uint8_t bucket_of[];
+} dealing;
+
+static items from(items all, size_t first)
 {
-    return p->count * chunk / p->chunks;
+    return (items){all.keys + first, all.order + first};
 }
 
-static void count_digits(const pass *p, size_t chunk)
+/* `to` may be `source`. */
+static void sort_by_insertion(items source, items to, size_t count)
 {
-    uint32_t *counts = p->places[chunk];
-    memset(counts, 0, sizeof p->places[chunk]);
-    for (size_t i = chunk_begin(p, chunk), end = chunk_begin(p, chunk + 1); i < end; i++)
-        counts[p->keys[i] >> p->shift & (DIGITS - 1)]++;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t key = source.keys[i];
+        const uint32_t row = source.order[i];
+        size_t place = i;
+        for (; place > 0 && to.keys[place - 1] > key; place--) {
+            to.keys[place] = to.keys[place - 1];
+            to.order[place] = to.order[place - 1];
+        }
+        to.keys[place] = key;
+        to.order[place] = row;
+    }
 }
 
-static void place_digits(const pass *p)
+/* A radix sort from the highest bit that differs. The result is in `other` if `ends_in_other`. */
+static void sort_by_digits(items source, items other, size_t count, bool ends_in_other)
+{
+    enum { DIGIT_BITS = 7, DIGITS = 1 << DIGIT_BITS };
+    uint64_t differing = 0;
+    for (size_t i = 1; count > FEW && i < count; i++)
+        differing |= source.keys[i] ^ source.keys[0];
+    if (differing == 0) {
+        sort_by_insertion(source, ends_in_other ? other : source, count);
+        return;
+    }
+    const int shift = TF_MAX(64 - TF_LEADING_ZEROS(differing) - DIGIT_BITS, 0);
+    uint32_t next[DIGITS + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        next[(source.keys[i] >> shift) % DIGITS + 1]++;
+    for (int digit = 1; digit < DIGITS; digit++)
+        next[digit] += next[digit - 1];
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t place = next[(source.keys[i] >> shift) % DIGITS]++;
+        other.keys[place] = source.keys[i];
+        other.order[place] = source.order[i];
+    }
+    for (uint32_t digit = 0, begin = 0; digit < DIGITS; begin = next[digit++])
+        if (next[digit] > begin)
+            sort_by_digits(from(other, begin), from(source, begin), next[digit] - begin, !ends_in_other);
+}
+
+static void choose_buckets(dealing *deal, const uint64_t *keys, size_t count)
+{
+    uint64_t sample[2][SAMPLES];
+    uint32_t unused[2][SAMPLES] = {0};
+    for (size_t k = 0; k < SAMPLES; k++)
+        sample[0][k] = keys[count * k / SAMPLES];
+    sort_by_digits((items){sample[0], unused[0]}, (items){sample[1], unused[1]}, SAMPLES, false);
+    for (int bucket = 0; bucket < BUCKETS; bucket++)
+        deal->least_key[bucket] = sample[0][bucket * (SAMPLES / BUCKETS)];
+}
+
+static void count_chunk(dealing *deal, const uint64_t *keys, size_t chunk, size_t begin, size_t end)
+{
+    memset(deal->places[chunk], 0, sizeof deal->places[chunk]);
+    for (size_t i = begin; i < end; i++) {
+        unsigned bucket = 0;
+        TF_UNROLL
+        for (unsigned half = BUCKETS / 2; half > 0; half /= 2)
+            bucket += half * (keys[i] >= deal->least_key[bucket + half]);
+        deal->bucket_of[i] = (uint8_t)bucket;
+        deal->places[chunk][bucket]++;
+    }
+}
+
+static void place_chunks(dealing *deal, size_t chunks)
 {
     uint32_t next = 0;
-    for (int digit = 0; digit < DIGITS; digit++)
-        for (size_t chunk = 0; chunk < p->chunks; chunk++) {
-            const uint32_t count = p->places[chunk][digit];
-            p->places[chunk][digit] = next;
+    for (int bucket = 0; bucket < BUCKETS; bucket++) {
+        deal->begin[bucket] = next;
+        for (size_t chunk = 0; chunk < chunks; chunk++) {
+            const uint32_t count = deal->places[chunk][bucket];
+            deal->places[chunk][bucket] = next;
             next += count;
         }
+    }
+    deal->begin[BUCKETS] = next;
 }
 
-static void move_chunk(const pass p, size_t chunk)
+static void deal_chunk(dealing *deal, items source, items to, size_t chunk, size_t begin, size_t end)
 {
-    for (size_t i = chunk_begin(&p, chunk), end = chunk_begin(&p, chunk + 1); i < end; i++) {
-        const uint32_t place = p.places[chunk][p.keys[i] >> p.shift & (DIGITS - 1)]++;
-        p.sorted_keys[place] = p.keys[i];
-        p.sorted_order[place] = p.order[i];
+    for (size_t i = begin; i < end; i++) {
+        const uint32_t place = deal->places[chunk][deal->bucket_of[i]]++;
+        to.keys[place] = source.keys[i];
+        to.order[place] = source.order[i];
     }
 }
 
 tf_status tf_cpu_sort(tf_device *device, const tf_tree *tree, tf_error *error)
 {
-    uint64_t *const keys[2] = {tree->keys, tree->spare_keys};
-    uint32_t *const order[2] = {tree->order, tree->spare_order};
-    const size_t chunks = TF_MIN(tree->count / LEAST_CHUNK + 1, MAX_CHUNKS);
-    /* An even number of passes leaves the result where the input was. */
-#pragma omp parallel num_threads(tf_threads_for(device, tree->count))
-    for (int round = 0; round < 64 / DIGIT_BITS; round++) {
-        const int from = round % 2, to = 1 - from;
-        const pass p = {keys[from],      order[from], keys[to], order[to],
-                        tree->workspace, tree->count, chunks,   round * DIGIT_BITS};
+    const items home = {tree->keys, tree->order}, spare = {tree->spare_keys, tree->spare_order};
+    const size_t count = tree->count, chunks = TF_MIN(count / LEAST_CHUNK, MAX_CHUNKS);
+    if (chunks == 0) {
+        sort_by_digits(home, spare, count, false);
+        return TF_OK;
+    }
+    dealing *deal = tree->workspace;
+    choose_buckets(deal, home.keys, count);
+#pragma omp parallel num_threads(tf_threads_for(device, count))
+    {
 #pragma omp for
         for (size_t chunk = 0; chunk < chunks; chunk++)
-            count_digits(&p, chunk);
+            count_chunk(deal, home.keys, chunk, count * chunk / chunks, count * (chunk + 1) / chunks);
 #pragma omp single
-        place_digits(&p);
+        place_chunks(deal, chunks);
 #pragma omp for
         for (size_t chunk = 0; chunk < chunks; chunk++)
-            move_chunk(p, chunk);
+            deal_chunk(deal, home, spare, chunk, count * chunk / chunks, count * (chunk + 1) / chunks);
+#pragma omp for schedule(dynamic)
+        for (int bucket = 0; bucket < BUCKETS; bucket++) {
+            const uint32_t begin = deal->begin[bucket];
+            sort_by_digits(from(spare, begin), from(home, begin), deal->begin[bucket + 1] - begin, true);
+        }
     }
     return TF_OK;
 }

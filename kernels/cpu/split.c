@@ -60,7 +60,7 @@ tf_status tf_cpu_split(tf_device *device, const tf_tree *tree, tf_error *error)
     uint32_t groups = report->groups, regions = report->regions;
     for (uint32_t begin = 0, end = report->cells; begin < end && end <= tree->cell_capacity;
          begin = end, end = report->cells) {
-#pragma omp parallel for schedule(dynamic, 64) reduction(+ : groups, regions) num_threads(tf_threads_for(device, 8 * (size_t)(end - begin)))
+#pragma omp parallel for schedule(guided, 4) reduction(+ : groups, regions) num_threads(tf_threads_for(device, TF_MIN(256 * (size_t)(end - begin), tree->count)))
         for (uint32_t cell = begin; cell < end; cell++)
             split_cell(tree, cell, &groups, &regions);
         report->depth++;
