@@ -192,7 +192,17 @@ job_script.inc: pipelines/job.sbatch
 
 pipelinesdir = $(pkgdatadir)/pipelines
 dist_pipelines_DATA = pipelines/collision.yaml pipelines/encounter.yaml pipelines/job.sbatch pipelines/plummer.yaml
-dist_doc_DATA = README.md docs/options.md
+dist_doc_DATA = README.md
+manualdir = $(docdir)/docs
+dist_manual_DATA = \
+	docs/building.md \
+	docs/cluster.md \
+	docs/contributing.md \
+	docs/files.md \
+	docs/methods.md \
+	docs/options.md \
+	docs/performance.md \
+	docs/pipelines.md
 EXTRA_DIST = .clang-format .clang-tidy data pyproject.toml scripts
 
 include tests/Makefile.inc

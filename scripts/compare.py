@@ -127,10 +127,11 @@ def treefall(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
 
 
 def jzfmm(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
+    """jzfmm 1.0.1 needs jztree 1.1.0, and fails with 1.2.0."""
     jax, peer = import_module("jax"), import_module("jzfmm")
     mass = jax.numpy.full(len(x), 1 / len(x), dtype="float32")
     bodies = import_module("jztree.data").PosMass(pos=jax.numpy.asarray(x, dtype="float32"), mass=mass)
-    for order, angle in [(3, 0.9), (4, 0.9), (5, 0.9), (4, 0.8), (5, 0.8), (4, 0.6), (5, 0.7), (5, 0.6), (5, 0.5)]:
+    for order, angle in [(5, 0.8), (4, 0.8), (5, 0.6), (3, 0.8), (4, 0.6), (5, 0.7), (5, 0.5)]:
         config = peer.FMMConfig(
             kernel=peer.PlummerKernel(SOFTENING), p=order, opening=peer.OpeningByAngle(angle), alloc_fac_ilist=256.0
         )

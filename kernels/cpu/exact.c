@@ -64,10 +64,14 @@ static void sum_batch(const tf_exact_sum *sum, uint32_t first)
     }
 }
 
+static size_t pairs_in(const tf_exact_sum *sum)
+{
+    return (size_t)sum->targets.count * sum->sources.species.begin[sum->sources.species.count];
+}
+
 tf_status TF_FOR_THIS_SIMD(tf_cpu_sum_exactly)(tf_device *device, const tf_exact_sum *sum, tf_error *error)
 {
-    const size_t pairs = (size_t)sum->targets.count * sum->sources.species.begin[sum->sources.species.count];
-#pragma omp parallel for schedule(dynamic) num_threads(tf_threads_for(device, pairs / 8))
+#pragma omp parallel for schedule(dynamic) num_threads(tf_threads_for(device, pairs_in(sum) / 8))
     for (uint32_t first = 0; first < sum->targets.count; first += WIDTH)
         sum_batch(sum, first);
     return TF_OK;

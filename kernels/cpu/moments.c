@@ -6,7 +6,7 @@
 TF_INLINE tf_cell sum_parts(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t count)
 {
     tf_part parts[TF_LEAF_BODIES], sums = {0};
-    const tf_part *origin = parts;
+    const tf_part *origin = &sums;
     for (uint32_t k = 0; k < count; k++) {
         parts[k] = tf_part_at(tree, are_bodies, first + k);
         origin = sums.mass > 0 ? origin : &parts[k];

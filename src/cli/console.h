@@ -11,7 +11,7 @@ typedef struct tf_console {
 } tf_console;
 
 tf_log tf_console_open(tf_console *console, bool quiet);
-void tf_console_progress(void *console, const tf_run *run);
+void tf_console_progress(void *context, const tf_run *run);
 void tf_console_clear(tf_console *console);
 
 /* The closing table of time for each stage. */

@@ -33,7 +33,7 @@ static void compare(comparison *c, const char *section, const char *key, const t
     tf_text was = {0}, is = {0};
     spell(c, tf_node_find(old_map, key), &was);
     spell(c, tf_node_find(new_map, key), &is);
-    if (c->status == TF_OK &&
+    if (c->status == TF_OK && was.data && is.data &&
         strcmp(is_input ? file_name(was.data) : was.data, is_input ? file_name(is.data) : is.data) != 0)
         tf_text_add(&c->changes, "\n  %s%s%s was %s, and is now %s", section ? section : "",
                     section ? "." : "", key, was.data, is.data);

@@ -47,7 +47,7 @@ static int64_t fewest_steps(double span, const double *intervals, size_t count, 
             return 0;
         steps *= factor;
     }
-    return steps <= most ? steps : 0;
+    return (double)steps <= most ? steps : 0;
 }
 
 static tf_status suggest(double start, double end, double longest, const double *intervals, size_t count,

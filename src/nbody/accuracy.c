@@ -26,8 +26,10 @@ static const uint32_t most_exact_bodies = 1 << 16;
 
 static tf_opening by_angle(double angle)
 {
-    const float cube = (float)(angle * angle * angle); /* what a cell at that angle may be wrong by */
-    return (tf_opening){.angle = (float)angle, .of_own = cube / 3, .round_off = TF_MAX(cube / 100, 1e-6F)};
+    /* A cell at that angle is wrong by about a third of the angle's cube; local expansions get less than
+     * that. */
+    const float cube = (float)(angle * angle * angle);
+    return (tf_opening){.angle = (float)angle, .of_own = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
 }
 
 static tf_opening opening_of(const tf_accuracy *accuracy)
@@ -177,7 +179,7 @@ bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 tf_status tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, double time,
                             tf_error *error)
 {
-    sample taken;
+    sample taken = {0};
     accuracy->measured.time = time;
     accuracy->savings = 0;
     if (accuracy->calibrations > 0) {
@@ -193,7 +195,7 @@ tf_status tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf
 tf_status tf_accuracy_audit(tf_gravity *gravity, tf_force_error *measured, tf_error *error)
 {
     tf_accuracy apart = {0}; /* every other sample is drawn after a calibration has been counted */
-    sample taken;
+    sample taken = {0};
     TF_TRY(take_sample(&apart, gravity, &taken, sample_size(gravity), error));
     TF_TRY(measure(&apart, gravity, &taken, error));
     *measured = apart.measured;
