@@ -67,6 +67,7 @@ static int64_t steps_by_search(int64_t span, int64_t longest, const int64_t ever
 
 static void check_outputs(tf_clock clock, int64_t start, int64_t span, int64_t every)
 {
+    const int64_t announced = tf_clock_outputs(&clock, (double)every / 1000);
     int64_t outputs = 0;
     for (; clock.step <= clock.steps; clock.step++)
         if (tf_clock_is_due(&clock, (double)every / 1000)) {
@@ -74,7 +75,7 @@ static void check_outputs(tf_clock clock, int64_t start, int64_t span, int64_t e
             assert_near(tf_clock_time(&clock), (double)(start + (elapsed < span ? elapsed : span)) / 1000, 0);
         }
     assert_int_equal(outputs, 1 + (span + every - 1) / every);
-    assert_int_equal(outputs, tf_clock_outputs(&clock, (double)every / 1000));
+    assert_int_equal(outputs, announced);
 }
 
 static void the_clock_takes_the_longest_step_that_lands_on_every_output(void **state)
