@@ -202,7 +202,9 @@ dist_manual_DATA = \
 	docs/methods.md \
 	docs/options.md \
 	docs/performance.md \
-	docs/pipelines.md
+	docs/pipelines.md \
+	docs/timings.csv \
+	docs/timings.png
 EXTRA_DIST = .clang-format .clang-tidy data pyproject.toml scripts
 
 include tests/Makefile.inc
