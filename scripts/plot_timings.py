@@ -22,7 +22,8 @@ def main() -> None:
             axes.loglog(errors, times, "o--" if "stated" in code else "o-", label=code)
         axes.set(xlabel="force error, 99th percentile", ylabel="milliseconds")
         axes.grid(alpha=0.3)
-        axes.legend(fontsize="small")
+        axes.legend(fontsize="small", loc="lower left")
+        axes.set_ylim(bottom=axes.get_ylim()[0] / 2)
     figure.savefig(DOCS / "timings.png", dpi=100)
 
 

@@ -355,7 +355,7 @@ def test_constant_output_does_not_starve_checkpoints(cpu):
 
 def test_a_run_whose_directory_is_moved_leaves_its_successor_alone(cpu):
     with started(
-        cpu, SHORT, "--set", "time.end=1e5", "--set", "write.every=10", "--set", "checkpoint.every=1 h", past=9000
+        cpu, SHORT, "--set", "time.end=1e5", "--set", "write.every=200", "--set", "checkpoint.every=1 h", past=9000
     ) as first:
         first.send_signal(signal.SIGSTOP)
         Path("out").rename("moved")
