@@ -52,7 +52,7 @@ SYSTEM_TESTS = \
 	tests/system/test_pipeline_errors.py \
 	tests/system/test_resume.py \
 	tests/system/test_slurm.py
-EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/paraview_reader.py tests/system/support.py
+EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/leaks.supp tests/system/paraview_reader.py tests/system/support.py
 
 if PYTEST
 TESTS += $(SYSTEM_TESTS)

@@ -12,6 +12,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TREEFALL") or shutil.which("treefall") or str(ROOT / "build/treefall")
 
+# A sanitizer's own exit status would be 1, which some tests expect.
+os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+os.environ["LSAN_OPTIONS"] = f"suppressions='{Path(__file__).with_name('leaks.supp')}':print_suppressions=0"
+
 slow = pytest.mark.skipif(os.environ.get("TREEFALL_SLOW_TESTS") == "no", reason="TREEFALL_SLOW_TESTS=no")
 
 

@@ -22,6 +22,7 @@ from support import (
     energy,
     read,
     results,
+    slow,
     snapshots,
     treefall,
     write_bodies,
@@ -87,6 +88,7 @@ def contents(directory):
     return {path.name: path.read_bytes() for path in Path(directory).iterdir()}
 
 
+@slow
 def test_fifty_kills(run, unbroken):
     rng = random.Random(1)
     marks = sorted(rng.random() * 0.8 * len(unbroken["diagnostics.csv"]) for _ in range(50))
@@ -103,6 +105,7 @@ def test_fifty_kills(run, unbroken):
 
 
 @pytest.mark.parametrize("way", ["SIGUSR1", "SIGTERM", "SIGINT", "SIGHUP", "STOP"])
+@slow
 def test_orderly_stops(run, unbroken, way):
     flags = ("--set", "checkpoint.every=1 h")
     for share in (0.001, 0.2, 0.4):
@@ -125,6 +128,7 @@ def test_orderly_stops(run, unbroken, way):
 
 
 @pytest.mark.parametrize("limit", ["flag", "job"])
+@slow
 def test_time_limits(run, unbroken, limit):
     flags = ("--max-walltime", "0.001 s") if limit == "flag" else ()
     env = {"SLURM_JOB_END_TIME": str(int(time.time()) + 5)} if limit == "job" else {}
