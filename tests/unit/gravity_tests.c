@@ -154,12 +154,7 @@ static void random_scenes_meet_the_accuracy(void **state)
 {
     for (uint64_t seed = 100; seed < 140; seed++) {
         scene *s = scene_random(seed);
-        scene_load(s);
-        scene_solve_to(s, 1e-3);
-        const errors found = scene_errors(s, 200);
-        assert_at_most(found.p99, 1e-3);
-        assert_at_most(found.largest_in_potential, 1e-3);
-        assert_false(s->accuracy.is_exact);
+        scene_assert_accurate(s, 200);
         scene_free(s);
     }
 }

@@ -4,12 +4,7 @@
 /* By the tree, with no more than a few bodies left to the exact sum. Frees the scene. */
 static void assert_accurate(scene *s, uint32_t most_doubtful)
 {
-    scene_load(s);
-    scene_solve_to(s, 1e-3);
-    const errors found = scene_errors(s, 1100);
-    assert_at_most(found.p99, 1e-3);
-    assert_at_most(found.largest_in_potential, 1e-3);
-    assert_false(s->accuracy.is_exact);
+    scene_assert_accurate(s, 1100);
     assert_at_most(s->gravity.work.doubtful, most_doubtful);
     scene_free(s);
 }

@@ -231,3 +231,13 @@ errors scene_errors(const scene *s, uint32_t most)
     free(all);
     return found;
 }
+
+void scene_assert_accurate(scene *s, uint32_t most)
+{
+    scene_load(s);
+    scene_solve_to(s, 1e-3);
+    const errors found = scene_errors(s, most);
+    assert_at_most(found.p99, 1e-3);
+    assert_at_most(found.largest_in_potential, 1e-3);
+    assert_false(s->accuracy.is_exact);
+}

@@ -61,4 +61,7 @@ typedef struct errors {
 } errors;
 errors scene_errors(const scene *s, uint32_t most);
 
+/* Loads the scene, and asserts that the tree meets the default accuracy on at most `most` rows. */
+void scene_assert_accurate(scene *s, uint32_t most);
+
 #endif
