@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS) $(PNG_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 # Contraction is off wherever it is not asked for, so that results do not depend on the compiler's mood.
 AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) -pthread -fno-math-errno -ffp-contract=off $(WARNINGS)
@@ -23,8 +23,10 @@ treefall_SOURCES = \
 	src/cli/main.c \
 	src/cli/run.c \
 	src/cli/slurm.c \
-	src/cli/stages.c
-LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(CUDA_LIBS)
+	src/cli/stages.c \
+	src/cli/sweep.c \
+	src/cli/sweep.h
+LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(CUDA_LIBS)
 DEPENDENCIES = $(noinst_LIBRARIES)
 treefall_DEPENDENCIES = $(DEPENDENCIES)
 
@@ -39,10 +41,15 @@ libtreefall_a_SOURCES = \
 	src/base/log.c \
 	src/base/log.h \
 	src/base/random.h \
+	src/base/rotation.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/track.c \
+	src/base/track.h \
 	src/base/units.c \
 	src/base/units.h \
+	src/io/canvas.c \
+	src/io/canvas.h \
 	src/io/document.c \
 	src/io/document.h \
 	src/io/files.c \
@@ -58,6 +65,8 @@ libtreefall_a_SOURCES = \
 	src/io/numbered.h \
 	src/io/particles.c \
 	src/io/particles.h \
+	src/io/picture.c \
+	src/io/picture.h \
 	src/io/series.c \
 	src/io/series.h \
 	src/io/snapshot.c \
@@ -77,6 +86,7 @@ libtreefall_a_SOURCES = \
 	src/engine/options.c \
 	src/engine/options.h \
 	src/engine/options_text.c \
+	src/engine/options_value.c \
 	src/engine/order.c \
 	src/engine/outputs.c \
 	src/engine/override.c \
@@ -86,6 +96,8 @@ libtreefall_a_SOURCES = \
 	src/engine/resume.c \
 	src/engine/run.c \
 	src/engine/run.h \
+	src/engine/sequence.c \
+	src/engine/sequence.h \
 	src/engine/stage.h \
 	src/engine/stop.c \
 	src/engine/stop.h \
@@ -93,25 +105,50 @@ libtreefall_a_SOURCES = \
 	src/engine/writer.h \
 	src/nbody/accuracy.c \
 	src/nbody/accuracy.h \
+	src/nbody/analyse.c \
 	src/nbody/assembly.c \
 	src/nbody/assembly.h \
 	src/nbody/bench.c \
 	src/nbody/bench.h \
+	src/nbody/census.c \
+	src/nbody/census.h \
 	src/nbody/diagnose.c \
+	src/nbody/disc.c \
+	src/nbody/disc.h \
+	src/nbody/equilibria.c \
+	src/nbody/equilibria.h \
+	src/nbody/external.c \
 	src/nbody/force.c \
 	src/nbody/gravity.c \
 	src/nbody/gravity.h \
+	src/nbody/hosts.c \
+	src/nbody/hosts.h \
 	src/nbody/init.c \
+	src/nbody/init.h \
+	src/nbody/init_options.c \
 	src/nbody/integrate.c \
+	src/nbody/king.c \
+	src/nbody/king.h \
+	src/nbody/levels.h \
 	src/nbody/nbody.c \
 	src/nbody/nbody.h \
 	src/nbody/octree.c \
 	src/nbody/octree.h \
 	src/nbody/profiles.c \
 	src/nbody/profiles.h \
+	src/nbody/render.c \
+	src/nbody/smoothing.c \
+	src/nbody/smoothing.h \
+	src/nbody/sphere.c \
+	src/nbody/sphere.h \
+	src/nbody/structure.c \
+	src/nbody/structure.h \
 	src/nbody/tree.c \
 	src/nbody/write.c \
+	kernels/physics/analysis.h \
+	kernels/physics/analysis_data.h \
 	kernels/physics/exact.h \
+	kernels/physics/external.h \
 	kernels/physics/frame.h \
 	kernels/physics/interactions.h \
 	kernels/physics/keys.h \
@@ -125,6 +162,7 @@ libtreefall_a_SOURCES = \
 	kernels/physics/softening.h \
 	kernels/physics/split.h \
 	kernels/physics/table.h \
+	kernels/cpu/analysis.c \
 	kernels/cpu/cpu.h \
 	kernels/cpu/device.c \
 	kernels/cpu/dispatch.c \
@@ -132,6 +170,7 @@ libtreefall_a_SOURCES = \
 	kernels/cpu/keys.c \
 	kernels/cpu/moments.c \
 	kernels/cpu/motion.c \
+	kernels/cpu/select.c \
 	kernels/cpu/sort.c \
 	kernels/cpu/split.c \
 	kernels/cpu/table.c \
@@ -154,6 +193,7 @@ endif
 if CUDA
 libtreefall_a_SOURCES += \
 	kernels/cuda/all_pairs.cu \
+	kernels/cuda/analysis.cu \
 	kernels/cuda/bound.cu \
 	kernels/cuda/device.cu \
 	kernels/cuda/device.cuh \
@@ -164,6 +204,7 @@ libtreefall_a_SOURCES += \
 	kernels/cuda/launchers.h \
 	kernels/cuda/moments.cu \
 	kernels/cuda/motion.cu \
+	kernels/cuda/select.cu \
 	kernels/cuda/sort.cu \
 	kernels/cuda/split.cu \
 	kernels/cuda/table.cu \
@@ -191,7 +232,16 @@ job_script.inc: pipelines/job.sbatch
 	$(AM_V_GEN)sed -n '/From here on/,$$ { s/[\\"]/\\&/g; s/.*/"&",/p; }' $(srcdir)/pipelines/job.sbatch >$@
 
 pipelinesdir = $(pkgdatadir)/pipelines
-dist_pipelines_DATA = pipelines/collision.yaml pipelines/encounter.yaml pipelines/job.sbatch pipelines/plummer.yaml
+dist_pipelines_DATA = \
+	pipelines/binary.yaml \
+	pipelines/collapse.yaml \
+	pipelines/collision.yaml \
+	pipelines/encounter.yaml \
+	pipelines/job.sbatch \
+	pipelines/merger.yaml \
+	pipelines/plummer.yaml \
+	pipelines/stream.yaml
+dist_pipelines_SCRIPTS = scripts/plot_runs.py
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = \

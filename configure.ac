@@ -23,6 +23,8 @@ AC_SEARCH_LIBS([sqrt], [m])
 TF_CHECK_HDF5
 TF_CHECK_LIBRARY([YAML], [yaml-0.1], [yaml.h], [yaml], [yaml_parser_initialize], [],
   [AC_MSG_ERROR([libyaml was not found. Install libyaml-dev (Debian, Ubuntu), libyaml-devel (Fedora, RHEL) or yaml (conda).])])
+TF_CHECK_LIBRARY([PNG], [libpng], [png.h], [png], [png_image_write_to_memory], [],
+  [AC_MSG_ERROR([libpng 1.6.22 or later was not found. Install libpng-dev (Debian, Ubuntu), libpng-devel (Fedora, RHEL) or libpng (conda).])])
 TF_CHECK_CUDA
 
 dnl The CPU's inner loops are compiled once for each instruction set, and chosen when the program runs.
@@ -40,10 +42,10 @@ AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 dnl Only `make check` needs these. It says what is missing.
 TF_CHECK_LIBRARY([CMOCKA], [cmocka], [], [cmocka], [_cmocka_run_group_tests], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([CMOCKA], [test $have_cmocka = yes])
-AC_ARG_VAR([PYTHON], [a Python with pytest, NumPy and h5py, for the tests])
-AC_CACHE_CHECK([for a Python with pytest, NumPy and h5py], [ac_cv_path_PYTHON],
+AC_ARG_VAR([PYTHON], [a Python with pytest, h5py and Matplotlib, for the tests])
+AC_CACHE_CHECK([for a Python with pytest, h5py and Matplotlib], [ac_cv_path_PYTHON],
   [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3 python],
-    ["$ac_path_PYTHON" -c 'import pytest, numpy, h5py' 2>/dev/null && ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
+    ["$ac_path_PYTHON" -c 'import pytest, h5py, matplotlib' 2>/dev/null && ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
     [ac_cv_path_PYTHON=no])])
 PYTHON=$ac_cv_path_PYTHON
 AM_CONDITIONAL([PYTEST], [test "$PYTHON" != no])

@@ -10,3 +10,4 @@ stages:
   - integrate:
   - diagnose: {every: 0.25}
   - write: {every: 0.25}
+  - render: {every: 0.25, width: 10, decades: 3.5}

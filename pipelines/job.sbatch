@@ -22,8 +22,12 @@ fi
 
 # From here on nothing needs editing.
 
+# One task of an array has the array's own number, which to Slurm's commands means all of them.
+id=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+id=${id:-$SLURM_JOB_ID}
+
 # treefall stops ahead of the job's end by itself. Slurm's USR1 is a second line of defence.
-job() { SLURM_TIME_FORMAT=%s squeue --noheader --jobs "$SLURM_JOB_ID" --format "$1" 2>/dev/null; }
+job() { SLURM_TIME_FORMAT=%s squeue --noheader --jobs "$id" --format "$1" 2>/dev/null; }
 end=$(job %e)
 if [[ $end =~ ^[0-9]+$ ]]; then export SLURM_JOB_END_TIME=$end; fi
 
@@ -38,7 +42,7 @@ while interrupted=''; wait "$pid"; status=$?; [[ $interrupted ]]; do :; done
 # 75: stopped early, with a good checkpoint. Never requeue what was cancelled, or stopped by its STOP file.
 if ((status == 75)) && [[ ! -e $output/STOPPED && $(job %T) != @(CANCELLED|COMPLETING) && ! $cancelled ]]; then
   for _ in {1..10}; do
-    [[ $cancelled ]] || scontrol requeue "$SLURM_JOB_ID" && break
+    [[ $cancelled ]] || scontrol requeue "$id" && break
     sleep 30 # the controller may be restarting
   done
 fi

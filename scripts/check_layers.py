@@ -28,6 +28,7 @@ CONFINED = {
     r"cuda\w*\.h|cooperative_groups\.h|(cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
     r"hdf5\.h|H5\w*\.h|src/io/h5_internal\.h": "src/io/h5",
     r"yaml\.h": "src/io/yaml.c",
+    r"png\.h": "src/io/picture.c",
 }
 
 HANDLE = r"\b(cuda\w+_t|CU(stream|event|context|module))\b"

@@ -7,6 +7,8 @@ if CMOCKA
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
 KERNEL_TESTS = \
+	tests/unit/analysis_tests.c \
+	tests/unit/block_step_tests.c \
 	tests/unit/gravity_tests.c \
 	tests/unit/hard_input_tests.c \
 	tests/unit/motion_tests.c \
@@ -15,7 +17,10 @@ KERNEL_TESTS = \
 	tests/unit/testing.h \
 	tests/unit/tree_tests.c
 
-UNIT_TESTS += tests/unit/engine tests/unit/cpu_kernels
+UNIT_TESTS += tests/unit/engine tests/unit/models tests/unit/cpu_kernels
+tests_unit_models_SOURCES = tests/unit/models.c
+tests_unit_models_LDADD = $(TEST_LIBS)
+tests_unit_models_DEPENDENCIES = $(DEPENDENCIES)
 tests_unit_engine_SOURCES = tests/unit/engine.c
 tests_unit_engine_LDADD = $(TEST_LIBS)
 tests_unit_engine_DEPENDENCIES = $(DEPENDENCIES)
@@ -43,8 +48,12 @@ tests_system_treefall_faulty_LDFLAGS += -Wl,--wrap=cudaMalloc,--wrap=cudaMallocH
 endif
 
 SYSTEM_TESTS = \
+	tests/system/test_analysis.py \
+	tests/system/test_block_steps.py \
 	tests/system/test_commands.py \
 	tests/system/test_dynamics.py \
+	tests/system/test_equilibria.py \
+	tests/system/test_external.py \
 	tests/system/test_faults.py \
 	tests/system/test_inputs.py \
 	tests/system/test_layers.py \
@@ -57,7 +66,7 @@ EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/leaks.supp t
 if PYTEST
 TESTS += $(SYSTEM_TESTS)
 else
-MISSING_FOR_TESTS += python3-pytest python3-h5py
+MISSING_FOR_TESTS += python3-pytest python3-h5py python3-matplotlib
 endif
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTHON) -B -m pytest -p no:cacheprovider -q -rs

@@ -85,5 +85,12 @@ const tf_nbody_kernels tf_cpu_nbody_kernels = {
     .sum_exactly = sum_exactly,
     .sum_all_pairs = sum_all_pairs,
     .advance = tf_cpu_advance,
+    .select_active = tf_cpu_select_active,
+    .choose_levels = tf_cpu_choose_levels,
+    .impose = tf_cpu_impose,
     .sum_totals = tf_cpu_sum_totals,
+    .count_shells = tf_cpu_count_shells,
+    .project = tf_cpu_project,
+    .unbind = tf_cpu_unbind,
+    .find_deepest = tf_cpu_find_deepest,
 };

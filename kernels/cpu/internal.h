@@ -44,6 +44,13 @@ tf_walk_kernel tf_cpu_walk_groups_portable, tf_cpu_walk_groups_avx2, tf_cpu_walk
 tf_exact_kernel tf_cpu_sum_exactly_portable, tf_cpu_sum_exactly_avx2, tf_cpu_sum_exactly_avx512;
 tf_pair_loop tf_cpu_sum_all_pairs_portable, tf_cpu_sum_all_pairs_avx2, tf_cpu_sum_all_pairs_avx512;
 tf_advance_kernel tf_cpu_advance;
+tf_selection_kernel tf_cpu_select_active;
+tf_level_kernel tf_cpu_choose_levels;
+tf_external_kernel tf_cpu_impose;
 tf_totals_kernel tf_cpu_sum_totals;
+tf_shell_kernel tf_cpu_count_shells;
+tf_projection_kernel tf_cpu_project;
+tf_unbinding_kernel tf_cpu_unbind;
+tf_depth_kernel tf_cpu_find_deepest;
 
 #endif

@@ -23,6 +23,7 @@ static void climb_from(const tf_tree *tree, uint32_t cell)
     for (cell = tree->spans[cell].parent; cell != TF_NO_CELL; cell = tree->spans[cell].parent) {
         if (__atomic_sub_fetch(&tree->spans[cell].waiting, 1, __ATOMIC_ACQ_REL) > 0)
             return;
+        tree->spans[cell].waiting = tree->cells[cell].children;
         tree->cells[cell] = sum_parts(tree, false, tree->cells[cell].first, tree->cells[cell].children);
     }
 }

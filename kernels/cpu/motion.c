@@ -1,4 +1,4 @@
-/* Kicks, drifts and totals. */
+/* Kicks and drifts, the choice of their lengths, and the external fields. */
 #include "kernels/physics/motion.h"
 
 #include "kernels/cpu/internal.h"
@@ -13,15 +13,40 @@ tf_status tf_cpu_advance(tf_device *device, const tf_motion *motion, double kick
     return TF_OK;
 }
 
-tf_status tf_cpu_sum_totals(tf_device *device, const tf_motion *motion, tf_totals *parts, tf_error *error)
+tf_status tf_cpu_choose_levels(tf_device *device, const tf_level_choice *choice, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, motion->count))
-    for (size_t part = 0; part < TF_TOTAL_PARTS; part++) {
-        tf_totals totals = {{0}};
-        const size_t end = motion->count * (part + 1) / TF_TOTAL_PARTS;
-        for (size_t row = motion->count * part / TF_TOTAL_PARTS; row < end; row++)
-            tf_add_to_totals(&totals, motion, row);
-        parts[part] = totals;
+    tf_level_report *report = choice->report;
+#pragma omp parallel num_threads(tf_threads_for(device, choice->motion.count))
+    {
+        tf_level_report own = {{0}};
+#pragma omp for nowait
+        for (size_t row = 0; row < choice->motion.count; row++) {
+            int wanted = 0;
+            own.bodies[tf_choose_level(choice, row, &wanted)]++;
+            own.too_fast += wanted >= choice->levels;
+            own.deepest_wanted = TF_MAX(own.deepest_wanted, (uint32_t)wanted);
+        }
+#pragma omp critical
+        {
+            for (int level = 0; level < choice->levels; level++)
+                report->bodies[level] += own.bodies[level];
+            report->too_fast += own.too_fast;
+            report->deepest_wanted = TF_MAX(report->deepest_wanted, own.deepest_wanted);
+        }
     }
+    return TF_OK;
+}
+
+tf_status tf_cpu_impose(tf_device *device, const tf_imposition *imposition, tf_error *error)
+{
+    const uint32_t count = imposition->motion.count;
+    uint32_t broken = *imposition->first_broken;
+#pragma omp parallel for schedule(dynamic, 256) reduction(min                                                \
+                                                          : broken)                                          \
+    num_threads(tf_threads_for(device, 8 * (size_t)count))
+    for (uint32_t row = 0; row < count; row++)
+        if (!tf_impose(imposition, row))
+            broken = TF_MIN(broken, row);
+    *imposition->first_broken = broken;
     return TF_OK;
 }

@@ -75,17 +75,33 @@ __device__ inline tf_box tf_warp_box(tf_box box)
     return box;
 }
 
-/* Runs a CUB algorithm, given as a function of its storage and the storage's size, in the tree's workspace.
+/* Runs a CUB algorithm, given as a function of its storage and the storage's size, in the owner's workspace.
  */
-template <typename Algorithm>
-inline TF_STATUS tf_run_cub(const tf_tree *tree, const char *doing, tf_error *error, Algorithm algorithm)
+template <typename Owner, typename Algorithm>
+inline TF_STATUS tf_run_cub(const Owner *owner, const char *doing, tf_error *error, Algorithm algorithm)
 {
     size_t bytes = 0;
     TF_TRY(tf_check(algorithm(nullptr, bytes), doing, error));
-    if (bytes > tree->workspace_bytes)
+    if (bytes > owner->workspace_bytes)
         return TF_FAIL(error, "%s takes %zu bytes of workspace, and only %zu are set aside", doing, bytes,
-                       tree->workspace_bytes);
-    return tf_check(algorithm(tree->workspace, bytes), doing, error);
+                       owner->workspace_bytes);
+    return tf_check(algorithm(owner->workspace, bytes), doing, error);
+}
+
+template <auto body, typename Work>
+__global__ void tf_row_kernel(const __grid_constant__ Work work, size_t rows)
+{
+    if (tf_thread() < rows)
+        body(&work, tf_thread());
+}
+
+/* Calls body(work, row) for every row, each in a thread of its own. */
+template <auto body, typename Work>
+inline TF_STATUS tf_for_each_row(tf_device *device, const Work *work, size_t rows, const char *doing,
+                                 tf_error *error)
+{
+    tf_row_kernel<body><<<tf_blocks_for(rows), TF_BLOCK, 0, tf_stream(device)>>>(*work, rows);
+    return tf_launched(doing, error);
 }
 
 #endif

@@ -17,5 +17,12 @@ const tf_nbody_kernels tf_cuda_nbody_kernels = {
     .sum_exactly = tf_cuda_sum_exactly,
     .sum_all_pairs = tf_cuda_sum_all_pairs,
     .advance = tf_cuda_advance,
+    .select_active = tf_cuda_select_active,
+    .choose_levels = tf_cuda_choose_levels,
+    .impose = tf_cuda_impose,
     .sum_totals = tf_cuda_sum_totals,
+    .count_shells = tf_cuda_count_shells,
+    .project = tf_cuda_project,
+    .unbind = tf_cuda_unbind,
+    .find_deepest = tf_cuda_find_deepest,
 };

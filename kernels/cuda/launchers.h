@@ -16,7 +16,14 @@ tf_walk_kernel tf_cuda_walk_regions, tf_cuda_walk_groups;
 tf_exact_kernel tf_cuda_sum_exactly;
 tf_pair_loop tf_cuda_sum_all_pairs;
 tf_advance_kernel tf_cuda_advance;
+tf_selection_kernel tf_cuda_select_active;
+tf_level_kernel tf_cuda_choose_levels;
+tf_external_kernel tf_cuda_impose;
 tf_totals_kernel tf_cuda_sum_totals;
+tf_shell_kernel tf_cuda_count_shells;
+tf_projection_kernel tf_cuda_project;
+tf_unbinding_kernel tf_cuda_unbind;
+tf_depth_kernel tf_cuda_find_deepest;
 
 #ifdef __cplusplus
 }

@@ -86,6 +86,8 @@ __global__ void sum_moments(const __grid_constant__ tf_tree tree, uint32_t cells
         if (lanes.shfl(lanes.thread_rank() == 0 ? atomicSub(&tree.spans[cell].waiting, 1) : 0, 0) > 1)
             return;
         __threadfence(); /* sees its siblings */
+        if (lanes.thread_rank() == 0)
+            tree.spans[cell].waiting = children;
         sum_parts<false>(tree, lanes, cell, first, children);
         cell = parent;
     }

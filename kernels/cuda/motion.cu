@@ -1,6 +1,4 @@
-/* Kicks, drifts and totals. */
-#include <cub/block/block_reduce.cuh>
-
+/* Kicks and drifts, the choice of their lengths, and the external fields. */
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/motion.h"
 
@@ -14,18 +12,36 @@ __global__ void advance(const __grid_constant__ tf_motion motion, double kick, d
         tf_advance_axis(&motion, row, static_cast<int>(tf_thread() % 3), kick, drift);
 }
 
-__global__ void sum_totals(const __grid_constant__ tf_motion motion, tf_totals *parts)
+/* A block counts many rows in shared memory, since most bodies fall on a few levels. */
+__global__ void choose_levels(const __grid_constant__ tf_level_choice choice)
 {
-    using reduction = cub::BlockReduce<double, TF_BLOCK>;
-    __shared__ reduction::TempStorage storage[TF_TOTALS];
-    tf_totals totals = {};
-    for (size_t row = tf_thread(); row < motion.count; row += tf_threads())
-        tf_add_to_totals(&totals, &motion, row);
-    TF_UNROLL
-    for (int k = 0; k < TF_TOTALS; k++)
-        totals.sum[k] = reduction(storage[k]).Sum(totals.sum[k]);
-    if (threadIdx.x == 0)
-        parts[blockIdx.x] = totals;
+    __shared__ uint32_t bodies[TF_MAX_LEVELS];
+    if (threadIdx.x < TF_MAX_LEVELS)
+        bodies[threadIdx.x] = 0;
+    __syncthreads();
+    uint32_t too_fast = 0;
+    int deepest = 0;
+    for (size_t row = tf_thread(); row < choice.motion.count; row += tf_threads()) {
+        int wanted = 0;
+        atomicAdd(&bodies[tf_choose_level(&choice, row, &wanted)], 1);
+        too_fast += wanted >= choice.levels;
+        deepest = TF_MAX(deepest, wanted);
+    }
+    too_fast = tf_warp_reduce(too_fast, [](uint32_t a, uint32_t b) { return a + b; });
+    deepest = tf_warp_reduce(deepest, [](int a, int b) { return TF_MAX(a, b); });
+    if (threadIdx.x % TF_WARP == 0 && deepest > 0) {
+        atomicAdd(&choice.report->too_fast, too_fast);
+        atomicMax(&choice.report->deepest_wanted, static_cast<uint32_t>(deepest));
+    }
+    __syncthreads();
+    if (threadIdx.x < TF_MAX_LEVELS && bodies[threadIdx.x] > 0)
+        atomicAdd(&choice.report->bodies[threadIdx.x], bodies[threadIdx.x]);
+}
+
+__device__ void impose(const tf_imposition *imposition, size_t row)
+{
+    if (!tf_impose(imposition, row))
+        atomicMin(imposition->first_broken, static_cast<uint32_t>(row));
 }
 
 } // namespace
@@ -38,8 +54,15 @@ tf_status tf_cuda_advance(tf_device *device, const tf_motion *motion, double kic
     return tf_launched("moving the bodies", error);
 }
 
-tf_status tf_cuda_sum_totals(tf_device *device, const tf_motion *motion, tf_totals *parts, tf_error *error)
+tf_status tf_cuda_choose_levels(tf_device *device, const tf_level_choice *choice, tf_error *error)
 {
-    sum_totals<<<TF_TOTAL_PARTS, TF_BLOCK, 0, tf_stream(device)>>>(*motion, parts);
-    return tf_launched("summing totals", error);
+    choose_levels<<<tf_blocks_for(choice->motion.count, 8 * TF_BLOCK), TF_BLOCK, 0, tf_stream(device)>>>(
+        *choice);
+    return tf_launched("choosing the bodies' steps", error);
+}
+
+tf_status tf_cuda_impose(tf_device *device, const tf_imposition *imposition, tf_error *error)
+{
+    return tf_for_each_row<impose>(device, imposition, imposition->motion.count, "adding an external field",
+                                   error);
 }

@@ -1,31 +1,56 @@
-/* One body's part in a leapfrog step, and in the totals that the step should conserve. */
+/* One body's part in a leapfrog step, and the length of step that it needs. */
 #ifndef TF_PHYSICS_MOTION_H
 #define TF_PHYSICS_MOTION_H
 
 #include "kernels/physics/nbody_data.h"
 
+TF_INLINE double tf_acceleration(const tf_motion *motion, size_t row, int axis)
+{
+    const double own = motion->field ? motion->field[row].acceleration[axis] : 0;
+    return motion->external ? own + motion->external[row].acceleration[axis] : own;
+}
+
+/* `kick` is that of level 0. Only active bodies are kicked, and all drift. */
 TF_INLINE void tf_advance_axis(const tf_motion *motion, size_t row, int axis, double kick, double drift)
 {
-    const double velocity = motion->velocities[3 * row + axis] + kick * motion->field[row].acceleration[axis];
-    motion->velocities[3 * row + axis] = velocity;
+    const bool is_active = tf_is_active(motion->activity, row);
+    if (!is_active && drift == 0)
+        return;
+    double velocity = motion->velocities[3 * row + axis];
+    if (is_active) {
+        const uint8_t *levels = motion->activity.levels;
+        velocity += (levels ? kick / (double)(1U << levels[row]) : kick) * tf_acceleration(motion, row, axis);
+        motion->velocities[3 * row + axis] = velocity;
+    }
     if (drift != 0)
         motion->bodies[row].position[axis] += drift * velocity;
 }
 
-TF_INLINE void tf_add_to_totals(tf_totals *totals, const tf_motion *motion, size_t row)
+/* The step goes as 1 / sqrt(a), so each level bears four times the acceleration of the one before. */
+TF_INLINE int tf_wanted_level(const tf_level_choice *choice, size_t row)
 {
-    const tf_body body = motion->bodies[row];
-    const double *x = body.position, *v = &motion->velocities[3 * row];
-    totals->sum[TF_TOTAL_MASS] += body.mass;
-    totals->sum[TF_TOTAL_KINETIC] += 0.5 * body.mass * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
-    totals->sum[TF_TOTAL_POTENTIAL] += 0.5 * body.mass * motion->field[row].potential;
+    const double per_bearable = 1 / choice->bearable[tf_species_of(&choice->species, (uint32_t)row)];
+    double a[3];
     TF_UNROLL
-    for (int a = 0; a < 3; a++) {
-        const int b = (a + 1) % 3, c = (a + 2) % 3;
-        totals->sum[TF_TOTAL_MOMENTUM + a] += body.mass * v[a];
-        totals->sum[TF_TOTAL_ANGULAR_MOMENTUM + a] += body.mass * (x[b] * v[c] - x[c] * v[b]);
-        totals->sum[TF_TOTAL_MASS_MOMENT + a] += body.mass * x[a];
-    }
+    for (int axis = 0; axis < 3; axis++)
+        a[axis] = tf_acceleration(&choice->motion, row, axis) * per_bearable;
+    int level = 0;
+    for (double excess2 = tf_inner(a, a); excess2 > 1 && level < 64; excess2 *= 1.0 / 16)
+        level++;
+    return level;
+}
+
+/* Returns the body's level. `*wanted` is set for an active one. */
+TF_INLINE int tf_choose_level(const tf_level_choice *choice, size_t row, int *wanted)
+{
+    const tf_activity activity = choice->motion.activity;
+    if (!tf_is_active(activity, row))
+        return activity.levels[row];
+    *wanted = tf_wanted_level(choice, row);
+    const int level = TF_MIN(TF_MAX(*wanted, activity.lowest), choice->levels - 1);
+    if (activity.levels)
+        activity.levels[row] = (uint8_t)level;
+    return level;
 }
 
 #endif

@@ -63,7 +63,7 @@ typedef struct tf_span {
     alignas(16) uint32_t begin;
     uint32_t end;     /* its bodies, in tree order */
     uint32_t parent;  /* TF_NO_CELL for a root */
-    uint32_t waiting; /* children that lack their moments */
+    uint32_t waiting; /* children that lack their moments; all of them between two sums */
 } tf_span;
 #define TF_NO_CELL UINT32_MAX
 
@@ -169,27 +169,52 @@ typedef struct tf_exact_sum {
 } tf_exact_sum;
 enum { TF_EXACT_SLICES = 64 };
 
-/* Sums over all bodies. */
-enum {
-    TF_TOTAL_MASS,
-    TF_TOTAL_KINETIC,
-    TF_TOTAL_POTENTIAL,
-    TF_TOTAL_MOMENTUM,
-    TF_TOTAL_ANGULAR_MOMENTUM = TF_TOTAL_MOMENTUM + 3,
-    TF_TOTAL_MASS_MOMENT = TF_TOTAL_ANGULAR_MOMENTUM + 3,
-    TF_TOTALS = TF_TOTAL_MASS_MOMENT + 3,
-    TF_TOTAL_PARTS = 512 /* summed separately and then in order, whatever the number of threads */
-};
-typedef struct tf_totals {
-    double sum[TF_TOTALS];
-} tf_totals;
+/* With block steps a body of level k takes 2^k steps for each of the run's. Those from some level up are
+ * active: a step of theirs ends, and the next begins, at the present moment. */
+enum { TF_MAX_LEVELS = 24 };
+typedef struct tf_activity {
+    uint8_t *levels; /* by row; NULL with one shared step */
+    int lowest;
+} tf_activity;
+
+TF_INLINE bool tf_is_active(tf_activity activity, size_t row)
+{
+    return activity.lowest == 0 || activity.levels[row] >= activity.lowest;
+}
+
+/* Narrows a set of targets to the active ones, in what is left of their groups and regions. */
+typedef struct tf_selection {
+    tf_targets all; /* with no `chosen`, from 0; without `row` they are in rows, and have no groups */
+    tf_activity activity;
+    uint32_t count; /* of the active ones, as the host knows it */
+    uint32_t *chosen, *group_begin, *region_begin;
+    uint32_t *entries; /* two values: how many group_begin and region_begin got */
+    void *workspace;
+    size_t workspace_bytes;
+} tf_selection;
 
 typedef struct tf_motion {
     uint32_t count;
     tf_body *bodies;
-    double *velocities; /* three for each body */
-    const tf_field *field;
+    double *velocities;    /* three for each body */
+    const tf_field *field; /* of the bodies themselves; may be NULL */
+    tf_field *external;    /* likewise */
+    tf_activity activity;
 } tf_motion;
+
+typedef struct tf_level_report {
+    uint32_t bodies[TF_MAX_LEVELS];
+    uint32_t too_fast, deepest_wanted; /* bodies that want a level beyond the last */
+} tf_level_report;
+
+/* Gives each active body the lowest level that suits it and begins at this moment, and counts all bodies. */
+typedef struct tf_level_choice {
+    tf_motion motion;
+    int levels;
+    tf_species species;
+    double bearable[TF_MAX_SPECIES]; /* the largest acceleration at level 0 */
+    tf_level_report *report;         /* is added to */
+} tf_level_choice;
 
 /* Moves float64 values between a packed array and the places that an index table names. Component c of
  * element e lies at e * element_stride + c * component_stride in both arrays. */

@@ -2,7 +2,8 @@
 #ifndef TF_PHYSICS_NBODY_KERNELS_H
 #define TF_PHYSICS_NBODY_KERNELS_H
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/analysis_data.h"
+#include "kernels/physics/external.h"
 #include "src/base/device.h"
 
 typedef tf_status tf_tree_phase(tf_device *device, const tf_tree *tree, tf_error *error);
@@ -13,9 +14,14 @@ typedef tf_status tf_walk_kernel(tf_device *device, const tf_walk *walk, tf_erro
 typedef tf_status tf_exact_kernel(tf_device *device, const tf_exact_sum *sum, tf_error *error);
 typedef tf_status tf_advance_kernel(tf_device *device, const tf_motion *motion, double kick, double drift,
                                     tf_error *error);
-typedef tf_status tf_totals_kernel(tf_device *device, const tf_motion *motion, tf_totals *parts,
-                                   tf_error *error);
-
+typedef tf_status tf_selection_kernel(tf_device *device, const tf_selection *selection, tf_error *error);
+typedef tf_status tf_level_kernel(tf_device *device, const tf_level_choice *choice, tf_error *error);
+typedef tf_status tf_external_kernel(tf_device *device, const tf_imposition *imposition, tf_error *error);
+typedef tf_status tf_totals_kernel(tf_device *device, const tf_census *census, tf_error *error);
+typedef tf_status tf_shell_kernel(tf_device *device, const tf_shell_count *count, tf_error *error);
+typedef tf_status tf_projection_kernel(tf_device *device, const tf_projection *projection, tf_error *error);
+typedef tf_status tf_unbinding_kernel(tf_device *device, const tf_unbinding *unbinding, tf_error *error);
+typedef tf_status tf_depth_kernel(tf_device *device, const tf_depth_search *search, tf_error *error);
 typedef tf_status tf_pair_loop(tf_device *device, const tf_body *bodies, uint32_t count, tf_field *field,
                                tf_error *error);
 
@@ -31,11 +37,12 @@ typedef struct tf_nbody_kernels {
     tf_tree_phase *refine_keys; /* new keys, which resolve the crowded cells and keep the rest in place;
                                    clears their count */
     tf_counted_tree_phase *list_groups; /* marks -> group_begin, region_begin */
-    tf_counted_tree_phase *sum_moments; /* bodies -> cells */
+    tf_counted_tree_phase *sum_moments; /* bodies -> cells; may be repeated after the bodies have moved */
 
     tf_table_kernel *gather;  /* to[e] = from[table[e]] */
     tf_table_kernel *scatter; /* to[table[e]] = from[e] */
 
+    tf_selection_kernel *select_active;
     tf_walk_kernel *walk_regions;
     tf_walk_kernel *walk_groups; /* after that */
     tf_exact_kernel *sum_exactly;
@@ -43,8 +50,15 @@ typedef struct tf_nbody_kernels {
      * Plummer softening of 1, and nothing else. The count is a multiple of TF_PAIR_LOOP_TILE. */
     tf_pair_loop *sum_all_pairs;
 
-    tf_advance_kernel *advance;   /* velocity += kick * acceleration, then position += drift * velocity */
-    tf_totals_kernel *sum_totals; /* writes TF_TOTAL_PARTS partial sums */
+    tf_advance_kernel *advance; /* velocity += kick * acceleration, then position += drift * velocity */
+    tf_level_kernel *choose_levels;
+    tf_external_kernel *impose;
+
+    tf_totals_kernel *sum_totals;
+    tf_shell_kernel *count_shells;
+    tf_projection_kernel *project;
+    tf_unbinding_kernel *unbind;
+    tf_depth_kernel *find_deepest;
 } tf_nbody_kernels;
 
 /* Only this many regions are listed, which is enough for any but contrived bodies. Groups beyond them start

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-typedef enum tf_type { TF_FLOAT64, TF_FLOAT32, TF_INT64, TF_UINT64, TF_INT32, TF_UINT32 } tf_type;
+typedef enum tf_type { TF_FLOAT64, TF_FLOAT32, TF_INT64, TF_UINT64, TF_INT32, TF_UINT32, TF_UINT8 } tf_type;
 
 typedef struct tf_array {
     tf_type type;
@@ -16,7 +16,7 @@ typedef struct tf_array {
 
 static inline size_t tf_type_bytes(tf_type type)
 {
-    return type == TF_FLOAT64 || type == TF_INT64 || type == TF_UINT64 ? 8 : 4;
+    return type == TF_FLOAT64 || type == TF_INT64 || type == TF_UINT64 ? 8 : type == TF_UINT8 ? 1 : 4;
 }
 
 static inline size_t tf_row_values(const tf_array *array)

@@ -3,6 +3,7 @@
 #ifndef TF_BASE_RANDOM_H
 #define TF_BASE_RANDOM_H
 
+#include <math.h>
 #include <stdint.h>
 
 typedef struct tf_random {
@@ -31,6 +32,13 @@ static inline uint64_t tf_random_bits(tf_random *random)
 static inline double tf_random_uniform(tf_random *random)
 {
     return ((double)(tf_random_bits(random) >> 12) + 0.5) * 0x1p-52;
+}
+
+/* Of unit variance. */
+static inline double tf_random_normal(tf_random *random)
+{
+    const double size = sqrt(-2 * log(tf_random_uniform(random)));
+    return size * cos(2 * M_PI * tf_random_uniform(random));
 }
 
 #endif

@@ -7,10 +7,7 @@
 
 #include "src/base/text.h"
 
-/* IAU 2015 nominal values, and CODATA 2018. */
-#define PARSEC 3.0856775814913673e18
-#define SOLAR_MASS 1.988409870698051e33
-#define G_IN_CGS 6.67430e-8
+#define G_IN_CGS 6.67430e-8 /* CODATA 2018 */
 #define YEAR (1e-9 * TF_GYR_IN_S)
 
 static const struct named_unit {
@@ -21,14 +18,14 @@ static const struct named_unit {
     {"cm", TF_LENGTH, 1},
     {"m", TF_LENGTH, 1e2},
     {"km", TF_LENGTH, 1e5},
-    {"au", TF_LENGTH, 1.495978707e13},
     {"AU", TF_LENGTH, 1.495978707e13},
-    {"pc", TF_LENGTH, PARSEC},
+    {"au", TF_LENGTH, 1.495978707e13},
+    {"pc", TF_LENGTH, TF_PARSEC_IN_CM},
     {"kpc", TF_LENGTH, 3.0856775814913673e21},
     {"Mpc", TF_LENGTH, 3.0856775814913673e24},
     {"g", TF_MASS, 1},
     {"kg", TF_MASS, 1e3},
-    {"Msun", TF_MASS, SOLAR_MASS},
+    {"Msun", TF_MASS, TF_SOLAR_MASS_IN_G},
     {"s", TF_TIME, 1},
     {"day", TF_TIME, 86400},
     {"yr", TF_TIME, YEAR},
@@ -38,9 +35,9 @@ static const struct named_unit {
     {"cm/s", TF_VELOCITY, 1},
     {"m/s", TF_VELOCITY, 1e2},
     {"km/s", TF_VELOCITY, 1e5},
-    {"pc/Myr", TF_VELOCITY, PARSEC / (1e6 * YEAR)},
-    {"kpc/Myr", TF_VELOCITY, PARSEC / (1e3 * YEAR)},
-    {"kpc/Gyr", TF_VELOCITY, PARSEC / (1e6 * YEAR)},
+    {"pc/Myr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e6 * YEAR)},
+    {"kpc/Myr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e3 * YEAR)},
+    {"kpc/Gyr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e6 * YEAR)},
 };
 
 tf_units tf_units_from_cgs(double length, double mass, double velocity)
@@ -57,7 +54,8 @@ tf_units tf_units_from_cgs(double length, double mass, double velocity)
 
 tf_units tf_nbody_units(void)
 {
-    tf_units units = tf_units_from_cgs(PARSEC, SOLAR_MASS, sqrt(G_IN_CGS * SOLAR_MASS / PARSEC));
+    tf_units units = tf_units_from_cgs(TF_PARSEC_IN_CM, TF_SOLAR_MASS_IN_G,
+                                       sqrt(G_IN_CGS * TF_SOLAR_MASS_IN_G / TF_PARSEC_IN_CM));
     units.G = 1;
     units.is_nominal = true;
     return units;
@@ -72,6 +70,19 @@ const char *tf_dimension_name(tf_dimension dimension)
 {
     static const char *const names[TF_DIMENSIONS] = {"number", "length", "mass", "time", "velocity"};
     return names[dimension];
+}
+
+/* The table lists the units of each dimension from the smallest up. */
+tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_units *units)
+{
+    tf_display_unit best = {"", 1};
+    for (const struct named_unit *unit = named_units; unit < named_units + TF_COUNT(named_units); unit++) {
+        const double scale = units->in_cgs[dimension] / unit->in_cgs;
+        if (!units->is_nominal && unit->dimension == dimension &&
+            (!*best.name || fabs(typical) * scale >= 0.999))
+            best = (tf_display_unit){unit->name, scale};
+    }
+    return best;
 }
 
 /* Returns what follows the number and its spaces, or NULL if the text starts with no finite decimal. */

@@ -14,7 +14,10 @@ typedef struct tf_units {
     bool is_nominal; /* N-body units: the scale exists only for readers that demand one */
 } tf_units;
 
+/* IAU 2015 nominal values. */
 #define TF_GYR_IN_S 3.15576e16
+#define TF_PARSEC_IN_CM 3.0856775814913673e18
+#define TF_SOLAR_MASS_IN_G 1.988409870698051e33
 
 tf_units tf_units_from_cgs(double length, double mass, double velocity);
 tf_units tf_nbody_units(void);    /* G = 1; nominally pc and Msun */
@@ -25,6 +28,14 @@ const char *tf_dimension_name(tf_dimension dimension);
 /* Reads "2.5", "400 pc" or "3Gyr" as a finite value in the given units. */
 TF_STATUS tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
                             tf_error *error);
+
+/* A unit in which `typical` is a handy number, and how many of it make one of the run's. N-body units have no
+ * name. */
+typedef struct tf_display_unit {
+    const char *name;
+    double scale;
+} tf_display_unit;
+tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_units *units);
 
 /* Reads "pc" or "1e10 Msun" as a size in cgs. */
 TF_STATUS tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs, tf_error *error);

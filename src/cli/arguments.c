@@ -25,6 +25,8 @@ static const struct flag {
     {'a', "account", "NAME", "the account to charge"},
     {'g', "gpus", "0|1", "GPUs to ask for; the default is 1, or 0 with --backend cpu"},
     {'S', "sbatch", "OPTION", "one more #SBATCH line, as in --sbatch=--qos=long; may be repeated"},
+    {'W', "sweep", "KEY=A,B,...",
+     "a job array with a run for each value; several sweeps give all combinations"},
     {'L', "setup", "COMMAND", "a shell line to run first, as in --setup 'module load hdf5'; may be repeated"},
 };
 
@@ -121,6 +123,8 @@ static tf_status read_flag(const struct flag *flag, const char *value, tf_argume
                              "a run uses one GPU at most");
     case 'S':
         return read_sbatch_option(value, arguments, error);
+    case 'W':
+        return append(arguments->sweeps, value, error);
     case 'L':
         return append(arguments->setup_lines, value, error);
     case 'f':

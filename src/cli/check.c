@@ -5,7 +5,7 @@
 #include "src/cli/cli.h"
 #include "src/cli/console.h"
 
-static tf_status print_plan(const tf_arguments *arguments, const tf_run *run, tf_error *error)
+static tf_status print_plan(void *context, const tf_run *run, tf_error *error)
 {
     const double arena = (double)tf_arena_bytes(&run->arena), host = (double)tf_run_host_bytes(run);
     fputs(run->resolved.data, stdout);
@@ -16,7 +16,8 @@ static tf_status print_plan(const tf_arguments *arguments, const tf_run *run, tf
     return TF_OK;
 }
 
-tf_status tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan_user *use, tf_error *error)
+tf_status tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan_user *use, void *context,
+                       tf_error *error)
 {
     tf_console console;
     tf_pipeline pipeline = {0};
@@ -24,12 +25,11 @@ tf_status tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan
     tf_status status = tf_load_pipeline(&pipeline, arguments, error);
     if (status == TF_OK && in_directory)
         status = tf_directory_inspect(&run.directory, pipeline.settings.output, error);
-    if (status == TF_OK && run.directory.holds_run)
-        status = tf_resume_choose(&run, error);
+
     if (status == TF_OK)
         status = tf_run_plan(&run, error);
     if (status == TF_OK)
-        status = use(arguments, &run, error);
+        status = use(context, &run, error);
     tf_run_free(&run);
     tf_pipeline_free(&pipeline);
     return status;
@@ -37,7 +37,7 @@ tf_status tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan
 
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
-    return tf_with_plan(arguments, false, print_plan, error);
+    return tf_with_plan(arguments, false, print_plan, NULL, error);
 }
 
 const tf_command tf_check_command = {

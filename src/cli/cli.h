@@ -19,6 +19,7 @@ typedef struct tf_arguments {
     double job_time;
     const char *partition, *account;
     const char *sbatch_options[TF_MAX_REPEATS + 1], *setup_lines[TF_MAX_REPEATS + 1];
+    const char *sweeps[TF_MAX_REPEATS + 1];
     int gpus;
     bool has_gpus;
 } tf_arguments;
@@ -43,7 +44,8 @@ TF_STATUS tf_load_pipeline(tf_pipeline *pipeline, const tf_arguments *arguments,
 
 /* Loads and plans the pipeline without a device, and hands the plan to `use`. With `in_directory`, the plan
  * is that of a run in the output directory as it is now. */
-typedef tf_status tf_plan_user(const tf_arguments *arguments, const tf_run *run, tf_error *error);
-TF_STATUS tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan_user *use, tf_error *error);
+typedef tf_status tf_plan_user(void *context, const tf_run *run, tf_error *error);
+TF_STATUS tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan_user *use, void *context,
+                       tf_error *error);
 
 #endif

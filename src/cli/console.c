@@ -44,18 +44,17 @@ void tf_console_progress(void *context, const tf_run *run)
 {
     tf_console *console = context;
     const tf_clock *clock = &run->clock;
-    const double now = tf_wall_seconds();
+    const double now = tf_wall_seconds(), step = tf_clock_progress(clock), steps = (double)clock->steps;
     if (!console->is_stepping) {
         console->is_stepping = true;
-        console->first_step = clock->step;
+        console->first_step = step;
         console->first_seconds = now;
         console->next_seconds = now + pause_after(console, 0);
     }
     if (console->is_quiet || now < console->next_seconds)
         return;
-    const double elapsed = now - console->first_seconds, done = (double)clock->step / (double)clock->steps;
-    const double left =
-        elapsed * (double)(clock->steps - clock->step) / (double)(clock->step - console->first_step);
+    const double elapsed = now - console->first_seconds, done = step / steps;
+    const double left = elapsed * (steps - step) / (step - console->first_step);
     console->next_seconds = now + pause_after(console, elapsed);
 
     static const char full[] = "####################", empty[] = "....................";
@@ -74,7 +73,7 @@ void tf_console_timings(tf_console *console, const tf_run *run)
         return;
     tf_console_clear(console);
     const double *seconds = run->device->seconds,
-                 passes = (double)(run->clock.step - console->first_step + (console->first_step == 0));
+                 passes = tf_clock_progress(&run->clock) - console->first_step + (console->first_step == 0);
     double total = 0;
     for (int timer = 0; timer < run->timer_count; timer++)
         total += seconds[timer];

@@ -6,8 +6,7 @@
 
 typedef struct tf_console {
     bool is_quiet, is_terminal, shows_bar, is_stepping;
-    int64_t first_step;
-    double first_seconds, next_seconds;
+    double first_step, first_seconds, next_seconds;
 } tf_console;
 
 tf_log tf_console_open(tf_console *console, bool quiet);

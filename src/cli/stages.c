@@ -28,6 +28,11 @@ static tf_status print_section(const char *name, const char *help, const tf_opti
                     option->fallback ? option->fallback : option->if_unset);
         if (option->excluded_by)
             tf_text_add(&details, " Not with %s.", option->excluded_by);
+        if (option->only_with) {
+            tf_text_add(&details, " Only with %s: ", option->only_with);
+            tf_list_choices(tf_find_option(options, option->only_with), option->only_for, " or ", &details);
+            tf_text_add(&details, ".");
+        }
         if (option->may_change)
             tf_text_add(&details, " May change on resume.");
         const bool failed = kind.failed || details.failed;

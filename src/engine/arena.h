@@ -9,7 +9,7 @@
 
 typedef enum tf_lifetime {
     TF_PERSISTENT, /* the state of the run */
-    TF_DERIVED,    /* is rebuilt from that in every step */
+    TF_DERIVED,    /* is rebuilt from that, at the latest in the first pass of each step */
     TF_SCRATCH     /* lasts for one call of one stage, and shares its place with other stages' scratch */
 } tf_lifetime;
 
@@ -24,7 +24,7 @@ typedef struct tf_arena_field {
     void *own_memory; /* if it lies outside the shared allocation */
 } tf_arena_field;
 
-enum { TF_MAX_FIELDS = 96 };
+enum { TF_MAX_FIELDS = 256 };
 
 /* Starts as {0}. */
 typedef struct tf_arena {

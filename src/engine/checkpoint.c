@@ -27,17 +27,31 @@ tf_dataset_name tf_field_name(const char *name)
     return full;
 }
 
+static void add_kept(tf_checkpoints *self, const tf_kept *kept)
+{
+    if (self->kept_count < TF_MAX_KEPT)
+        self->kept[self->kept_count] = *kept;
+    self->kept_count++;
+}
+
 void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, const int64_t *rows_in_use)
 {
     tf_checkpoints *self = &run->checkpoints;
     const tf_kept kept = {tf_kept_name(owner, name), value, rows_in_use};
-    if (self->kept_count < TF_MAX_KEPT)
-        self->kept[self->kept_count] = kept;
-    self->kept_count++;
+    add_kept(self, &kept);
     if (self->is_resuming) {
         value.rows = rows_in_use ? (size_t)*rows_in_use : value.rows;
         tf_h5_read(&self->resumed, kept.name.text, value);
     }
+}
+
+void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value)
+{
+    tf_checkpoints *self = &run->checkpoints;
+    if (self->is_resuming && tf_checkpoint_version(&self->resumed) < version)
+        add_kept(self, &(tf_kept){tf_kept_name(owner, name), value});
+    else
+        tf_keep(run, owner, name, value, NULL);
 }
 
 size_t tf_checkpoint_bytes(const tf_run *run)
@@ -147,7 +161,7 @@ bool tf_checkpoint_is_due(tf_run *run)
 {
     const tf_cadence every = run->pipeline->checkpoint.every;
     if (every.steps > 0)
-        return run->clock.step % every.steps == 0;
+        return run->clock.tick == 0 && run->clock.step % every.steps == 0;
     return tf_wall_seconds() - run->checkpoints.last_moment >= every.seconds &&
            tf_writer_is_done(&run->writer, &run->checkpoints.job);
 }

@@ -9,7 +9,7 @@
 #include "src/engine/writer.h"
 #include "src/io/h5.h"
 
-enum { TF_CHECKPOINT_FORMAT_VERSION = 1, TF_MAX_KEPT = 96 };
+enum { TF_CHECKPOINT_FORMAT_VERSION = 2, TF_MAX_KEPT = 512 };
 
 #define TF_CHECKPOINT_GROUP "/Checkpoint"
 #define TF_CHECKPOINT_PIPELINE TF_CHECKPOINT_GROUP "/pipeline"
@@ -52,6 +52,9 @@ typedef struct tf_checkpoints {
 /* Makes a value part of every checkpoint. In a resumed run it is restored at once. */
 void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, const int64_t *rows_in_use);
 
+/* For a value that checkpoints have held since some format version. From an earlier one it stays as it is. */
+void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value);
+
 #define TF_TYPE_OF(value) _Generic((value), double : TF_FLOAT64, int64_t : TF_INT64)
 #define TF_KEEP(run, owner, name, value)                                                                     \
     tf_keep(run, owner, name, (tf_array){TF_TYPE_OF(value), 1, .data = &(value)}, NULL)
@@ -71,6 +74,7 @@ TF_STATUS tf_checkpoint_take(tf_run *run, tf_error *error);
 
 /* Opens a checkpoint if every checksum in it holds. `*is_damaged` tells damage from other failures. */
 TF_STATUS tf_checkpoint_verify(tf_h5 *file, const char *path, bool *is_damaged, tf_error *error);
+int tf_checkpoint_version(tf_h5 *file); /* 0 if it is no checkpoint */
 void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock);
 void tf_keep_clock(tf_run *run);
 

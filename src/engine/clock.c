@@ -129,9 +129,9 @@ bool tf_clock_has_reached(const tf_clock *clock, double time)
 /* Three steps of 0.1 should read 0.3, so a time within round-off of a short decimal becomes that decimal. */
 double tf_clock_time(const tf_clock *clock)
 {
-    if (clock->step == 0 || clock->step == clock->steps)
-        return clock->step == 0 ? clock->start : clock->end;
-    const double elapsed = (double)clock->step * clock->dt, time = clock->start + elapsed;
+    if (!tf_clock_has_moved(clock) || clock->step == clock->steps)
+        return tf_clock_has_moved(clock) ? clock->end : clock->start;
+    const double elapsed = tf_clock_progress(clock) * clock->dt, time = clock->start + elapsed;
     const double scale = fmax(fabs(clock->start), elapsed), round_off = 2 * DBL_EPSILON * scale;
     if (fabs(time) <= round_off)
         return 0;
@@ -151,7 +151,8 @@ static int64_t steps_between(const tf_clock *clock, double interval)
 bool tf_clock_is_due(const tf_clock *clock, double interval)
 {
     const int64_t between = steps_between(clock, interval);
-    return clock->step == 0 || clock->step == clock->steps || (between > 0 && clock->step % between == 0);
+    return clock->tick == 0 &&
+           (clock->step == 0 || clock->step == clock->steps || (between > 0 && clock->step % between == 0));
 }
 
 int64_t tf_clock_outputs(const tf_clock *clock, double interval)

@@ -1,4 +1,5 @@
-/* The run's clock counts equal steps, so that no output time is missed or drifts by round-off. */
+/* The run's clock counts equal steps, and ticks within a step, so that no output time is missed or drifts by
+ * round-off. */
 #ifndef TF_ENGINE_CLOCK_H
 #define TF_ENGINE_CLOCK_H
 
@@ -8,11 +9,32 @@
 
 #include "src/base/error.h"
 
+enum { TF_TICKS = 1 << 30 }; /* in a step */
+
 typedef struct tf_clock {
     double start, end, dt;
     double longest;      /* the step that was asked for */
     int64_t step, steps; /* taken so far, and in all */
+    int64_t tick;        /* of the step under way; 0 between steps */
 } tf_clock;
+
+static inline bool tf_clock_has_moved(const tf_clock *clock)
+{
+    return clock->step > 0 || clock->tick > 0;
+}
+
+/* The steps taken, with the part of the one under way. */
+static inline double tf_clock_progress(const tf_clock *clock)
+{
+    return (double)clock->step + (double)clock->tick / TF_TICKS;
+}
+
+/* At most to the end of the step. */
+static inline void tf_clock_advance(tf_clock *clock, int64_t ticks)
+{
+    clock->step += clock->tick + ticks == TF_TICKS;
+    clock->tick = (clock->tick + ticks) % TF_TICKS;
+}
 
 /* Takes the largest step not above `longest` that lands on `end` and on every multiple of each interval.
  * Refuses, with a suggestion, if that is less than half of `longest`. */
@@ -29,7 +51,7 @@ bool tf_clock_has_reached(const tf_clock *clock, double time);
 
 double tf_clock_time(const tf_clock *clock);
 
-/* Whether an output with this interval falls on the present step. The first and the last step always count,
+/* Whether an output with this interval falls on the present moment. The first and the last step always count,
  * and with an interval of 0 only those do. */
 bool tf_clock_is_due(const tf_clock *clock, double interval);
 

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "src/base/track.h"
 #include "src/base/units.h"
 #include "src/io/document.h"
 
@@ -13,6 +14,8 @@ typedef enum tf_option_type {
     TF_OPTION_INTERVAL, /* a time between outputs, on which the steps must land */
     TF_OPTION_CADENCE,
     TF_OPTION_VECTOR,
+    TF_OPTION_LIST,
+    TF_OPTION_TRACK, /* a constant, or a list of rows that each start with a time */
     TF_OPTION_BY_TYPE,
     TF_OPTION_CHOICE,  /* the index of one of the choices */
     TF_OPTION_CHOICES, /* a bit for each one listed */
@@ -27,6 +30,12 @@ typedef struct tf_by_type {
     unsigned given; /* a bit for each slot */
 } tf_by_type;
 
+enum { TF_MAX_LIST = 16 };
+typedef struct tf_list {
+    size_t count;
+    double values[TF_MAX_LIST];
+} tf_list;
+
 /* "30 min" or "500 steps": one of the two is 0. */
 typedef struct tf_cadence {
     double seconds;
@@ -40,13 +49,19 @@ typedef struct tf_option {
     tf_dimension dimension;
     const char *fallback; /* the default, in YAML; NULL: the option may stay unset, and then reads as zero */
     const char *if_unset; /* what that means, for the help */
-    double least, most;   /* both 0: any finite value */
+    const char *(*fallback_for)(const void *values); /* a default that depends on earlier rows, or NULL */
+    size_t width;                                    /* of a track: 1, or 3 for a vector */
+    double least, most;                              /* both 0: any finite value */
     bool is_positive;
     bool may_change;            /* when a run is resumed */
     const char *const *choices; /* ends with NULL */
     const char *excluded_by;    /* an option that takes this one's place */
+    const char *only_with;      /* an earlier choice, which must be one of ... */
+    unsigned only_for;          /* ... these, a bit for each */
     const char *help;
 } tf_option;
+
+extern const char *const tf_booleans[];
 
 /* The start of a row. It does not compile unless the member has the type that the option stores. */
 #define TF_OPTION_(owner, member, stored, kind)                                                              \
@@ -63,6 +78,10 @@ typedef struct tf_option {
 #define TF_CHOICE(owner, member, names) TF_OPTION_(owner, member, int, TF_OPTION_CHOICE), .choices = (names)
 #define TF_CHOICES(owner, member, names)                                                                     \
     TF_OPTION_(owner, member, unsigned, TF_OPTION_CHOICES), .choices = (names)
+#define TF_FLAG(owner, member) TF_CHOICE(owner, member, tf_booleans)
+#define TF_LIST_OF(owner, member, of) TF_OPTION_(owner, member, tf_list, TF_OPTION_LIST), .dimension = (of)
+#define TF_TRACK(owner, member, of, values)                                                                  \
+    TF_OPTION_(owner, member, tf_track, TF_OPTION_TRACK), .dimension = (of), .width = (values)
 #define TF_CADENCE(owner, member) TF_OPTION_(owner, member, tf_cadence, TF_OPTION_CADENCE)
 #define TF_TEXT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_TEXT)
 #define TF_INPUT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_INPUT)
@@ -86,6 +105,9 @@ typedef struct tf_option_context {
     const char *pipeline_path;
 } tf_option_context;
 
+TF_STATUS tf_parse_value(const tf_option *option, const tf_node *node, const tf_option_context *context,
+                         void *value, tf_error *error);
+
 /* Fills the section's struct. `other_keys`, which ends with NULL, lists keys that the caller reads itself. */
 TF_STATUS tf_parse_section(const tf_section *section, const char *const *other_keys,
                            const tf_option_context *context, tf_error *error);
@@ -96,7 +118,10 @@ const tf_node *tf_given(const tf_section *section, const char *name);
 /* Where to point a message about an option. */
 tf_place tf_place_of(const tf_section *section, const char *name);
 
-/* Whether the option has a value: given or by default, and not excluded by another. */
+/* NULL if the table has none of that name. */
+const tf_option *tf_find_option(const tf_option *table, const char *name);
+
+/* Whether the option has a value: given or by default, and not ruled out by another. */
 bool tf_applies(const tf_section *section, const tf_option *option);
 
 /* Adds every option that applies to `map`, in the run's units. */
@@ -104,5 +129,8 @@ void tf_resolve_section(const tf_section *section, tf_document *document, tf_nod
 
 /* For the help: "length, at least 0", "plummer or spline". */
 void tf_describe_option(const tf_option *option, tf_text *text);
+
+/* "a, b or c", of the choices that have a bit in `chosen`. */
+void tf_list_choices(const tf_option *option, unsigned chosen, const char *conjunction, tf_text *text);
 
 #endif

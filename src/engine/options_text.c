@@ -29,6 +29,27 @@ static void resolve_cadence(tf_document *document, tf_node *map, const char *key
     tf_node_add(document, map, TF_SCALAR, key, text);
 }
 
+static void resolve_numbers(tf_document *document, tf_node *parent, const char *key, const double *values,
+                            size_t count)
+{
+    tf_node *list = tf_node_add(document, parent, TF_LIST, key, NULL);
+    for (size_t k = 0; k < count; k++)
+        tf_node_add_number(document, list, NULL, values[k]);
+}
+
+static void resolve_track(tf_document *document, tf_node *map, const char *key, const tf_track *track)
+{
+    if (track->rows > 1) {
+        tf_node *rows = tf_node_add(document, map, TF_LIST, key, NULL);
+        for (size_t row = 0; row < track->rows; row++)
+            resolve_numbers(document, rows, NULL, tf_track_row(track, row), 1 + track->width);
+    } else if (track->width > 1) {
+        resolve_numbers(document, map, key, track->table + 1, track->width);
+    } else {
+        tf_node_add_number(document, map, key, track->table[1]);
+    }
+}
+
 static void resolve_option(tf_document *document, tf_node *map, const tf_option *option, const void *value)
 {
     tf_node *list = NULL;
@@ -44,9 +65,14 @@ static void resolve_option(tf_document *document, tf_node *map, const tf_option 
         resolve_cadence(document, map, option->name, value);
         break;
     case TF_OPTION_VECTOR:
-        list = tf_node_add(document, map, TF_LIST, option->name, NULL);
-        for (int a = 0; a < 3; a++)
-            tf_node_add_number(document, list, NULL, ((const double *)value)[a]);
+        resolve_numbers(document, map, option->name, value, 3);
+        break;
+    case TF_OPTION_LIST:
+        resolve_numbers(document, map, option->name, ((const tf_list *)value)->values,
+                        ((const tf_list *)value)->count);
+        break;
+    case TF_OPTION_TRACK:
+        resolve_track(document, map, option->name, value);
         break;
     case TF_OPTION_BY_TYPE:
         resolve_by_type(document, map, option->name, value);
@@ -74,24 +100,35 @@ void tf_resolve_section(const tf_section *section, tf_document *document, tf_nod
             resolve_option(document, map, option, (const char *)section->values + option->offset);
 }
 
-static void describe_choices(const tf_option *option, tf_text *text)
+void tf_list_choices(const tf_option *option, unsigned chosen, const char *conjunction, tf_text *text)
 {
-    const bool several = option->type == TF_OPTION_CHOICES;
-    tf_text_add(text, "%s", several ? "any of " : "");
-    for (const char *const *choice = option->choices; *choice; choice++)
-        tf_text_add(text, "%s%s",
-                    choice == option->choices ? ""
-                    : choice[1]               ? ", "
-                    : several                 ? " and "
-                                              : " or ",
-                    *choice);
+    int left = 0, listed = 0;
+    for (int index = 0; option->choices[index]; index++)
+        left += (int)(chosen >> index & 1);
+    for (int index = 0; option->choices[index]; index++)
+        if (chosen >> index & 1) {
+            const bool is_last = --left == 0;
+            tf_text_add(text, "%s%s",
+                        listed++ == 0 ? ""
+                        : is_last     ? conjunction
+                                      : ", ",
+                        option->choices[index]);
+        }
 }
 
 void tf_describe_option(const tf_option *option, tf_text *text)
 {
     const char *quantity = tf_dimension_name(option->dimension);
+    tf_text_add(text, "%s", option->type == TF_OPTION_CHOICES ? "any of " : "");
     if (option->choices)
-        describe_choices(option, text);
+        tf_list_choices(option, ~0U, option->type == TF_OPTION_CHOICES ? " and " : " or ", text);
+    else if (option->type == TF_OPTION_LIST)
+        tf_text_add(text, "list of %ss", quantity);
+    else if (option->type == TF_OPTION_TRACK)
+        tf_text_add(text,
+                    option->width > 1 ? "%s as [x, y, z] or [[time, x, y, z], ...]"
+                                      : "%s or [[time, value], ...]",
+                    quantity);
     else if (option->type == TF_OPTION_TEXT || option->type == TF_OPTION_INPUT)
         tf_text_add(text, "path");
     else if (option->type == TF_OPTION_CADENCE)

@@ -1,10 +1,10 @@
 /* The stages' way into the run directory. Nothing there changes until a run has shown that it can start. */
 #include "src/engine/run.h"
 
-void tf_run_add_series(tf_run *run, const tf_stage *stage, tf_series *series)
+void tf_run_add_series(tf_run *run, const char *owner, tf_series *series)
 {
     run->series[run->series_count++] = series;
-    TF_KEEP(run, stage->kind->name, "bytes", series->bytes);
+    TF_KEEP(run, owner, "bytes", series->bytes);
 }
 
 static tf_status write_here(tf_run *run, const char *name, const char *data, size_t bytes, tf_error *error)

@@ -4,13 +4,18 @@
 #include "src/engine/pipeline.h"
 #include "src/io/files.h"
 
+static const tf_node *first_stage(const tf_node *root)
+{
+    const tf_node *list = tf_node_find(root, "stages");
+    return list && list->kind == TF_LIST ? list->first : NULL;
+}
+
 /* A stage's own name wins over its kind. */
 static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *nearest, tf_node **found,
                             tf_error *error)
 {
-    const tf_node *list = tf_node_find(root, "stages");
     int of_kind = 0;
-    for (const tf_node *item = list && list->kind == TF_LIST ? list->first : NULL; item; item = item->next) {
+    for (const tf_node *item = first_stage(root); item; item = item->next) {
         tf_node *stage = item->kind == TF_MAP ? item->first : NULL;
         if (!stage)
             continue;
@@ -27,8 +32,9 @@ static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *n
         tf_nearest_offer(nearest, label ? label : stage->key);
     }
     if (of_kind > 1)
-        return TF_REFUSE(error, "the pipeline has %d %s stages; give each a name, and use that", of_kind,
-                         name);
+        return TF_REFUSE(error,
+                         "the pipeline has %d %s stages; give each a name and use that, or say all.OPTION",
+                         of_kind, name);
     return of_kind ? TF_OK
                    : TF_REFUSE(error, "the pipeline has no key or stage '%s'; the nearest is '%s'", name,
                                nearest->best);
@@ -59,6 +65,20 @@ static tf_status assign(tf_document *document, tf_node *node, const char *text, 
     return TF_OK;
 }
 
+static tf_status assign_to_all(tf_document *document, const tf_node *root, const char *key, const char *text,
+                               tf_place place, tf_error *error)
+{
+    bool is_stated = false;
+    for (const tf_node *item = first_stage(root); item; item = item->next) {
+        tf_node *option = item->kind == TF_MAP ? tf_node_find(item->first, key) : NULL;
+        if (option)
+            TF_TRY(assign(document, option, text, place, error));
+        is_stated = is_stated || option;
+    }
+    return is_stated ? TF_OK
+                     : TF_REFUSE_AT(place, error, "no stage of the pipeline states an option '%s'", key);
+}
+
 tf_status tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys,
                             const char *override, tf_error *error)
 {
@@ -79,8 +99,12 @@ tf_status tf_apply_override(tf_document *document, tf_node *root, const char *co
         if (strcmp(*top, key) == 0)
             node = descend(document, root, key, place);
     }
-    if (!node && !document->failed)
-        TF_TRY(tf_at(find_stage(root, key, &nearest, &node, error), place, error));
+    if (!node && !document->failed) {
+        const tf_status status = find_stage(root, key, &nearest, &node, error);
+        if (status != TF_OK && strcmp(key, "all") == 0)
+            return assign_to_all(document, root, rest, equals + 1, place, error);
+        TF_TRY(tf_at(status, place, error));
+    }
     while (node && (key = strtok_r(NULL, ".", &rest)))
         node = descend(document, node, key, place);
     return node ? assign(document, node, equals + 1, place, error) : TF_OUT_OF_MEMORY(error);

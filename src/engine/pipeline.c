@@ -1,6 +1,7 @@
 #include "src/engine/pipeline.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,7 +120,7 @@ static tf_status name_stage(tf_pipeline *pipeline, tf_stage *stage, tf_error *er
                                 *key);
     stage->section.name = name ? name->text : stage->kind->name;
     for (const tf_stage *earlier = pipeline->stages; earlier < stage; earlier++) {
-        if (earlier->kind == stage->kind && !stage->kind->may_repeat)
+        if (earlier->kind == stage->kind && stage->kind->repeats == TF_ONCE)
             return TF_REFUSE_AT(stage->section.place, error, "%s can appear only once", stage->kind->name);
         if (name && strcmp(earlier->section.name, name->text) == 0)
             return TF_REFUSE_AT(name->place, error, "two stages are named '%s'", name->text);
@@ -151,6 +152,32 @@ static tf_status read_stage(tf_pipeline *pipeline, const tf_node *item, const tf
         .section = {.options = kind->options, .values = values, .node = entry, .place = entry->key_place}};
     TF_TRY(name_stage(pipeline, stage, error));
     return tf_parse_section(&stage->section, (const char *const[]){"name", NULL}, context, error);
+}
+
+/* Comes when all stages are known. */
+static tf_status name_series(tf_pipeline *pipeline, tf_stage *stage, tf_error *error)
+{
+    const bool has_name = tf_given(&stage->section, "name");
+    TF_EACH_STAGE (other, pipeline) {
+        if (other == stage || other->kind != stage->kind || stage->kind->repeats != TF_OFTEN_IF_NAMED)
+            continue;
+        if (!has_name && other < stage && !tf_given(&other->section, "name"))
+            return TF_REFUSE_AT(stage->section.place, error,
+                                "a second %s stage needs a name, which its files take", stage->kind->name);
+        stage->series_name = has_name ? stage->section.name : NULL;
+    }
+    snprintf(stage->owner.text, sizeof stage->owner.text, "%s%s%s", stage->kind->name,
+             stage->series_name ? "." : "", stage->series_name ? stage->series_name : "");
+    return stage->series_name ? tf_check_file_name(stage, error) : TF_OK;
+}
+
+tf_status tf_check_file_name(const tf_stage *stage, tf_error *error)
+{
+    if (strlen(stage->section.name) <= TF_MAX_NAME_LENGTH)
+        return TF_OK;
+    return TF_REFUSE_AT(tf_place_of(&stage->section, "name"), error,
+                        "this name goes into the names of files, so it may have at most %d characters",
+                        TF_MAX_NAME_LENGTH);
 }
 
 /* Turns "- tree" into "- tree:", so that all stages have one form. */
@@ -226,6 +253,8 @@ tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *req
                             "'stages' must be a list of stages, each starting with '- '");
     TF_EACH_CHILD (item, stages)
         TF_TRY(read_stage(pipeline, item, &context, error));
+    TF_EACH_STAGE (stage, pipeline)
+        TF_TRY(name_series(pipeline, stage, error));
     return tf_check_order(pipeline, error);
 }
 

@@ -57,9 +57,12 @@ TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *tim
                               tf_error *error);
 
 /* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or
- * kind. */
+ * kind, or with "all" for every stage that states the option. */
 TF_STATUS tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys,
                             const char *override, tf_error *error);
+
+/* Refuses a stage's name that is too long to be part of a file's. */
+TF_STATUS tf_check_file_name(const tf_stage *stage, tf_error *error);
 
 /* Refuses stages that lack what they read, or come before it. */
 TF_STATUS tf_check_order(tf_pipeline *pipeline, tf_error *error);

@@ -24,7 +24,7 @@ static tf_status fit_clock(tf_run *run, double start, double end, tf_error *erro
             if (option->type == TF_OPTION_INTERVAL && tf_applies(&stage->section, option) &&
                 count < TF_COUNT(intervals))
                 intervals[count++] = *(const double *)((const char *)stage->section.values + option->offset);
-    if (run->clock.step > 0)
+    if (tf_clock_has_moved(&run->clock))
         return tf_at(tf_clock_extend(&run->clock, end, intervals, count, error), tf_place_of(section, "end"),
                      error);
     const tf_status status =
@@ -34,6 +34,17 @@ static tf_status fit_clock(tf_run *run, double start, double end, tf_error *erro
         tf_say(&run->log, TF_NOTE, "the step is %.9g instead of %.9g, to land on the end and on every output",
                run->clock.dt, pipeline->time.step);
     return TF_OK;
+}
+
+/* A resume reads the resolved pipeline, which is longer than the one that was written. */
+static tf_status check_readable(const tf_run *run, tf_error *error)
+{
+    tf_document document = {0};
+    tf_node *root = NULL;
+    const tf_status status =
+        tf_yaml_parse(&document, run->resolved.data, run->resolved.length, (tf_place){0}, &root, error);
+    tf_document_free(&document);
+    return tf_in_context(status, error, "%s, with its defaults filled in", run->pipeline->path);
 }
 
 static tf_status plan_time(tf_run *run, tf_error *error)
@@ -66,12 +77,16 @@ static tf_status plan_time(tf_run *run, tf_error *error)
     tf_text_free(&run->resolved);
     TF_TRY(
         tf_pipeline_resolve(pipeline, &(tf_time_settings){start, end, run->clock.dt}, &run->resolved, error));
+    TF_TRY(check_readable(run, error));
     return is_resuming ? TF_OK : tf_check_changes(run, error);
 }
 
 static tf_status plan_stages(tf_run *run, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
+    TF_EACH_STAGE (stage, pipeline)
+        if (stage->kind->announce)
+            TF_TRY(stage->kind->announce(stage, run, error));
     TF_EACH_STAGE (stage, pipeline)
         if (stage->kind->survey && !run->checkpoints.is_resuming)
             TF_TRY(stage->kind->survey(stage, run, error));
@@ -91,6 +106,8 @@ static tf_status plan_stages(tf_run *run, tf_error *error)
 tf_status tf_run_plan(tf_run *run, tf_error *error)
 {
     const tf_pipeline *pipeline = run->pipeline;
+    if (run->directory.holds_run && !run->is_fresh)
+        TF_TRY(tf_resume_choose(run, error));
     run->state = calloc(1, pipeline->model->size);
     if (!run->state)
         return TF_OUT_OF_MEMORY(error);

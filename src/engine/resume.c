@@ -1,4 +1,5 @@
 /* Reading checkpoints back. */
+#include <math.h>
 #include <stdio.h>
 
 #include "src/engine/run.h"
@@ -7,10 +8,15 @@ static const struct clock_value {
     const char *name;
     tf_type type;
     size_t offset;
+    int since; /* the format version */
 } clock_values[] = {
-    {"start", TF_FLOAT64, offsetof(tf_clock, start)}, {"end", TF_FLOAT64, offsetof(tf_clock, end)},
-    {"dt", TF_FLOAT64, offsetof(tf_clock, dt)},       {"step", TF_INT64, offsetof(tf_clock, step)},
-    {"steps", TF_INT64, offsetof(tf_clock, steps)},   {"longest", TF_FLOAT64, offsetof(tf_clock, longest)},
+    {"start", TF_FLOAT64, offsetof(tf_clock, start), 1},
+    {"end", TF_FLOAT64, offsetof(tf_clock, end), 1},
+    {"dt", TF_FLOAT64, offsetof(tf_clock, dt), 1},
+    {"step", TF_INT64, offsetof(tf_clock, step), 1},
+    {"steps", TF_INT64, offsetof(tf_clock, steps), 1},
+    {"longest", TF_FLOAT64, offsetof(tf_clock, longest), 1},
+    {"tick", TF_INT64, offsetof(tf_clock, tick), 2},
 };
 
 static tf_array view_of(tf_clock *clock, const struct clock_value *value)
@@ -21,25 +27,35 @@ static tf_array view_of(tf_clock *clock, const struct clock_value *value)
 void tf_keep_clock(tf_run *run)
 {
     for (size_t k = 0; k < TF_COUNT(clock_values); k++)
-        tf_keep(run, "time", clock_values[k].name, view_of(&run->clock, &clock_values[k]), NULL);
+        tf_keep_since(run, clock_values[k].since, "time", clock_values[k].name,
+                      view_of(&run->clock, &clock_values[k]));
+}
+
+int tf_checkpoint_version(tf_h5 *file)
+{
+    double version = 0;
+    tf_h5_get(file, TF_CHECKPOINT_GROUP, "format_version", &version, 1);
+    return (int)fmin(fmax(version, 0), INT_MAX);
 }
 
 void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock)
 {
+    *clock = (tf_clock){0};
     for (size_t k = 0; k < TF_COUNT(clock_values); k++) {
         const tf_dataset_name name = tf_kept_name("time", clock_values[k].name);
-        tf_h5_read(file, name.text, view_of(clock, &clock_values[k]));
+        if (tf_checkpoint_version(file) >= clock_values[k].since)
+            tf_h5_read(file, name.text, view_of(clock, &clock_values[k]));
     }
 }
 
 tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, bool *is_damaged, tf_error *error)
 {
-    double version = 0;
     tf_h5_open(file, path, error);
-    if (!tf_h5_get(file, TF_CHECKPOINT_GROUP, "format_version", &version, 1))
+    const int version = tf_checkpoint_version(file);
+    if (version == 0)
         tf_h5_reject(file, "not a treefall checkpoint");
     if (version > TF_CHECKPOINT_FORMAT_VERSION)
-        tf_h5_reject(file, "its format version is %g, and this treefall reads up to %d: use a later one",
+        tf_h5_reject(file, "its format version is %d, and this treefall reads up to %d: use a later one",
                      version, TF_CHECKPOINT_FORMAT_VERSION);
     tf_h5_verify(file);
     *is_damaged = file->status == TF_BAD_INPUT && version <= TF_CHECKPOINT_FORMAT_VERSION;

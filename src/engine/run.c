@@ -1,7 +1,6 @@
 #include "src/engine/run.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "config.h"
 
@@ -28,10 +27,12 @@ static tf_status call_stages(tf_run *run, size_t offset, tf_error *error)
     return TF_OK;
 }
 
-static tf_status take_step(tf_run *run, tf_error *error)
+/* A whole step, unless a stage asks for less. */
+static tf_status take_pass(tf_run *run, tf_error *error)
 {
+    run->stride = TF_TICKS;
     TF_TRY(CALL_STAGES(run, begin_step, error));
-    run->clock.step++;
+    tf_clock_advance(&run->clock, run->stride);
     const tf_status status = CALL_STAGES(run, step, error);
     /* Only what is found at the starting time can be blamed on the input. */
     if (status != TF_OK)
@@ -39,13 +40,12 @@ static tf_status take_step(tf_run *run, tf_error *error)
     return tf_writer_poll(&run->writer, error);
 }
 
-/* Also finds out whether there is a run to resume. */
-static tf_status plan_in_directory(tf_run *run, tf_error *error)
+static bool may_pause(const tf_run *run)
 {
-    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, &run->log, error));
-    if (run->directory.holds_run && !run->is_fresh)
-        TF_TRY(tf_resume_choose(run, error));
-    return tf_run_plan(run, error);
+    TF_EACH_STAGE (stage, run->pipeline)
+        if (stage->kind->carries_over && stage->kind->carries_over(stage, run))
+            return false;
+    return true;
 }
 
 /* Leaves the state as it is after a step: at the start that takes one pass through the stages. */
@@ -71,6 +71,15 @@ static tf_status begin(tf_run *run, tf_error *error)
     return tf_run_open_outputs(run, error);
 }
 
+/* Goes on after a failure, and reports the last. */
+static tf_status close_series(const tf_run *run, tf_error *error)
+{
+    tf_status status = TF_OK;
+    for (size_t k = 0; k < run->series_count; k++)
+        status = tf_series_close(run->series[k], error) == TF_OK ? status : TF_FAILED;
+    return status;
+}
+
 /* The checkpoint comes last: once it says that the run is complete, nothing may be left to do. */
 static tf_status finish(tf_run *run, tf_error *error)
 {
@@ -80,8 +89,7 @@ static tf_status finish(tf_run *run, tf_error *error)
     TF_TRY(CALL_STAGES(run, finish, error));
     TF_TRY(tf_checkpoint_take(run, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
-    for (size_t k = 0; k < run->series_count; k++)
-        TF_TRY(tf_series_close(run->series[k], error));
+    TF_TRY(close_series(run, error));
     TF_TRY(run->device->ops->switch_timer(run->device, 0, error));
     return run->device->ops->settle_timers(run->device, error);
 }
@@ -102,7 +110,8 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
     run->device = device;
     run->is_fresh = controls->fresh;
     TF_TRY(device->ops->switch_timer(device, 0, error));
-    TF_TRY(plan_in_directory(run, error));
+    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, &run->log, error));
+    TF_TRY(tf_run_plan(run, error));
     if (run->is_complete) {
         tf_say(&run->log, TF_NOTE,
                "the run in %s is complete: it has reached time %s. A later time.end extends it",
@@ -111,17 +120,18 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
     }
     TF_TRY(begin(run, error));
     tf_stop stop = controls->stop;
-    for (const int64_t first = run->clock.step;;) {
+    for (bool has_moved = false;; has_moved = true) {
         if (controls->on_step)
             controls->on_step(controls->context, run);
         if (run->clock.step == run->clock.steps)
             return finish(run, error);
-        const char *reason = tf_stop_reason(&stop, run);
+        const bool is_pause = may_pause(run);
+        const char *reason = is_pause ? tf_stop_reason(&stop, run) : NULL;
         if (reason)
             return stop_early(run, reason, error);
-        if (run->clock.step > first && tf_checkpoint_is_due(run))
+        if (is_pause && has_moved && tf_checkpoint_is_due(run))
             TF_TRY(tf_checkpoint_take(run, error));
-        TF_TRY(take_step(run, error));
+        TF_TRY(take_pass(run, error));
     }
 }
 
@@ -129,9 +139,8 @@ void tf_run_free(tf_run *run)
 {
     tf_writer_stop(&run->writer);
     tf_checkpoints_close(run);
-    for (size_t k = 0; k < run->series_count; k++)
-        if (run->series[k]->is_open) /* only in a run that has failed already */
-            close(run->series[k]->file);
+    tf_error ignored; /* a series is still open only in a run that has failed already */
+    (void)!close_series(run, &ignored);
     if (run->state) {
         TF_EACH_STAGE (stage, run->pipeline)
             if (stage->kind->release)

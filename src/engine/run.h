@@ -17,6 +17,7 @@ struct tf_run {
 
     double input_time; /* set by a survey; the start, unless the pipeline gives one */
     tf_clock clock;
+    int64_t stride;   /* the ticks that the pass under way takes */
     tf_text resolved; /* the pipeline, with every option stated */
 
     tf_arena arena;
@@ -44,7 +45,8 @@ typedef struct tf_run_controls {
     void *context;
 } tf_run_controls;
 
-/* Finds out all that can be known without a device, and writes nothing. */
+/* Finds out all that can be known without a device, and writes nothing. If the directory was inspected or
+ * claimed and holds a run, the plan is that of its continuation. */
 TF_STATUS tf_run_plan(tf_run *run, tf_error *error);
 
 /* The most host memory that the planned run needs at one time, besides the arena. */
@@ -64,8 +66,9 @@ void tf_run_free(tf_run *run);
 /* A row in the closing table, for a part of a stage. */
 int tf_run_add_timer(tf_run *run, const char *stage, const char *part);
 
-/* From a plan, at most once for a stage: has the engine open, sync, roll back and close a CSV file. */
-void tf_run_add_series(tf_run *run, const tf_stage *stage, tf_series *series);
+/* From a plan: has the engine open, sync, roll back and close a CSV file. Its length is kept under `owner`. A
+ * pipeline may have as many as it has stages. */
+void tf_run_add_series(tf_run *run, const char *owner, tf_series *series);
 
 /* Comes before any output. The first call brings the directory in line with the run's state. */
 TF_STATUS tf_run_open_outputs(tf_run *run, tf_error *error);

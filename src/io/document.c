@@ -8,7 +8,7 @@ struct tf_block {
     max_align_t data[];
 };
 
-static void *allocate(tf_document *document, size_t bytes)
+void *tf_document_memory(tf_document *document, size_t bytes)
 {
     struct tf_block *block = document->failed ? NULL : calloc(1, sizeof *block + bytes);
     if (!block) {
@@ -31,7 +31,7 @@ void tf_document_free(tf_document *document)
 
 const char *tf_document_text(tf_document *document, const char *text, size_t length)
 {
-    char *copy = allocate(document, length + 1);
+    char *copy = tf_document_memory(document, length + 1);
     return copy ? memcpy(copy, text, length) : NULL;
 }
 
@@ -43,7 +43,7 @@ tf_node *tf_node_add(tf_document *document, tf_node *parent, tf_node_kind kind, 
         .key = key ? tf_document_text(document, key, strlen(key)) : NULL,
         .text = text ? tf_document_text(document, text, strlen(text)) : NULL,
     };
-    tf_node *node = allocate(document, sizeof *node);
+    tf_node *node = tf_document_memory(document, sizeof *node);
     if (!node)
         return NULL;
     *node = filled;

@@ -31,6 +31,7 @@ typedef struct tf_document {
 } tf_document;
 
 void tf_document_free(tf_document *document);
+void *tf_document_memory(tf_document *document, size_t bytes); /* zeroed */
 const char *tf_document_text(tf_document *document, const char *text, size_t length);
 
 /* Makes a node, and appends it to `parent` unless that is NULL. `key` and `text` are copied, and may be NULL.

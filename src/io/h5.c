@@ -70,7 +70,8 @@ hid_t tf_h5_native(tf_type type)
 {
     const hid_t native[] = {
         [TF_FLOAT64] = H5T_NATIVE_DOUBLE, [TF_FLOAT32] = H5T_NATIVE_FLOAT, [TF_INT64] = H5T_NATIVE_INT64,
-        [TF_UINT64] = H5T_NATIVE_UINT64,  [TF_INT32] = H5T_NATIVE_INT32,   [TF_UINT32] = H5T_NATIVE_UINT32};
+        [TF_UINT64] = H5T_NATIVE_UINT64,  [TF_INT32] = H5T_NATIVE_INT32,   [TF_UINT32] = H5T_NATIVE_UINT32,
+        [TF_UINT8] = H5T_NATIVE_UINT8};
     return native[type];
 }
 

@@ -15,6 +15,7 @@ typedef struct tf_h5 {
     int64_t id;
     tf_path path, temporary; /* the second is empty when reading */
     bool has_checksums;
+    int compression; /* gzip's level for the datasets written from now on; 0: none */
     tf_status status;
     tf_error *error;
 } tf_h5;

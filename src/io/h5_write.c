@@ -11,11 +11,16 @@ static hid_t dataset_properties(tf_h5 *file, const char *dataset, const tf_array
 {
     const hid_t properties = tf_h5_check(file, H5Pcreate(H5P_DATASET_CREATE), "create", dataset);
     tf_h5_check(file, H5Pset_obj_track_times(properties, false), "create", dataset);
-    if (file->has_checksums && values->rows > 0) {
+    if ((file->has_checksums || file->compression > 0) && values->rows > 0) {
         const size_t rows = CHUNK_BYTES / (tf_row_values(values) * tf_type_bytes(values->type)) + 1;
         const hsize_t chunk[2] = {rows < values->rows ? rows : values->rows, values->columns};
         tf_h5_check(file, H5Pset_chunk(properties, values->columns > 0 ? 2 : 1, chunk), "create", dataset);
-        tf_h5_check(file, H5Pset_fletcher32(properties), "create", dataset);
+        if (file->compression > 0) {
+            tf_h5_check(file, H5Pset_shuffle(properties), "compress", dataset);
+            tf_h5_check(file, H5Pset_deflate(properties, (unsigned)file->compression), "compress", dataset);
+        }
+        if (file->has_checksums)
+            tf_h5_check(file, H5Pset_fletcher32(properties), "create", dataset);
     }
     return properties;
 }

@@ -28,6 +28,7 @@ TF_STATUS tf_series_add(tf_series *series, const double *values, size_t count, t
 /* Another thread may call this while rows are added. */
 TF_STATUS tf_series_sync(const tf_series *series, tf_error *error);
 
+/* Harmless if it is not open. */
 TF_STATUS tf_series_close(tf_series *series, tf_error *error);
 
 typedef struct tf_column {

@@ -6,7 +6,17 @@
 #include "config.h"
 #include "src/io/h5.h"
 
-enum { COORDINATES, VELOCITIES, MASSES, IDS, ACCELERATION, POTENTIAL, DATASETS };
+enum {
+    COORDINATES,
+    VELOCITIES,
+    MASSES,
+    IDS,
+    ACCELERATION,
+    POTENTIAL,
+    SELF_POTENTIAL,
+    EXTERNAL_POTENTIAL,
+    DATASETS
+};
 
 static const struct dataset {
     const char *name;
@@ -22,21 +32,30 @@ static const struct dataset {
     [ACCELERATION] = {"Acceleration", TF_FLOAT32, .columns = 3, .option = TF_WITH_ACCELERATION, .length = -1,
                       .velocity = 2},
     [POTENTIAL] = {"Potential", TF_FLOAT32, .option = TF_WITH_POTENTIAL, .velocity = 2},
+    [SELF_POTENTIAL] = {"SelfPotential", TF_FLOAT32, .option = TF_WITH_SELF_POTENTIAL, .velocity = 2},
+    [EXTERNAL_POTENTIAL] = {"ExternalPotential", TF_FLOAT32, .option = TF_WITH_EXTERNAL_POTENTIAL,
+                            .velocity = 2},
 };
 
-static bool is_written(int dataset, unsigned fields)
+static bool is_written(int dataset, unsigned form)
 {
-    return (datasets[dataset].option & ~fields) == 0;
+    return (datasets[dataset].option & ~form) == 0;
+}
+
+static tf_type stored_type(int dataset, unsigned form)
+{
+    return datasets[dataset].stored == TF_FLOAT64 && form & TF_IN_FLOAT32 ? TF_FLOAT32
+                                                                          : datasets[dataset].stored;
 }
 
 const tf_numbered tf_snapshot_names = {"snapshot_", ".hdf5"};
 
-size_t tf_snapshot_bytes(size_t bodies, unsigned fields)
+size_t tf_snapshot_bytes(size_t bodies, unsigned form)
 {
     size_t bytes = 16 << 10; /* metadata, roughly */
     for (int d = 0; d < DATASETS; d++)
-        if (is_written(d, fields))
-            bytes += bodies * tf_type_bytes(datasets[d].stored) * TF_MAX(datasets[d].columns, 1);
+        if (is_written(d, form))
+            bytes += bodies * tf_type_bytes(stored_type(d, form)) * TF_MAX(datasets[d].columns, 1);
     return bytes;
 }
 
@@ -81,6 +100,11 @@ static void write_provenance(tf_h5 *file, const tf_snapshot *snapshot)
     tf_h5_set_number(file, "/Run", "G", TF_FLOAT64, snapshot->units->G);
     tf_h5_set_number(file, "/Run", "step", TF_INT64, (double)snapshot->step);
     tf_h5_write_text(file, "/Run/pipeline", snapshot->pipeline);
+    for (const tf_component *named = snapshot->components;
+         named < snapshot->components + snapshot->component_count; named++)
+        if (named->id_range[1] > 0)
+            tf_h5_set(file, "/Run/Components", named->name,
+                      (tf_array){TF_INT64, 2, .data = (void *)named->id_range});
     if (snapshot->has_forces) {
         tf_h5_set_number(file, "/Run", "force_error_p99", TF_FLOAT64, snapshot->force_error.p99);
         tf_h5_set_number(file, "/Run", "force_error_median", TF_FLOAT64, snapshot->force_error.median);
@@ -104,18 +128,23 @@ static tf_array values_of(const tf_snapshot *snapshot, int dataset, size_t first
     case IDS:
         return (tf_array){TF_UINT64, count, 0, 0, part.ids};
     case ACCELERATION:
-        return (tf_array){TF_FLOAT64, count, 3, STRIDE, (void *)snapshot->field[first].acceleration};
+        return (tf_array){TF_FLOAT64, count, 3, STRIDE, (void *)snapshot->total[first].acceleration};
     default:
-        return (tf_array){TF_FLOAT64, count, 0, STRIDE, (void *)&snapshot->field[first].potential};
+        break;
     }
+    const tf_field *field = dataset == POTENTIAL        ? snapshot->total
+                            : dataset == SELF_POTENTIAL ? snapshot->self
+                                                        : snapshot->external;
+    return (tf_array){TF_FLOAT64, count, 0, STRIDE, (void *)&field[first].potential};
 }
 
-static void write_dataset(tf_h5 *file, const tf_units *units, int type, const struct dataset *dataset,
-                          tf_array values)
+static void write_dataset(tf_h5 *file, const tf_snapshot *snapshot, int type, int d, tf_array values)
 {
+    const struct dataset *dataset = &datasets[d];
+    const tf_units *units = snapshot->units;
     char name[64];
     snprintf(name, sizeof name, "/PartType%d/%s", type, dataset->name);
-    tf_h5_write(file, name, values, dataset->stored);
+    tf_h5_write(file, name, values, stored_type(d, snapshot->form));
     tf_h5_set_number(file, name, "length_scaling", TF_FLOAT64, dataset->length);
     tf_h5_set_number(file, name, "mass_scaling", TF_FLOAT64, dataset->mass);
     tf_h5_set_number(file, name, "velocity_scaling", TF_FLOAT64, dataset->velocity);
@@ -133,20 +162,21 @@ tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_er
     tf_h5_create(&file, path, false, error);
     write_header(&file, snapshot);
     write_provenance(&file, snapshot);
+    file.compression = snapshot->compression;
     size_t first = 0;
     for (int type = 0; type < TF_TYPES; type++) {
         const size_t count = (size_t)snapshot->count[type];
         for (int d = 0; count > 0 && d < DATASETS; d++)
-            if (is_written(d, snapshot->fields))
-                write_dataset(&file, snapshot->units, type, &datasets[d],
-                              values_of(snapshot, d, first, count));
+            if (is_written(d, snapshot->form))
+                write_dataset(&file, snapshot, type, d, values_of(snapshot, d, first, count));
         first += count;
     }
     return tf_h5_close(&file);
 }
 
-/* The index holds none of the user's text, and only relative names, so the directory may be moved. */
-static void index_dataset(tf_text *xml, int64_t number, int type, int64_t count, int d)
+/* The index holds no text but stages' names, which need no escaping, and only relative names, so the
+ * directory may be moved. */
+static void index_dataset(tf_text *xml, const tf_snapshot_series *series, int64_t number, int type, int d)
 {
     const struct dataset *dataset = &datasets[d];
     if (d == COORDINATES)
@@ -158,34 +188,38 @@ static void index_dataset(tf_text *xml, int64_t number, int type, int64_t count,
     tf_text_add(xml,
                 "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" "
                 "Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
-                d == IDS ? "Int" : "Float", tf_type_bytes(dataset->stored), (long long)count,
-                dataset->columns ? " 3" : "", tf_numbered_name(&tf_snapshot_names, number).text, type,
-                dataset->name, d == COORDINATES ? "Geometry" : "Attribute");
+                d == IDS ? "Int" : "Float",
+                tf_type_bytes(stored_type(d, (unsigned)series->entries[number].form)),
+                (long long)series->count[type], dataset->columns ? " 3" : "",
+                tf_numbered_name(series->names, number).text, type, dataset->name,
+                d == COORDINATES ? "Geometry" : "Attribute");
 }
 
-bool tf_has_snapshot(const char *directory, int64_t number, const int64_t count[TF_TYPES])
+bool tf_has_snapshot(const tf_snapshot_series *series, int64_t number)
 {
+    const unsigned form = (unsigned)series->entries[number].form;
     size_t bodies = 0;
     for (int type = 0; type < TF_TYPES; type++)
-        bodies += (size_t)count[type];
+        bodies += (size_t)series->count[type];
+    const size_t least =
+        form & TF_COMPRESSED ? 0 : tf_snapshot_bytes(bodies, form) - tf_snapshot_bytes(0, form);
     tf_path path;
     tf_error ignored;
     struct stat about;
-    return tf_numbered_path(&path, directory, &tf_snapshot_names, number, &ignored) == TF_OK &&
-           stat(path.text, &about) == 0 &&
-           (size_t)about.st_size > tf_snapshot_bytes(bodies, 0) - tf_snapshot_bytes(0, 0);
+    return tf_numbered_path(&path, series->directory, series->names, number, &ignored) == TF_OK &&
+           stat(path.text, &about) == 0 && (size_t)about.st_size > least;
 }
 
-tf_status tf_write_snapshot_index(const char *directory, const tf_index_entry *entries, int64_t snapshots,
-                                  const int64_t count[TF_TYPES], tf_error *error)
+tf_status tf_write_snapshot_index(const char *path, const tf_snapshot_series *series, int64_t snapshots,
+                                  tf_error *error)
 {
-    tf_path path;
-    TF_TRY(tf_path_format(&path, error, "%s/" TF_SNAPSHOT_INDEX, directory));
+    const tf_index_entry *entries = series->entries;
+    const int64_t *count = series->count;
     tf_text xml = {0};
     tf_text_add(&xml, "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
                       "<Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
     for (int64_t number = 0; number < snapshots; number++) {
-        if (!tf_has_snapshot(directory, number, count))
+        if (!tf_has_snapshot(series, number))
             continue;
         tf_text_add(&xml,
                     " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time "
@@ -200,15 +234,15 @@ tf_status tf_write_snapshot_index(const char *directory, const tf_index_entry *e
                         "NodesPerElement=\"1\"/>\n",
                         type, (long long)count[type]);
             for (int d = 0; d < DATASETS; d++)
-                if (is_written(d, (unsigned)entries[number].fields))
-                    index_dataset(&xml, number, type, count[type], d);
+                if (is_written(d, (unsigned)entries[number].form))
+                    index_dataset(&xml, series, number, type, d);
             tf_text_add(&xml, "  </Grid>\n");
         }
         tf_text_add(&xml, " </Grid>\n");
     }
     tf_text_add(&xml, "</Grid>\n</Domain></Xdmf>\n");
     const tf_status status =
-        xml.failed ? TF_OUT_OF_MEMORY(error) : tf_write_file(path.text, xml.data, xml.length, error);
+        xml.failed ? TF_OUT_OF_MEMORY(error) : tf_write_file(path, xml.data, xml.length, error);
     tf_text_free(&xml);
     return status;
 }

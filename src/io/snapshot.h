@@ -9,8 +9,23 @@
 
 enum { TF_SNAPSHOT_FORMAT_VERSION = 1 };
 
-/* Bits for the optional datasets, in the order of write.fields' choices. */
-enum { TF_WITH_ACCELERATION = 1, TF_WITH_POTENTIAL = 2 };
+/* A snapshot's form. Checkpoints hold these bits. The optional datasets are in the order of write.fields'
+ * choices. */
+enum {
+    TF_WITH_ACCELERATION = 1,
+    TF_WITH_POTENTIAL = 2,
+    TF_WITH_SELF_POTENTIAL = 4,
+    TF_WITH_EXTERNAL_POTENTIAL = 8,
+    TF_IN_FLOAT32 = 256,
+    TF_COMPRESSED = 512
+};
+
+/* The bodies of one named source. */
+typedef struct tf_component {
+    const char *name;
+    int64_t count_of_type[TF_TYPES];
+    int64_t id_range[2]; /* its lowest and its highest; both 0 if that is not known */
+} tf_component;
 
 /* The relative error of the accelerations, as last measured against the exact sum. */
 typedef struct tf_force_error {
@@ -23,9 +38,12 @@ typedef struct tf_snapshot {
     double time;
     int64_t step;
     const int64_t *count; /* for each type */
-    unsigned fields;
+    unsigned form;
+    int compression;
     tf_particles particles; /* all types, one after another */
-    const tf_field *field;
+    const tf_field *total, *self, *external;
+    const tf_component *components;
+    size_t component_count;
     const tf_units *units;
     const char *pipeline, *device;
     bool has_forces;
@@ -33,21 +51,27 @@ typedef struct tf_snapshot {
 } tf_snapshot;
 
 extern const tf_numbered tf_snapshot_names;
-size_t tf_snapshot_bytes(size_t bodies, unsigned fields);
+size_t tf_snapshot_bytes(size_t bodies, unsigned form); /* uncompressed */
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
-
-#define TF_SNAPSHOT_INDEX "snapshots.xmf2"
 
 /* Two float64 values, so that a list of them is a dataset. */
 typedef struct tf_index_entry {
-    double time, fields;
+    double time, form;
 } tf_index_entry;
 
-/* Whether the file is there, and large enough for so many bodies. */
-bool tf_has_snapshot(const char *directory, int64_t number, const int64_t count[TF_TYPES]);
+/* Snapshots that all have the same counts. */
+typedef struct tf_snapshot_series {
+    const char *directory;
+    const tf_numbered *names;
+    const int64_t *count; /* for each type */
+    const tf_index_entry *entries;
+} tf_snapshot_series;
 
-/* Lists those of snapshots 0 to snapshots - 1 that the directory has. They all have these counts. */
-TF_STATUS tf_write_snapshot_index(const char *directory, const tf_index_entry *entries, int64_t snapshots,
-                                  const int64_t count[TF_TYPES], tf_error *error);
+/* Whether the file is there, and large enough for its bodies. */
+bool tf_has_snapshot(const tf_snapshot_series *series, int64_t number);
+
+/* Lists those of snapshots 0 to snapshots - 1 that the directory has. */
+TF_STATUS tf_write_snapshot_index(const char *path, const tf_snapshot_series *series, int64_t snapshots,
+                                  tf_error *error);
 
 #endif

@@ -24,18 +24,10 @@ static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
 /* The exact sum takes over only where it is still affordable. */
 static const uint32_t most_exact_bodies = 1 << 16;
 
-static tf_opening by_angle(double angle)
-{
-    /* A cell at that angle is wrong by about a third of the angle's cube; local expansions get less than
-     * that. */
-    const float cube = (float)(angle * angle * angle);
-    return (tf_opening){.angle = (float)angle, .of_own = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
-}
-
 static tf_opening opening_of(const tf_accuracy *accuracy)
 {
     if (accuracy->target == 0)
-        return by_angle(accuracy->angle);
+        return tf_opening_by_angle(accuracy->angle);
     return (tf_opening){
         .angle = widest_angle, .of_total = (float)accuracy->tolerance, .round_off = (float)accuracy->target};
 }
@@ -156,35 +148,43 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_
         return tf_gravity_exactly(gravity, error);
     if (accuracy->calibrations == 0 && accuracy->target > 0) {
         /* Errors are judged against the previous accelerations, and there are none yet. */
-        TF_TRY(tf_gravity_by_tree(gravity, octree, by_angle(first_pass_angle), error));
+        TF_TRY(tf_gravity_by_tree(gravity, octree, tf_opening_by_angle(first_pass_angle), error));
         accuracy->tolerance = first_tolerance * accuracy->target * margin_of(gravity);
     }
     TF_TRY(tf_gravity_by_tree(gravity, octree, opening_of(accuracy), error));
-    accuracy->savings +=
-        check_share * (tf_work_in_pairs(&gravity->work) + other_cost_per_body * gravity->count);
+    accuracy->savings += check_share * (tf_work_in_pairs(&gravity->work) +
+                                        other_cost_per_body * (gravity->count - gravity->idle));
     return TF_OK;
 }
 
-static uint32_t check_size(const tf_gravity *gravity)
+static bool can_afford(const tf_accuracy *accuracy, const tf_gravity *gravity, uint32_t bodies)
 {
-    return gravity->count < TF_SAMPLE_BODIES ? gravity->count : CHECK_BODIES;
+    return accuracy->savings >= exact_pair_cost * bodies * gravity->count;
+}
+
+/* Under block steps the savings of many passes wait for one in which all bodies are active. */
+static uint32_t check_size(const tf_accuracy *accuracy, const tf_gravity *gravity)
+{
+    const uint32_t whole = sample_size(gravity);
+    return whole < TF_SAMPLE_BODIES || can_afford(accuracy, gravity, whole) ? whole : CHECK_BODIES;
 }
 
 bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 {
-    const double cost = exact_pair_cost * check_size(gravity) * gravity->count;
-    return !accuracy->is_exact && (accuracy->calibrations == 0 || accuracy->savings >= cost);
+    return !accuracy->is_exact && gravity->idle == 0 &&
+           (accuracy->calibrations == 0 || can_afford(accuracy, gravity, check_size(accuracy, gravity)));
 }
 
 tf_status tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, double time,
                             tf_error *error)
 {
     sample taken = {0};
+    const uint32_t size = check_size(accuracy, gravity);
     accuracy->measured.time = time;
     accuracy->savings = 0;
     if (accuracy->calibrations > 0) {
         accuracy->checks++;
-        TF_TRY(take_sample(accuracy, gravity, &taken, check_size(gravity), error));
+        TF_TRY(take_sample(accuracy, gravity, &taken, size, error));
         TF_TRY(measure(accuracy, gravity, &taken, error));
         if (deviation(accuracy, gravity, drifted_low, drifted_high) == 0)
             return TF_OK;

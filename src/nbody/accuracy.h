@@ -24,7 +24,7 @@ typedef struct tf_accuracy {
     tf_force_error measured;
 } tf_accuracy;
 
-/* Computes the field at all bodies. */
+/* Computes the field at the active bodies. */
 TF_STATUS tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
                            tf_error *error);
 

@@ -6,13 +6,14 @@
 
 typedef struct sort_entry {
     int64_t id;
-    size_t row;
+    uint32_t row;
+    uint8_t component;
 } sort_entry;
 
 size_t tf_assembly_bytes(size_t bodies)
 {
     /* qsort may take a copy of what it sorts. */
-    return bodies * (sizeof(tf_body) + 3 * sizeof(double) + 2 * sizeof(int64_t) + 2 * sizeof(sort_entry));
+    return bodies * (sizeof(tf_body) + 3 * sizeof(double) + 2 * sizeof(int64_t) + 2 * sizeof(sort_entry) + 1);
 }
 
 tf_status tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES], tf_error *error)
@@ -24,7 +25,8 @@ tf_status tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES],
     all->velocities = malloc(all->count * 3 * sizeof *all->velocities);
     all->ids = malloc(all->count * sizeof *all->ids);
     assembly->known_ids = malloc(all->count * sizeof *assembly->known_ids);
-    if (!all->bodies || !all->velocities || !all->ids || !assembly->known_ids)
+    assembly->components = malloc(all->count);
+    if (!all->bodies || !all->velocities || !all->ids || !assembly->known_ids || !assembly->components)
         return TF_OUT_OF_MEMORY(error);
     size_t first = 0;
     for (int type = 0; type < TF_TYPES; first += (size_t)count[type++])
@@ -32,10 +34,17 @@ tf_status tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES],
     return TF_OK;
 }
 
-tf_particles tf_assembly_take(tf_assembly *assembly, int type, size_t count)
+static uint8_t *components_of(const tf_assembly *assembly, tf_particles part)
 {
+    return assembly->components + (part.ids - assembly->all.ids);
+}
+
+tf_particles tf_assembly_take(tf_assembly *assembly, int type, size_t count, uint8_t component)
+{
+    const tf_particles part = tf_particles_slice(assembly->of_type[type], assembly->filled[type], count);
     assembly->filled[type] += count;
-    return tf_particles_slice(assembly->of_type[type], assembly->filled[type] - count, count);
+    memset(components_of(assembly, part), component, count);
+    return part;
 }
 
 static bool is_finite(const double v[3])
@@ -139,7 +148,7 @@ static void permute(tf_particles part, sort_entry *entries)
         for (size_t row = start; entries[row].row != row;) {
             const size_t source = entries[row].row;
             copy_row(part, row, source == start ? held : part, source == start ? 0 : source);
-            entries[row].row = row;
+            entries[row].row = (uint32_t)row;
             row = source;
         }
     }
@@ -154,17 +163,32 @@ tf_status tf_assembly_sort(tf_assembly *assembly, tf_error *error)
         sort_entry *entries = malloc(part.count * sizeof *entries);
         if (!entries)
             return TF_OUT_OF_MEMORY(error);
-        for (size_t row = 0; row < part.count; row++)
-            entries[row] = (sort_entry){part.ids[row], row};
+        uint8_t *components = components_of(assembly, part);
+        for (uint32_t row = 0; row < part.count; row++)
+            entries[row] = (sort_entry){part.ids[row], row, components[row]};
         qsort(entries, part.count, sizeof *entries, by_id);
+        for (size_t row = 0; row < part.count; row++)
+            components[row] = entries[row].component;
         permute(part, entries);
         free(entries);
     }
     return TF_OK;
 }
 
+void tf_assembly_list_members(const tf_assembly *assembly, uint32_t *rows)
+{
+    size_t next[TF_NO_COMPONENT + 2] = {0};
+    for (size_t row = 0; row < assembly->all.count; row++)
+        next[assembly->components[row] + 1]++;
+    for (int component = 0; component < TF_NO_COMPONENT; component++)
+        next[component + 1] += next[component];
+    for (uint32_t row = 0; row < assembly->all.count; row++)
+        rows[next[assembly->components[row]]++] = row;
+}
+
 void tf_assembly_free(tf_assembly *assembly)
 {
+    free(assembly->components);
     free(assembly->all.bodies);
     free(assembly->all.velocities);
     free(assembly->all.ids);

@@ -1,11 +1,13 @@
 /* The diagnose stage: the conserved quantities, as rows of diagnostics.csv. */
 #include "src/io/series.h"
+#include "src/nbody/census.h"
 #include "src/nbody/nbody.h"
 
 typedef struct diagnose {
     double every;
 
     tf_totals *parts; /* scratch */
+    tf_text header;
     tf_series series;
     double first_energy, largest_energy_error;
 } diagnose;
@@ -16,9 +18,17 @@ static const tf_option options[] = {
     {0},
 };
 
-static const char header[] =
-    "time,kinetic,potential,total,energy_error,virial_ratio,momentum_x,momentum_y,momentum_z,"
-    "angular_momentum_x,angular_momentum_y,angular_momentum_z,centre_x,centre_y,centre_z\n";
+static void name_columns(tf_text *header, const tf_nbody *nbody)
+{
+    tf_text_add(header,
+                "time,kinetic,potential,total,energy_error,virial_ratio,momentum_x,momentum_y,momentum_z,"
+                "angular_momentum_x,angular_momentum_y,angular_momentum_z,centre_x,centre_y,centre_z");
+    if (nbody->host_count > 0)
+        tf_text_add(header, ",self_potential,external_potential");
+    for (int level = 0; tf_has_levels(&nbody->levels) && level < nbody->levels.count; level++)
+        tf_text_add(header, ",level_%d", level);
+    tf_text_add(header, "%s\n", tf_has_levels(&nbody->levels) ? ",too_fast" : "");
+}
 
 static double interval(const diagnose *self, const tf_run *run)
 {
@@ -30,33 +40,22 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     diagnose *self = stage->section.values;
     const double row_bytes = 320;
     TF_DECLARE(&run->arena, "partial totals", TF_SCRATCH, self->parts, TF_TOTAL_PARTS);
-    self->series = (tf_series){.name = TF_DIAGNOSTICS, .header = header};
-    tf_run_add_series(run, stage, &self->series);
+    name_columns(&self->header, run->state);
+    TF_TRY(tf_text_status(&self->header, error));
+    self->series = (tf_series){.name = TF_DIAGNOSTICS, .header = self->header.data};
+    tf_run_add_series(run, "diagnose", &self->series);
     TF_KEEP(run, "diagnose", "first_energy", self->first_energy);
     TF_KEEP(run, "diagnose", "largest_energy_error", self->largest_energy_error);
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, interval(self, run));
     return TF_OK;
 }
 
-static tf_status sum_totals(const diagnose *self, const tf_run *run, tf_totals *totals, tf_error *error)
-{
-    const tf_motion motion = tf_motion_of(run->state);
-    tf_totals parts[TF_TOTAL_PARTS];
-    TF_TRY(tf_kernels_of(run->device)->sum_totals(run->device, &motion, self->parts, error));
-    TF_TRY(run->device->ops->download(run->device, parts, self->parts, sizeof parts, error));
-    for (int part = 0; part < TF_TOTAL_PARTS; part++)
-        for (int k = 0; k < TF_TOTALS; k++)
-            totals->sum[k] += parts[part].sum[k];
-    return TF_OK;
-}
-
 static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS], tf_error *error)
 {
-    const double kinetic = sum[TF_TOTAL_KINETIC], potential = sum[TF_TOTAL_POTENTIAL],
-                 energy = kinetic + potential;
-    const double *p = &sum[TF_TOTAL_MOMENTUM], *l = &sum[TF_TOTAL_ANGULAR_MOMENTUM],
-                 *moment = &sum[TF_TOTAL_MASS_MOMENT];
-    const double mass = sum[TF_TOTAL_MASS];
+    const tf_nbody *nbody = run->state;
+    const double kinetic = sum[TF_TOTAL_KINETIC], own = sum[TF_TOTAL_POTENTIAL],
+                 external = sum[TF_TOTAL_EXTERNAL_POTENTIAL];
+    const double energy = kinetic + (own + external);
     if (!isfinite(energy))
         return TF_FAIL(error, "the total energy is beyond the range of float64");
     if (run->clock.step == 0)
@@ -64,22 +63,26 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     const double energy_error =
         energy == self->first_energy ? 0 : (energy - self->first_energy) / fabs(self->first_energy);
     self->largest_energy_error = fmax(self->largest_energy_error, fabs(energy_error));
-    const double row[] = {tf_clock_time(&run->clock),
-                          kinetic,
-                          potential,
-                          energy,
-                          energy_error,
-                          2 * kinetic / fabs(potential),
-                          p[0],
-                          p[1],
-                          p[2],
-                          l[0],
-                          l[1],
-                          l[2],
-                          moment[0] / mass,
-                          moment[1] / mass,
-                          moment[2] / mass};
-    return tf_series_add(&self->series, row, TF_COUNT(row), error);
+
+    double row[TF_MAX_COLUMNS] = {tf_clock_time(&run->clock),
+                                  kinetic,
+                                  own + external,
+                                  energy,
+                                  energy_error,
+                                  2 * kinetic / fabs(own + sum[TF_TOTAL_EXTERNAL_VIRIAL])};
+    size_t count = 6;
+    for (int k = TF_TOTAL_MOMENTUM; k < TF_TOTALS; k++)
+        row[count++] = k < TF_TOTAL_MASS_MOMENT ? sum[k] : sum[k] / sum[TF_TOTAL_MASS];
+    if (nbody->host_count > 0) {
+        row[count++] = own;
+        row[count++] = external;
+    }
+    if (tf_has_levels(&nbody->levels)) {
+        for (int level = 0; level < nbody->levels.count; level++)
+            row[count++] = (double)nbody->levels.bodies[level];
+        row[count++] = (double)nbody->levels.too_fast;
+    }
+    return tf_series_add(&self->series, row, count, error);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
@@ -88,8 +91,12 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     if (!tf_clock_is_due(&run->clock, interval(self, run)))
         return TF_OK;
     TF_TRY(tf_run_open_outputs(run, error));
-    tf_totals totals = {{0}};
-    TF_TRY(sum_totals(self, run, &totals, error));
+    const tf_nbody *nbody = run->state;
+    const tf_census census = {tf_motion_of(run),
+                              nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number(nbody->count),
+                              .radius = INFINITY, .parts = self->parts};
+    tf_totals totals;
+    TF_TRY(tf_take_census(run->device, &census, &totals, error));
     return add_row(self, run, totals.sum, error);
 }
 
@@ -101,9 +108,15 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+static void release(tf_stage *stage, tf_run *run)
+{
+    tf_text_free(&((diagnose *)stage->section.values)->header);
+}
+
 const tf_stage_kind tf_diagnose_stage = {
     .name = "diagnose",
-    .help = "Writes energies, the virial ratio, momenta and the centre of mass to diagnostics.csv.",
+    .help = "Writes energies, the virial ratio, momenta, the centre of mass and the bodies on each level to "
+            "diagnostics.csv.",
     .options = options,
     .size = sizeof(diagnose),
     .reads = {TF_USE_FORCES},
@@ -111,5 +124,5 @@ const tf_stage_kind tf_diagnose_stage = {
     .plan = plan,
     .step = step,
     .finish = finish,
-
+    .release = release,
 };

@@ -40,22 +40,22 @@ static const char *also_reads(const tf_stage *stage)
     return ((const force *)stage->section.values)->method == BY_TREE ? TF_USE_TREE : NULL;
 }
 
-/* Neighbouring types with one softening length share a species, and so a tree. */
-static tf_status divide_into_species(const force *self, tf_nbody *nbody, tf_error *error)
+static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    tf_species species = {0};
-    for (int type = 0; type < TF_TYPES; type++) {
-        if (nbody->count_of_type[type] == 0)
-            continue;
-        if (!(self->softening.given >> type & 1))
+    const force *self = stage->section.values;
+    tf_nbody *nbody = run->state;
+    nbody->has_self_gravity = true;
+    nbody->law.kernel = (tf_kernel)self->kernel;
+    nbody->softening = self->softening;
+    return TF_OK;
+}
+
+static tf_status check_softening(const force *self, const tf_nbody *nbody, tf_error *error)
+{
+    for (int type = 0; type < TF_TYPES; type++)
+        if (nbody->count_of_type[type] > 0 && !(self->softening.given >> type & 1))
             return TF_REFUSE(error, "force.softening gives no length for type %d, which has %lld bodies",
                              type, (long long)nbody->count_of_type[type]);
-        const uint32_t end = species.begin[species.count] + (uint32_t)nbody->count_of_type[type];
-        if (species.count == 0 || species.softening[species.count - 1] != self->softening.value[type])
-            species.softening[species.count++] = self->softening.value[type];
-        species.begin[species.count] = end;
-    }
-    nbody->species = species;
     return TF_OK;
 }
 
@@ -77,9 +77,11 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     force *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    TF_TRY(tf_at(divide_into_species(self, nbody, error), tf_place_of(&stage->section, "softening"), error));
+    TF_TRY(tf_at(check_softening(self, nbody, error), tf_place_of(&stage->section, "softening"), error));
     TF_DECLARE_STATE(&run->arena, "field", nbody->field, TF_FLOAT64, (size_t)nbody->count, 4);
     tf_gravity_declare(&self->gravity, nbody->count, &run->arena);
+    if (tf_has_levels(&nbody->levels))
+        tf_gravity_declare_selection(&self->gravity, &run->arena);
     if (self->method == BY_TREE) {
         keep_control(run, &self->control);
         nbody->force_error = self->control.measured;
@@ -98,7 +100,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     tf_gravity *gravity = &self->gravity;
     gravity->device = run->device;
-    gravity->law = (tf_gravity_law){run->pipeline->units.G, (tf_kernel)self->kernel};
+    gravity->law = nbody->law;
     gravity->species = nbody->species;
     gravity->bodies = nbody->bodies;
     gravity->ids = nbody->ids;
@@ -133,6 +135,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     force *self = stage->section.values;
     tf_nbody *nbody = run->state;
+    self->gravity.activity = tf_activity_at(&nbody->levels, run->clock.tick);
+    self->gravity.idle = tf_idle_at(&nbody->levels, run->clock.tick);
     if (self->method == DIRECT)
         return tf_gravity_exactly(&self->gravity, error);
     TF_TRY(tf_accuracy_walk(&self->control, &self->gravity, &nbody->octree, error));
@@ -151,7 +155,7 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
     const force *self = stage->section.values;
     const tf_force_error *measured = &self->control.measured;
     const tf_walk_report *work = &self->gravity.work;
-    const double bodies = self->gravity.count;
+    const double bodies = self->gravity.count - self->gravity.idle;
     if (measured->sample == 0)
         return TF_OK;
     tf_say(&run->log, TF_NOTE,
@@ -167,12 +171,14 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 
 const tf_stage_kind tf_force_stage = {
     .name = "force",
-    .help = "Computes the acceleration and the potential of every body.",
+    .help =
+        "Computes the bodies' own gravity: the acceleration and the potential of each, from all the others.",
     .options = options,
     .size = sizeof(force),
     .reads = {TF_USE_BODIES},
     .also_reads = also_reads,
     .writes = {TF_USE_FORCES},
+    .announce = announce,
     .plan = plan,
     .start = start,
     .step = step,

@@ -14,6 +14,28 @@ void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
 }
 
+void tf_gravity_declare_selection(tf_gravity *gravity, tf_arena *arena)
+{
+    tf_selection *selection = &gravity->selection;
+    const size_t n = gravity->count;
+    selection->workspace_bytes = tf_tree_workspace_bytes(n);
+    TF_DECLARE(arena, "active bodies", TF_SCRATCH, selection->chosen, n);
+    TF_DECLARE(arena, "active groups", TF_SCRATCH, selection->group_begin, n + 1);
+    TF_DECLARE(arena, "active regions", TF_SCRATCH, selection->region_begin,
+               tf_most_regions(gravity->count) + 1);
+    TF_DECLARE(arena, "active entries", TF_SCRATCH, selection->entries, 2);
+    tf_arena_declare(arena, (tf_arena_field){"selection workspace", TF_SCRATCH, selection->workspace_bytes,
+                                             .pointer = &selection->workspace});
+}
+
+tf_opening tf_opening_by_angle(double angle)
+{
+    /* A cell at that angle is wrong by about a third of the angle's cube; local expansions get less than
+     * that. */
+    const float cube = (float)(angle * angle * angle);
+    return (tf_opening){.angle = (float)angle, .of_own = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
+}
+
 static tf_status fetch(const tf_gravity *gravity, void *to, const void *from, size_t bytes, tf_error *error)
 {
     return gravity->device->ops->download(gravity->device, to, from, bytes, error);
@@ -88,8 +110,45 @@ static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint
     return tf_kernels_of(gravity->device)->sum_exactly(gravity->device, &sum, error);
 }
 
+/* `rows` is on the device. */
+static tf_status sum_rows(const tf_gravity *gravity, const uint32_t *rows, uint32_t total, tf_error *error)
+{
+    TF_TRY(begin_exact_sums(gravity, error));
+    for (uint32_t first = 0; first < total; first += TF_EXACT_BATCH) {
+        const uint32_t count = TF_MIN(total - first, TF_EXACT_BATCH);
+        const tf_table_copy to_rows = tf_row_copy(rows + first, count, gravity->batch, gravity->field);
+        TF_TRY(sum_batch(gravity, rows + first, 0, count, gravity->batch, error));
+        TF_TRY(tf_kernels_of(gravity->device)->scatter(gravity->device, &to_rows, error));
+    }
+    return end_exact_sums(gravity, error);
+}
+
+static tf_status keep_active(tf_gravity *gravity, tf_targets *targets, tf_error *error)
+{
+    tf_selection *selection = &gravity->selection;
+    uint32_t entries[2] = {1, 1};
+    selection->all = *targets;
+    selection->activity = gravity->activity;
+    selection->count = gravity->count - gravity->idle;
+    TF_TRY(tf_kernels_of(gravity->device)->select_active(gravity->device, selection, error));
+    if (targets->row)
+        TF_TRY(fetch(gravity, entries, selection->entries, sizeof entries, error));
+    targets->chosen = selection->chosen;
+    targets->count = selection->count;
+    targets->group_begin = selection->group_begin;
+    targets->region_begin = selection->region_begin;
+    targets->groups = entries[0] - 1;
+    targets->regions = entries[1] - 1;
+    return TF_OK;
+}
+
 tf_status tf_gravity_exactly(tf_gravity *gravity, tf_error *error)
 {
+    if (gravity->idle > 0) {
+        tf_targets targets = {.count = gravity->count};
+        TF_TRY(keep_active(gravity, &targets, error));
+        return sum_rows(gravity, targets.chosen, targets.count, error);
+    }
     TF_TRY(begin_exact_sums(gravity, error));
     for (uint32_t first = 0; first < gravity->count; first += TF_EXACT_BATCH)
         TF_TRY(sum_batch(gravity, NULL, first, TF_MIN(gravity->count - first, TF_EXACT_BATCH),
@@ -97,24 +156,11 @@ tf_status tf_gravity_exactly(tf_gravity *gravity, tf_error *error)
     return end_exact_sums(gravity, error);
 }
 
-static tf_status redo_doubtful(const tf_gravity *gravity, tf_error *error)
-{
-    TF_TRY(begin_exact_sums(gravity, error));
-    for (uint32_t first = 0; first < gravity->work.doubtful; first += TF_EXACT_BATCH) {
-        const uint32_t count = TF_MIN(gravity->work.doubtful - first, TF_EXACT_BATCH);
-        const tf_table_copy to_rows =
-            tf_row_copy(gravity->rows + first, count, gravity->batch, gravity->field);
-        TF_TRY(sum_batch(gravity, gravity->rows + first, 0, count, gravity->batch, error));
-        TF_TRY(tf_kernels_of(gravity->device)->scatter(gravity->device, &to_rows, error));
-    }
-    return end_exact_sums(gravity, error);
-}
-
 tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening,
                              tf_error *error)
 {
     tf_device *device = gravity->device;
-    const tf_walk walk = {
+    tf_walk walk = {
         .sources = tf_octree_sources(octree),
         .targets = tf_octree_targets(octree),
         .law = gravity->law,
@@ -125,11 +171,14 @@ tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_op
         .doubtful_rows = gravity->rows,
         .report = gravity->report,
     };
+    if (gravity->idle > 0)
+        TF_TRY(keep_active(gravity, &walk.targets, error));
     TF_TRY(device->ops->fill(device, gravity->report, 0, sizeof *gravity->report, error));
     TF_TRY(tf_kernels_of(device)->walk_regions(device, &walk, error));
     TF_TRY(tf_kernels_of(device)->walk_groups(device, &walk, error));
     TF_TRY(fetch(gravity, &gravity->work, gravity->report, sizeof gravity->work, error));
-    return gravity->work.doubtful > 0 ? redo_doubtful(gravity, error) : TF_OK;
+    return gravity->work.doubtful > 0 ? sum_rows(gravity, gravity->rows, gravity->work.doubtful, error)
+                                      : TF_OK;
 }
 
 tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,

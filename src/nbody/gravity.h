@@ -1,4 +1,4 @@
-/* The field of all bodies at all bodies: by the tree, or by the exact sum. */
+/* The field of all bodies at the active ones: by the tree, or by the exact sum. */
 #ifndef TF_NBODY_GRAVITY_H
 #define TF_NBODY_GRAVITY_H
 
@@ -12,6 +12,8 @@ typedef struct tf_gravity {
     const tf_body *bodies;
     const int64_t *ids;
     tf_field *field;
+    tf_activity activity;
+    uint32_t idle; /* the bodies that are not active; with 0 the activity is not read */
 
     uint32_t count;
     tf_walk_report work; /* of the last walk */
@@ -22,6 +24,7 @@ typedef struct tf_gravity {
     tf_region *regions;
     tf_walk_report *report;
     uint32_t *first_broken;
+    tf_selection selection;
 } tf_gravity;
 
 /* The arithmetic of a walk, in pair interactions: a pair takes 15 instructions, a near cell 43 and a far cell
@@ -32,6 +35,10 @@ static inline double tf_work_in_pairs(const tf_walk_report *work)
 }
 
 void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena);
+void tf_gravity_declare_selection(tf_gravity *gravity, tf_arena *arena); /* if any body will be idle */
+
+/* An opening that needs no previous field. */
+tf_opening tf_opening_by_angle(double angle);
 
 /* These fail with TF_BAD_INPUT, naming IDs, where a force is infinite. */
 TF_STATUS tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening,

@@ -1,48 +1,22 @@
 /* The init stage: adds bodies, from a file or from a profile. */
+#include "src/nbody/init.h"
+
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "src/base/rotation.h"
 #include "src/nbody/nbody.h"
-#include "src/nbody/profiles.h"
 
-typedef struct init {
-    const char *file;
-    int profile;
-    int64_t bodies, seed, type;
-    double mass, radius, virial_ratio;
-    double position[3], velocity[3];
-
-    tf_particle_header header;
-    int64_t fingerprint; /* of the file */
-    int gas_type;        /* that a file's gas becomes */
-} init;
-
-static const char *const profiles[] = {
-    [TF_PLUMMER] = "plummer", [TF_UNIFORM_SPHERE] = "sphere", [TF_UNIFORM_CUBE] = "cube", NULL};
-
-static const tf_option options[] = {
-    {TF_INPUT(init, file), .if_unset = "bodies are drawn from the profile",
-     .help = "A GADGET HDF5 or binary file, relative to the pipeline file. Its values are taken to be in the "
-             "run's units."},
-    {TF_CHOICE(init, profile, profiles), .fallback = "plummer", .excluded_by = "file",
-     .help = "An untruncated Plummer sphere, a uniform sphere or a uniform cube."},
-    {TF_INTEGER(init, bodies), .fallback = "10000", .least = 1, .most = INFINITY, .excluded_by = "file",
-     .help = "How many bodies to draw."},
-    {TF_INTEGER(init, seed), .fallback = "1", .least = 0, .most = INFINITY, .excluded_by = "file",
-     .help = "The same seed draws the same bodies."},
-    {TF_INTEGER(init, type), .fallback = "1", .least = 1, .most = TF_TYPES - 1, .excluded_by = "file",
-     .help = "Their particle type in snapshots and in force.softening."},
-    {TF_REAL(init, mass, TF_MASS), .fallback = "1", .is_positive = true, .excluded_by = "file",
-     .help = "Their total mass."},
-    {TF_REAL(init, radius, TF_LENGTH), .is_positive = true, .excluded_by = "file",
-     .if_unset = "3 pi / 16 for plummer, which gives Henon units; otherwise 1",
-     .help = "Plummer's scale length, the sphere's radius, or half the cube's side."},
-    {TF_REAL(init, virial_ratio, TF_PURE), .least = 0, .most = INFINITY, .excluded_by = "file",
-     .if_unset = "1 for plummer; otherwise 0", .help = "2 K / |W|: 1 is equilibrium, and 0 a cold start."},
-    {TF_VECTOR(init, position, TF_LENGTH), .fallback = "[0, 0, 0]", .help = "Is added to every position."},
-    {TF_VECTOR(init, velocity, TF_VELOCITY), .fallback = "[0, 0, 0]", .help = "Is added to every velocity."},
-    {0},
-};
+static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    tf_init *self = stage->section.values;
+    tf_nbody *nbody = run->state;
+    self->component = tf_given(&stage->section, "name") ? (uint8_t)nbody->component_count++ : TF_NO_COMPONENT;
+    if (self->component != TF_NO_COMPONENT)
+        nbody->components[self->component].name = stage->section.name;
+    return TF_OK;
+}
 
 /* Readers of snapshots take type 0 for SPH gas, so it gets a type that the file leaves free. */
 static int type_for_gas(const tf_particle_header *header)
@@ -53,9 +27,17 @@ static int type_for_gas(const tf_particle_header *header)
     return 1;
 }
 
+/* What a type of the source becomes in the run. */
+static int type_for(const tf_init *self, int own_type)
+{
+    if (self->type > 0 && (self->file || own_type != TF_BLACK_HOLE))
+        return (int)self->type;
+    return own_type > 0 ? own_type : type_for_gas(&self->header);
+}
+
 static tf_status survey_file(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    init *self = stage->section.values;
+    tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
     if (run->directory.holds_run && tf_lies_within(self->file, run->directory.path.text))
         return TF_REFUSE(error,
@@ -67,10 +49,10 @@ static tf_status survey_file(tf_stage *stage, tf_run *run, tf_error *error)
         total += self->header.count[type];
     if (total == 0)
         return TF_REFUSE(error, "%s: holds no bodies", self->file);
-    self->gas_type = type_for_gas(&self->header);
+
     if (self->header.count[0] > 0)
         tf_say(&run->log, TF_WARNING, "%s: its %zu gas particles become collisionless bodies of type %d",
-               self->file, self->header.count[0], self->gas_type);
+               self->file, self->header.count[0], type_for(self, 0));
     if (!nbody->has_input_time)
         run->input_time = self->header.time;
     nbody->has_input_time = true;
@@ -79,16 +61,19 @@ static tf_status survey_file(tf_stage *stage, tf_run *run, tf_error *error)
 
 static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    init *self = stage->section.values;
+    tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
     if (self->file)
         TF_TRY(tf_at(survey_file(stage, run, error), tf_place_of(&stage->section, "file"), error));
     else
-        self->header.count[self->type] = (size_t)self->bodies;
+        TF_TRY(tf_init_describe(&stage->section, error));
     for (int type = 0; type < TF_TYPES; type++) {
-        int64_t *count = &nbody->count_of_type[type > 0 ? type : self->gas_type];
+        int64_t *count = &nbody->count_of_type[type_for(self, type)];
         if (__builtin_add_overflow(*count, self->header.count[type], count))
             return TF_REFUSE_AT(stage->section.place, error, "an impossible number of bodies");
+        if (self->component != TF_NO_COMPONENT)
+            nbody->components[self->component].count_of_type[type_for(self, type)] +=
+                (int64_t)self->header.count[type];
     }
     return TF_OK;
 }
@@ -96,7 +81,9 @@ static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
 /* A resumed run does not need the file, but one that has changed means that its user expects another run. */
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    init *self = stage->section.values;
+    tf_init *self = stage->section.values;
+    if (self->profile >= TF_KING && !run->checkpoints.is_resuming)
+        run->loading_bytes += TF_EQUILIBRIUM_BYTES;
     if (!self->file)
         return TF_OK;
     const int64_t present = self->fingerprint =
@@ -112,68 +99,115 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                         self->file, run->directory.path.text);
 }
 
-static tf_profile profile_of(const tf_stage *stage, const tf_run *run)
+static tf_status draw(const tf_init *self, double G, const tf_particles parts[TF_TYPES], tf_error *error)
 {
-    const init *self = stage->section.values;
-    const bool is_plummer = self->profile == TF_PLUMMER;
-    return (tf_profile){
-        .kind = (tf_profile_kind)self->profile,
-        .G = run->pipeline->units.G,
-        .mass = self->mass,
-        .radius = tf_given(&stage->section, "radius") ? self->radius
-                  : is_plummer                        ? 3 * M_PI / 16
-                                                      : 1,
-        .virial_ratio = tf_given(&stage->section, "virial_ratio") ? self->virial_ratio
-                        : is_plummer                              ? 1
-                                                                  : 0,
-        .seed = (uint64_t)self->seed,
-    };
+    const tf_profile profile = {(tf_profile_kind)self->profile,
+                                G,
+                                self->mass,
+                                self->radius,
+                                self->profile == TF_GALAXY ? 1 : self->virial_ratio,
+                                (uint64_t)self->seed};
+    if (profile.kind >= TF_KING)
+        return tf_realise_equilibrium(&profile, &self->model, parts, error);
+    tf_realise_profile(&profile, parts[TF_HALO]);
+    return TF_OK;
 }
 
-static void move(const init *self, tf_particles part)
+/* With the run's own leapfrog, which retraces its steps: a test body on a shared step then arrives exactly.
+ */
+static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, double position[3],
+                                  double velocity[3], tf_error *error)
 {
-    for (size_t row = 0; row < part.count; row++)
-        for (int a = 0; a < 3; a++) {
-            part.bodies[row].position[a] += self->position[a];
-            part.velocities[3 * row + a] += self->velocity[a];
+    const tf_nbody *nbody = run->state;
+    const int64_t enough_steps = 1 << 20;
+    int64_t steps = run->clock.steps;
+    for (int level = 1; level < nbody->levels.count && steps < enough_steps; level++)
+        steps *= 2;
+    tf_follow_orbit(nbody->hosts, nbody->host_count, run->clock.end, run->clock.start, steps, position,
+                    velocity);
+    if (!isfinite(tf_inner(position, position) + tf_inner(velocity, velocity)))
+        return TF_REFUSE_AT(tf_place_of(&stage->section, "position"), error,
+                            "this orbit meets the centre of an external field, where that is not finite");
+    tf_say(&run->log, TF_NOTE, "%s starts at [%.9g, %.9g, %.9g], with the velocity [%.9g, %.9g, %.9g]",
+           stage->section.name, position[0], position[1], position[2], velocity[0], velocity[1], velocity[2]);
+    return TF_OK;
+}
+
+static tf_status place(const tf_stage *stage, const tf_run *run, const tf_particles parts[TF_TYPES],
+                       tf_error *error)
+{
+    const tf_init *self = stage->section.values;
+    const tf_rotation rotation = tf_rotation_by(self->rotation);
+    const bool turns = tf_inner(self->rotation, self->rotation) > 0;
+    double position[3], velocity[3];
+    memcpy(position, self->position, sizeof position);
+    memcpy(velocity, self->velocity, sizeof velocity);
+    if (self->placed_at == TF_AT_END)
+        TF_TRY(follow_backwards(stage, run, position, velocity, error));
+    for (const tf_particles *part = parts; part < parts + TF_TYPES; part++)
+#pragma omp parallel for if (part->count > 1 << 16)
+        for (size_t row = 0; row < part->count; row++) {
+            double *x = part->bodies[row].position, *v = &part->velocities[3 * row];
+            if (turns) {
+                tf_rotate(&rotation, x);
+                tf_rotate(&rotation, v);
+            }
+            for (int a = 0; a < 3; a++) {
+                x[a] += position[a];
+                v[a] += velocity[a];
+            }
+            if (self->tracers)
+                part->bodies[row].mass = 0;
+        }
+    return TF_OK;
+}
+
+static void find_id_range(const tf_particles parts[TF_TYPES], int64_t range[2])
+{
+    range[0] = INT64_MAX;
+    for (const tf_particles *part = parts; part < parts + TF_TYPES; part++)
+        for (size_t row = 0; row < part->count; row++) {
+            range[0] = TF_MIN(range[0], part->ids[row]);
+            range[1] = TF_MAX(range[1], part->ids[row]);
         }
 }
 
 static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    const init *self = stage->section.values;
+    const tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
+    const tf_place source = self->file ? (tf_place){.origin = self->file} : stage->section.place;
     if (!nbody->assembly.all.bodies)
         TF_TRY(tf_assembly_open(&nbody->assembly, nbody->count_of_type, error));
     tf_particles parts[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++)
-        parts[type] =
-            tf_assembly_take(&nbody->assembly, type > 0 ? type : self->gas_type, self->header.count[type]);
-    if (self->file) {
-        TF_TRY(tf_read_particles(self->file, parts, error));
-    } else {
-        const tf_profile profile = profile_of(stage, run);
-        tf_realise_profile(&profile, parts[self->type]);
-    }
-    for (int type = 0; type < TF_TYPES; type++)
-        move(self, parts[type]);
+        parts[type] = tf_assembly_take(&nbody->assembly, type_for(self, type), self->header.count[type],
+                                       self->component);
+    TF_TRY(self->file ? tf_read_particles(self->file, parts, error)
+                      : tf_at(draw(self, nbody->law.G, parts, error), source, error));
+    TF_TRY(place(stage, run, parts, error));
 
     int64_t shift = 0;
-    const tf_status status = tf_assembly_accept(&nbody->assembly, parts, self->header.has_ids, &shift, error);
-    TF_TRY(tf_at(status, self->file ? (tf_place){.origin = self->file} : stage->section.place, error));
+    TF_TRY(tf_at(tf_assembly_accept(&nbody->assembly, parts, self->header.has_ids, &shift, error), source,
+                 error));
     if (shift != 0 && self->header.has_ids)
         tf_say(&run->log, TF_WARNING, "%s: its IDs are already in use, so each is raised by %" PRId64,
                self->file, shift);
+    if (self->component != TF_NO_COMPONENT)
+        find_id_range(parts, nbody->components[self->component].id_range);
     return TF_OK;
 }
 
 const tf_stage_kind tf_init_stage = {
     .name = "init",
-    .help = "Adds bodies, from a file or from a profile. It may appear several times.",
-    .options = options,
-    .size = sizeof(init),
-    .may_repeat = true,
+    .help = "Adds bodies, from a file or from a profile. It may appear several times. With a name, its "
+            "bodies are a "
+            "component, which analyse follows.",
+    .options = tf_init_options,
+    .size = sizeof(tf_init),
+    .repeats = TF_OFTEN,
     .writes = {TF_USE_BODIES},
+    .announce = announce,
     .survey = survey,
     .plan = plan,
     .load = load,

@@ -5,6 +5,8 @@
 #include "src/engine/run.h"
 #include "src/io/snapshot.h"
 #include "src/nbody/assembly.h"
+#include "src/nbody/hosts.h"
+#include "src/nbody/levels.h"
 #include "src/nbody/octree.h"
 
 typedef struct tf_nbody {
@@ -14,21 +16,45 @@ typedef struct tf_nbody {
     bool has_input_time;
     tf_assembly assembly;
 
+    /* What the stages announce. */
+    tf_component components[TF_MAX_STAGES]; /* one for each named init */
+    size_t component_count;
+    bool needs_members;
+    tf_gravity_law law;
+    tf_by_type softening;
+    bool has_self_gravity;
+    const tf_moving_host *hosts[TF_MAX_STAGES];
+    size_t host_count;
+    tf_levels levels;
+
     /* On the device, in order of type and ID. */
     tf_body *bodies;
     double *velocities;
     int64_t *ids;
-    tf_field *field; /* NULL without a force stage */
+    tf_field *field;    /* NULL without a force stage */
+    tf_field *external; /* NULL without an external stage */
+    uint32_t *members;  /* the rows of each component in turn, then those of none */
 
     tf_species species;
     tf_octree octree;
     tf_force_error force_error;
 } tf_nbody;
 
-static inline tf_motion tf_motion_of(const tf_nbody *nbody)
+static inline tf_motion tf_motion_of(const tf_run *run)
 {
-    return (tf_motion){nbody->count, nbody->bodies, nbody->velocities, nbody->field};
+    const tf_nbody *nbody = run->state;
+    return (tf_motion){nbody->count, nbody->bodies,   nbody->velocities,
+                       nbody->field, nbody->external, tf_activity_at(&nbody->levels, run->clock.tick)};
 }
+
+/* Of bodies in order of type. Neighbouring types with one softening length share a species, and so a tree. */
+tf_species tf_divide_into_species(const tf_nbody *nbody, const int64_t count_of_type[TF_TYPES]);
+
+/* For an option that lists types: its choices, and the counts of those that it chose. It must choose some
+ * bodies. */
+extern const char *const tf_type_names[];
+TF_STATUS tf_choose_types(const tf_stage *stage, const tf_nbody *nbody, unsigned chosen,
+                          int64_t count[TF_TYPES], tf_error *error);
 
 /* What the stages read and write, worded to fit "force needs a tree". */
 #define TF_USE_BODIES "bodies"

@@ -12,17 +12,19 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
 {
     tf_tree *tree = &octree->tree;
     const size_t n = bodies;
+    const tf_lifetime lasting = octree->use == TF_FOR_ONE_CALL ? TF_SCRATCH : TF_DERIVED;
     tree->count = bodies;
 
     tree->cell_capacity =
         (uint32_t)(n * 2 / 5 + 64); /* smooth systems need 0.15 to 0.4 cells for each body */
     tree->workspace_bytes = tf_tree_workspace_bytes(n);
-    TF_DECLARE(arena, "tree order", TF_DERIVED, tree->order, n);
-    TF_DECLARE(arena, "tree bodies", TF_DERIVED, tree->bodies, n);
-    TF_DECLARE(arena, "tree cells", TF_DERIVED, tree->cells, tree->cell_capacity);
-    TF_DECLARE(arena, "tree groups", TF_DERIVED, tree->group_begin, n + 1);
-    TF_DECLARE(arena, "tree regions", TF_DERIVED, tree->region_begin, tf_most_regions(bodies) + 1);
-    TF_DECLARE(arena, "tree spans", TF_SCRATCH, tree->spans, tree->cell_capacity);
+    TF_DECLARE(arena, "tree order", lasting, tree->order, n);
+    TF_DECLARE(arena, "tree bodies", lasting, tree->bodies, n);
+    TF_DECLARE(arena, "tree cells", lasting, tree->cells, tree->cell_capacity);
+    TF_DECLARE(arena, "tree groups", lasting, tree->group_begin, n + 1);
+    TF_DECLARE(arena, "tree regions", lasting, tree->region_begin, tf_most_regions(bodies) + 1);
+    TF_DECLARE(arena, "tree spans", octree->use == TF_FOR_MANY_PASSES ? TF_DERIVED : TF_SCRATCH, tree->spans,
+               tree->cell_capacity);
     TF_DECLARE(arena, "tree report", TF_SCRATCH, tree->report, 1);
     TF_DECLARE(arena, "keys", TF_SCRATCH, tree->keys, n);
     TF_DECLARE(arena, "spare keys", TF_SCRATCH, tree->spare_keys, n);
@@ -90,11 +92,17 @@ tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
         TF_TRY(make_room(octree, arena, error));
         TF_TRY(make_cells(octree, device, error));
     }
-    const tf_table_copy into_order = tf_row_copy(tree->order, tree->count, tree->rows, tree->bodies);
     TF_TRY(kernels->list_groups(device, tree, &octree->report, error));
     TF_TRY(begin_phase(octree, device, TF_SUMMING, error));
-    TF_TRY(kernels->gather(device, &into_order, error));
-    return kernels->sum_moments(device, tree, &octree->report, error);
+    return tf_octree_refresh(octree, device, error);
+}
+
+tf_status tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error *error)
+{
+    const tf_tree *tree = &octree->tree;
+    const tf_table_copy into_order = tf_row_copy(tree->order, tree->count, tree->rows, tree->bodies);
+    TF_TRY(tf_kernels_of(device)->gather(device, &into_order, error));
+    return tf_kernels_of(device)->sum_moments(device, tree, &octree->report, error);
 }
 
 tf_sources tf_octree_sources(const tf_octree *octree)

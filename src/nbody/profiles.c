@@ -1,9 +1,7 @@
 /* Each profile is drawn with G = mass = radius = 1 and a virial ratio of 1, and then scaled. */
 #include "src/nbody/profiles.h"
 
-#include "src/base/random.h"
-
-static void draw_direction(tf_random *random, double length, double vector[3])
+void tf_draw_direction(tf_random *random, double length, double vector[3])
 {
     const double z = 2 * tf_random_uniform(random) - 1, angle = 2 * M_PI * tf_random_uniform(random);
     vector[0] = length * sqrt(1 - z * z) * cos(angle);
@@ -28,8 +26,8 @@ static void draw_plummer(tf_random *random, double position[3], double velocity[
     do
         q = tf_random_uniform(random);
     while (0.1 * tf_random_uniform(random) > q * q * pow(1 - q * q, 3.5));
-    draw_direction(random, radius, position);
-    draw_direction(random, q * sqrt(2 / sqrt(1 + radius * radius)), velocity);
+    tf_draw_direction(random, radius, position);
+    tf_draw_direction(random, q * sqrt(2 / sqrt(1 + radius * radius)), velocity);
 }
 
 static void draw_body(tf_profile_kind kind, tf_random *random, double position[3], double velocity[3])
@@ -39,10 +37,10 @@ static void draw_body(tf_profile_kind kind, tf_random *random, double position[3
         draw_plummer(random, position, velocity);
         break;
     case TF_UNIFORM_SPHERE:
-        draw_direction(random, cbrt(tf_random_uniform(random)), position);
+        tf_draw_direction(random, cbrt(tf_random_uniform(random)), position);
         draw_thermal_velocity(random, 0.6, velocity);
         break;
-    case TF_UNIFORM_CUBE:
+    default:
         for (int a = 0; a < 3; a++)
             position[a] = 2 * tf_random_uniform(random) - 1;
         draw_thermal_velocity(random, 1.8823126444 / 4, velocity); /* the mean 1/r in a unit cube */
@@ -64,8 +62,7 @@ void tf_realise_profile(const tf_profile *profile, tf_particles into)
             centre[a] += into.bodies[i].position[a];
             drift[a] += into.velocities[3 * i + a];
         }
-    const double count = (double)into.count,
-                 speed = sqrt(profile->virial_ratio * profile->G * profile->mass / profile->radius);
+    const double count = (double)into.count, speed = tf_profile_speed(profile);
     for (size_t i = 0; i < into.count; i++) {
         into.bodies[i].mass = profile->mass / count;
         for (int a = 0; a < 3; a++) {

@@ -2,9 +2,19 @@
 #ifndef TF_NBODY_PROFILES_H
 #define TF_NBODY_PROFILES_H
 
+#include "src/base/random.h"
 #include "src/io/particles.h"
 
-typedef enum tf_profile_kind { TF_PLUMMER, TF_UNIFORM_SPHERE, TF_UNIFORM_CUBE } tf_profile_kind;
+/* Those from TF_KING on are drawn by equilibria.h. */
+typedef enum tf_profile_kind {
+    TF_PLUMMER,
+    TF_UNIFORM_SPHERE,
+    TF_UNIFORM_CUBE,
+    TF_KING,
+    TF_HERNQUIST,
+    TF_NFW,
+    TF_GALAXY
+} tf_profile_kind;
 
 typedef struct tf_profile {
     tf_profile_kind kind;
@@ -13,6 +23,14 @@ typedef struct tf_profile {
     double virial_ratio; /* 2 K / |W| of the smooth distribution */
     uint64_t seed;
 } tf_profile;
+
+/* What a speed of 1 becomes, in a profile drawn with G = mass = radius = 1 and a virial ratio of 1. */
+static inline double tf_profile_speed(const tf_profile *profile)
+{
+    return sqrt(profile->virial_ratio * profile->G * profile->mass / profile->radius);
+}
+
+void tf_draw_direction(tf_random *random, double length, double vector[3]);
 
 /* Sets all but the IDs. The result does not depend on the number of threads. */
 void tf_realise_profile(const tf_profile *profile, tf_particles into);

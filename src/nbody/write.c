@@ -1,35 +1,46 @@
 /* The write stage: copies the bodies to the host, and has the writer thread make a snapshot of them. */
 #include <stdlib.h>
 
+#include "src/engine/sequence.h"
 #include "src/nbody/nbody.h"
 
-enum { MAX_SNAPSHOTS = 1000000 };
+enum { FLOAT64, FLOAT32 };
 
 typedef struct output {
     double every;
-    unsigned fields;
+    unsigned fields, types;
+    int precision;
+    int64_t compression;
 
+    int64_t count_of_type[TF_TYPES];
+    size_t bodies;
+    tf_sequence files;
     tf_index_entry *entries; /* of the snapshots so far */
-    int64_t snapshots;
 
-    /* The writer's, while the job is pending. */
-    tf_job job;
-    tf_device *device;
-    tf_staging staging;
+    /* The writer's, while a snapshot is pending. */
     tf_snapshot snapshot;
-    const tf_directory *directory;
-    tf_path path, index_path;
+    tf_field *sum; /* of the two fields, if the run has both */
+    tf_snapshot_series series;
+    tf_path index_path;
     int64_t indexed;
-    const int64_t *count_of_type;
 } output;
 
-static const char *const optional_fields[] = {"acceleration", "potential", NULL};
+static const char *const optional_fields[] = {"acceleration", "potential", "self_potential",
+                                              "external_potential", NULL};
+static const char *const precisions[] = {[FLOAT64] = "float64", [FLOAT32] = "float32", NULL};
 
 static const tf_option options[] = {
     {TF_INTERVAL(output, every), .may_change = true, .if_unset = "the first and the last moment only",
      .help = "The time between snapshots. There is always one at the end."},
     {TF_CHOICES(output, fields, optional_fields), .may_change = true, .fallback = "[]",
-     .help = "What to write besides coordinates, velocities, masses and IDs."},
+     .help = "What to write besides coordinates, velocities, masses and IDs. The first two include external "
+             "fields."},
+    {TF_CHOICES(output, types, tf_type_names), .fallback = "[1, 2, 3, 4, 5]",
+     .help = "The particle types to write."},
+    {TF_CHOICE(output, precision, precisions), .fallback = "float64", .may_change = true,
+     .help = "Of coordinates, velocities and masses. Checkpoints keep float64."},
+    {TF_INTEGER(output, compression), .fallback = "0", .least = 0, .most = 9, .may_change = true,
+     .help = "The level of gzip, which loses nothing. 0 is none, and 1 is the fastest."},
     {0},
 };
 
@@ -38,138 +49,163 @@ static const char *also_reads(const tf_stage *stage)
     return ((const output *)stage->section.values)->fields ? TF_USE_FORCES : NULL;
 }
 
-static size_t staging_bytes(const output *self, size_t bodies)
+static tf_status write_index(output *self, tf_error *error)
 {
-    return bodies *
-           (sizeof(tf_body) + (self->fields ? sizeof(tf_field) : 0) + 3 * sizeof(double) + sizeof(int64_t));
+    self->indexed = self->files.count;
+    TF_TRY(tf_directory_confirm(&self->files.run->directory, error));
+    return tf_write_snapshot_index(self->index_path.text, &self->series, self->indexed, error);
+}
+
+static void add_fields(output *self)
+{
+    for (size_t row = 0; row < self->bodies; row++) {
+        const tf_field *own = &self->snapshot.self[row], *external = &self->snapshot.external[row];
+        self->sum[row].potential = own->potential + external->potential;
+        for (int a = 0; a < 3; a++)
+            self->sum[row].acceleration[a] = own->acceleration[a] + external->acceleration[a];
+    }
+}
+
+/* The index is written whole each time, so in a long series it lags by up to 1% until the run stops. */
+static tf_status write_files(void *context, const char *path, tf_error *error)
+{
+    output *self = context;
+    if (self->snapshot.self && self->snapshot.external)
+        add_fields(self);
+    TF_TRY(tf_write_snapshot(path, &self->snapshot, error));
+    return self->files.count > self->indexed + self->indexed / 100 ? write_index(self, error) : TF_OK;
+}
+
+static tf_status check_fields(const tf_stage *stage, const tf_nbody *nbody, tf_error *error)
+{
+    const unsigned fields = ((const output *)stage->section.values)->fields;
+    const tf_place place = tf_place_of(&stage->section, "fields");
+    if (fields & TF_WITH_SELF_POTENTIAL && !nbody->has_self_gravity)
+        return TF_REFUSE_AT(place, error, "self_potential needs a force stage");
+    if (fields & TF_WITH_EXTERNAL_POTENTIAL && nbody->host_count == 0)
+        return TF_REFUSE_AT(place, error, "external_potential needs an external stage");
+    return TF_OK;
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     output *self = stage->section.values;
     const tf_nbody *nbody = run->state;
-    const size_t coming = (size_t)tf_clock_outputs(&run->clock, self->every);
-    TF_KEEP(run, "write", "snapshots", self->snapshots);
-    const size_t most = (size_t)self->snapshots + coming;
-    if (most > MAX_SNAPSHOTS)
-        return TF_REFUSE_AT(tf_place_of(&stage->section, "every"), error,
-                            "write.every calls for %zu snapshots, and the limit is %d", most, MAX_SNAPSHOTS);
-    self->entries = calloc(most + 1, sizeof *self->entries);
+    TF_TRY(check_fields(stage, nbody, error));
+    TF_TRY(tf_choose_types(stage, nbody, self->types, self->count_of_type, error));
+    for (int type = 0; type < TF_TYPES; type++)
+        self->bodies += (size_t)self->count_of_type[type];
+    const size_t sources = self->fields ? nbody->has_self_gravity + (nbody->host_count > 0) : 0;
+    const size_t field_bytes = (sources == 2 ? 3 : sources) * sizeof(tf_field);
+    self->snapshot = (tf_snapshot){
+        .count = self->count_of_type,
+        .form = self->fields | (self->precision == FLOAT32 ? TF_IN_FLOAT32 : 0) |
+                (self->compression > 0 ? TF_COMPRESSED : 0),
+        .compression = (int)self->compression,
+        .components = nbody->components,
+        .component_count = nbody->component_count,
+        .units = &run->pipeline->units,
+        .pipeline = run->resolved.data,
+        .has_forces = nbody->has_self_gravity,
+    };
+    self->files = (tf_sequence){
+        .names = tf_snapshot_names,
+        .counted = "snapshots",
+        .every = self->every,
+        .staging_bytes =
+            self->bodies * (sizeof(tf_body) + field_bytes + 3 * sizeof(double) + sizeof(int64_t)),
+        .file_bytes = tf_snapshot_bytes(self->bodies, self->snapshot.form),
+        .write = write_files,
+        .context = self,
+    };
+    TF_TRY(tf_sequence_plan(&self->files, stage, run, error));
+    self->entries = calloc((size_t)self->files.most + 1, sizeof *self->entries);
     if (!self->entries)
         return TF_OUT_OF_MEMORY(error);
-    tf_keep(run, "write", "times_and_fields", (tf_array){TF_FLOAT64, most, 2, .data = self->entries},
-            &self->snapshots);
-    run->host_bytes += staging_bytes(self, nbody->count);
-    run->disk_bytes += (double)coming * (double)tf_snapshot_bytes(nbody->count, self->fields);
+    tf_keep(run, stage->owner.text, "times_and_fields",
+            (tf_array){TF_FLOAT64, (size_t)self->files.most, 2, .data = self->entries}, &self->files.count);
     return TF_OK;
-}
-
-static tf_status write_index(output *self, tf_error *error)
-{
-    self->indexed = self->snapshots;
-    TF_TRY(tf_directory_confirm(self->directory, error));
-    return tf_write_snapshot_index(self->directory->path.text, self->entries, self->snapshots,
-                                   self->count_of_type, error);
-}
-
-/* The index is written whole each time, so in a long series it lags by up to 1% until the run stops. */
-static tf_status write_files(void *context, tf_error *error)
-{
-    output *self = context;
-    TF_TRY(self->device->ops->await_staging(self->device, &self->staging, error));
-    TF_TRY(tf_directory_confirm(self->directory, error));
-    TF_TRY(tf_write_snapshot(self->path.text, &self->snapshot, error));
-    return self->snapshots > self->indexed + self->indexed / 100 ? write_index(self, error) : TF_OK;
 }
 
 static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 {
     output *self = stage->section.values;
-    const tf_nbody *nbody = run->state;
-    self->job = (tf_job){.write = write_files, .context = self};
-    self->device = run->device;
-    self->directory = &run->directory;
-    self->count_of_type = nbody->count_of_type;
-    return run->device->ops->open_staging(run->device, &self->staging, staging_bytes(self, nbody->count),
-                                          error);
+    self->snapshot.device = run->device->name;
+    self->series = (tf_snapshot_series){run->directory.path.text, &self->files.names, self->count_of_type,
+                                        self->entries};
+    return tf_sequence_start(&self->files, run, error);
 }
 
 /* The index goes first, so that it never lists a file that is gone. */
 static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
 {
     output *self = stage->section.values;
-    const char *directory = run->directory.path.text;
-    TF_TRY(tf_directory_file(&run->directory, TF_SNAPSHOT_INDEX, &self->index_path, error));
+    TF_TRY(tf_path_format(&self->index_path, error, "%s/%s.xmf2", run->directory.path.text,
+                          stage->series_name ? stage->series_name : self->files.counted));
     int64_t missing = 0;
-    for (int64_t number = 0; number < self->snapshots; number++)
-        missing += !tf_has_snapshot(directory, number, self->count_of_type);
+    for (int64_t number = 0; number < self->files.count; number++)
+        missing += !tf_has_snapshot(&self->series, number);
     if (missing > 0)
         tf_say(&run->log, TF_WARNING,
-               "%lld earlier snapshots are missing or cut short, and are left out of " TF_SNAPSHOT_INDEX,
-               (long long)missing);
-    TF_TRY(self->snapshots > 0 ? write_index(self, error) : tf_remove(self->index_path.text, error));
-    TF_TRY(tf_remove_unfinished(directory, &tf_snapshot_names, error));
-    return tf_remove_numbered(directory, &tf_snapshot_names, self->snapshots, INT64_MAX, error);
+               "%lld earlier snapshots are missing or cut short, and are left out of %s", (long long)missing,
+               self->index_path.text);
+    TF_TRY(self->files.count > 0 ? write_index(self, error) : tf_remove(self->index_path.text, error));
+    return tf_sequence_roll_back(&self->files, error);
 }
 
-/* Queues a copy behind the `*used` bytes already staged, and tells where it will be. */
-static tf_status copy_out(output *self, size_t *used, const void *from, size_t bytes, void **place,
-                          tf_error *error)
+/* Copies the rows of the chosen types, if there is an array. */
+static tf_status copy_rows(output *self, const tf_nbody *nbody, const void *from, size_t row_bytes,
+                           void **place, tf_error *error)
 {
-    *place = self->staging.data + *used;
-    *used += bytes;
-    return self->device->ops->stage(self->device, &self->staging, *used - bytes, from, bytes, error);
+    *place = from ? tf_sequence_place(&self->files) : NULL;
+    const char *rows = from;
+    for (int type = 0; from && type < TF_TYPES; rows += (size_t)nbody->count_of_type[type++] * row_bytes)
+        if (self->count_of_type[type] > 0)
+            TF_TRY(
+                tf_sequence_copy(&self->files, rows, (size_t)self->count_of_type[type] * row_bytes, error));
+    return TF_OK;
 }
 
-static tf_status stage_snapshot(output *self, const tf_run *run, tf_error *error)
+/* In this order every array is aligned: velocities and IDs together take 32 bytes a body. */
+static tf_status copy_bodies(output *self, const tf_nbody *nbody, tf_error *error)
 {
-    const tf_nbody *nbody = run->state;
-    const size_t n = nbody->count;
-    size_t used = 0;
-    void *bodies = NULL, *field = NULL, *velocities = NULL, *ids = NULL;
-    TF_TRY(copy_out(self, &used, nbody->bodies, n * sizeof *nbody->bodies, &bodies, error));
-    if (self->fields)
-        TF_TRY(copy_out(self, &used, nbody->field, n * sizeof *nbody->field, &field, error));
-    TF_TRY(copy_out(self, &used, nbody->velocities, 3 * n * sizeof *nbody->velocities, &velocities, error));
-    TF_TRY(copy_out(self, &used, nbody->ids, n * sizeof *nbody->ids, &ids, error));
-    self->snapshot = (tf_snapshot){
-        .time = tf_clock_time(&run->clock),
-        .step = run->clock.step,
-        .count = nbody->count_of_type,
-        .fields = self->fields,
-        .particles = {n, bodies, velocities, ids},
-        .field = field,
-        .units = &run->pipeline->units,
-        .pipeline = run->resolved.data,
-        .device = run->device->name,
-        .has_forces = nbody->field != NULL,
-        .force_error = nbody->force_error,
-    };
+    void *bodies = NULL, *own = NULL, *external = NULL, *velocities = NULL, *ids = NULL;
+    TF_TRY(copy_rows(self, nbody, nbody->bodies, sizeof(tf_body), &bodies, error));
+    TF_TRY(copy_rows(self, nbody, self->fields ? nbody->field : NULL, sizeof(tf_field), &own, error));
+    TF_TRY(copy_rows(self, nbody, self->fields ? nbody->external : NULL, sizeof(tf_field), &external, error));
+    TF_TRY(copy_rows(self, nbody, nbody->velocities, 3 * sizeof(double), &velocities, error));
+    TF_TRY(copy_rows(self, nbody, nbody->ids, sizeof(int64_t), &ids, error));
+    self->sum = tf_sequence_place(&self->files);
+    self->snapshot.particles = (tf_particles){self->bodies, bodies, velocities, ids};
+    self->snapshot.self = own;
+    self->snapshot.external = external;
+    self->snapshot.total = own && external ? self->sum : own ? own : external;
     return TF_OK;
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     output *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
     if (!tf_clock_is_due(&run->clock, self->every))
         return TF_OK;
-    TF_TRY(tf_writer_await(&run->writer, &self->job, error));
-    TF_TRY(tf_run_open_outputs(run, error));
-    TF_TRY(
-        tf_numbered_path(&self->path, run->directory.path.text, &tf_snapshot_names, self->snapshots, error));
-    TF_TRY(stage_snapshot(self, run, error));
-    self->entries[self->snapshots++] = (tf_index_entry){self->snapshot.time, self->fields};
-    tf_writer_submit(&run->writer, &self->job);
+    TF_TRY(tf_sequence_begin(&self->files, error));
+    TF_TRY(copy_bodies(self, nbody, error));
+    self->snapshot.time = tf_clock_time(&run->clock);
+    self->snapshot.step = run->clock.step;
+    self->snapshot.force_error = nbody->force_error;
+    self->entries[self->files.count] = (tf_index_entry){self->snapshot.time, self->snapshot.form};
+    tf_sequence_submit(&self->files);
     return TF_OK;
 }
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
     output *self = stage->section.values;
-    if (self->indexed < self->snapshots)
+    if (self->indexed < self->files.count)
         TF_TRY(write_index(self, error));
-    tf_say(&run->log, TF_NOTE, "%lld snapshot%s: open %s in ParaView", (long long)self->snapshots,
-           self->snapshots == 1 ? "" : "s", self->index_path.text);
+    tf_say(&run->log, TF_NOTE, "%lld snapshot%s: open %s in ParaView", (long long)self->files.count,
+           self->files.count == 1 ? "" : "s", self->index_path.text);
     return TF_OK;
 }
 
@@ -177,15 +213,17 @@ static void release(tf_stage *stage, tf_run *run)
 {
     output *self = stage->section.values;
     free(self->entries);
-    if (self->device)
-        self->device->ops->close_staging(self->device, &self->staging);
+    tf_sequence_release(&self->files);
 }
 
 const tf_stage_kind tf_write_stage = {
     .name = "write",
-    .help = "Writes snapshots as GADGET HDF5 files, and the index that plays them in ParaView.",
+    .help =
+        "Writes snapshots as GADGET HDF5 files, and the index that plays them in ParaView. Where there are "
+        "several write stages, those with a name give it to their files.",
     .options = options,
     .size = sizeof(output),
+    .repeats = TF_OFTEN_IF_NAMED,
     .reads = {TF_USE_BODIES},
     .follows = {TF_USE_VELOCITIES, TF_USE_FORCES},
     .also_reads = also_reads,

@@ -94,14 +94,20 @@ def attribute(path, group, name):
         return f[group].attrs[name]
 
 
-def diagnostics(directory="out"):
-    return np.atleast_1d(np.genfromtxt(Path(directory) / "diagnostics.csv", delimiter=",", names=True))
+def diagnostics(directory="out", name="diagnostics"):
+    return np.atleast_1d(np.genfromtxt(Path(directory) / f"{name}.csv", delimiter=",", names=True))
+
+
+def vectors(table, name):
+    return np.stack([table[f"{name}_{axis}"] for axis in "xyz"], axis=-1)
 
 
 def results(directory):
     """All that a run promises to repeat bit for bit."""
-    found = {name: (Path(directory) / name).read_bytes() for name in ("diagnostics.csv", "snapshots.xmf2")}
-    for path in snapshots(directory):
+    files = sorted(Path(directory).iterdir())
+    found = {path.name: path.read_bytes() for path in files if path.suffix in {".csv", ".xmf2", ".png"}}
+    assert found.keys() >= {"diagnostics.csv", "snapshots.xmf2"}
+    for path in (path for path in files if path.suffix == ".hdf5" and not path.name.startswith("checkpoint")):
         with h5py.File(path) as f:
             found[path.name] = [f["Header"].attrs["Time"], f["Run"].attrs["force_error_p99"]]
             for group in (g for g in f if g.startswith("PartType")):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import PROGRAM, checkpoints, results, treefall, write_bodies
+from support import PROGRAM, checkpoints, results, slow, treefall, write_bodies
 
 FAULTY = os.environ.get("TREEFALL_FAULTY") or str(Path(PROGRAM).with_name("tests") / "system/treefall_faulty")
 
@@ -20,23 +20,32 @@ stages: [init: {file: in.hdf5}, tree, force: {softening: 0.1}, integrate, diagno
 """
 
 
+EVERY_STAGE = """
+time: {end: 0.02, step: 0.01}
+checkpoint: {every: 1 step}
+stages: [init: {name: a, file: in.hdf5}, init: {profile: king, bodies: 20}, tree, force: {softening: 0.1},
+         external: {profile: plummer}, integrate: {levels: 3}, diagnose, analyse, write: {compression: 1},
+         render: {pixels: 8}]
+"""
+
+
 @pytest.fixture(autouse=True)
 def bodies(in_own_directory):
     # A chain, whose tree outgrows the arena's estimate, with IDs that need sorting.
     write_bodies("in.hdf5", np.outer(0.5 ** np.arange(80), [1, 0, 0]), ids=np.arange(80)[::-1])
 
 
-def with_fault(run, kind, at=0):
+def with_fault(run, kind, at=0, pipeline=SHORT):
     """The outcome, and the trace."""
     trace = Path("trace")
     trace.write_text("")
     env = {"FAULT_KIND": kind, "FAULT_AT": str(at), "FAULT_TRACE": str(trace)}
-    return run(SHORT, program=FAULTY, env=env, status=None), trace.read_text().splitlines()
+    return run(pipeline, program=FAULTY, env=env, status=None), trace.read_text().splitlines()
 
 
-def fail_every_call(run, kind, resuming):
+def fail_every_call(run, kind, resuming, pipeline=SHORT):
     """Returns the number of calls."""
-    run(SHORT, output="unbroken")
+    run(pipeline, output="unbroken")
     expected = results("unbroken")
     if resuming:  # from a damaged checkpoint's predecessor, with output to roll back
         checkpoints("unbroken")[-1].write_bytes(b"damaged")
@@ -44,7 +53,7 @@ def fail_every_call(run, kind, resuming):
         shutil.rmtree("out", ignore_errors=True)
         if resuming:
             shutil.copytree("unbroken", "out")
-        result, trace = with_fault(run, kind, at)
+        result, trace = with_fault(run, kind, at, pipeline)
         fault = [line for line in trace if line.startswith("fault")]
         if not fault:
             assert result.returncode == 0
@@ -53,7 +62,7 @@ def fail_every_call(run, kind, resuming):
         assert result.returncode == 1, (at, fault, result.stderr)
         assert cause.get(kind, "allocate" if kind == "device" else "out of memory") in result.stderr.splitlines()[-1]
         assert not list(Path("out").glob("*.tmp"))
-        run(SHORT)
+        run(pipeline)
         assert results("out") == expected, (at, fault)
     raise AssertionError
 
@@ -62,6 +71,12 @@ def fail_every_call(run, kind, resuming):
 @pytest.mark.parametrize("kind", ["allocate", "write", "sync", "rename", "close"])
 def test_every_call_may_fail(cpu, kind, resuming):
     assert fail_every_call(cpu, kind, resuming) >= 5
+
+
+@slow
+@pytest.mark.parametrize("kind", ["allocate", "write", "sync", "rename"])
+def test_that_holds_for_every_stage(cpu, kind):
+    assert fail_every_call(cpu, kind, resuming=False, pipeline=EVERY_STAGE) >= 5
 
 
 def test_every_allocation_on_the_gpu_may_fail(gpu):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, ROOT, checkpoints, snapshots, treefall
+from support import PROGRAM, ROOT, checkpoints, read, snapshots, treefall
 
 PIPELINE = "stages: [init: {bodies: 100}, tree, force: {softening: 0.1}, integrate, diagnose: {every: 1}, write]"
 AWKWARD = 'Tom\'s run & $(touch pwned) `touch pwned` "x"\n#SBATCH --hold'
@@ -24,9 +24,11 @@ def slurm(in_own_directory):
         path.chmod(0o755)
 
 
-def start(script, *arguments, state="RUNNING", end="NONE", cwd="/"):
+def start(script, *arguments, state="RUNNING", end="NONE", cwd="/", task=None):
     path = f"{Path('bin').resolve()}:{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, "SLURM_JOB_ID": "42", "STATE": state, "END": end, "TREEFALL": PROGRAM}
+    if task is not None:
+        env |= {"SLURM_ARRAY_JOB_ID": "42", "SLURM_ARRAY_TASK_ID": str(task)}
     return subprocess.Popen(["bash", Path(script).resolve(), *arguments], env=env, cwd=cwd)
 
 
@@ -113,3 +115,57 @@ def test_only_the_time_limit_requeues(shipped, way, state, again):
 
 def test_the_shipped_script_refuses_to_start_afresh_for_ever():
     assert start(ROOT / "pipelines/job.sbatch", "it's.yaml", "out", "--fresh", cwd=".").wait() == 2
+
+
+def test_a_sweep_is_an_array_of_all_combinations():
+    generate(
+        "--set",
+        "init.seed=5",
+        "--sweep",
+        "init.bodies=10,2e1",
+        "--sweep",
+        "init.position=[0,0,0],[9, 0, 0]",
+        output="a b/",
+    )
+    assert "#SBATCH --array=0-3\n" in Path("job").read_text()
+    assert [start("job", task=task).wait() for task in range(5)] == [0, 0, 0, 0, 2]
+    for bodies, shift in [("10", 0), ("10", 9), ("2e1", 0), ("2e1", 9)]:
+        directory = Path(f"a b-init.bodies={bodies}+init.position={shift}_0_0")
+        x = read(snapshots(directory)[0], "Coordinates")
+        assert (len(x), x[:, 0].mean()) == pytest.approx((float(bodies), shift))
+        assert "seed: 5" in (directory / "pipeline.yaml").read_text()
+
+
+def test_a_task_requeues_itself_alone():
+    generate("--sweep", "time.end=1e6,2e6")
+    assert start("job", end=str(int(time.time())), task=1).wait() == 75
+    assert Path("calls").read_text() == "requeue 42_1\n"
+
+
+def test_swept_values_stay_text():
+    generate("--sweep", f"output='x,{AWKWARD[5:]}'")
+    assert start("job", task=0).wait() == 0
+    assert not Path("pwned").exists()
+
+
+def test_the_memory_of_an_array_is_that_of_its_largest_run():
+    def memory(*flags):
+        return next(line for line in treefall("slurm", "it's.yaml", *flags).stdout.split() if line.startswith("--mem"))
+
+    assert memory("--sweep", "init.bodies=10,1e7,100") == memory("--set", "init.bodies=1e7") != memory()
+
+
+@pytest.mark.parametrize(
+    ("sweeps", "words"),
+    [
+        (["init.bodies=10,-1"], "init.bodies=-1: init.bodies: must be at least 1"),
+        (["init.bodies=10,"], "the value is empty"),
+        (["init.bodies=10,10"], "would share the directory"),
+        (["init.bodies"], "expected KEY=A,B"),
+        (["init.seed=1,2", "init.seed=3"], "swept twice"),
+        ([f"init.{key}=" + ",".join(map(str, range(1, 41))) for key in ("seed", "mass")], "at most 1000 runs"),
+    ],
+)
+def test_bad_sweeps_print_no_script(sweeps, words):
+    result = treefall("slurm", "it's.yaml", *(f"--sweep={sweep}" for sweep in sweeps), status=2)
+    assert (result.stdout, words in result.stderr) == ("", True)

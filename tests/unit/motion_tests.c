@@ -1,4 +1,5 @@
 /* The kernels that move values: through tables, and through time. */
+#include "src/nbody/census.h"
 #include "tests/unit/scene.h"
 
 enum { ELEMENTS = 16, COMPONENTS = 4, VALUES = ELEMENTS * COMPONENTS };
@@ -48,7 +49,10 @@ enum { COUNT = 5001 };
 typedef struct host_motion {
     tf_body bodies[COUNT];
     double velocities[COUNT][3];
-    tf_field field[COUNT];
+    tf_field field[COUNT], external[COUNT];
+    uint8_t levels[COUNT];
+    tf_level_report report;
+    tf_totals parts[TF_TOTAL_PARTS];
 } host_motion;
 
 static int draw_motion(void **state)
@@ -58,10 +62,14 @@ static int draw_motion(void **state)
     for (int row = 0; row < COUNT; row++) {
         host.bodies[row].mass = tf_random_uniform(&random);
         host.field[row].potential = -tf_random_uniform(&random);
+        host.external[row].potential = tf_random_uniform(&random);
+        host.levels[row] = (uint8_t)(tf_random_bits(&random) % 5);
         for (int a = 0; a < 3; a++) {
             host.bodies[row].position[a] = (a + 1) * tf_random_uniform(&random);
             host.velocities[row][a] = tf_random_uniform(&random) - a;
             host.field[row].acceleration[a] = tf_random_uniform(&random);
+            host.external[row].acceleration[a] =
+                pow(10, 0.001 * row - 1) * (tf_random_uniform(&random) - 0.5);
         }
     }
     *state = &host;
@@ -92,22 +100,95 @@ static void a_kick_comes_before_the_drift(void **state)
     discard(placed);
 }
 
-static void the_totals_match_plain_sums(void **state)
+static tf_motion view_with_levels(host_motion *placed, int lowest)
 {
-    const host_motion *host = *state;
-    static const tf_totals cleared[TF_TOTAL_PARTS];
-    host_motion *placed = place(host, sizeof *host);
-    tf_totals *placed_parts = place(cleared, sizeof cleared);
-    const tf_motion motion = view_of(placed);
-    assert_ok(tf_kernels_of(device_under_test)->sum_totals(device_under_test, &motion, placed_parts, &error));
-    tf_totals *parts = fetch(placed_parts, sizeof cleared);
+    tf_motion motion = view_of(placed);
+    motion.external = placed->external;
+    motion.activity = (tf_activity){placed->levels, lowest};
+    return motion;
+}
 
+static double total_acceleration(const host_motion *host, int row, int axis)
+{
+    return host->field[row].acceleration[axis] + host->external[row].acceleration[axis];
+}
+
+static void active_bodies_get_the_kick_of_their_level_and_all_drift(void **state)
+{
+    const host_motion *before = *state;
+    host_motion *placed = place(before, sizeof *before);
+    const tf_motion motion = view_with_levels(placed, 2);
+    assert_ok(tf_kernels_of(device_under_test)->advance(device_under_test, &motion, 0.3, 0.7, &error));
+    host_motion *after = fetch(placed, sizeof *after);
+    for (int row = 0; row < COUNT; row++)
+        for (int a = 0; a < 3; a++) {
+            const double kick = before->levels[row] >= 2 ? 0.3 * pow(0.5, before->levels[row]) : 0;
+            const double velocity = before->velocities[row][a] + kick * total_acceleration(before, row, a);
+            assert_near(after->velocities[row][a], velocity, 1e-12);
+            assert_near(after->bodies[row].position[a], before->bodies[row].position[a] + 0.7 * velocity,
+                        1e-12);
+        }
+    free(after);
+    discard(placed);
+}
+
+static void each_active_body_gets_the_longest_step_that_suits_it(void **state)
+{
+    enum { LEVELS = 6, FIRST_SPECIES = 3000 };
+    const host_motion *before = *state;
+    for (int lowest = 0; lowest < 4; lowest += 3) {
+        host_motion *placed = place(before, sizeof *before);
+        const tf_level_choice choice = {view_with_levels(placed, lowest),
+                                        LEVELS,
+                                        {2, {0, FIRST_SPECIES, COUNT}},
+                                        {1.5, 0.4},
+                                        &placed->report};
+        assert_ok(tf_kernels_of(device_under_test)->choose_levels(device_under_test, &choice, &error));
+        host_motion *after = fetch(placed, sizeof *after);
+        tf_level_report expected = {{0}};
+        for (int row = 0; row < COUNT; row++) {
+            const double pull =
+                hypot(hypot(total_acceleration(before, row, 0), total_acceleration(before, row, 1)),
+                      total_acceleration(before, row, 2));
+            const double wanted = fmax(ceil(log2(sqrt(pull / choice.bearable[row >= FIRST_SPECIES]))), 0);
+            int level = before->levels[row];
+            if (level >= lowest) {
+                level = (int)fmin(fmax(wanted, lowest), LEVELS - 1);
+                expected.too_fast += wanted >= LEVELS;
+                expected.deepest_wanted = TF_MAX(expected.deepest_wanted, (uint32_t)wanted);
+            }
+            assert_int_equal(after->levels[row], level);
+            expected.bodies[level]++;
+        }
+        assert_true(expected.too_fast > 0 && expected.bodies[0] > 0);
+        assert_memory_equal(&after->report, &expected, sizeof expected);
+        free(after);
+        discard(placed);
+    }
+}
+
+static void check_totals(const host_motion *host, double radius, const double centre[3])
+{
+    host_motion *placed = place(host, sizeof *host);
+    const tf_census census = {view_with_levels(placed, 0),
+                              tf_weight_by_mass(),
+                              {centre[0], centre[1], centre[2]},
+                              radius,
+                              placed->parts};
+    tf_totals found;
+    assert_ok(tf_take_census(device_under_test, &census, &found, &error));
     double expected[TF_TOTALS] = {0};
     for (int row = 0; row < COUNT; row++) {
-        const double *x = host->bodies[row].position, *v = host->velocities[row];
-        const double per_mass[TF_TOTALS] = {1,
+        const double *at = host->bodies[row].position, *v = host->velocities[row],
+                     *a = host->external[row].acceleration;
+        const double x[3] = {at[0] - centre[0], at[1] - centre[1], at[2] - centre[2]},
+                     mass = host->bodies[row].mass;
+        const double per_mass[TF_TOTALS] = {1 / mass,
+                                            1,
                                             (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) / 2,
                                             host->field[row].potential / 2,
+                                            host->external[row].potential,
+                                            x[0] * a[0] + x[1] * a[1] + x[2] * a[2],
                                             v[0],
                                             v[1],
                                             v[2],
@@ -117,18 +198,19 @@ static void the_totals_match_plain_sums(void **state)
                                             x[0],
                                             x[1],
                                             x[2]};
-        for (int k = 0; k < TF_TOTALS; k++)
-            expected[k] += host->bodies[row].mass * per_mass[k];
+        for (int k = 0; k < TF_TOTALS && hypot(hypot(x[0], x[1]), x[2]) <= radius; k++)
+            expected[k] += mass * per_mass[k];
     }
-    for (int k = 0; k < TF_TOTALS; k++) {
-        double found = 0;
-        for (int part = 0; part < TF_TOTAL_PARTS; part++)
-            found += parts[part].sum[k];
-        assert_near(found, expected[k], 1e-9);
-    }
-    free(parts);
-    discard(placed_parts);
+    assert_true(expected[TF_TOTAL_BODIES] > 100);
+    for (int k = 0; k < TF_TOTALS; k++)
+        assert_near(found.sum[k], expected[k], 1e-9);
     discard(placed);
+}
+
+static void the_totals_match_plain_sums(void **state)
+{
+    check_totals(*state, INFINITY, (double[]){0, 0, 0});
+    check_totals(*state, 0.7, (double[]){0.5, 1, 2});
 }
 
 int run_motion_tests(void)
@@ -136,6 +218,8 @@ int run_motion_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_value_goes_to_its_place),
         cmocka_unit_test_setup(a_kick_comes_before_the_drift, draw_motion),
+        cmocka_unit_test_setup(active_bodies_get_the_kick_of_their_level_and_all_drift, draw_motion),
+        cmocka_unit_test_setup(each_active_body_gets_the_longest_step_that_suits_it, draw_motion),
         cmocka_unit_test_setup(the_totals_match_plain_sums, draw_motion),
     };
     return cmocka_run_group_tests_name("motion", tests, NULL, NULL);

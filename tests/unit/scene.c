@@ -90,6 +90,7 @@ void scene_load(scene *s)
     TF_DECLARE(&s->arena, "field", TF_DERIVED, s->gravity.field, s->count);
     tf_octree_declare(&s->octree, s->count, &s->arena);
     tf_gravity_declare(&s->gravity, s->count, &s->arena);
+    tf_gravity_declare_selection(&s->gravity, &s->arena);
     assert_ok(tf_arena_allocate(&s->arena, device, &error));
 
     int64_t *ids = zeros(s->count, sizeof *ids);

@@ -1,0 +1,144 @@
+/* The analyse stage: a CSV file for each component, with its centre, bound mass and Lagrangian radii. */
+#include <stdio.h>
+#include <string.h>
+
+#include "src/nbody/nbody.h"
+#include "src/nbody/structure.h"
+
+typedef struct table {
+    tf_word name;
+    tf_series series;
+    const int64_t *count_of_type;
+} table;
+
+typedef struct analyse {
+    double every;
+    tf_list percent;
+
+    tf_list shares;
+    tf_text header;
+    table tables[TF_MAX_STAGES];
+    size_t table_count;
+    tf_surveyor surveyor;
+} analyse;
+
+static const tf_option options[] = {
+    {TF_INTERVAL(analyse, every), .may_change = true, .if_unset = "the first and the last moment only",
+     .help = "The time between rows. "},
+    {TF_LIST_OF(analyse, percent, TF_PURE), .fallback = "[10, 50, 90]", .least = 1e-6, .most = 100,
+     .help = "The shares of the mass whose radii are wanted."},
+    {0},
+};
+
+static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    ((tf_nbody *)run->state)->needs_members = true;
+    TF_EACH_STAGE (other, run->pipeline)
+        if (strcmp(other->kind->name, "init") == 0)
+            TF_TRY(tf_check_file_name(other, error));
+    return TF_OK;
+}
+
+static uint32_t bodies_in(const table *component)
+{
+    int64_t bodies = 0;
+    for (int type = 0; type < TF_TYPES; type++)
+        bodies += component->count_of_type[type];
+    return (uint32_t)bodies;
+}
+
+static void add_table(analyse *self, tf_run *run, const char *name, const int64_t *count_of_type)
+{
+    const double row_bytes = 20 * (10 + (double)self->percent.count);
+    table *added = &self->tables[self->table_count++];
+    snprintf(added->name.text, sizeof added->name.text, "component_%s.csv", name);
+    added->series = (tf_series){.name = added->name.text, .header = self->header.data};
+    added->count_of_type = count_of_type;
+    tf_word owner;
+    snprintf(owner.text, sizeof owner.text, "analyse.%s", name);
+    tf_run_add_series(run, owner.text, &added->series);
+    run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, self->every);
+}
+
+static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    analyse *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
+    tf_text_add(&self->header, "time,centre_x,centre_y,centre_z,velocity_x,velocity_y,velocity_z,bound_mass,"
+                               "bound_fraction,bound_radius");
+    for (size_t k = 0; k < self->percent.count; k++) {
+        tf_text_add(&self->header, ",radius_%s", tf_number(self->percent.values[k]).text);
+        self->shares.values[self->shares.count++] = self->percent.values[k] / 100;
+    }
+    tf_text_add(&self->header, "\n");
+    TF_TRY(tf_text_status(&self->header, error));
+
+    for (const tf_component *named = nbody->components; named < nbody->components + nbody->component_count;
+         named++)
+        add_table(self, run, named->name, named->count_of_type);
+    if (self->table_count == 0)
+        add_table(self, run, "all", nbody->count_of_type);
+    uint32_t most = 0;
+    for (size_t k = 0; k < self->table_count; k++)
+        most = TF_MAX(most, bodies_in(&self->tables[k]));
+    return tf_surveyor_declare(&self->surveyor, most, &run->arena, error);
+}
+
+static tf_status add_row(const analyse *self, table *component, double time, const tf_structure *found,
+                         tf_error *error)
+{
+    const double *x = found->centre, *v = found->velocity;
+    double row[TF_MAX_COLUMNS] = {time,
+                                  x[0],
+                                  x[1],
+                                  x[2],
+                                  v[0],
+                                  v[1],
+                                  v[2],
+                                  found->bound_mass,
+                                  found->mass > 0 ? found->bound_mass / found->mass : 0,
+                                  found->bound_radius};
+    size_t count = 10;
+    for (size_t k = 0; k < self->shares.count; k++)
+        row[count++] = found->radii[k];
+    return tf_series_add(&component->series, row, count, error);
+}
+
+static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    analyse *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
+    if (!tf_clock_is_due(&run->clock, self->every))
+        return TF_OK;
+    tf_subset subset = {tf_motion_of(run), nbody->ids, nbody->members, .law = nbody->law};
+    for (table *component = self->tables; component < self->tables + self->table_count; component++) {
+        tf_structure found;
+        subset.species = tf_divide_into_species(nbody, component->count_of_type);
+        TF_TRY(tf_find_structure(&self->surveyor, &subset, &self->shares, &found, error));
+        TF_TRY(tf_run_open_outputs(run, error));
+        TF_TRY(add_row(self, component, tf_clock_time(&run->clock), &found, error));
+        subset.rows += bodies_in(component);
+    }
+    return TF_OK;
+}
+
+static void release(tf_stage *stage, tf_run *run)
+{
+    analyse *self = stage->section.values;
+    tf_text_free(&self->header);
+    tf_surveyor_free(&self->surveyor);
+}
+
+const tf_stage_kind tf_analyse_stage = {
+    .name = "analyse",
+    .help = "Writes the density centre, the bound mass and the Lagrangian radii of each named init to "
+            "component_NAME.csv. If none has a name, all bodies are one component, named all.",
+    .options = options,
+    .size = sizeof(analyse),
+    .reads = {TF_USE_BODIES},
+    .follows = {TF_USE_VELOCITIES},
+    .announce = announce,
+    .plan = plan,
+    .step = step,
+    .release = release,
+};

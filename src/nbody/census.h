@@ -1,0 +1,28 @@
+/* Sums and radial profiles of bodies on the device, brought to the host. */
+#ifndef TF_NBODY_CENSUS_H
+#define TF_NBODY_CENSUS_H
+
+#include "src/nbody/octree.h"
+
+TF_STATUS tf_take_census(tf_device *device, const tf_census *census, tf_totals *totals, tf_error *error);
+
+/* Turns a weight, of which the bodies have `total` in all, into one for histograms. */
+tf_weight tf_in_tallies(tf_weight weight, double total);
+
+/* Starts as {0}. */
+typedef struct tf_shells {
+    tf_tally *on_device; /* scratch */
+    tf_tally *on_host;
+} tf_shells;
+
+TF_STATUS tf_shells_declare(tf_shells *shells, tf_arena *arena, tf_error *error);
+void tf_shells_free(tf_shells *shells);
+
+/* Counts the samples together. */
+TF_STATUS tf_shells_count(tf_shells *shells, tf_device *device, const tf_sample *samples, size_t count,
+                          tf_error *error);
+
+/* The radius that holds this share of the weight; 0 if there is none. */
+double tf_shells_radius(const tf_shells *shells, double share);
+
+#endif

@@ -1,0 +1,156 @@
+#include "src/nbody/init.h"
+
+static const char *const profiles[] = {[TF_PLUMMER] = "plummer",     [TF_UNIFORM_SPHERE] = "sphere",
+                                       [TF_UNIFORM_CUBE] = "cube",   [TF_KING] = "king",
+                                       [TF_HERNQUIST] = "hernquist", [TF_NFW] = "nfw",
+                                       [TF_GALAXY] = "galaxy",       NULL};
+static const char *const moments[] = {[TF_AT_START] = "start", [TF_AT_END] = "end", NULL};
+
+enum { HERNQUIST_HALO, NFW_HALO };
+static const char *const haloes[] = {[HERNQUIST_HALO] = "hernquist", [NFW_HALO] = "nfw", NULL};
+
+static const char *default_type(const void *values)
+{
+    const tf_init *self = values;
+    return self->file || self->profile == TF_GALAXY ? NULL : "1";
+}
+
+static const char *default_radius(const void *values)
+{
+    return ((const tf_init *)values)->profile == TF_PLUMMER ? "0.58904862254808621" : "1";
+}
+
+static const char *default_virial_ratio(const void *values)
+{
+    const int profile = ((const tf_init *)values)->profile;
+    return profile == TF_UNIFORM_SPHERE || profile == TF_UNIFORM_CUBE ? "0" : "1";
+}
+
+static const char *default_concentration(const void *values)
+{
+    const tf_init *self = values;
+    return self->profile == TF_NFW || self->halo == NFW_HALO ? "10" : NULL;
+}
+
+#define DRAWN .excluded_by = "file"
+#define FOR_PROFILES(bits) DRAWN, .only_with = "profile", .only_for = (bits)
+#define FOR_GALAXIES FOR_PROFILES(1U << TF_GALAXY)
+#define AT_LEAST(value) .least = (value), .most = INFINITY
+
+const tf_option tf_init_options[] = {
+    {TF_INPUT(tf_init, file), .if_unset = "bodies are drawn from the profile",
+     .help = "A GADGET HDF5 or binary file, relative to the pipeline file. Its values are taken to be in the "
+             "run's units."},
+    {TF_CHOICE(tf_init, profile, profiles), .fallback = "plummer", DRAWN,
+     .help = "The model to draw from; docs/galaxies.md describes each. sphere and cube are uniform."},
+    {TF_INTEGER(tf_init, bodies), .fallback = "10000", AT_LEAST(1), DRAWN,
+     .help = "How many bodies to draw, besides a black hole."},
+    {TF_INTEGER(tf_init, seed), .fallback = "1", AT_LEAST(0), DRAWN,
+     .help = "The same seed draws the same bodies."},
+    {TF_INTEGER(tf_init, type), .fallback_for = default_type, .least = 1, .most = TF_TYPES - 1,
+     .if_unset = "a file's own types; 1, 2 and 3 for a galaxy's halo, disc and bulge; otherwise 1",
+     .help = "The particle type of all its bodies, in snapshots and in force.softening. A drawn black hole "
+             "has type 5."},
+    {TF_REAL(tf_init, mass, TF_MASS), .fallback = "1", .is_positive = true, DRAWN,
+     .help = "Their total mass, besides a black hole."},
+    {TF_REAL(tf_init, radius, TF_LENGTH), .fallback_for = default_radius, .is_positive = true, DRAWN,
+     .if_unset = "3 pi / 16 for plummer, which gives Henon units; otherwise 1",
+     .help = "The scale length, of the disc in a galaxy. For king, the virial radius; for sphere, the "
+             "radius; for cube, half the side."},
+    {TF_REAL(tf_init, virial_ratio, TF_PURE), .fallback_for = default_virial_ratio, AT_LEAST(0),
+     FOR_PROFILES(~(1U << TF_GALAXY)), .if_unset = "0 for sphere and cube; otherwise 1",
+     .help = "2 K / |W|: 1 is equilibrium, and 0 a cold start."},
+    {TF_REAL(tf_init, w0, TF_PURE), .fallback = "6", .least = 0.1, .most = 16, FOR_PROFILES(1U << TF_KING),
+     .help = "The depth of the central potential, over sigma^2."},
+    {TF_CHOICE(tf_init, halo, haloes), .fallback = "hernquist", FOR_GALAXIES,
+     .help = "The halo's profile. It has the mass that the disc and the bulge leave, which may be none."},
+    {TF_REAL(tf_init, concentration, TF_PURE), .fallback_for = default_concentration, .least = 1,
+     .most = 1000, FOR_PROFILES(1U << TF_NFW | 1U << TF_GALAXY), .if_unset = "10",
+     .help = "An NFW halo has the density of one that holds its mass within so many scale lengths, and ends "
+             "smoothly near there."},
+    {TF_REAL(tf_init, black_hole, TF_MASS), .fallback = "0", AT_LEAST(0),
+     FOR_PROFILES(1U << TF_HERNQUIST | 1U << TF_NFW | 1U << TF_GALAXY),
+     .help = "The mass of one more body at the centre, with which the others are in equilibrium."},
+    {TF_REAL(tf_init, disc_mass, TF_MASS), .is_positive = true, FOR_GALAXIES, .if_unset = "3% of mass",
+     .help = "The disc's part of the mass."},
+    {TF_REAL(tf_init, disc_height, TF_LENGTH), .is_positive = true, FOR_GALAXIES,
+     .if_unset = "0.15 times radius", .help = "The disc's density goes as sech^2(z / disc_height)."},
+    {TF_REAL(tf_init, toomre_q, TF_PURE), .fallback = "1.5", .least = 0, .most = 10, FOR_GALAXIES,
+     .help = "The least value of Toomre's Q over the disc, which it takes near two scale lengths."},
+    {TF_REAL(tf_init, bulge_mass, TF_MASS), AT_LEAST(0), FOR_GALAXIES, .if_unset = "1% of mass",
+     .help = "The part of the mass in a Hernquist bulge."},
+    {TF_REAL(tf_init, bulge_radius, TF_LENGTH), .is_positive = true, FOR_GALAXIES,
+     .if_unset = "0.2 times radius", .help = "The bulge's scale length."},
+    {TF_REAL(tf_init, halo_radius, TF_LENGTH), .is_positive = true, FOR_GALAXIES,
+     .if_unset = "10 times radius for hernquist, and 6 times for nfw", .help = "The halo's scale length."},
+    {TF_REAL(tf_init, star_share, TF_PURE), .fallback = "0.3", .least = 0.001, .most = 0.999, FOR_GALAXIES,
+     .help =
+         "The share of the bodies that go to the disc and the bulge, where they have about equal masses."},
+    {TF_FLAG(tf_init, tracers), .fallback = "false",
+     .help = "Takes their masses away afterwards, so that they feel gravity and exert none."},
+    {TF_VECTOR(tf_init, rotation, TF_PURE), .fallback = "[0, 0, 0]",
+     .help = "Degrees by which they turn, anticlockwise, about x, then y, then z. A disc starts spinning "
+             "about +z."},
+    {TF_VECTOR(tf_init, position, TF_LENGTH), .fallback = "[0, 0, 0]",
+     .help = "Is then added to every position."},
+    {TF_VECTOR(tf_init, velocity, TF_VELOCITY), .fallback = "[0, 0, 0]",
+     .help = "Is then added to every velocity."},
+    {TF_CHOICE(tf_init, placed_at, moments), .fallback = "start",
+     .help = "With end, position and velocity are to be reached at time.end: that orbit is followed "
+             "backwards in the external fields."},
+    {0},
+};
+
+/* In units of `unit`. */
+static double given_or(const tf_section *section, const char *name, double value, double unit,
+                       double fallback)
+{
+    return tf_given(section, name) ? value / unit : fallback;
+}
+
+static tf_status describe_galaxy(const tf_section *section, tf_error *error)
+{
+    tf_init *self = section->values;
+    tf_equilibrium *model = &self->model;
+    double *mass = model->mass;
+    if (self->halo != NFW_HALO && self->concentration > 0)
+        return TF_REFUSE_AT(tf_place_of(section, "concentration"), error, "%s.concentration: needs halo: nfw",
+                            section->name);
+    mass[TF_DISC] = given_or(section, "disc_mass", self->disc_mass, self->mass, 0.03);
+    mass[TF_BULGE] = given_or(section, "bulge_mass", self->bulge_mass, self->mass, 0.01);
+    const double stars = mass[TF_DISC] + mass[TF_BULGE], round_off = 1e-12;
+    if (stars > 1 + round_off)
+        return TF_REFUSE_AT(
+            section->place, error,
+            "%s: the disc and the bulge together have %.6g, which is more than the total mass, %.6g",
+            section->name, stars * self->mass, self->mass);
+    mass[TF_HALO] = stars < 1 - round_off ? 1 - stars : 0;
+    model->disc_height = given_or(section, "disc_height", self->disc_height, self->radius, 0.15);
+    model->bulge_radius = given_or(section, "bulge_radius", self->bulge_radius, self->radius, 0.2);
+    model->halo_radius =
+        given_or(section, "halo_radius", self->halo_radius, self->radius, self->halo == NFW_HALO ? 6 : 10);
+    model->toomre_q = self->toomre_q;
+
+    size_t *count = self->header.count;
+    count[TF_HALO] = mass[TF_HALO] > 0 ? (size_t)((double)self->bodies * (1 - self->star_share) + 0.5) : 0;
+    count[TF_BULGE] =
+        (size_t)((double)((size_t)self->bodies - count[TF_HALO]) * mass[TF_BULGE] / stars + 0.5);
+    count[TF_DISC] = (size_t)self->bodies - count[TF_HALO] - count[TF_BULGE];
+    for (int type = TF_HALO; type <= TF_BULGE; type++)
+        if (mass[type] > 0 && count[type] == 0)
+            return TF_REFUSE_AT(tf_place_of(section, "bodies"), error,
+                                "%s.bodies: too few to give each part of the galaxy one", section->name);
+    return TF_OK;
+}
+
+tf_status tf_init_describe(const tf_section *section, tf_error *error)
+{
+    tf_init *self = section->values;
+    self->model = (tf_equilibrium){.mass = {[TF_HALO] = 1, [TF_BLACK_HOLE] = self->black_hole / self->mass},
+                                   .w0 = self->w0,
+                                   .halo_radius = 1,
+                                   .concentration = self->concentration};
+    self->header.count[TF_HALO] = (size_t)self->bodies;
+    self->header.count[TF_BLACK_HOLE] = self->black_hole > 0;
+    return self->profile == TF_GALAXY ? describe_galaxy(section, error) : TF_OK;
+}

@@ -1,0 +1,47 @@
+/* The bodies' levels under block steps, and who is active at which tick. */
+#ifndef TF_NBODY_LEVELS_H
+#define TF_NBODY_LEVELS_H
+
+#include "kernels/physics/nbody_data.h"
+#include "src/engine/clock.h"
+
+/* Starts as {0}, which like a count of 1 stands for one shared step. */
+typedef struct tf_levels {
+    int count;
+    uint8_t *of_row; /* on the device */
+    int64_t bodies[TF_MAX_LEVELS];
+    int64_t too_fast; /* of the bodies that were last active */
+} tf_levels;
+
+static inline bool tf_has_levels(const tf_levels *levels)
+{
+    return levels->count > 1;
+}
+
+/* The ticks to the next moment at which a body is active. */
+static inline int64_t tf_levels_stride(const tf_levels *levels)
+{
+    int deepest = TF_MAX_LEVELS - 1;
+    while (deepest > 0 && levels->bodies[deepest] == 0)
+        deepest--;
+    return TF_TICKS >> deepest;
+}
+
+static inline tf_activity tf_activity_at(const tf_levels *levels, int64_t tick)
+{
+    tf_activity activity = {levels->of_row, 0};
+    while (tick % (TF_TICKS >> activity.lowest) != 0)
+        activity.lowest++;
+    return activity;
+}
+
+/* The bodies that are not active. */
+static inline uint32_t tf_idle_at(const tf_levels *levels, int64_t tick)
+{
+    int64_t idle = 0;
+    for (int level = tf_activity_at(levels, tick).lowest - 1; level >= 0; level--)
+        idle += levels->bodies[level];
+    return (uint32_t)idle;
+}
+
+#endif

@@ -1,0 +1,265 @@
+/* The render stage: projects the bodies on the device, and has the writer thread make a PNG frame of that. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "src/base/rotation.h"
+#include "src/engine/sequence.h"
+#include "src/io/picture.h"
+#include "src/nbody/census.h"
+#include "src/nbody/nbody.h"
+#include "src/nbody/smoothing.h"
+
+enum { BY_MASS, BY_NUMBER };
+
+typedef struct render {
+    double every, width, rotation[3], peak, decades, smoothing;
+    tf_track centre;
+    tf_list pixels;
+    unsigned types;
+    int weight;
+
+    int64_t count_of_type[TF_TYPES];
+    double width_in_use, peak_in_use; /* unless they are given, the first frame sets them */
+    tf_projection projection;
+    tf_shells shells;
+    tf_sequence files;
+
+    /* The writer's, while a frame is pending. */
+    const tf_pixel *counted;
+    float *planes;
+    double time, whole; /* the second is the mass, or the number, that the whole tally stands for */
+    bool is_by_mass;
+} render;
+
+static const char *const weights[] = {[BY_MASS] = "mass", [BY_NUMBER] = "number", NULL};
+
+static const tf_option options[] = {
+    {TF_INTERVAL(render, every), .may_change = true, .if_unset = "the first and the last moment only",
+     .help = "The time between frames. There is always one at the end."},
+    {TF_REAL(render, width, TF_LENGTH), .is_positive = true, .may_change = true,
+     .if_unset = "six times the radius about the centre that holds half of the first frame's weight",
+     .help = "What the frame spans from left to right."},
+    {TF_TRACK(render, centre, TF_LENGTH, 3), .fallback = "[0, 0, 0]", .may_change = true,
+     .help = "What is in its middle."},
+    {TF_VECTOR(render, rotation, TF_PURE), .fallback = "[0, 0, 0]", .may_change = true,
+     .help = "Degrees by which the scene turns about x, then y, then z. Then x goes right and y up; [-90, 0, "
+             "0] has z up."},
+    {TF_LIST_OF(render, pixels, TF_PURE), .fallback = "800", .least = 1, .most = 8192, .may_change = true,
+     .help = "The side of a square frame, or [across, up]."},
+    {TF_CHOICES(render, types, tf_type_names), .fallback = "[1, 2, 3, 4, 5]", .may_change = true,
+     .help = "The particle types to show."},
+    {TF_CHOICE(render, weight, weights), .fallback = "mass", .may_change = true,
+     .help = "Tracers show only by number. A run of tracers alone always takes that."},
+    {TF_REAL(render, peak, TF_PURE), .is_positive = true, .may_change = true,
+     .if_unset = "the first frame's highest",
+     .help = "The surface density that gets the brightest colour, in the run's units."},
+    {TF_REAL(render, decades, TF_PURE), .fallback = "4", .least = 0.1, .most = 30, .may_change = true,
+     .help = "The powers of ten from there down to black."},
+    {TF_REAL(render, smoothing, TF_PURE), .fallback = "24", .least = 0, .most = 1e6, .may_change = true,
+     .help = "Sparse parts are blurred until a pixel rests on about this many bodies. 0 leaves the pixels as "
+             "counted."},
+    {0},
+};
+
+static size_t pixel_count(const render *self)
+{
+    return (size_t)self->projection.width * self->projection.height;
+}
+
+static double to_two_digits(double value)
+{
+    const double digit = pow(10, floor(log10(value)) - 1);
+    return digit * round(value / digit);
+}
+
+static void label(const render *self, tf_picture *picture)
+{
+    const tf_run *run = self->files.run;
+    const tf_units *units = &run->pipeline->units;
+    const tf_display_unit time =
+                              tf_unit_for(fmax(fabs(run->clock.start), fabs(run->clock.end)), TF_TIME, units),
+                          length = tf_unit_for(self->width_in_use / 4, TF_LENGTH, units);
+    const bool is_physical = self->is_by_mass && !units->is_nominal;
+    const double peak =
+        self->peak_in_use * (is_physical ? units->in_cgs[TF_MASS] / TF_SOLAR_MASS_IN_G *
+                                               pow(TF_PARSEC_IN_CM / units->in_cgs[TF_LENGTH], 2)
+                                         : 1);
+    snprintf(picture->time.text, sizeof picture->time.text, "t = %.4g %s", self->time * time.scale,
+             time.name);
+    snprintf(picture->darkest.text, sizeof picture->darkest.text, "%g",
+             to_two_digits(peak * pow(10, -self->decades)));
+    snprintf(picture->brightest.text, sizeof picture->brightest.text, "%g%s", to_two_digits(peak),
+             is_physical ? " Msun/pc^" : "");
+    picture->pixel_size = self->width_in_use * length.scale / picture->width;
+    picture->length_unit = length.name;
+}
+
+/* Leaves each pixel's share of the whole in the first plane, and returns the surface density that a share of
+ * 1 is. */
+static double develop(const render *self)
+{
+    const double side = self->width_in_use / self->projection.width;
+    tf_smooth_pixels(self->counted, self->projection.width, self->projection.height, self->smoothing,
+                     self->planes);
+    return self->whole / (side * side);
+}
+
+static tf_status write_frame(void *context, const char *path, tf_error *error)
+{
+    const render *self = context;
+    const float offset = (float)log10(develop(self) / self->peak_in_use),
+                per_decade = (float)(1 / self->decades);
+    for (size_t k = 0; k < pixel_count(self); k++)
+        self->planes[k] = self->planes[k] > 0 ? 1 + (log10f(self->planes[k]) + offset) * per_decade : 0;
+    tf_picture picture = {self->projection.width, self->projection.height, self->planes};
+    label(self, &picture);
+    return tf_write_picture(path, &picture, error);
+}
+
+static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    render *self = stage->section.values;
+    const double across = self->pixels.values[0], up = self->pixels.values[self->pixels.count > 1];
+    if (self->pixels.count < 1 || self->pixels.count > 2 || across != floor(across) || up != floor(up))
+        return TF_REFUSE_AT(tf_place_of(&stage->section, "pixels"), error,
+                            "%s.pixels: expected one whole number, or two", stage->section.name);
+    TF_TRY(tf_choose_types(stage, run->state, self->types, self->count_of_type, error));
+    self->projection = (tf_projection){.width = (uint32_t)across, .height = (uint32_t)up};
+    const size_t pixels = pixel_count(self);
+    TF_DECLARE(&run->arena, "pixels", TF_SCRATCH, self->projection.pixels, pixels);
+    TF_KEEP(run, stage->owner.text, "width", self->width_in_use);
+    TF_KEEP(run, stage->owner.text, "peak", self->peak_in_use);
+    self->width_in_use = self->width > 0 ? self->width : self->width_in_use;
+    self->peak_in_use = self->peak > 0 ? self->peak : self->peak_in_use;
+    run->host_bytes += TF_SMOOTHING_PLANES * pixels * sizeof *self->planes + tf_picture_bytes(pixels);
+    self->files = (tf_sequence){.names = {"frame_", ".png"},
+                                .counted = "frames",
+                                .every = self->every,
+                                .staging_bytes = pixels * sizeof(tf_pixel),
+                                .file_bytes = pixels,
+                                .write = write_frame,
+                                .context = self};
+    TF_TRY(tf_sequence_plan(&self->files, stage, run, error));
+    return tf_shells_declare(&self->shells, &run->arena, error);
+}
+
+static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    render *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
+    self->is_by_mass = self->weight == BY_MASS && nbody->mass > 0;
+    self->whole = self->is_by_mass ? nbody->mass : nbody->count;
+    self->planes = malloc(TF_SMOOTHING_PLANES * pixel_count(self) * sizeof *self->planes);
+    return self->planes ? tf_sequence_start(&self->files, run, error) : TF_OUT_OF_MEMORY(error);
+}
+
+static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    return tf_sequence_roll_back(&((const render *)stage->section.values)->files, error);
+}
+
+/* Returns how many there are. */
+static size_t list_samples(const render *self, const tf_nbody *nbody, tf_sample samples[TF_TYPES])
+{
+    tf_sample sample = {nbody->bodies, .weight = self->is_by_mass
+                                                     ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
+                                                     : tf_in_tallies(tf_weight_by_number(nbody->count), 1)};
+    tf_track_at(&self->centre, self->time, sample.centre);
+    size_t count = 0;
+    for (int type = 0; type < TF_TYPES; sample.bodies += nbody->count_of_type[type++]) {
+        sample.count = (uint32_t)self->count_of_type[type];
+        if (sample.count > 0)
+            samples[count++] = sample;
+    }
+    return count;
+}
+
+static tf_status project(render *self, tf_run *run, tf_error *error)
+{
+    tf_device *device = run->device;
+    tf_projection *projection = &self->projection;
+    tf_sample samples[TF_TYPES];
+    const size_t count = list_samples(self, run->state, samples),
+                 bytes = pixel_count(self) * sizeof(tf_pixel);
+    if (self->width_in_use == 0) {
+        TF_TRY(tf_shells_count(&self->shells, device, samples, count, error));
+        const double radius = tf_shells_radius(&self->shells, 0.5);
+        self->width_in_use = radius > 0 ? 6 * radius : 1;
+    }
+    const tf_rotation rotation = tf_rotation_by(self->rotation);
+    for (int a = 0; a < 3; a++) {
+        projection->right[a] = rotation.rows[0][a] * projection->width / self->width_in_use;
+        projection->up[a] = rotation.rows[1][a] * projection->width / self->width_in_use;
+    }
+    TF_TRY(device->ops->fill(device, projection->pixels, 0, bytes, error));
+    for (size_t k = 0; k < count; k++) {
+        projection->sample = samples[k];
+        TF_TRY(tf_kernels_of(device)->project(device, projection, error));
+    }
+    self->counted = tf_sequence_place(&self->files);
+    return tf_sequence_copy(&self->files, projection->pixels, bytes, error);
+}
+
+/* It is kept in checkpoints, so it cannot be left to the writer. */
+static tf_status find_peak(render *self, const tf_stage *stage, tf_run *run, tf_error *error)
+{
+    TF_TRY(run->device->ops->await_staging(run->device, &self->files.staging, error));
+    const double unit = develop(self);
+    float highest = 0;
+    for (size_t k = 0; k < pixel_count(self); k++)
+        highest = TF_MAX(highest, self->planes[k]);
+    if (highest == 0)
+        tf_say(&run->log, TF_WARNING,
+               "the first frame of %s is empty: see its centre and width, and for tracers its weight",
+               stage->section.name);
+    self->peak_in_use = unit * (highest > 0 ? highest : 1e-3);
+    return TF_OK;
+}
+
+static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    render *self = stage->section.values;
+    if (!tf_clock_is_due(&run->clock, self->every))
+        return TF_OK;
+    TF_TRY(tf_sequence_begin(&self->files, error));
+    self->time = tf_clock_time(&run->clock);
+    TF_TRY(project(self, run, error));
+    if (self->peak_in_use == 0)
+        TF_TRY(find_peak(self, stage, run, error));
+    tf_sequence_submit(&self->files);
+    return TF_OK;
+}
+
+static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const tf_sequence *files = &((const render *)stage->section.values)->files;
+    tf_say(&run->log, TF_NOTE, "%lld frame%s, up to %s/%s", (long long)files->count,
+           files->count == 1 ? "" : "s", run->directory.path.text,
+           tf_numbered_name(&files->names, files->count - 1).text);
+    return TF_OK;
+}
+
+static void release(tf_stage *stage, tf_run *run)
+{
+    render *self = stage->section.values;
+    free(self->planes);
+    tf_shells_free(&self->shells);
+    tf_sequence_release(&self->files);
+}
+
+const tf_stage_kind tf_render_stage = {
+    .name = "render",
+    .help =
+        "Writes the surface density as PNG frames, on a logarithmic colour scale. Where there are several "
+        "render stages, those with a name give it to their files.",
+    .options = options,
+    .size = sizeof(render),
+    .repeats = TF_OFTEN_IF_NAMED,
+    .reads = {TF_USE_BODIES},
+    .plan = plan,
+    .start = start,
+    .roll_back = roll_back,
+    .step = step,
+    .finish = finish,
+    .release = release,
+};

@@ -1,0 +1,180 @@
+#include "src/nbody/structure.h"
+
+#include <string.h>
+
+static const double opening_angle = 0.6; /* potentials are then right to about 1e-4 */
+static const double shrinkage = 0.8, settled_loss = 1e-4;
+enum { MOST_SHRINKINGS = 100, MOST_UNBINDINGS = 100 };
+
+tf_status tf_surveyor_declare(tf_surveyor *surveyor, uint32_t most_bodies, tf_arena *arena, tf_error *error)
+{
+    tf_motion *copy = &surveyor->census.motion;
+    const size_t n = most_bodies;
+    surveyor->arena = arena;
+    surveyor->octree.use = TF_FOR_ONE_CALL;
+    TF_DECLARE(arena, "component's bodies", TF_SCRATCH, copy->bodies, n);
+    TF_DECLARE(arena, "component's velocities", TF_SCRATCH, copy->velocities, 3 * n);
+    TF_DECLARE(arena, "component's IDs", TF_SCRATCH, surveyor->ids, n);
+    TF_DECLARE(arena, "component's field", TF_SCRATCH, surveyor->gravity.field, n);
+    TF_DECLARE(arena, "partial totals", TF_SCRATCH, surveyor->census.parts, TF_TOTAL_PARTS);
+    TF_DECLARE(arena, "deepest body", TF_SCRATCH, surveyor->deepest, 1);
+    tf_octree_declare(&surveyor->octree, most_bodies, arena);
+    tf_gravity_declare(&surveyor->gravity, most_bodies, arena);
+    return tf_shells_declare(&surveyor->shells, arena, error);
+}
+
+void tf_surveyor_free(tf_surveyor *surveyor)
+{
+    tf_shells_free(&surveyor->shells);
+}
+
+static tf_status copy_bodies(tf_surveyor *s, const tf_subset *subset, tf_error *error)
+{
+    tf_device *device = s->arena->device;
+    tf_motion *copy = &s->census.motion;
+    const uint32_t n = copy->count = subset->species.begin[subset->species.count];
+    const tf_table_copy copies[] = {
+        tf_row_copy(subset->rows, n, subset->all.bodies, copy->bodies),
+        {subset->rows, n, 3, 3, 1, subset->all.velocities, copy->velocities},
+        {subset->rows, n, 1, 1, 1, (const double *)subset->ids, (double *)s->ids},
+    };
+    for (size_t k = 0; k < TF_COUNT(copies); k++)
+        TF_TRY(tf_kernels_of(device)->gather(device, &copies[k], error));
+    copy->field = NULL;
+    s->gravity.device = device;
+    s->gravity.law = subset->law;
+    s->gravity.ids = s->ids;
+    s->gravity.count = s->octree.tree.count = n;
+    s->gravity.species = s->octree.tree.species = subset->species;
+    s->gravity.bodies = s->octree.tree.rows = copy->bodies;
+    return TF_OK;
+}
+
+static tf_status sum_within(tf_surveyor *s, const double centre[3], double radius, tf_totals *totals,
+                            tf_error *error)
+{
+    memcpy(s->census.centre, centre, sizeof s->census.centre);
+    s->census.radius = radius;
+    return tf_take_census(s->arena->device, &s->census, totals, error);
+}
+
+static tf_status count_shells(tf_surveyor *s, const double centre[3], double total, tf_error *error)
+{
+    const tf_sample sample = {s->census.motion.bodies,
+                              s->census.motion.count,
+                              tf_in_tallies(s->census.weight, total),
+                              {centre[0], centre[1], centre[2]}};
+    return tf_shells_count(&s->shells, s->arena->device, &sample, 1, error);
+}
+
+static void take_velocity(tf_structure *found, const tf_totals *totals)
+{
+    for (int a = 0; a < 3; a++)
+        found->velocity[a] = totals->sum[TF_TOTAL_MOMENTUM + a] / totals->sum[TF_TOTAL_MASS];
+}
+
+/* The totals must have been taken about the present centre. */
+static void take_centre(tf_structure *found, const tf_totals *totals)
+{
+    take_velocity(found, totals);
+    for (int a = 0; a < 3; a++)
+        found->centre[a] += totals->sum[TF_TOTAL_MASS_MOMENT + a] / totals->sum[TF_TOTAL_MASS];
+}
+
+static tf_status compute_potentials(tf_surveyor *s, tf_error *error)
+{
+    s->census.motion.field = s->gravity.field;
+    return tf_gravity_by_tree(&s->gravity, &s->octree, tf_opening_by_angle(opening_angle), error);
+}
+
+/* The centre of mass of a torn satellite can lie far from any body. */
+static tf_status go_to_deepest(tf_surveyor *s, tf_structure *found, tf_error *error)
+{
+    tf_device *device = s->arena->device;
+    const tf_depth_search search = {s->census.motion, s->deepest};
+    tf_tally deepest = 0;
+    TF_TRY(device->ops->fill(device, s->deepest, 0, sizeof deepest, error));
+    TF_TRY(tf_kernels_of(device)->find_deepest(device, &search, error));
+    TF_TRY(device->ops->download(device, &deepest, s->deepest, sizeof deepest, error));
+    return device->ops->download(device, found->centre, search.motion.bodies[(uint32_t)deepest].position,
+                                 sizeof found->centre, error);
+}
+
+/* Power et al.'s (2003) shrinking spheres. A sphere of too few bodies would wander among the clumps of a
+ * core. */
+static tf_status shrink(tf_surveyor *s, double radius, tf_structure *found, tf_error *error)
+{
+    const double fewest = fmax(3 * sqrt(s->census.motion.count), 32);
+    for (int round = 0; round < MOST_SHRINKINGS; round++) {
+        tf_totals inside;
+        TF_TRY(sum_within(s, found->centre, radius * pow(shrinkage, round), &inside, error));
+        if (inside.sum[TF_TOTAL_BODIES] < (round > 0 ? fewest : 1))
+            break;
+        take_centre(found, &inside);
+    }
+    return TF_OK;
+}
+
+/* A body that is once unbound stays so. The frame is the centre's at first, and then that of the bound
+ * bodies. */
+static tf_status unbind(tf_surveyor *s, tf_structure *found, tf_error *error)
+{
+    tf_device *device = s->arena->device;
+    found->bound_mass = found->mass;
+    for (int round = 0; round < MOST_UNBINDINGS; round++) {
+        const tf_unbinding unbinding = {s->census.motion,
+                                        {found->velocity[0], found->velocity[1], found->velocity[2]}};
+        const double before = found->bound_mass;
+        tf_totals left;
+        TF_TRY(tf_kernels_of(device)->unbind(device, &unbinding, error));
+        TF_TRY(sum_within(s, found->centre, INFINITY, &left, error));
+        found->bound_mass = left.sum[TF_TOTAL_MASS];
+        if (found->bound_mass == 0)
+            break;
+        take_velocity(found, &left);
+        if (before - found->bound_mass <= settled_loss * before)
+            break;
+        TF_TRY(tf_octree_refresh(&s->octree, device, error));
+        TF_TRY(compute_potentials(s, error));
+    }
+    TF_TRY(count_shells(s, found->centre, found->bound_mass, error));
+    found->bound_radius = tf_shells_radius(&s->shells, 0.5);
+    return TF_OK;
+}
+
+/* Leaves the weights such that they add up to `*total`. */
+static tf_status make_first_guess(tf_surveyor *s, tf_structure *found, double *total, tf_error *error)
+{
+    tf_totals all;
+    s->census.weight = tf_weight_by_mass();
+    TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
+    found->mass = s->octree.tree.mass_unit = all.sum[TF_TOTAL_MASS];
+    if (found->mass == 0) {
+        s->census.weight = tf_weight_by_number(s->census.motion.count);
+        TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
+    }
+    *total = all.sum[TF_TOTAL_MASS];
+    take_centre(found, &all);
+    if (found->mass == 0)
+        return TF_OK;
+    TF_TRY(tf_octree_build(&s->octree, s->arena, error));
+    TF_TRY(compute_potentials(s, error));
+    return go_to_deepest(s, found, error);
+}
+
+tf_status tf_find_structure(tf_surveyor *surveyor, const tf_subset *subset, const tf_list *shares,
+                            tf_structure *found, tf_error *error)
+{
+    double total = 0;
+    *found = (tf_structure){0};
+    TF_TRY(copy_bodies(surveyor, subset, error));
+    TF_TRY(make_first_guess(surveyor, found, &total, error));
+    TF_TRY(count_shells(surveyor, found->centre, total, error));
+    /* From the deepest body a small sphere will do; a large one would slide off a remnant into its stream. */
+    const double share = found->mass > 0 ? fmin(fmax(0.1, 64.0 / surveyor->census.motion.count), 1) : 1;
+    TF_TRY(shrink(surveyor, 1.01 * tf_shells_radius(&surveyor->shells, share), found, error));
+    TF_TRY(count_shells(surveyor, found->centre, total, error));
+    for (size_t k = 0; k < shares->count; k++)
+        found->radii[k] = tf_shells_radius(&surveyor->shells, shares->values[k]);
+    return found->mass > 0 ? unbind(surveyor, found, error) : TF_OK;
+}
