@@ -234,6 +234,7 @@ job_script.inc: pipelines/job.sbatch
 pipelinesdir = $(pkgdatadir)/pipelines
 dist_pipelines_DATA = \
 	pipelines/binary.yaml \
+	pipelines/black_hole.yaml \
 	pipelines/collapse.yaml \
 	pipelines/collision.yaml \
 	pipelines/encounter.yaml \
@@ -249,6 +250,9 @@ dist_manual_DATA = \
 	docs/cluster.md \
 	docs/contributing.md \
 	docs/files.md \
+	docs/galaxies.md \
+	docs/merger.png \
+	docs/stream.png \
 	docs/methods.md \
 	docs/options.md \
 	docs/performance.md \

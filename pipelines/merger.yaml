@@ -8,7 +8,7 @@ time: {end: 2.5 Gyr, step: 12.5 Myr}
 stages:
   # Each has a halo (type 1), a disc (type 2) and a bulge (type 3). The first spins in the plane of the orbit.
   - init: {name: first, profile: galaxy, bodies: 15000, mass: 1e12 Msun, disc_mass: 4e10 Msun, radius: 3.5 kpc,
-           star_share: 0.4, position: [-60, 0, 0], velocity: [110, -35, 0]}
+           star_share: 0.4, position: [-60, 0, 0], velocity: [110, -35, 0], seed: 1}
   - init: {name: second, profile: galaxy, bodies: 15000, mass: 1e12 Msun, disc_mass: 4e10 Msun, radius: 3.5 kpc,
            star_share: 0.4, position: [60, 0, 0], velocity: [-110, 35, 0], rotation: [40, 0, 30], seed: 2}
   - tree:

@@ -68,8 +68,12 @@ static void compare_stages(comparison *c, tf_pipeline *pipeline, const tf_node *
 {
     const tf_node *was = first_stage(old_root), *is = first_stage(new_root);
     size_t k = 0;
-    for (; was && is && strcmp(kind_of(was), kind_of(is)) == 0; was = was->next, is = is->next)
-        compare_section(c, &pipeline->stages[k++].section, was->first, is->first);
+    for (; was && is && strcmp(kind_of(was), kind_of(is)) == 0; was = was->next, is = is->next) {
+        const tf_stage *stage = &pipeline->stages[k++];
+        if (stage->kind->repeats != TF_ONCE) /* its name may be in those of files */
+            compare(c, stage->kind->name, "name", was->first, is->first, false);
+        compare_section(c, &stage->section, was->first, is->first);
+    }
     if (was || is)
         tf_text_add(&c->changes, "\n  stage %zu was %s, and is now %s", k + 1, kind_of(was), kind_of(is));
 }

@@ -12,6 +12,7 @@ typedef enum tf_option_type {
     TF_OPTION_INTEGER,
     TF_OPTION_REAL,
     TF_OPTION_INTERVAL, /* a time between outputs, on which the steps must land */
+    TF_OPTION_MOMENT,
     TF_OPTION_CADENCE,
     TF_OPTION_VECTOR,
     TF_OPTION_LIST,
@@ -29,6 +30,13 @@ typedef struct tf_by_type {
     double value[TF_TYPE_SLOTS];
     unsigned given; /* a bit for each slot */
 } tf_by_type;
+
+/* A time, or "start" or "end". The plan turns those into the times that they were when the run began. */
+typedef enum tf_anchor { TF_AT_TIME, TF_AT_START, TF_AT_END } tf_anchor;
+typedef struct tf_moment {
+    tf_anchor anchor;
+    double time;
+} tf_moment;
 
 enum { TF_MAX_LIST = 16 };
 typedef struct tf_list {
@@ -82,6 +90,7 @@ extern const char *const tf_booleans[];
 #define TF_LIST_OF(owner, member, of) TF_OPTION_(owner, member, tf_list, TF_OPTION_LIST), .dimension = (of)
 #define TF_TRACK(owner, member, of, values)                                                                  \
     TF_OPTION_(owner, member, tf_track, TF_OPTION_TRACK), .dimension = (of), .width = (values)
+#define TF_MOMENT(owner, member) TF_OPTION_(owner, member, tf_moment, TF_OPTION_MOMENT), .dimension = TF_TIME
 #define TF_CADENCE(owner, member) TF_OPTION_(owner, member, tf_cadence, TF_OPTION_CADENCE)
 #define TF_TEXT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_TEXT)
 #define TF_INPUT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_INPUT)

@@ -61,6 +61,9 @@ static void resolve_option(tf_document *document, tf_node *map, const tf_option 
     case TF_OPTION_INTERVAL:
         tf_node_add_number(document, map, option->name, *(const double *)value);
         break;
+    case TF_OPTION_MOMENT:
+        tf_node_add_number(document, map, option->name, ((const tf_moment *)value)->time);
+        break;
     case TF_OPTION_CADENCE:
         resolve_cadence(document, map, option->name, value);
         break;
@@ -131,6 +134,8 @@ void tf_describe_option(const tf_option *option, tf_text *text)
                     quantity);
     else if (option->type == TF_OPTION_TEXT || option->type == TF_OPTION_INPUT)
         tf_text_add(text, "path");
+    else if (option->type == TF_OPTION_MOMENT)
+        tf_text_add(text, "time, start or end");
     else if (option->type == TF_OPTION_CADENCE)
         tf_text_add(text, "wall time, or N steps");
     else if (option->type == TF_OPTION_VECTOR)

@@ -56,6 +56,16 @@ static tf_status parse_cadence(const tf_node *node, tf_cadence *cadence, tf_erro
     return TF_OK;
 }
 
+static tf_status parse_moment(const tf_option *option, const tf_node *node, const tf_units *units,
+                              tf_moment *moment, tf_error *error)
+{
+    const char *word = node->kind == TF_SCALAR ? node->text : "";
+    moment->anchor = strcasecmp(word, "start") == 0 ? TF_AT_START
+                     : strcasecmp(word, "end") == 0 ? TF_AT_END
+                                                    : TF_AT_TIME;
+    return moment->anchor == TF_AT_TIME ? parse_real(option, node, units, &moment->time, error) : TF_OK;
+}
+
 static tf_status parse_vector(const tf_option *option, const tf_node *node, const tf_units *units,
                               double vector[3], tf_error *error)
 {
@@ -197,6 +207,8 @@ tf_status tf_parse_value(const tf_option *option, const tf_node *node, const tf_
     case TF_OPTION_REAL:
     case TF_OPTION_INTERVAL:
         return parse_real(option, node, context->units, value, error);
+    case TF_OPTION_MOMENT:
+        return parse_moment(option, node, context->units, value, error);
     case TF_OPTION_CADENCE:
         return parse_cadence(node, value, error);
     case TF_OPTION_VECTOR:

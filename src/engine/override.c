@@ -10,11 +10,11 @@ static const tf_node *first_stage(const tf_node *root)
     return list && list->kind == TF_LIST ? list->first : NULL;
 }
 
-/* A stage's own name wins over its kind. */
+/* A stage's own name wins over its kind. Of several of a kind, the kind means the only one without a name. */
 static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *nearest, tf_node **found,
                             tf_error *error)
 {
-    int of_kind = 0;
+    int of_kind = 0, nameless = 0;
     for (const tf_node *item = first_stage(root); item; item = item->next) {
         tf_node *stage = item->kind == TF_MAP ? item->first : NULL;
         if (!stage)
@@ -25,13 +25,14 @@ static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *n
             *found = stage;
             return TF_OK;
         }
-        if (strcmp(stage->key, name) == 0) {
-            *found = stage;
+        if (strcasecmp(stage->key, name) == 0) {
+            *found = label && nameless > 0 ? *found : stage;
             of_kind++;
+            nameless += !label;
         }
         tf_nearest_offer(nearest, label ? label : stage->key);
     }
-    if (of_kind > 1)
+    if (of_kind > 1 && nameless != 1)
         return TF_REFUSE(error,
                          "the pipeline has %d %s stages; give each a name and use that, or say all.OPTION",
                          of_kind, name);
@@ -65,14 +66,26 @@ static tf_status assign(tf_document *document, tf_node *node, const char *text, 
     return TF_OK;
 }
 
-static tf_status assign_to_all(tf_document *document, const tf_node *root, const char *key, const char *text,
+/* `keys` is the rest of a dotted path, and may be empty. */
+static tf_status assign_below(tf_document *document, tf_node *node, const char *keys, const char *text,
+                              tf_place place, tf_error *error)
+{
+    for (size_t length; node && *(keys += strspn(keys, ".")); keys += length) {
+        const char *key = tf_document_text(document, keys, length = strcspn(keys, "."));
+        node = key ? descend(document, node, key, place) : NULL;
+    }
+    return node ? assign(document, node, text, place, error) : TF_OUT_OF_MEMORY(error);
+}
+
+static tf_status assign_to_all(tf_document *document, const tf_node *root, char *keys, const char *text,
                                tf_place place, tf_error *error)
 {
+    const char *key = strsep(&keys, ".");
     bool is_stated = false;
     for (const tf_node *item = first_stage(root); item; item = item->next) {
         tf_node *option = item->kind == TF_MAP ? tf_node_find(item->first, key) : NULL;
         if (option)
-            TF_TRY(assign(document, option, text, place, error));
+            TF_TRY(assign_below(document, option, keys ? keys : "", text, place, error));
         is_stated = is_stated || option;
     }
     return is_stated ? TF_OK
@@ -87,25 +100,25 @@ tf_status tf_apply_override(tf_document *document, tf_node *root, const char *co
     const tf_place place = {.origin = tf_document_text(document, label.text, strlen(label.text))};
     const char *equals = strchr(override, '=');
     TF_TRY(tf_path_format(&path, error, "%.*s", equals ? (int)(equals - override) : 0, override));
-    char *rest = NULL;
-    const char *key = strtok_r(path.text, ".", &rest);
-    if (!key || !equals)
+    const char *key = path.text;
+    char *rest = path.text + strcspn(path.text, ".");
+    if (*rest)
+        *rest++ = '\0';
+    if (!*key || !equals)
         return TF_REFUSE_AT(place, error, "expected KEY=VALUE, as in time.end=20");
 
     tf_nearest nearest = {.word = key};
     tf_node *node = NULL;
     for (const char *const *top = top_keys; *top; top++) {
         tf_nearest_offer(&nearest, *top);
-        if (strcmp(*top, key) == 0)
+        if (strcasecmp(*top, key) == 0)
             node = descend(document, root, key, place);
     }
     if (!node && !document->failed) {
         const tf_status status = find_stage(root, key, &nearest, &node, error);
-        if (status != TF_OK && strcmp(key, "all") == 0)
+        if (status != TF_OK && strcasecmp(key, "all") == 0)
             return assign_to_all(document, root, rest, equals + 1, place, error);
         TF_TRY(tf_at(status, place, error));
     }
-    while (node && (key = strtok_r(NULL, ".", &rest)))
-        node = descend(document, node, key, place);
-    return node ? assign(document, node, equals + 1, place, error) : TF_OUT_OF_MEMORY(error);
+    return assign_below(document, node, rest, equals + 1, place, error);
 }

@@ -47,6 +47,19 @@ static tf_status check_readable(const tf_run *run, tf_error *error)
     return tf_in_context(status, error, "%s, with its defaults filled in", run->pipeline->path);
 }
 
+static void fix_moments(tf_run *run, double start, double end)
+{
+    TF_EACH_STAGE (stage, run->pipeline)
+        TF_EACH_OPTION (option, stage->kind->options) {
+            if (option->type != TF_OPTION_MOMENT)
+                continue;
+            tf_moment *moment = (tf_moment *)((char *)stage->section.values + option->offset);
+            moment->time = moment->anchor == TF_AT_START ? start
+                           : moment->anchor == TF_AT_END ? end
+                                                         : moment->time;
+        }
+}
+
 static tf_status plan_time(tf_run *run, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
@@ -61,6 +74,9 @@ static tf_status plan_time(tf_run *run, tf_error *error)
         return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)",
                             tf_number(end).text, tf_number(start).text,
                             tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
+    run->first_end = end;
+    tf_keep_since(run, 2, "time", "first_end", (tf_array){TF_FLOAT64, 1, .data = &run->first_end});
+    fix_moments(run, start, run->first_end);
     if (is_resuming) { /* pipelines record the step in use, which the one asked for at the start stands for */
         const double step = pipeline->time.step == run->clock.longest ? run->clock.dt : pipeline->time.step;
         TF_TRY(tf_pipeline_resolve(pipeline, &(tf_time_settings){start, end, step}, &run->resolved, error));

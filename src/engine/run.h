@@ -17,6 +17,7 @@ struct tf_run {
 
     double input_time; /* set by a survey; the start, unless the pipeline gives one */
     tf_clock clock;
+    double first_end; /* time.end before any extension */
     int64_t stride;   /* the ticks that the pass under way takes */
     tf_text resolved; /* the pipeline, with every option stated */
 

@@ -69,7 +69,8 @@ tf_status tf_write_picture(const char *path, const tf_picture *picture, tf_error
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = picture->width,
                        .height = picture->height,
-                       .format = PNG_FORMAT_RGB};
+                       .format = PNG_FORMAT_RGB,
+                       .flags = PNG_IMAGE_FLAG_FAST};
     png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
     tf_canvas canvas = {(int)picture->width, (int)picture->height,
                         malloc((size_t)picture->width * picture->height * sizeof(tf_colour))};

@@ -67,6 +67,9 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     tf_text_add(&self->header, "time,centre_x,centre_y,centre_z,velocity_x,velocity_y,velocity_z,bound_mass,"
                                "bound_fraction,bound_radius");
     for (size_t k = 0; k < self->percent.count; k++) {
+        if (k > 0 && self->percent.values[k] <= self->percent.values[k - 1])
+            return TF_REFUSE_AT(tf_place_of(&stage->section, "percent"), error,
+                                "%s.percent: each must be above the one before", stage->section.name);
         tf_text_add(&self->header, ",radius_%s", tf_number(self->percent.values[k]).text);
         self->shares.values[self->shares.count++] = self->percent.values[k] / 100;
     }

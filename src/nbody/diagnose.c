@@ -10,6 +10,7 @@ typedef struct diagnose {
     tf_text header;
     tf_series series;
     double first_energy, largest_energy_error;
+    bool has_warned;
 } diagnose;
 
 static const tf_option options[] = {
@@ -50,6 +51,22 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+/* `scale` is the size of the energy's parts, since their sum may be near 0. A field that moves does work. */
+static void warn_of_energy(diagnose *self, const tf_run *run, double change, double scale)
+{
+    const tf_nbody *nbody = run->state;
+    for (size_t k = 0; k < nbody->host_count; k++)
+        if (nbody->hosts[k]->centre.rows > 1)
+            return;
+    if (self->has_warned || fabs(change) <= 0.02 * scale)
+        return;
+    self->has_warned = true;
+    tf_say(
+        &run->log, TF_WARNING,
+        "by time %.6g the energy has changed by %.2g%% of its parts: the steps are too long for some orbits",
+        tf_clock_time(&run->clock), 100 * fabs(change) / scale);
+}
+
 static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS], tf_error *error)
 {
     const tf_nbody *nbody = run->state;
@@ -63,6 +80,8 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     const double energy_error =
         energy == self->first_energy ? 0 : (energy - self->first_energy) / fabs(self->first_energy);
     self->largest_energy_error = fmax(self->largest_energy_error, fabs(energy_error));
+
+    warn_of_energy(self, run, energy - self->first_energy, kinetic + fabs(own) + fabs(external));
 
     double row[TF_MAX_COLUMNS] = {tf_clock_time(&run->clock),
                                   kinetic,
@@ -92,9 +111,11 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         return TF_OK;
     TF_TRY(tf_run_open_outputs(run, error));
     const tf_nbody *nbody = run->state;
-    const tf_census census = {tf_motion_of(run),
-                              nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number(nbody->count),
-                              .radius = INFINITY, .parts = self->parts};
+    tf_census census = {tf_motion_of(run),
+                        nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number(nbody->count),
+                        .radius = INFINITY, .parts = self->parts};
+    if (nbody->host_count > 0)
+        tf_track_at(&nbody->hosts[0]->centre, tf_clock_time(&run->clock), census.host_centre);
     tf_totals totals;
     TF_TRY(tf_take_census(run->device, &census, &totals, error));
     return add_row(self, run, totals.sum, error);

@@ -54,7 +54,7 @@ static tf_status check_softening(const force *self, const tf_nbody *nbody, tf_er
 {
     for (int type = 0; type < TF_TYPES; type++)
         if (nbody->count_of_type[type] > 0 && !(self->softening.given >> type & 1))
-            return TF_REFUSE(error, "force.softening gives no length for type %d, which has %lld bodies",
+            return TF_REFUSE(error, "force.softening gives no length for type %d, of which the run has %lld",
                              type, (long long)nbody->count_of_type[type]);
     return TF_OK;
 }

@@ -59,6 +59,20 @@ static tf_status survey_file(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+static void warn_of_twins(const tf_stage *stage, tf_run *run)
+{
+    const tf_init *self = stage->section.values;
+    for (const tf_stage *earlier = run->pipeline->stages; earlier < stage; earlier++) {
+        const tf_init *other = earlier->kind == stage->kind ? earlier->section.values : NULL;
+        if (other && !other->file && other->profile == self->profile && other->seed == self->seed &&
+            TF_MIN(other->bodies, self->bodies) > 1) {
+            tf_say(&run->log, TF_WARNING, "%s draws the same bodies as an earlier init: give it another seed",
+                   stage->section.name);
+            return;
+        }
+    }
+}
+
 static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
@@ -67,6 +81,8 @@ static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
         TF_TRY(tf_at(survey_file(stage, run, error), tf_place_of(&stage->section, "file"), error));
     else
         TF_TRY(tf_init_describe(&stage->section, error));
+    if (!self->file)
+        warn_of_twins(stage, run);
     for (int type = 0; type < TF_TYPES; type++) {
         int64_t *count = &nbody->count_of_type[type_for(self, type)];
         if (__builtin_add_overflow(*count, self->header.count[type], count))
@@ -120,11 +136,16 @@ static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, doub
 {
     const tf_nbody *nbody = run->state;
     const int64_t enough_steps = 1 << 20;
-    int64_t steps = run->clock.steps;
+    const double arrival = ((const tf_init *)stage->section.values)->placed_at.time;
+    const double whole_steps = ceil(fabs(arrival - run->clock.start) / run->clock.dt * (1 - 1e-12));
+    if (whole_steps > (double)TF_MAX(run->clock.steps, 100 * enough_steps))
+        return TF_REFUSE_AT(tf_place_of(&stage->section, "placed_at"), error,
+                            "this lies %.3g steps from the start, which is too far to follow an orbit",
+                            whole_steps);
+    int64_t steps = (int64_t)whole_steps;
     for (int level = 1; level < nbody->levels.count && steps < enough_steps; level++)
         steps *= 2;
-    tf_follow_orbit(nbody->hosts, nbody->host_count, run->clock.end, run->clock.start, steps, position,
-                    velocity);
+    tf_follow_orbit(nbody->hosts, nbody->host_count, arrival, run->clock.start, steps, position, velocity);
     if (!isfinite(tf_inner(position, position) + tf_inner(velocity, velocity)))
         return TF_REFUSE_AT(tf_place_of(&stage->section, "position"), error,
                             "this orbit meets the centre of an external field, where that is not finite");
@@ -142,7 +163,7 @@ static tf_status place(const tf_stage *stage, const tf_run *run, const tf_partic
     double position[3], velocity[3];
     memcpy(position, self->position, sizeof position);
     memcpy(velocity, self->velocity, sizeof velocity);
-    if (self->placed_at == TF_AT_END)
+    if (tf_given(&stage->section, "placed_at"))
         TF_TRY(follow_backwards(stage, run, position, velocity, error));
     for (const tf_particles *part = parts; part < parts + TF_TYPES; part++)
 #pragma omp parallel for if (part->count > 1 << 16)

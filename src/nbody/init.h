@@ -5,15 +5,14 @@
 #include "src/engine/options.h"
 #include "src/nbody/equilibria.h"
 
-enum { TF_AT_START, TF_AT_END };
-
 typedef struct tf_init {
     const char *file;
     int profile, halo;
     int64_t bodies, seed, type;
     double mass, radius, virial_ratio, w0, concentration, black_hole;
     double disc_mass, disc_height, toomre_q, bulge_mass, bulge_radius, halo_radius, star_share;
-    int tracers, placed_at;
+    int tracers;
+    tf_moment placed_at;
     double rotation[3], position[3], velocity[3];
 
     /* What the source holds, by its own types. */

@@ -4,7 +4,6 @@ static const char *const profiles[] = {[TF_PLUMMER] = "plummer",     [TF_UNIFORM
                                        [TF_UNIFORM_CUBE] = "cube",   [TF_KING] = "king",
                                        [TF_HERNQUIST] = "hernquist", [TF_NFW] = "nfw",
                                        [TF_GALAXY] = "galaxy",       NULL};
-static const char *const moments[] = {[TF_AT_START] = "start", [TF_AT_END] = "end", NULL};
 
 enum { HERNQUIST_HALO, NFW_HALO };
 static const char *const haloes[] = {[HERNQUIST_HALO] = "hernquist", [NFW_HALO] = "nfw", NULL};
@@ -83,9 +82,9 @@ const tf_option tf_init_options[] = {
      .if_unset = "0.2 times radius", .help = "The bulge's scale length."},
     {TF_REAL(tf_init, halo_radius, TF_LENGTH), .is_positive = true, FOR_GALAXIES,
      .if_unset = "10 times radius for hernquist, and 6 times for nfw", .help = "The halo's scale length."},
-    {TF_REAL(tf_init, star_share, TF_PURE), .fallback = "0.3", .least = 0.001, .most = 0.999, FOR_GALAXIES,
-     .help =
-         "The share of the bodies that go to the disc and the bulge, where they have about equal masses."},
+    {TF_REAL(tf_init, star_share, TF_PURE), .fallback = "0.3", .least = 0.001, .most = 1, FOR_GALAXIES,
+     .help = "The share of the bodies that go to the disc and the bulge, where they have about equal masses. "
+             "With 1 the halo gets none, and is left to an external stage."},
     {TF_FLAG(tf_init, tracers), .fallback = "false",
      .help = "Takes their masses away afterwards, so that they feel gravity and exert none."},
     {TF_VECTOR(tf_init, rotation, TF_PURE), .fallback = "[0, 0, 0]",
@@ -95,9 +94,9 @@ const tf_option tf_init_options[] = {
      .help = "Is then added to every position."},
     {TF_VECTOR(tf_init, velocity, TF_VELOCITY), .fallback = "[0, 0, 0]",
      .help = "Is then added to every velocity."},
-    {TF_CHOICE(tf_init, placed_at, moments), .fallback = "start",
-     .help = "With end, position and velocity are to be reached at time.end: that orbit is followed "
-             "backwards in the external fields."},
+    {TF_MOMENT(tf_init, placed_at), .if_unset = "start",
+     .help = "When that position and velocity are to be reached. The orbit is followed from there to the "
+             "start, in the external fields."},
     {0},
 };
 
@@ -136,7 +135,7 @@ static tf_status describe_galaxy(const tf_section *section, tf_error *error)
     count[TF_BULGE] =
         (size_t)((double)((size_t)self->bodies - count[TF_HALO]) * mass[TF_BULGE] / stars + 0.5);
     count[TF_DISC] = (size_t)self->bodies - count[TF_HALO] - count[TF_BULGE];
-    for (int type = TF_HALO; type <= TF_BULGE; type++)
+    for (int type = self->star_share < 1 ? TF_HALO : TF_DISC; type <= TF_BULGE; type++)
         if (mass[type] > 0 && count[type] == 0)
             return TF_REFUSE_AT(tf_place_of(section, "bodies"), error,
                                 "%s.bodies: too few to give each part of the galaxy one", section->name);

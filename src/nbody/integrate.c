@@ -1,4 +1,6 @@
 /* The integrate stage: kick-drift-kick leapfrog, with one step for all bodies or with block steps. */
+#include <stdio.h>
+
 #include "src/nbody/nbody.h"
 
 /* A shared step needs the bodies' wishes only for a warning, so it seldom asks. */
@@ -75,12 +77,15 @@ static void warn_of_long_steps(integrate *self, const tf_run *run, const tf_leve
     if (report->too_fast == 0 || self->has_warned)
         return;
     self->has_warned = true;
+    const int wanted = (int)report->deepest_wanted + 1;
+    tf_word levels = {""};
+    if (wanted <= TF_MAX_LEVELS)
+        snprintf(levels.text, sizeof levels.text, "integrate.levels: %d, or ", wanted);
     tf_say(&run->log, TF_WARNING,
-           "at time %.6g, %u %s a shorter step than %.6g. integrate.levels: %u would allow it, or a "
-           "time.step %.0f times shorter",
+           "at time %.6g, %u %s a shorter step than %.6g. That takes %sa time.step %.0f times shorter",
            tf_clock_time(&run->clock), report->too_fast, report->too_fast == 1 ? "body wants" : "bodies want",
-           ldexp(run->clock.dt, 1 - self->choice.levels), report->deepest_wanted + 1,
-           ldexp(1, (int)report->deepest_wanted + 1 - self->choice.levels));
+           ldexp(run->clock.dt, 1 - self->choice.levels), levels.text,
+           ldexp(1, wanted - self->choice.levels));
 }
 
 static tf_status choose_levels(integrate *self, const tf_run *run, tf_error *error)

@@ -1,9 +1,9 @@
 /* The tree stage: builds the octree anew, or refreshes it for a pass that has few active bodies. */
 #include "src/nbody/nbody.h"
 
-/* A refresh takes a third of the time of a build. Cells spread with every pass, most of all those of the
- * bodies on the shortest steps, and a signal waits for the next build. */
-enum { MOST_REFRESHES = 16, BODIES_PER_ACTIVE = 8 };
+/* A refresh takes a third of the time of a build, or less. Cells spread with every pass, most of all those of
+ * the bodies on the shortest steps, and a signal waits for the next build. */
+enum { MOST_REFRESHES = 32, BODIES_PER_ACTIVE = 8 };
 
 typedef struct tree {
     bool is_built, will_refresh;

@@ -211,3 +211,16 @@ def test_the_shipped_jobs_run_and_are_plotted(run):
         [sys.executable, ROOT / "scripts/plot_runs.py", "binary", "merger", "stream", "coll$ap$e"], check=True
     )
     assert imread("runs.png").shape[:2] == (1100, 1600)
+
+
+def test_a_stage_whose_name_is_in_files_keeps_it(cpu):
+    cpu(SERIES)
+    assert "write.name was stars" in cpu(SERIES, "--set", "stars.name=suns", status=2).stderr
+    pipeline = "stages: [init: {name: a}, init: {name: b, seed: 2}, analyse]"
+    cpu(pipeline, output="two")
+    assert "name was a, and is now unset" in cpu(pipeline, "--set", "a.name=null", output="two", status=2).stderr
+
+
+def test_a_kind_means_its_only_stage_without_a_name(cpu):
+    cpu(SERIES, "--set", "write.every=0.5")
+    assert (len(snapshots()), len(list(Path("out").glob("stars_*.hdf5")))) == (3, 5)

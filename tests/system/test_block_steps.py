@@ -90,7 +90,7 @@ def test_too_few_levels_give_one_warning_whose_advice_works(run, levels):
     assert report.count("a shorter step") == 1
     if levels > 1:
         assert f"{diagnostics()['too_fast'][0]:.0f} bodies want" in report
-    advice = report.split("integrate.levels: ")[1].split()[0]
+    advice = report.split("integrate.levels: ")[1].split(",")[0]
     assert "at time 0," not in run(HALO, "--set", f"integrate.levels={advice}", output="advised").stderr
     assert "at time 0," in run(HALO, "--set", f"integrate.levels={int(advice) - 1}", output="fewer").stderr
 

@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 
-from support import diagnostics, read, results, slow, snapshots, treefall, write_bodies
+from support import ROOT, diagnostics, read, results, slow, snapshots, treefall, write_bodies
 
 SHARES = np.array([0.1, 0.5, 0.9])
 
@@ -190,7 +190,12 @@ stages:
 
 
 def test_one_override_reaches_every_stage_that_states_the_option(cpu):
-    cpu("stages: [init: {bodies: 5}, init: {bodies: 6}, init: {seed: 2}, write]", "--set", "all.bodies=7")
+    pipeline = "stages: [init: {bodies: 5}, init: {bodies: 6, mass: 2}, init: {seed: 2}, write]"
+    assert cpu(pipeline, "--set", "all.bodies=7").stderr.count("give it another seed") == 1
+    assert (
+        "softening: {1: 0.5, 2: 3,"
+        in treefall("check", ROOT / "pipelines/merger.yaml", "--set", "all.softening.2=3").stdout
+    )
     assert len(read(snapshots()[0], "Masses")) == 10014
     assert "no stage" in treefall("check", "p.yaml", "--set", "all.bodys=7", status=2).stderr
 

@@ -1,5 +1,7 @@
 """External potentials, tracers, and orbits that end where they were asked to."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -186,3 +188,34 @@ def test_refusals(cpu, stages, words):
 def test_a_profile_from_the_command_line_displaces_the_options_of_another(cpu):
     cpu("stages: [init, external: {profile: miyamoto-nagai, height: 2}]")
     assert "height" not in treefall("check", "p.yaml", "--set", "external.profile=nfw").stdout
+
+
+def test_an_extended_run_keeps_its_placing_and_its_pipeline_repeats_it(cpu):
+    flags = ("--set", "init.placed_at=end", "--set", "time.step=0.001")
+    cpu(TRACER, *flags)
+    cpu(TRACER, *flags, "--set", "time.end=2")
+    cpu(Path("out/pipeline.yaml"), output="again")
+    assert np.array_equal(read(snapshots()[-1], "Coordinates"), read(snapshots("again")[-1], "Coordinates"))
+    assert "placed_at was 1, and is now 2" in cpu(TRACER, *flags, "--set", "init.placed_at=2", status=2).stderr
+
+
+def test_the_virial_ratio_does_not_depend_on_where_the_host_is(run):
+    run("""
+stages: [init: {tracers: true, radius: 1, position: [50, 0, 0]},
+         external: {profile: plummer, centre: [50, 0, 0]}, diagnose]
+""")
+    assert diagnostics()["virial_ratio"][0] == pytest.approx(1, abs=0.02)
+
+
+def test_a_spoilt_energy_is_warned_of(cpu):
+    pipeline = "time: {end: 3, step: 0.1}\nstages: [init: {tracers: true, bodies: 500}, external, integrate, diagnose]"
+    assert cpu(pipeline).stderr.count("the steps are too long") == 1
+
+
+def test_a_disc_is_in_balance_in_a_rigid_halo(cpu):
+    cpu("""
+stages: [init: {profile: galaxy, star_share: 1, bodies: 5e4, halo: nfw}, tree, force,
+         external: {profile: nfw, mass: 0.96, radius: 6, concentration: 10}, diagnose, write]
+""")
+    assert read(snapshots()[0], "Masses").sum() == pytest.approx(0.04)
+    assert diagnostics()["virial_ratio"][0] == pytest.approx(1, abs=0.015)

@@ -174,7 +174,8 @@ static void check_totals(const host_motion *host, double radius, const double ce
                               tf_weight_by_mass(),
                               {centre[0], centre[1], centre[2]},
                               radius,
-                              placed->parts};
+                              placed->parts,
+                              {1, 0, 0}};
     tf_totals found;
     assert_ok(tf_take_census(device_under_test, &census, &found, &error));
     double expected[TF_TOTALS] = {0};
@@ -188,7 +189,7 @@ static void check_totals(const host_motion *host, double radius, const double ce
                                             (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) / 2,
                                             host->field[row].potential / 2,
                                             host->external[row].potential,
-                                            x[0] * a[0] + x[1] * a[1] + x[2] * a[2],
+                                            (at[0] - 1) * a[0] + at[1] * a[1] + at[2] * a[2],
                                             v[0],
                                             v[1],
                                             v[2],
