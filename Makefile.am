@@ -17,11 +17,19 @@ treefall_SOURCES = \
 	src/cli/bench.c \
 	src/cli/check.c \
 	src/cli/cli.h \
+	src/cli/completion.c \
 	src/cli/console.c \
 	src/cli/console.h \
+	src/cli/export.c \
 	src/cli/info.c \
+	src/cli/info.h \
+	src/cli/info_bodies.c \
 	src/cli/main.c \
+	src/cli/man_page.c \
+	src/cli/reference.c \
+	src/cli/reference.h \
 	src/cli/run.c \
+	src/cli/schema.c \
 	src/cli/slurm.c \
 	src/cli/stages.c \
 	src/cli/sweep.c \
@@ -33,6 +41,8 @@ treefall_DEPENDENCIES = $(DEPENDENCIES)
 noinst_LIBRARIES = libtreefall.a libportable.a
 libtreefall_a_SOURCES = \
 	src/base/array.h \
+	src/base/decimal.c \
+	src/base/decimal.h \
 	src/base/device.h \
 	src/base/error.c \
 	src/base/error.h \
@@ -48,12 +58,16 @@ libtreefall_a_SOURCES = \
 	src/base/track.h \
 	src/base/units.c \
 	src/base/units.h \
+	src/io/binary.h \
 	src/io/canvas.c \
 	src/io/canvas.h \
+	src/io/columns.c \
+	src/io/columns.h \
 	src/io/document.c \
 	src/io/document.h \
 	src/io/files.c \
 	src/io/files.h \
+	src/io/formats.h \
 	src/io/gadget_binary.c \
 	src/io/gadget_hdf5.c \
 	src/io/h5.c \
@@ -61,6 +75,10 @@ libtreefall_a_SOURCES = \
 	src/io/h5_internal.h \
 	src/io/h5_read.c \
 	src/io/h5_write.c \
+	src/io/json.c \
+	src/io/json.h \
+	src/io/lines.c \
+	src/io/lines.h \
 	src/io/numbered.c \
 	src/io/numbered.h \
 	src/io/particles.c \
@@ -71,7 +89,10 @@ libtreefall_a_SOURCES = \
 	src/io/series.h \
 	src/io/snapshot.c \
 	src/io/snapshot.h \
+	src/io/table.c \
+	src/io/tipsy.c \
 	src/io/yaml.c \
+	src/io/yaml_file.c \
 	src/engine/arena.c \
 	src/engine/arena.h \
 	src/engine/backend.c \
@@ -125,6 +146,7 @@ libtreefall_a_SOURCES = \
 	src/nbody/hosts.h \
 	src/nbody/init.c \
 	src/nbody/init.h \
+	src/nbody/init_file.c \
 	src/nbody/init_options.c \
 	src/nbody/integrate.c \
 	src/nbody/king.c \
@@ -136,6 +158,7 @@ libtreefall_a_SOURCES = \
 	src/nbody/octree.h \
 	src/nbody/profiles.c \
 	src/nbody/profiles.h \
+	src/nbody/rehearsal.c \
 	src/nbody/render.c \
 	src/nbody/smoothing.c \
 	src/nbody/smoothing.h \
@@ -231,6 +254,19 @@ CLEANFILES += job_script.inc
 job_script.inc: pipelines/job.sbatch
 	$(AM_V_GEN)sed -n '/From here on/,$$ { s/[\\"]/\\&/g; s/.*/"&",/p; }' $(srcdir)/pipelines/job.sbatch >$@
 
+# The program prints these from its own tables.
+completiondir = $(datadir)/bash-completion/completions
+nodist_man_MANS = treefall.1
+nodist_pkgdata_DATA = pipeline.schema.json
+nodist_completion_DATA = completion/treefall
+CLEANFILES += $(nodist_man_MANS) $(nodist_pkgdata_DATA) $(nodist_completion_DATA)
+treefall.1: treefall$(EXEEXT)
+	$(AM_V_GEN)./treefall export man >$@.tmp && mv $@.tmp $@
+pipeline.schema.json: treefall$(EXEEXT)
+	$(AM_V_GEN)./treefall export schema >$@.tmp && mv $@.tmp $@
+completion/treefall: treefall$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) completion && ./treefall export bash >$@.tmp && mv $@.tmp $@
+
 pipelinesdir = $(pkgdatadir)/pipelines
 dist_pipelines_DATA = \
 	pipelines/binary.yaml \
@@ -246,11 +282,13 @@ dist_pipelines_SCRIPTS = scripts/plot_runs.py
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = \
+	docs/analysis.md \
 	docs/building.md \
 	docs/cluster.md \
 	docs/contributing.md \
 	docs/files.md \
 	docs/galaxies.md \
+	docs/input.md \
 	docs/merger.png \
 	docs/stream.png \
 	docs/methods.md \

@@ -47,9 +47,30 @@ tests_system_treefall_faulty_CPPFLAGS += -DWITH_CUDA
 tests_system_treefall_faulty_LDFLAGS += -Wl,--wrap=cudaMalloc,--wrap=cudaMallocHost
 endif
 
+# These need clang: see scripts/fuzz.
+EXTRA_PROGRAMS = tests/fuzz/gadget_binary tests/fuzz/pipeline tests/fuzz/table tests/fuzz/tipsy tests/fuzz/words
+FUZZ_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
+tests_fuzz_gadget_binary_SOURCES = tests/fuzz/gadget_binary.c $(FUZZ_SOURCES)
+tests_fuzz_gadget_binary_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_gadget_binary_DEPENDENCIES = $(DEPENDENCIES)
+tests_fuzz_pipeline_SOURCES = tests/fuzz/pipeline.c $(FUZZ_SOURCES)
+tests_fuzz_pipeline_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_pipeline_DEPENDENCIES = $(DEPENDENCIES)
+tests_fuzz_table_SOURCES = tests/fuzz/table.c $(FUZZ_SOURCES)
+tests_fuzz_table_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_table_DEPENDENCIES = $(DEPENDENCIES)
+tests_fuzz_tipsy_SOURCES = tests/fuzz/tipsy.c $(FUZZ_SOURCES)
+tests_fuzz_tipsy_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_tipsy_DEPENDENCIES = $(DEPENDENCIES)
+tests_fuzz_words_SOURCES = tests/fuzz/words.c $(FUZZ_SOURCES) src/cli/sweep.c
+tests_fuzz_words_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_words_DEPENDENCIES = $(DEPENDENCIES)
+EXTRA_DIST += tests/fuzz/make_seeds.py
+
 SYSTEM_TESTS = \
 	tests/system/test_analysis.py \
 	tests/system/test_block_steps.py \
+	tests/system/test_check.py \
 	tests/system/test_commands.py \
 	tests/system/test_dynamics.py \
 	tests/system/test_equilibria.py \
@@ -59,9 +80,10 @@ SYSTEM_TESTS = \
 	tests/system/test_layers.py \
 	tests/system/test_outputs.py \
 	tests/system/test_pipeline_errors.py \
+	tests/system/test_readers.py \
 	tests/system/test_resume.py \
 	tests/system/test_slurm.py
-EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/leaks.supp tests/system/paraview_reader.py tests/system/support.py
+EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py tests/system/support.py
 
 if PYTEST
 TESTS += $(SYSTEM_TESTS)

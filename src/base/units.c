@@ -2,9 +2,11 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/decimal.h"
 #include "src/base/text.h"
 
 #define G_IN_CGS 6.67430e-8 /* CODATA 2018 */
@@ -18,7 +20,7 @@ static const struct named_unit {
     {"cm", TF_LENGTH, 1},
     {"m", TF_LENGTH, 1e2},
     {"km", TF_LENGTH, 1e5},
-    {"AU", TF_LENGTH, 1.495978707e13},
+
     {"au", TF_LENGTH, 1.495978707e13},
     {"pc", TF_LENGTH, TF_PARSEC_IN_CM},
     {"kpc", TF_LENGTH, 3.0856775814913673e21},
@@ -78,7 +80,8 @@ tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_uni
     tf_display_unit best = {"", 1};
     for (const struct named_unit *unit = named_units; unit < named_units + TF_COUNT(named_units); unit++) {
         const double scale = units->in_cgs[dimension] / unit->in_cgs;
-        if (!units->is_nominal && unit->dimension == dimension &&
+        const bool is_usual = dimension != TF_VELOCITY || !strstr(unit->name, "yr");
+        if (!units->is_nominal && unit->dimension == dimension && is_usual &&
             (!*best.name || fabs(typical) * scale >= 0.999))
             best = (tf_display_unit){unit->name, scale};
     }
@@ -88,18 +91,65 @@ tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_uni
 /* Returns what follows the number and its spaces, or NULL if the text starts with no finite decimal. */
 static const char *read_decimal(const char *text, double *number)
 {
-    char *end = NULL;
-    *number = strtod(text, &end);
-    if (end == text || !isfinite(*number) || strspn(text, "0123456789+-.eE") < (size_t)(end - text))
+    tf_decimal decimal = {0};
+    const size_t length = tf_read_decimal(text, strlen(text), &decimal);
+    if (length == 0 || !isfinite(decimal.value))
         return NULL;
-    return end + strspn(end, " ");
+    *number = decimal.value;
+    return text + length + strspn(text + length, " \t");
+}
+
+/* Such as 1,500: a thousand and a half, or one and a half. */
+static bool may_group_thousands(const char *text)
+{
+    const char *first = text + strspn(text, "+-"), *comma = first + strspn(first, "0123456789");
+    return *first != '0' && comma > first && comma - first <= 3 && *comma == ',' &&
+           strspn(comma + 1, "0123456789") == 3 && !isalpha((unsigned char)comma[4]);
+}
+
+/* Other ways to write a unit, without case, spaces and the signs of spell_plainly. */
+static const char *const spellings[][2] = {
+    {"parsec", "pc"},
+    {"kiloparsec", "kpc"},
+    {"msol", "Msun"},
+    {"msolar", "Msun"},
+    {"mo", "Msun"},
+    {"modot", "Msun"},
+    {"solmass", "Msun"},
+    {"m\xe2\x98\x89", "Msun"},
+    {"m\xe2\x8a\x99", "Msun"},
+    {"kms", "km/s"},
+    {"kms-1", "km/s"},
+    {"km/sec", "km/s"},
+    {"cms-1", "cm/s"},
+    {"ms-1", "m/s"},
+    {"pcmyr", "pc/Myr"},
+    {"kpcmyr", "kpc/Myr"},
+    {"kpcgyr", "kpc/Gyr"},
+    {"years", "yr"},
+    {"year", "yr"},
+    {"days", "day"},
+};
+
+static tf_word spell_plainly(const char *name)
+{
+    tf_word plain = {""};
+    for (size_t length = 0; *name && length + 1 < sizeof plain.text; name++)
+        if (!strchr(" _^*.{}$\\", *name))
+            plain.text[length++] = *name;
+    for (size_t k = 0; k < TF_COUNT(spellings); k++)
+        if (strcasecmp(plain.text, spellings[k][0]) == 0)
+            snprintf(plain.text, sizeof plain.text, "%s", spellings[k][1]);
+    return plain;
 }
 
 static tf_status look_up(const char *name, tf_dimension dimension, double *in_cgs, tf_error *error)
 {
+    const tf_word plain = spell_plainly(name);
     tf_nearest nearest = {.word = name};
     for (const struct named_unit *unit = named_units; unit < named_units + TF_COUNT(named_units); unit++) {
-        if (strcmp(unit->name, name) == 0) {
+        /* mpc is a milliparsec, and not a Mpc. */
+        if (strcasecmp(unit->name, plain.text) == 0 && strcmp(plain.text, "mpc") != 0) {
             *in_cgs = unit->in_cgs;
             return unit->dimension == dimension
                        ? TF_OK
@@ -117,6 +167,8 @@ tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_u
                             tf_error *error)
 {
     const char *unit = read_decimal(text, value);
+    if (may_group_thousands(text))
+        return TF_REFUSE(error, "'%s' is ambiguous: leave the comma out, or write a point", text);
     if (unit && !*unit)
         return TF_OK;
     if (!unit || dimension == TF_PURE || !isalpha((unsigned char)*unit))
@@ -137,6 +189,9 @@ tf_status tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs
 {
     double factor = 1;
     const char *name = read_decimal(text, &factor);
+    double power = 0;
+    if (name && *name == '^' && (name = read_decimal(name + 1, &power)))
+        factor = pow(factor, power);
     if (name && !*name)
         return TF_REFUSE(error, "'%s' names no unit", text);
     TF_TRY(look_up(name ? name : text, dimension, in_cgs, error));
@@ -173,9 +228,11 @@ tf_status tf_parse_wall_time(const char *text, double *seconds, tf_error *error)
                  {"hours", 3600}, {"d", 86400},   {"day", 86400},  {"days", 86400}};
     *seconds = read_clock_time(text);
     double number = 0;
-    const char *unit = read_decimal(text, &number);
+    const char *after_days = strpbrk(text, "dD"); /* 2d12h is not 2e12 hours */
+    const char *unit =
+        after_days && isdigit((unsigned char)after_days[1]) ? NULL : read_decimal(text, &number);
     for (size_t i = 0; unit && i < TF_COUNT(spans); i++)
-        if (strcmp(unit, spans[i].name) == 0)
+        if (strcasecmp(unit, spans[i].name) == 0)
             *seconds = number * spans[i].seconds;
     if (*seconds > 0 && isfinite(*seconds))
         return TF_OK;

@@ -37,7 +37,7 @@ typedef struct tf_display_unit {
 } tf_display_unit;
 tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_units *units);
 
-/* Reads "pc" or "1e10 Msun" as a size in cgs. */
+/* Reads "pc", "1e10 Msun" or "10^10 M_sol" as a size in cgs. */
 TF_STATUS tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs, tf_error *error);
 
 /* Reads "90 s", "30 min", "2 h", "1.5 d", "24:00:00" or "2-12:00:00" as seconds. */

@@ -8,10 +8,7 @@
 
 #include "src/cli/cli.h"
 
-static const struct flag {
-    char letter; /* identifies it here and in tf_command.flags; it is no short option */
-    const char *name, *value, *help;
-} flags[] = {
+static const tf_flag flags[] = {
     {'o', "output", "DIR", "the run directory, instead of the pipeline's"},
     {'s', "set", "KEY=VALUE", "override an option, as in --set force.accuracy=1e-4; may be repeated"},
     {'b', "backend", "auto|cuda|cpu", "where to compute; auto takes the GPU if there is one"},
@@ -20,6 +17,9 @@ static const struct flag {
     {'f', "fresh", NULL, "start anew, moving an earlier run in the directory aside"},
     {'q', "quiet", NULL, "print only warnings and errors"},
     {'n', "bodies", "N", "how many; the default is 2^22 on a GPU and 2^17 on a CPU"},
+    {'j', "json", NULL, "print JSON"},
+    {'c', "columns", "NAMES", "a table's columns, as in --columns m,x,y,z,vx,vy,vz"},
+    {'k', "skip-lines", "N", "lines at the top of a table to pass over"},
     {'T', "time", "DURATION", "the time limit of each job; the default is 24 h"},
     {'p', "partition", "NAME", "the partition to submit to"},
     {'a', "account", "NAME", "the account to charge"},
@@ -32,14 +32,21 @@ static const struct flag {
 
 enum { FLAG_BASE = 256, HELP = 'h', MAX_THREADS = 4096 };
 
+const tf_flag *tf_next_flag(const tf_command *command, const tf_flag *flag)
+{
+    for (flag = flag ? flag + 1 : flags; flag < flags + TF_COUNT(flags); flag++)
+        if (strchr(command->flags, flag->letter))
+            return flag;
+    return NULL;
+}
+
 void tf_print_usage(const tf_command *command)
 {
     printf("usage: treefall %s %s%s\n\n%s\n%s", command->name, command->operand,
            *command->flags ? " [FLAGS]" : "", command->help, *command->flags ? "\n" : "");
-    for (const struct flag *flag = flags; flag < flags + TF_COUNT(flags); flag++)
-        if (strchr(command->flags, flag->letter))
-            printf("  --%s %-*s %s\n", flag->name, (int)(22 - strlen(flag->name)),
-                   flag->value ? flag->value : "", flag->help);
+    TF_EACH_FLAG (flag, command)
+        printf("  --%s %-*s %s\n", flag->name, (int)(22 - strlen(flag->name)), flag->value ? flag->value : "",
+               flag->help);
 }
 
 static tf_status read_backend(const char *value, tf_backend *backend, tf_error *error)
@@ -91,8 +98,7 @@ static tf_status read_sbatch_option(const char *value, tf_arguments *arguments, 
     return append(arguments->sbatch_options, value, error);
 }
 
-static tf_status read_flag(const struct flag *flag, const char *value, tf_arguments *arguments,
-                           tf_error *error)
+static tf_status read_flag(const tf_flag *flag, const char *value, tf_arguments *arguments, tf_error *error)
 {
     if (flag->value && !*value)
         return TF_REFUSE(error, "needs a value: %s", flag->value);
@@ -127,6 +133,14 @@ static tf_status read_flag(const struct flag *flag, const char *value, tf_argume
         return append(arguments->sweeps, value, error);
     case 'L':
         return append(arguments->setup_lines, value, error);
+    case 'c':
+        arguments->columns = value;
+        return TF_OK;
+    case 'k':
+        return read_count(value, 0, 2000000000, &arguments->skip_lines, error);
+    case 'j':
+        arguments->json = true;
+        return TF_OK;
     case 'f':
         arguments->fresh = true;
         return TF_OK;
@@ -137,7 +151,7 @@ static tf_status read_flag(const struct flag *flag, const char *value, tf_argume
 }
 
 /* getopt accepts abbreviations, which a flag added later would make ambiguous under users' scripts. */
-static bool is_spelt_out(const struct flag *flag, const char *word)
+static bool is_spelt_out(const tf_flag *flag, const char *word)
 {
     return strncmp(word + 2, flag->name, strlen(flag->name)) == 0;
 }
@@ -167,7 +181,7 @@ tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, t
 
     /* The leading '-' returns operands in place, as code 1, and the ':' leaves the messages to us. */
     for (int word = optind, code; (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1; word = optind) {
-        const struct flag *flag = code >= FLAG_BASE ? &flags[code - FLAG_BASE] : NULL;
+        const tf_flag *flag = code >= FLAG_BASE ? &flags[code - FLAG_BASE] : NULL;
         if (code == HELP)
             arguments->help = true;
         else if (code == 1)

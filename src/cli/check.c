@@ -5,11 +5,14 @@
 #include "src/cli/cli.h"
 #include "src/cli/console.h"
 
-static tf_status print_plan(void *context, const tf_run *run, tf_error *error)
+static tf_status print_plan(void *context, tf_run *run, tf_error *error)
 {
+    if (run->pipeline->model->rehearse)
+        TF_TRY(run->pipeline->model->rehearse(run, error));
     const double arena = (double)tf_arena_bytes(&run->arena), host = (double)tf_run_host_bytes(run);
     fputs(run->resolved.data, stdout);
-    printf("\n# steps:    %" PRId64 " of %.9g\n", run->clock.steps, run->clock.dt);
+    printf("\n%s# steps:    %" PRId64 " of %.9g\n", run->contents.data ? run->contents.data : "",
+           run->clock.steps, run->clock.dt);
     printf("# on a GPU: %s of its memory, and %s of the host's\n", tf_bytes(arena).text, tf_bytes(host).text);
     printf("# on a CPU: %s of memory\n", tf_bytes(arena + host).text);
     printf("# disk:     about %s\n", tf_bytes(run->disk_bytes).text);
@@ -44,7 +47,7 @@ const tf_command tf_check_command = {
     .name = "check",
     .operand = "PIPELINE.yaml",
     .needs_operand = true,
-    .help = "Validate a pipeline, and print its options, memory and disk space. Needs no GPU.",
+    .help = "Validate a pipeline and its input; print its options, needs and warnings. Needs no GPU.",
     .flags = "os",
     .execute = execute,
 };

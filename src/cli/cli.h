@@ -13,7 +13,9 @@ typedef struct tf_arguments {
     tf_backend backend;
     int threads, bodies;
     double max_walltime;
-    bool fresh, quiet, help;
+    bool fresh, quiet, json, help;
+    const char *columns;
+    int skip_lines;
 
     /* For a job script. */
     double job_time;
@@ -32,8 +34,25 @@ typedef struct tf_command {
 } tf_command;
 
 extern const tf_command tf_run_command, tf_check_command, tf_slurm_command, tf_stages_command,
-    tf_info_command, tf_bench_command;
+    tf_info_command, tf_bench_command, tf_export_command;
+
+/* Each ends with NULL. */
+extern const tf_command *const tf_commands[];
 extern const tf_model *const tf_models[];
+
+typedef struct tf_flag {
+    char letter; /* identifies it in tf_command.flags; it is no short option */
+    const char *name, *value, *help;
+} tf_flag;
+
+/* The flags that a command takes, one after another: NULL starts and ends. */
+const tf_flag *tf_next_flag(const tf_command *command, const tf_flag *flag);
+
+#define TF_EACH_FLAG(flag, command)                                                                          \
+    for (const tf_flag *(flag) = tf_next_flag(command, NULL); (flag); (flag) = tf_next_flag(command, flag))
+
+/* To standard output, unless making the text failed. */
+TF_STATUS tf_print(const tf_text *text, tf_error *error);
 
 /* argv[0] is the command's name. */
 TF_STATUS tf_parse_arguments(const tf_command *command, int argc, char **argv, tf_arguments *arguments,
@@ -44,7 +63,7 @@ TF_STATUS tf_load_pipeline(tf_pipeline *pipeline, const tf_arguments *arguments,
 
 /* Loads and plans the pipeline without a device, and hands the plan to `use`. With `in_directory`, the plan
  * is that of a run in the output directory as it is now. */
-typedef tf_status tf_plan_user(void *context, const tf_run *run, tf_error *error);
+typedef tf_status tf_plan_user(void *context, tf_run *run, tf_error *error);
 TF_STATUS tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan_user *use, void *context,
                        tf_error *error);
 

@@ -1,16 +1,21 @@
 /* treefall info */
+#include "src/cli/info.h"
+
 #include <inttypes.h>
-#include <stdio.h>
+
 #include <sys/stat.h>
 
-#include "src/cli/cli.h"
 #include "src/io/snapshot.h"
 
-static void print_progress(const tf_clock *clock)
+static void describe_progress(const tf_clock *clock, const char *label, tf_description *d)
 {
-    printf("time %.9g of %.9g, step %" PRId64 " of %" PRId64 " (%.0f%%)\n", tf_clock_time(clock), clock->end,
-           clock->step, clock->steps,
-           clock->steps > 0 ? floor(100.0 * (double)clock->step / (double)clock->steps) : 100);
+    tf_text_add(&d->plain, "%stime %.9g of %.9g, step %" PRId64 " of %" PRId64 " (%.0f%%)\n", label,
+                tf_clock_time(clock), clock->end, clock->step, clock->steps,
+                clock->steps > 0 ? floor(100.0 * (double)clock->step / (double)clock->steps) : 100);
+    tf_json_number(&d->json, "time", tf_clock_time(clock));
+    tf_json_number(&d->json, "end", clock->end);
+    tf_json_number(&d->json, "step", (double)clock->step);
+    tf_json_number(&d->json, "steps", (double)clock->steps);
 }
 
 static tf_status read_checkpoint(const char *path, tf_clock *clock, bool *is_damaged, tf_error *error)
@@ -26,7 +31,8 @@ typedef struct verdict {
     tf_clock newest;
 } verdict;
 
-static tf_status describe_checkpoints(const char *directory, verdict *found, tf_error *error)
+static tf_status describe_checkpoints(const char *directory, verdict *found, tf_description *d,
+                                      tf_error *error)
 {
     for (int64_t number = INT64_MAX;;) {
         tf_path path;
@@ -39,19 +45,25 @@ static tf_status describe_checkpoints(const char *directory, verdict *found, tf_
         const tf_status status = read_checkpoint(path.text, &clock, &is_damaged, error);
         if (status != TF_OK && !tf_exists(path.text)) /* a live run has just pruned it */
             continue;
+        if (!is_damaged)
+            TF_TRY(status);
+        tf_json_open(&d->json, NULL, '{');
+        tf_json_text(&d->json, "file", path.text);
+        tf_json_number(&d->json, "time", is_damaged ? NAN : tf_clock_time(&clock));
+        tf_json_text(&d->json, "damage", is_damaged ? error->message : NULL);
+        tf_json_close(&d->json, '}');
         if (is_damaged) {
-            printf("checkpoint:   DAMAGED: %s\n", error->message);
+            tf_text_add(&d->plain, "checkpoint:   DAMAGED: %s\n", error->message);
             found->damaged++;
             continue;
         }
-        TF_TRY(status);
-        printf("checkpoint:   %s verifies, at time %.9g\n", path.text, tf_clock_time(&clock));
+        tf_text_add(&d->plain, "checkpoint:   %s verifies, at time %.9g\n", path.text, tf_clock_time(&clock));
         if (found->good++ == 0)
             found->newest = clock;
     }
 }
 
-static tf_status describe_diagnostics(const char *directory, tf_error *error)
+static tf_status describe_diagnostics(const char *directory, tf_description *d, tf_error *error)
 {
     tf_path path;
     tf_column time, energy;
@@ -60,82 +72,96 @@ static tf_status describe_diagnostics(const char *directory, tf_error *error)
         return TF_OK;
     TF_TRY(tf_series_scan(path.text, "time", &time, error));
     TF_TRY(tf_series_scan(path.text, "energy_error", &energy, error));
-    if (energy.rows > 0)
-        printf("energy error: %.2e at time %.9g; largest in size %.2e\n", energy.last, time.last,
-               energy.largest);
+    if (energy.rows == 0)
+        return TF_OK;
+    tf_text_add(&d->plain, "energy error: %.2e at time %.9g; largest in size %.2e\n", energy.last, time.last,
+                energy.largest);
+    tf_json_number(&d->json, "energy_error", energy.last);
+    tf_json_number(&d->json, "largest_energy_error", energy.largest);
     return TF_OK;
 }
 
-static tf_status describe_run(const char *directory, tf_error *error)
+static tf_status describe_run(const char *directory, verdict *found, tf_description *d, tf_error *error)
 {
     if (!tf_is_run_directory(directory))
         return TF_REFUSE(error, "%s is not a run directory", directory);
-    verdict found = {0};
+    tf_json_text(&d->json, "kind", "run");
+    tf_json_open(&d->json, "checkpoints", '[');
+    TF_TRY(describe_checkpoints(directory, found, d, error));
+    tf_json_close(&d->json, ']');
+    const bool is_running = tf_is_being_run(directory),
+               is_complete = found->good > 0 && found->newest.step == found->newest.steps;
+    const char *state = is_running ? "running" : is_complete ? "complete" : "stopped";
+    tf_text_add(&d->plain, "state:        %s%s\n", state,
+                is_running || is_complete ? ""
+                : found->good > 0         ? "; can be resumed"
+                                          : ", with no usable checkpoint");
+    tf_json_text(&d->json, "state", state);
+    if (found->good > 0)
+        describe_progress(&found->newest, "safe up to:   ", d);
     int64_t last = 0;
-    TF_TRY(describe_checkpoints(directory, &found, error));
-    const bool is_complete = found.good > 0 && found.newest.step == found.newest.steps;
-    printf("state:        %s\n", tf_is_being_run(directory) ? "running"
-                                 : is_complete              ? "complete"
-                                 : found.good > 0           ? "stopped; can be resumed"
-                                                            : "stopped, with no usable checkpoint");
-    if (found.good > 0) {
-        printf("safe up to:   ");
-        print_progress(&found.newest);
-    }
     TF_TRY(tf_find_numbered(directory, &tf_snapshot_names, INT64_MAX, &last, error));
+    const tf_word name = tf_numbered_name(&tf_snapshot_names, last);
     if (last >= 0)
-        printf("snapshots:    up to %s\n", tf_numbered_name(&tf_snapshot_names, last).text);
-    TF_TRY(describe_diagnostics(directory, error));
-    return found.damaged > 0 ? TF_FAIL(error, "%d of the %d checkpoints are damaged", found.damaged,
-                                       found.damaged + found.good)
-                             : TF_OK;
+        tf_text_add(&d->plain, "snapshots:    up to %s\n", name.text);
+    tf_json_text(&d->json, "last_snapshot", last >= 0 ? name.text : NULL);
+    return describe_diagnostics(directory, d, error);
 }
 
-static tf_status describe_checkpoint(const char *path, tf_error *error)
+static tf_status describe_checkpoint(const char *path, tf_description *d, tf_error *error)
 {
     tf_clock clock;
     bool is_damaged = false;
     const tf_status status = read_checkpoint(path, &clock, &is_damaged, error);
     TF_TRY(is_damaged ? TF_FAILED : status);
-    printf("a checkpoint that verifies: ");
-    print_progress(&clock);
+    tf_json_text(&d->json, "kind", "checkpoint");
+    describe_progress(&clock, "a checkpoint that verifies: ", d);
     return TF_OK;
 }
 
-static tf_status describe_bodies(const char *path, tf_error *error)
+static tf_status describe(const tf_arguments *arguments, verdict *found, tf_description *d, tf_error *error)
 {
-    tf_particle_header header;
-    TF_TRY(tf_survey_particles(path, &header, error));
-    printf("bodies at time %s, in %d file%s\n", tf_number(header.time).text, header.parts,
-           header.parts == 1 ? "" : "s");
-    for (int type = 0; type < TF_TYPES; type++)
-        if (header.count[type] > 0)
-            printf("type %d: %zu\n", type, header.count[type]);
-    return TF_OK;
+    tf_path path;
+    struct stat about;
+    TF_TRY(tf_locate_particles(&path, arguments->operand, error));
+    if (stat(path.text, &about) != 0)
+        return TF_REFUSE_ERRNO(error, "%s", path.text);
+    tf_json_text(&d->json, "path", path.text);
+    if (S_ISDIR(about.st_mode))
+        return describe_run(path.text, found, d, error);
+    if (S_ISREG(about.st_mode) && tf_is_hdf5(path.text)) {
+        tf_h5 file;
+        tf_h5_open(&file, path.text, error);
+        const bool is_checkpoint = tf_h5_has(&file, TF_CHECKPOINT_GROUP, NULL);
+        TF_TRY(tf_h5_close(&file));
+        if (is_checkpoint)
+            return describe_checkpoint(path.text, d, error);
+    }
+    return tf_describe_bodies(&(tf_input){path.text, arguments->columns, arguments->skip_lines}, d, error);
 }
 
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
-    const char *path = arguments->operand;
-    struct stat about;
-    if (stat(path, &about) != 0)
-        return TF_REFUSE_ERRNO(error, "%s", path);
-    if (S_ISDIR(about.st_mode))
-        return describe_run(path, error);
-    if (!S_ISREG(about.st_mode) || !tf_is_hdf5(path))
-        return describe_bodies(path, error);
-    tf_h5 file;
-    tf_h5_open(&file, path, error);
-    const bool is_checkpoint = tf_h5_has(&file, TF_CHECKPOINT_GROUP, NULL);
-    TF_TRY(tf_h5_close(&file));
-    return is_checkpoint ? describe_checkpoint(path, error) : describe_bodies(path, error);
+    tf_description d = {0};
+    verdict found = {0};
+    tf_json_open(&d.json, NULL, '{');
+    tf_status status = describe(arguments, &found, &d, error);
+    tf_json_close(&d.json, '}');
+    if (status == TF_OK)
+        status = tf_print(arguments->json ? &d.json.text : &d.plain, error);
+    tf_text_free(&d.plain);
+    tf_text_free(&d.json.text);
+    TF_TRY(status);
+    return found.damaged > 0 ? TF_FAIL(error, "%d of the %d checkpoints are damaged", found.damaged,
+                                       found.damaged + found.good)
+                             : TF_OK;
 }
 
 const tf_command tf_info_command = {
     .name = "info",
     .operand = "FILE|DIR",
     .needs_operand = true,
-    .help = "Describe a run directory, a checkpoint or a snapshot. Fails if a checkpoint is damaged.",
-    .flags = "",
+    .help = "Describe a run directory, a checkpoint or any file of bodies. Fails if a checkpoint is damaged.",
+    .flags = "jck",
     .execute = execute,
 };

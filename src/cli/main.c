@@ -9,14 +9,23 @@
 
 const tf_model *const tf_models[] = {&tf_nbody_model, NULL};
 
-static const tf_command *const commands[] = {&tf_run_command,    &tf_check_command, &tf_slurm_command,
-                                             &tf_stages_command, &tf_info_command,  &tf_bench_command};
+const tf_command *const tf_commands[] = {
+    &tf_run_command,  &tf_check_command, &tf_slurm_command,  &tf_stages_command,
+    &tf_info_command, &tf_bench_command, &tf_export_command, NULL};
+
+tf_status tf_print(const tf_text *text, tf_error *error)
+{
+    TF_TRY(tf_text_status(text, error));
+    fwrite(text->data, 1, text->length, stdout);
+    return TF_OK;
+}
 
 static void print_commands(FILE *stream)
 {
     fprintf(stream, "usage: treefall COMMAND ...\n\n");
-    for (size_t i = 0; i < TF_COUNT(commands); i++)
-        fprintf(stream, "  %-7s %-14s %s\n", commands[i]->name, commands[i]->operand, commands[i]->help);
+    for (size_t i = 0; tf_commands[i]; i++)
+        fprintf(stream, "  %-7s %-15s %s\n", tf_commands[i]->name, tf_commands[i]->operand,
+                tf_commands[i]->help);
     fprintf(
         stream,
         "\n'treefall COMMAND --help' lists a command's flags, and 'treefall --version' gives the version.\n");
@@ -33,15 +42,15 @@ static tf_status dispatch(int argc, char **argv, tf_error *error)
         return TF_OK;
     }
     tf_nearest nearest = {.word = argv[0]};
-    for (size_t i = 0; i < TF_COUNT(commands); i++) {
-        tf_nearest_offer(&nearest, commands[i]->name);
-        if (strcmp(argv[0], commands[i]->name) != 0)
+    for (size_t i = 0; tf_commands[i]; i++) {
+        tf_nearest_offer(&nearest, tf_commands[i]->name);
+        if (strcmp(argv[0], tf_commands[i]->name) != 0)
             continue;
         tf_arguments arguments = {0};
-        TF_TRY(tf_parse_arguments(commands[i], argc, argv, &arguments, error));
+        TF_TRY(tf_parse_arguments(tf_commands[i], argc, argv, &arguments, error));
         if (!arguments.help)
-            return commands[i]->execute(&arguments, error);
-        tf_print_usage(commands[i]);
+            return tf_commands[i]->execute(&arguments, error);
+        tf_print_usage(tf_commands[i]);
         return TF_OK;
     }
     return TF_REFUSE(error, "there is no command '%s'; the nearest is '%s'", argv[0], nearest.best);

@@ -119,7 +119,7 @@ static tf_status print_script(const job *planned, tf_error *error)
     return TF_OK;
 }
 
-static tf_status note_memory(void *context, const tf_run *run, tf_error *error)
+static tf_status note_memory(void *context, tf_run *run, tf_error *error)
 {
     job *planned = context;
     planned->memory =

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/cli/cli.h"
+#include "src/cli/reference.h"
 
 static void print_wrapped(int indent, const char *text)
 {
@@ -17,24 +17,14 @@ static void print_wrapped(int indent, const char *text)
     }
 }
 
-static tf_status print_section(const char *name, const char *help, const tf_option *options, tf_error *error)
+static tf_status print_topic(const tf_topic *topic, tf_error *error)
 {
-    printf("%s\n", name);
-    print_wrapped(2, help);
-    TF_EACH_OPTION (option, options) {
+    printf("%s\n", topic->name ? topic->name : "(top level)");
+    print_wrapped(2, topic->help);
+    TF_EACH_OPTION (option, topic->options) {
         tf_text kind = {0}, details = {0};
         tf_describe_option(option, &kind);
-        tf_text_add(&details, "%s Default: %s.", option->help,
-                    option->fallback ? option->fallback : option->if_unset);
-        if (option->excluded_by)
-            tf_text_add(&details, " Not with %s.", option->excluded_by);
-        if (option->only_with) {
-            tf_text_add(&details, " Only with %s: ", option->only_with);
-            tf_list_choices(tf_find_option(options, option->only_with), option->only_for, " or ", &details);
-            tf_text_add(&details, ".");
-        }
-        if (option->may_change)
-            tf_text_add(&details, " May change on resume.");
+        tf_explain_option(topic->options, option, &details);
         const bool failed = kind.failed || details.failed;
         if (!failed) {
             printf("    %s (%s)\n", option->name, kind.data);
@@ -49,31 +39,16 @@ static tf_status print_section(const char *name, const char *help, const tf_opti
     return TF_OK;
 }
 
-static bool is_wanted(tf_nearest *wanted, const char *name)
-{
-    if (wanted->word)
-        tf_nearest_offer(wanted, name);
-    return !wanted->word || strcmp(wanted->word, name) == 0;
-}
-
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
     tf_nearest wanted = {.word = arguments->operand};
-    if (!wanted.word)
-        TF_TRY(print_section(
-            "(top level)",
-            "Besides these: model (nbody), units (nbody, galactic, or a map of length, mass and velocity), "
-            "and the list of stages. A quantity without a unit is in the run's units.",
-            tf_settings_options, error));
-    if (is_wanted(&wanted, "time"))
-        TF_TRY(print_section("time", "The run's clock.", tf_time_options, error));
-    if (is_wanted(&wanted, "checkpoint"))
-        TF_TRY(print_section("checkpoint", "Saved states, from which the same command resumes the run.",
-                             tf_checkpoint_options, error));
-    for (const tf_model *const *model = tf_models; *model; model++)
-        for (const tf_stage_kind *const *kind = (*model)->stages; *kind; kind++)
-            if (is_wanted(&wanted, (*kind)->name))
-                TF_TRY(print_section((*kind)->name, (*kind)->help, (*kind)->options, error));
+    tf_topic topic;
+    for (size_t k = 0; tf_topic_at(k, &topic); k++) {
+        if (wanted.word && topic.name)
+            tf_nearest_offer(&wanted, topic.name);
+        if (!wanted.word || (topic.name && strcmp(wanted.word, topic.name) == 0))
+            TF_TRY(print_topic(&topic, error));
+    }
     if (wanted.word && strcmp(wanted.word, wanted.best) != 0)
         return TF_REFUSE(error, "there is no stage '%s'; the nearest is '%s'", wanted.word, wanted.best);
     return TF_OK;

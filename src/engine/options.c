@@ -1,6 +1,7 @@
 /* Which options of a section apply, and whether their values are the user's or the defaults. */
 #include "src/engine/options.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const tf_node *written(const tf_section *section, const char *name)
@@ -63,7 +64,8 @@ bool tf_applies(const tf_section *section, const tf_option *option)
     if (option->only_with &&
         !(option->only_for >> choice_made(section, tf_find_option(section->options, option->only_with)) & 1))
         return false;
-    return !is_excluded(section, option) && (fallback_of(section, option) || tf_given(section, option->name));
+    return !is_excluded(section, option) && (!option->needs || tf_given(section, option->needs)) &&
+           (fallback_of(section, option) || tf_given(section, option->name));
 }
 
 /* A choice made on the command line displaces the file's options that do not go with it. */
@@ -72,6 +74,8 @@ static tf_status refuse_misfit(const tf_section *section, const tf_option *optio
 {
     if (is_excluded(section, option))
         return TF_REFUSE(error, "cannot be given together with %s", option->excluded_by);
+    if (option->needs)
+        return written(section, option->needs) ? TF_OK : TF_REFUSE(error, "needs %s", option->needs);
     const tf_option *choice = tf_find_option(section->options, option->only_with);
     const tf_node *chosen = tf_given(section, choice->name);
     if (chosen && is_override(chosen) && !is_override(node))
@@ -100,15 +104,19 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
     tf_nearest nearest = {.word = entry->key};
     bool is_known = false;
     TF_EACH_OPTION (option, section->options) {
-        is_known = is_known || strcmp(option->name, entry->key) == 0;
+        is_known = is_known || strcasecmp(option->name, entry->key) == 0;
         tf_nearest_offer(&nearest, option->name);
     }
     for (const char *const *key = other_keys; key && *key; key++) {
-        is_known = is_known || strcmp(*key, entry->key) == 0;
+        is_known = is_known || strcasecmp(*key, entry->key) == 0;
         tf_nearest_offer(&nearest, *key);
     }
-    if (is_known)
+    if (is_known || (!section->name && strncasecmp(entry->key, "x-", 2) == 0)) /* a place for anchors */
         return TF_OK;
+    if (entry->kind == TF_NOTHING && isdigit((unsigned char)*entry->key))
+        return TF_REFUSE_AT(entry->key_place, error,
+                            "'%s' stands alone. Inside { } a comma ends a value, so write a decimal point",
+                            entry->key);
     return TF_REFUSE_AT(entry->key_place, error, "%s has no key '%s'; %s '%s'",
                         section->name ? section->name : "a pipeline", entry->key,
                         strchr(entry->key, ':') ? "a colon needs a space after it, as in"

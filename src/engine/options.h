@@ -20,6 +20,7 @@ typedef enum tf_option_type {
     TF_OPTION_BY_TYPE,
     TF_OPTION_CHOICE,  /* the index of one of the choices */
     TF_OPTION_CHOICES, /* a bit for each one listed */
+    TF_OPTION_WORDS,   /* a list, or one text */
     TF_OPTION_TEXT,
     TF_OPTION_INPUT, /* a path, made absolute from the pipeline file's directory */
 } tf_option_type;
@@ -64,6 +65,7 @@ typedef struct tf_option {
     bool may_change;            /* when a run is resumed */
     const char *const *choices; /* ends with NULL */
     const char *excluded_by;    /* an option that takes this one's place */
+    const char *needs;          /* an option without which this one has no meaning */
     const char *only_with;      /* an earlier choice, which must be one of ... */
     unsigned only_for;          /* ... these, a bit for each */
     const char *help;
@@ -92,6 +94,7 @@ extern const char *const tf_booleans[];
     TF_OPTION_(owner, member, tf_track, TF_OPTION_TRACK), .dimension = (of), .width = (values)
 #define TF_MOMENT(owner, member) TF_OPTION_(owner, member, tf_moment, TF_OPTION_MOMENT), .dimension = TF_TIME
 #define TF_CADENCE(owner, member) TF_OPTION_(owner, member, tf_cadence, TF_OPTION_CADENCE)
+#define TF_WORDS(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_WORDS)
 #define TF_TEXT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_TEXT)
 #define TF_INPUT(owner, member) TF_OPTION_(owner, member, const char *, TF_OPTION_INPUT)
 

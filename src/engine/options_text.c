@@ -89,6 +89,7 @@ static void resolve_option(tf_document *document, tf_node *map, const tf_option 
             if (*(const unsigned *)value >> index & 1)
                 tf_node_add(document, list, TF_SCALAR, NULL, option->choices[index]);
         break;
+    case TF_OPTION_WORDS:
     case TF_OPTION_TEXT:
     case TF_OPTION_INPUT:
         tf_node_add(document, map, TF_SCALAR, option->name, *(const char *const *)value);
@@ -136,6 +137,8 @@ void tf_describe_option(const tf_option *option, tf_text *text)
         tf_text_add(text, "path");
     else if (option->type == TF_OPTION_MOMENT)
         tf_text_add(text, "time, start or end");
+    else if (option->type == TF_OPTION_WORDS)
+        tf_text_add(text, "list of names");
     else if (option->type == TF_OPTION_CADENCE)
         tf_text_add(text, "wall time, or N steps");
     else if (option->type == TF_OPTION_VECTOR)

@@ -46,7 +46,7 @@ static tf_status parse_cadence(const tf_node *node, tf_cadence *cadence, tf_erro
     char *unit = NULL;
     const double steps = strtod(node->text, &unit);
     unit += strspn(unit, " ");
-    if ((strcmp(unit, "steps") == 0 || strcmp(unit, "step") == 0) && steps >= 1 && steps < 0x1p53 &&
+    if ((strcasecmp(unit, "steps") == 0 || strcasecmp(unit, "step") == 0) && steps >= 1 && steps < 0x1p53 &&
         steps == floor(steps))
         cadence->steps = (int64_t)steps;
     else if (tf_parse_wall_time(node->text, &cadence->seconds, error) != TF_OK)
@@ -74,7 +74,10 @@ static tf_status parse_vector(const tf_option *option, const tf_node *node, cons
     TF_EACH_CHILD (component, node)
         if (count++ < 3)
             TF_TRY(parse_real(option, component, units, &vector[count - 1], error));
-    return count == 3 ? TF_OK : TF_REFUSE(error, "expected 3 components, not %d", count);
+    return count == 3
+               ? TF_OK
+               : TF_REFUSE(error, "expected 3 components, not %d%s", count,
+                           count > 3 ? ". Inside [ ] a comma ends a value, so write decimal points" : "");
 }
 
 /* One number counts as a list of one. */
@@ -146,6 +149,10 @@ static tf_status parse_by_type(const tf_option *option, const tf_node *node, con
     }
     TF_EACH_CHILD (entry, node) {
         const int type = entry->key[0] - '0';
+        if (entry->kind == TF_NOTHING && type >= 0 && type <= 9)
+            return TF_REFUSE(error,
+                             "'%s' stands alone. Inside { } a comma ends a value, so write a decimal point",
+                             entry->key);
         if (type < 0 || type >= TF_TYPE_SLOTS || entry->key[1])
             return TF_REFUSE(error, "'%s' is not a type from 0 to %d; write {1: 0.5, 2: 0.2}", entry->key,
                              TF_TYPE_SLOTS - 1);
@@ -159,8 +166,14 @@ static tf_status parse_by_type(const tf_option *option, const tf_node *node, con
 static tf_status parse_choice(const tf_option *option, const tf_node *node, int *index, tf_error *error)
 {
     TF_TRY(expect(node, TF_SCALAR, "a word", error));
+    static const char *const other_booleans[] = {"no", "yes", "off", "on"};
+    for (size_t k = 0; option->choices == tf_booleans && k < TF_COUNT(other_booleans); k++)
+        if (strcasecmp(other_booleans[k], node->text) == 0) {
+            *index = (int)k % 2;
+            return TF_OK;
+        }
     for (*index = 0; option->choices[*index]; ++*index)
-        if (strcmp(option->choices[*index], node->text) == 0)
+        if (strcasecmp(option->choices[*index], node->text) == 0)
             return TF_OK;
     tf_text valid = {0};
     tf_describe_option(option, &valid);
@@ -198,6 +211,26 @@ static tf_status parse_text(const tf_option *option, const tf_node *node, const 
     return *text ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
+/* A list becomes one text, with a comma between its words. */
+static tf_status parse_words(const tf_option *option, const tf_node *node, const tf_option_context *context,
+                             const char **words, tf_error *error)
+{
+    if (node->kind != TF_LIST)
+        return parse_text(option, node, context, words, error);
+    tf_text joined = {0};
+    tf_status status = node->first ? TF_OK : TF_REFUSE(error, "must not be empty");
+    for (const tf_node *item = node->first; item && status == TF_OK; item = item->next) {
+        status = item->kind == TF_NOTHING ? TF_OK : expect(item, TF_SCALAR, "a word", error);
+        tf_text_add(&joined, "%s%s", item == node->first ? "" : ", ",
+                    item->kind == TF_SCALAR ? item->text : "skip");
+    }
+    if (status == TF_OK &&
+        (joined.failed || !(*words = tf_document_text(context->document, joined.data, joined.length))))
+        status = TF_OUT_OF_MEMORY(error);
+    tf_text_free(&joined);
+    return status;
+}
+
 tf_status tf_parse_value(const tf_option *option, const tf_node *node, const tf_option_context *context,
                          void *value, tf_error *error)
 {
@@ -223,6 +256,8 @@ tf_status tf_parse_value(const tf_option *option, const tf_node *node, const tf_
         return parse_choice(option, node, value, error);
     case TF_OPTION_CHOICES:
         return parse_choices(option, node, value, error);
+    case TF_OPTION_WORDS:
+        return parse_words(option, node, context, value, error);
     case TF_OPTION_TEXT:
     case TF_OPTION_INPUT:
         break;

@@ -10,6 +10,21 @@ static const tf_node *first_stage(const tf_node *root)
     return list && list->kind == TF_LIST ? list->first : NULL;
 }
 
+static const char *label_of(const tf_node *item)
+{
+    const tf_node *name = item->kind == TF_MAP ? tf_node_find(item->first, "name") : NULL;
+    return name && name->kind == TF_SCALAR ? name->text : NULL;
+}
+
+/* Keys have no case, but names do, so a stage may be called g. */
+static bool names_stage(const tf_node *root, const char *word)
+{
+    for (const tf_node *item = first_stage(root); item; item = item->next)
+        if (label_of(item) && strcmp(label_of(item), word) == 0)
+            return true;
+    return false;
+}
+
 /* A stage's own name wins over its kind. Of several of a kind, the kind means the only one without a name. */
 static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *nearest, tf_node **found,
                             tf_error *error)
@@ -19,8 +34,7 @@ static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *n
         tf_node *stage = item->kind == TF_MAP ? item->first : NULL;
         if (!stage)
             continue;
-        const tf_node *own = tf_node_find(stage, "name");
-        const char *label = own && own->kind == TF_SCALAR ? own->text : NULL;
+        const char *label = label_of(item);
         if (label && strcmp(label, name) == 0) {
             *found = stage;
             return TF_OK;
@@ -57,7 +71,8 @@ static tf_node *descend(tf_document *document, tf_node *node, const char *key, t
 static tf_status assign(tf_document *document, tf_node *node, const char *text, tf_place place,
                         tf_error *error)
 {
-    tf_node literal = {strcmp(text, "null") == 0 ? TF_NOTHING : TF_SCALAR, .text = text}, *value = &literal;
+    tf_node literal = {strcasecmp(text, "null") == 0 ? TF_NOTHING : TF_SCALAR, .text = text},
+            *value = &literal;
     if (!*text) /* more likely an unset shell variable than a wish */
         return TF_REFUSE_AT(place, error, "the value is empty; to unset an option, write null");
     if (strchr("[{'\"", *text))
@@ -111,7 +126,7 @@ tf_status tf_apply_override(tf_document *document, tf_node *root, const char *co
     tf_node *node = NULL;
     for (const char *const *top = top_keys; *top; top++) {
         tf_nearest_offer(&nearest, *top);
-        if (strcasecmp(*top, key) == 0)
+        if (strcasecmp(*top, key) == 0 && !names_stage(root, key))
             node = descend(document, root, key, place);
     }
     if (!node && !document->failed) {

@@ -49,7 +49,7 @@ static tf_status read_model(tf_pipeline *pipeline, const tf_model *const *models
     tf_nearest nearest = {.word = node && node->text ? node->text : ""};
     for (const tf_model *const *model = models; *model; model++) {
         pipeline->model = *model;
-        if (!node || strcmp(nearest.word, (*model)->name) == 0)
+        if (!node || strcasecmp(nearest.word, (*model)->name) == 0)
             return TF_OK;
         tf_nearest_offer(&nearest, (*model)->name);
     }
@@ -83,9 +83,9 @@ static tf_status read_units(tf_pipeline *pipeline, tf_error *error)
     const tf_node *node = top_level(pipeline, "units");
     if (node && node->kind == TF_MAP)
         return read_unit_map(pipeline, node, error);
-    if (!node || (node->text && strcmp(node->text, "nbody") == 0))
+    if (!node || (node->text && strcasecmp(node->text, "nbody") == 0))
         pipeline->units = tf_nbody_units();
-    else if (node->text && strcmp(node->text, "galactic") == 0)
+    else if (node->text && strcasecmp(node->text, "galactic") == 0)
         pipeline->units = tf_galactic_units();
     else
         return TF_REFUSE_AT(
@@ -100,7 +100,7 @@ static tf_status find_kind(const tf_model *model, const char *name, tf_place pla
     tf_nearest nearest = {.word = name};
     for (const tf_stage_kind *const *kind = model->stages; *kind; kind++) {
         *found = *kind;
-        if (strcmp(name, (*kind)->name) == 0)
+        if (strcasecmp(name, (*kind)->name) == 0)
             return TF_OK;
         tf_nearest_offer(&nearest, (*kind)->name);
     }
@@ -268,8 +268,8 @@ void tf_pipeline_free(tf_pipeline *pipeline)
 static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf_node *root)
 {
     const tf_node *given = top_level(pipeline, "units");
-    tf_node *units =
-        tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units", given ? given->text : "nbody");
+    tf_node *units = tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units",
+                                 pipeline->units.is_nominal ? "nbody" : "galactic");
     for (const char *const *key = unit_keys; given && given->kind == TF_MAP && *key; key++)
         tf_node_add(document, units, TF_SCALAR, *key, tf_node_find(given, *key)->text);
     tf_node_add_number(document, root, "G", pipeline->units.G);

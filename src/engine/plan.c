@@ -1,6 +1,8 @@
 /* From a pipeline to its clock and its needs. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/engine/run.h"
 
@@ -11,6 +13,12 @@ int tf_run_add_timer(tf_run *run, const char *stage, const char *part)
     tf_word *name = &run->timer_names[run->timer_count];
     snprintf(name->text, sizeof name->text, "%s%s%s", stage, part ? ": " : "", part ? part : "");
     return run->timer_count++;
+}
+
+void tf_run_list(tf_run *run, const char *what, const char *whose, double count)
+{
+    tf_text_add(&run->contents, "# %s:%*s%.0f%s%s\n", what, (int)fmax(9 - (double)strlen(what), 1), "", count,
+                whose ? " of " : "", whose ? whose : "");
 }
 
 static tf_status fit_clock(tf_run *run, double start, double end, tf_error *error)
@@ -129,6 +137,7 @@ tf_status tf_run_plan(tf_run *run, tf_error *error)
         return TF_OUT_OF_MEMORY(error);
     tf_run_add_timer(run, "start-up", NULL);
     TF_TRY(plan_stages(run, error));
+    TF_TRY(tf_text_status(&run->contents, error));
     run->checkpoints.timer = tf_run_add_timer(run, "checkpoints", NULL);
 
     const size_t checkpoint = tf_checkpoint_bytes(run);

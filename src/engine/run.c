@@ -150,5 +150,6 @@ void tf_run_free(tf_run *run)
     tf_arena_release(&run->arena);
     tf_directory_release(&run->directory);
     tf_text_free(&run->resolved);
+    tf_text_free(&run->contents);
     free(run->state);
 }

@@ -26,6 +26,8 @@ struct tf_run {
     size_t loading_bytes; /* needed on the host while the initial state is made */
     double disk_bytes;    /* of the whole run */
 
+    tf_text contents; /* what it holds and writes, as lines of YAML comments */
+
     tf_word timer_names[TF_MAX_TIMERS];
     int timer_count;
 
@@ -63,6 +65,9 @@ TF_STATUS tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
 void tf_run_free(tf_run *run);
 
 /* For stages. */
+
+/* From a plan: adds a line to `contents`. */
+void tf_run_list(tf_run *run, const char *what, const char *whose, double count);
 
 /* A row in the closing table, for a part of a stage. */
 int tf_run_add_timer(tf_run *run, const char *stage, const char *part);

@@ -24,6 +24,7 @@ tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run 
         return TF_REFUSE_AT(tf_place_of(&stage->section, "every"), error,
                             "%s.every calls for %" PRId64 " %s, and the limit is %d", stage->section.name,
                             sequence->most, sequence->counted, MOST_FILES);
+    tf_run_list(run, sequence->counted, stage->series_name, (double)sequence->most);
     run->host_bytes += sequence->staging_bytes;
     run->disk_bytes += (double)coming * (double)sequence->file_bytes;
     return TF_OK;

@@ -61,6 +61,9 @@ typedef struct tf_model {
 
     tf_status (*plan)(tf_run *run, tf_error *error);   /* after the stages' surveys, before their plans */
     tf_status (*loaded)(tf_run *run, tf_error *error); /* after their loads */
+
+    /* Optional, for a planned run without a device: warns of what is likely to spoil it. */
+    tf_status (*rehearse)(tf_run *run, tf_error *error);
     void (*release)(tf_run *run);
 } tf_model;
 

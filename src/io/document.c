@@ -66,7 +66,7 @@ tf_node *tf_node_find(const tf_node *map, const char *key)
 {
     if (map && map->kind == TF_MAP)
         TF_EACH_CHILD (child, map)
-            if (strcmp(child->key, key) == 0)
+            if (strcasecmp(child->key, key) == 0)
                 return child;
     return NULL;
 }

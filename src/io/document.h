@@ -40,7 +40,7 @@ tf_node *tf_node_add(tf_document *document, tf_node *parent, tf_node_kind kind, 
                      const char *text);
 void tf_node_add_number(tf_document *document, tf_node *parent, const char *key, double value);
 
-/* NULL unless `map` is a map and has the key. */
+/* NULL unless `map` is a map and has the key, in any letter case. */
 tf_node *tf_node_find(const tf_node *map, const char *key);
 
 /* Puts "FILE:LINE:COLUMN: " before the message of a failure. */
@@ -51,9 +51,10 @@ void tf_error_locate(tf_error *error, tf_place place);
 
 enum { TF_MAX_YAML_BYTES = 1 << 20 };
 
-/* Reads one YAML document. Keys must be unique scalars, and aliases are expanded. */
+/* Reads one YAML document. Keys must be unique scalars, and aliases and merge keys (<<) are expanded. */
 TF_STATUS tf_yaml_parse(tf_document *document, const char *text, size_t length, tf_place origin,
                         tf_node **root, tf_error *error);
+/* Also takes lines that are indented with tabs, where only one thing can be meant. */
 TF_STATUS tf_yaml_read(tf_document *document, const char *path, tf_node **root, tf_error *error);
 
 /* Collections below `block_depth` levels are written on one line. */

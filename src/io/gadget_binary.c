@@ -2,12 +2,19 @@
  *
  * A file is a series of records, each between two copies of its size. Format 1 has them in a fixed order;
  * format 2 puts a record with a four-letter label before each. */
-#include <stdio.h>
-#include <string.h>
+#include "src/io/binary.h"
+#include "src/io/formats.h"
 
-#include "src/io/particles.h"
-
-enum { HEADER_BYTES = 256, LABEL_BYTES = 8, MASSES_AT = 24, TIME_AT = 72, PARTS_AT = 124 };
+enum { HEADER_BYTES = 256, LABEL_BYTES = 8 };
+enum {
+    MASSES_AT = 24,
+    TIME_AT = 72,
+    REDSHIFT_AT = 80,
+    PARTS_AT = 124,
+    BOX_AT = 128,
+    OMEGA_AT = 136,
+    HUBBLE_AT = 152
+};
 enum { POSITIONS, VELOCITIES, IDS, MASSES, BLOCKS };
 static const char *const labels[BLOCKS] = {"POS ", "VEL ", "ID  ", "MASS"};
 
@@ -16,66 +23,39 @@ typedef struct record {
 } record;
 
 typedef struct reader {
-    FILE *file;
-    bool is_swapped, has_labels;
+    tf_binary binary;
+    bool has_labels;
     double mass[TF_TYPES];
     record blocks[BLOCKS];
     size_t width[BLOCKS]; /* of one value, in bytes */
     tf_error *error;
 } reader;
 
-static uint64_t decode_bits(const reader *r, const unsigned char *bytes, size_t width)
+static bool recognise(reader *r, const unsigned char first_word[4])
 {
-    uint64_t wide = 0;
-    uint32_t narrow = 0;
-    memcpy(width == 8 ? (void *)&wide : (void *)&narrow, bytes, width);
-    if (width == 8)
-        return r->is_swapped ? __builtin_bswap64(wide) : wide;
-    return r->is_swapped ? __builtin_bswap32(narrow) : narrow;
+    r->binary.is_big_endian = first_word[0] == 0 && first_word[1] == 0;
+    const uint64_t size = tf_binary_bits(&r->binary, first_word, 4);
+    r->has_labels = size == LABEL_BYTES;
+    return r->has_labels || size == HEADER_BYTES;
 }
 
-static double decode_real(const reader *r, const unsigned char *bytes, size_t width)
-{
-    const union {
-        uint64_t bits;
-        double value;
-    } wide = {decode_bits(r, bytes, width)};
-    const union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)wide.bits};
-    return width == 8 ? wide.value : narrow.value;
-}
-
-static bool read_at(const reader *r, off_t start, void *into, size_t bytes)
-{
-    return fseeko(r->file, start, SEEK_SET) == 0 && fread(into, 1, bytes, r->file) == bytes;
-}
-
-static bool recognise(reader *r)
-{
-    unsigned char word[4];
-    if (!read_at(r, 0, word, sizeof word))
-        return false;
-    r->is_swapped = decode_bits(r, word, 4) > HEADER_BYTES;
-    r->has_labels = decode_bits(r, word, 4) == LABEL_BYTES;
-    return r->has_labels || decode_bits(r, word, 4) == HEADER_BYTES;
-}
-
-/* Moves `current` on to the next record, which must be whole. */
+/* Moves `current` on to the next record, which must be whole. The size of one of over 4 GiB has wrapped
+ * round. */
 static tf_status next_record(const reader *r, record *current, const char *label)
 {
     const off_t at = current->start + current->bytes + 4;
     unsigned char before[4], after[4];
-    if (!read_at(r, at, before, 4))
+    if (!tf_binary_read(&r->binary, at, before, 4))
         return TF_REFUSE(r->error, "the file ends before its '%s' block", label);
-    *current = (record){at + 4, (off_t)decode_bits(r, before, 4)};
-    if (!read_at(r, current->start + current->bytes, after, 4))
+    *current = (record){at + 4, (off_t)tf_binary_bits(&r->binary, before, 4)};
+    if (current->start + current->bytes + 4 > r->binary.bytes)
         return TF_REFUSE(r->error, "the file is cut short in the block at byte %lld", (long long)at);
-    if (memcmp(before, after, 4) != 0)
-        return TF_REFUSE(r->error, "the block at byte %lld is damaged: its two size markers differ",
-                         (long long)at);
-    return TF_OK;
+    for (; tf_binary_read(&r->binary, current->start + current->bytes, after, 4);
+         current->bytes += (off_t)1 << 32)
+        if (memcmp(before, after, 4) == 0)
+            return TF_OK;
+    return TF_REFUSE(r->error, "the block at byte %lld is damaged: its two size markers differ",
+                     (long long)at);
 }
 
 /* In format 1 that is the next record. In format 2 it is the one after its label, wherever that is. */
@@ -86,7 +66,7 @@ static tf_status find_block(const reader *r, record *current, const char *label)
     *current = (record){.start = -4};
     for (char found[4] = ""; memcmp(found, label, 4) != 0;) {
         TF_TRY(next_record(r, current, label));
-        if (current->bytes != LABEL_BYTES || !read_at(r, current->start, found, 4))
+        if (current->bytes != LABEL_BYTES || !tf_binary_read(&r->binary, current->start, found, 4))
             return TF_REFUSE(r->error, "no block label at byte %lld", (long long)current->start);
         TF_TRY(next_record(r, current, label));
     }
@@ -103,16 +83,22 @@ static tf_status survey(reader *r, tf_particle_header *header)
     record current = {.start = -4};
     unsigned char bytes[HEADER_BYTES];
     TF_TRY(find_block(r, &current, "HEAD"));
-    if (current.bytes != HEADER_BYTES || !read_at(r, current.start, bytes, sizeof bytes))
+    if (current.bytes != HEADER_BYTES || !tf_binary_read(&r->binary, current.start, bytes, sizeof bytes))
         return TF_REFUSE(r->error, "the header is not %d bytes long", HEADER_BYTES);
     for (size_t type = 0; type < TF_TYPES; type++) {
-        header->count[type] = decode_bits(r, bytes + 4 * type, 4);
-        r->mass[type] = decode_real(r, bytes + MASSES_AT + 8 * type, 8);
+        header->count[type] = tf_binary_bits(&r->binary, bytes + 4 * type, 4);
+        r->mass[type] = tf_binary_real(&r->binary, bytes + MASSES_AT + 8 * type, 8);
     }
-    const int32_t parts = (int32_t)decode_bits(r, bytes + PARTS_AT, 4);
+    const int32_t parts = (int32_t)tf_binary_bits(&r->binary, bytes + PARTS_AT, 4);
     header->parts = parts > 1 ? parts : 1;
-    header->time = decode_real(r, bytes + TIME_AT, 8);
+    header->time = tf_binary_real(&r->binary, bytes + TIME_AT, 8);
     header->has_ids = true;
+    header->hubble_parameter = tf_binary_real(&r->binary, bytes + HUBBLE_AT, 8);
+    tf_guess_cosmology(header, tf_binary_real(&r->binary, bytes + REDSHIFT_AT, 8),
+                       tf_binary_real(&r->binary, bytes + BOX_AT, 8),
+                       tf_binary_real(&r->binary, bytes + OMEGA_AT, 8));
+    snprintf(header->format, sizeof header->format, "GADGET binary, format %d, %s-endian", 1 + r->has_labels,
+             r->binary.is_big_endian ? "big" : "little");
 
     for (int block = 0; block < BLOCKS; block++) {
         size_t values = 0;
@@ -135,13 +121,13 @@ static void store(const reader *r, int block, const unsigned char *bytes, tf_par
 {
     const size_t width = r->width[block];
     if (block == POSITIONS)
-        into.bodies[value / 3].position[value % 3] = decode_real(r, bytes, width);
+        into.bodies[value / 3].position[value % 3] = tf_binary_real(&r->binary, bytes, width);
     else if (block == VELOCITIES)
-        into.velocities[value] = decode_real(r, bytes, width);
+        into.velocities[value] = tf_binary_real(&r->binary, bytes, width);
     else if (block == IDS)
-        into.ids[value] = (int64_t)decode_bits(r, bytes, width);
+        into.ids[value] = (int64_t)tf_binary_bits(&r->binary, bytes, width);
     else
-        into.bodies[value].mass = decode_real(r, bytes, width);
+        into.bodies[value].mass = tf_binary_real(&r->binary, bytes, width);
 }
 
 static tf_status read_block(const reader *r, int block, const tf_particles into[TF_TYPES])
@@ -151,9 +137,10 @@ static tf_status read_block(const reader *r, int block, const tf_particles into[
     off_t at = r->blocks[block].start;
     for (int type = 0; type < TF_TYPES; type++) {
         const size_t values = into[type].count * values_per_body(r, block, type);
-        for (size_t first = 0; first < values; first += BATCH) {
+        at += into[type].bodies ? 0 : (off_t)(values * r->width[block]);
+        for (size_t first = 0; into[type].bodies && first < values; first += BATCH) {
             const size_t batch = TF_MIN(values - first, BATCH);
-            if (!read_at(r, at, bytes, batch * r->width[block]))
+            if (!tf_binary_read(&r->binary, at, bytes, batch * r->width[block]))
                 return TF_REFUSE_ERRNO(r->error, "cannot read the '%s' block", labels[block]);
             at += (off_t)(batch * r->width[block]);
             for (size_t k = 0; k < batch; k++)
@@ -165,36 +152,33 @@ static tf_status read_block(const reader *r, int block, const tf_particles into[
 
 static tf_status read_file(reader *r, tf_particle_header *header, const tf_particles into[TF_TYPES])
 {
-    if (!recognise(r))
+    unsigned char first_word[4];
+    if (!tf_binary_read(&r->binary, 0, first_word, 4) || !recognise(r, first_word))
         return TF_REFUSE(r->error, "not a GADGET binary file");
     TF_TRY(survey(r, header));
     if (!into)
         return TF_OK;
+    TF_TRY(tf_check_counts(header, into, r->error));
     for (int type = 0; type < TF_TYPES; type++)
-        for (size_t i = 0; i < into[type].count; i++)
+        for (size_t i = 0; into[type].bodies && i < into[type].count; i++)
             into[type].bodies[i].mass = r->mass[type];
     for (int block = 0; block < BLOCKS; block++)
         TF_TRY(read_block(r, block, into));
     return TF_OK;
 }
 
-bool tf_is_gadget_binary(const char *path)
+bool tf_is_gadget_binary(const unsigned char start[TF_TELLING_BYTES])
 {
-    reader r = {.file = fopen(path, "rb")};
-    if (!r.file)
-        return false;
-    const bool recognised = recognise(&r);
-    fclose(r.file);
-    return recognised;
+    return recognise(&(reader){0}, start);
 }
 
-tf_status tf_read_gadget_binary(const char *path, tf_particle_header *header,
+tf_status tf_read_gadget_binary(const tf_input *input, tf_particle_header *header,
                                 const tf_particles into[TF_TYPES], tf_error *error)
 {
-    reader r = {.file = fopen(path, "rb"), .error = error};
-    if (!r.file)
-        return TF_REFUSE_ERRNO(error, "%s", path);
+    reader r = {.error = error};
+    if (!tf_binary_open(&r.binary, input->path))
+        return TF_REFUSE_ERRNO(error, "%s", input->path);
     const tf_status status = read_file(&r, header, into);
-    fclose(r.file);
-    return tf_in_context(status, error, "%s", path);
+    fclose(r.binary.file);
+    return tf_in_context(status, error, "%s", input->path);
 }

@@ -1,8 +1,8 @@
-/* GADGET HDF5 input. Counts come from the datasets' shapes, since headers are often wrong or absent. */
+/* GADGET HDF5 input. Counts come from the datasets' shapes, since headers are often incomplete or absent. */
 #include <stdio.h>
 
+#include "src/io/formats.h"
 #include "src/io/h5.h"
-#include "src/io/particles.h"
 
 enum { BODY_STRIDE = sizeof(tf_body) / sizeof(double) };
 
@@ -31,14 +31,23 @@ static size_t count_type(tf_h5 *file, int type)
         tf_h5_reject(file, "%s does not have three columns", coordinates.text);
     if (values > 0 && tf_h5_size(file, velocities.text) != values)
         tf_h5_reject(file, "%s and %s differ in size", coordinates.text, velocities.text);
+    if (values > 0 && !tf_h5_is_filled(file, coordinates.text))
+        tf_h5_reject(file, "%s claims %zu bodies, but the file does not hold their values", coordinates.text,
+                     values / 3);
     return values / 3;
 }
 
+/* SWIFT's black holes have DynamicalMasses. */
 static void read_masses(tf_h5 *file, int type, tf_particles into)
 {
-    const tf_word masses = either_name(file, type, "Masses", "Mass");
+    const tf_word plain = either_name(file, type, "Masses", "Mass");
+    const tf_word masses =
+        tf_h5_has(file, plain.text, NULL) ? plain : either_name(file, type, "Masses", "DynamicalMasses");
     if (tf_h5_has(file, masses.text, NULL)) {
-        tf_h5_read(file, masses.text, (tf_array){TF_FLOAT64, into.count, 0, BODY_STRIDE, &into.bodies->mass});
+        const size_t rows = tf_h5_size(file, masses.text) == 1 ? 1 : into.count;
+        tf_h5_read(file, masses.text, (tf_array){TF_FLOAT64, rows, 0, BODY_STRIDE, &into.bodies->mass});
+        for (size_t i = rows; i < into.count; i++)
+            into.bodies[i].mass = into.bodies[0].mass;
         return;
     }
     double table[TF_TYPES] = {0};
@@ -62,32 +71,111 @@ static void read_type(tf_h5 *file, int type, tf_particles into, bool has_ids)
     read_masses(file, type, into);
 }
 
-tf_status tf_read_gadget_hdf5(const char *path, tf_particle_header *header, const tf_particles into[TF_TYPES],
-                              tf_error *error)
+static double number_in(tf_h5 *file, const char *group, const char *attribute)
 {
-    tf_h5 file;
-    tf_h5_open(&file, path, error);
-    double parts = 1;
-    tf_h5_get(&file, "/Header", "Time", &header->time, 1);
-    tf_h5_get(&file, "/Header", "NumFilesPerSnapshot", &parts, 1);
-    header->parts = parts > 1 && parts < INT32_MAX ? (int)parts : 1;
+    double value = 0;
+    tf_h5_get(file, group, attribute, &value, 1);
+    return value;
+}
 
+/* The third is the unit of velocity, except in SWIFT's, where it is that of time. */
+static const struct unit_names {
+    const char *group, *names[3];
+    bool is_time;
+} unit_names[] = {
+    {"/Units", {"Unit length in cgs (U_L)", "Unit mass in cgs (U_M)", "Unit time in cgs (U_t)"}, true},
+    {"/Header", {"UnitLength_in_cm", "UnitMass_in_g", "UnitVelocity_in_cm_per_s"}},
+    {"/Parameters", {"UnitLength_in_cm", "UnitMass_in_g", "UnitVelocity_in_cm_per_s"}},
+    {"/Units", {"UnitLength_in_cm", "UnitMass_in_g", "UnitVelocity_in_cm_per_s"}},
+    {"/Header", {"UnitLength_In_CGS", "UnitMass_In_CGS", "UnitVelocity_In_CGS"}},
+};
+
+static void read_units(tf_h5 *file, tf_particle_header *header)
+{
+    static const tf_dimension dimensions[] = {TF_LENGTH, TF_MASS, TF_VELOCITY};
+    for (const struct unit_names *place = unit_names; place < unit_names + TF_COUNT(unit_names); place++)
+        for (size_t k = 0; k < TF_COUNT(dimensions); k++) {
+            double value = 0, *unit = &header->in_cgs[dimensions[k]];
+            if (*unit > 0 || !tf_h5_get(file, place->group, place->names[k], &value, 1) || value == 0)
+                continue;
+            value =
+                dimensions[k] == TF_VELOCITY && place->is_time ? header->in_cgs[TF_LENGTH] / value : value;
+            if (value > 0 && isfinite(value))
+                *unit = value;
+            else
+                snprintf(header->unknown_unit[dimensions[k]].text, sizeof(tf_word), "%s", place->names[k]);
+        }
+}
+
+static void read_cosmology(tf_h5 *file, tf_particle_header *header)
+{
+    static const char *const flags[][2] = {{"/Parameters", "ComovingIntegrationOn"},
+                                           {"/Header", "ComovingIntegrationOn"},
+                                           {"/Cosmology", "Cosmological run"}};
+    if (!tf_h5_get(file, "/Header", "HubbleParam", &header->hubble_parameter, 1))
+        header->hubble_parameter = number_in(file, "/Parameters", "HubbleParam");
+    for (size_t k = 0; k < TF_COUNT(flags); k++) {
+        double flag = 0;
+        if (!tf_h5_get(file, flags[k][0], flags[k][1], &flag, 1))
+            continue;
+        if (flag != 0)
+            snprintf(header->why_cosmological, sizeof header->why_cosmological, "%s/%s is set", flags[k][0],
+                     flags[k][1]);
+        return;
+    }
+    tf_guess_cosmology(header, number_in(file, "/Header", "Redshift"), number_in(file, "/Header", "BoxSize"),
+                       number_in(file, "/Header", "Omega0"));
+}
+
+/* A group without coordinates, such as that of AREPO's tracers, holds no bodies, whatever the header says. */
+static void count_bodies(tf_h5 *file, tf_particle_header *header)
+{
+    double claimed[TF_TYPES] = {0};
+    tf_h5_get(file, "/Header", "NumPart_ThisFile", claimed, TF_TYPES);
     int with_ids = 0, without_ids = 0;
     for (int type = 0; type < TF_TYPES; type++) {
-        const tf_word ids = dataset_name(type, "ParticleIDs");
-        header->count[type] = count_type(&file, type);
+        const tf_word ids = dataset_name(type, "ParticleIDs"), tracers = dataset_name(type, "ParentID");
+        header->count[type] = count_type(file, type);
         if (header->count[type] > 0)
-            ++*(tf_h5_has(&file, ids.text, NULL) ? &with_ids : &without_ids);
+            ++*(tf_h5_has(file, ids.text, NULL) ? &with_ids : &without_ids);
+        if (claimed[type] > (double)header->count[type] && !tf_h5_has(file, tracers.text, NULL))
+            tf_h5_reject(
+                file,
+                "/Header/NumPart_ThisFile claims %.0f bodies of type %d, and the file holds %zu. If they "
+                "were taken out on purpose, correct or delete that attribute",
+                claimed[type], type, header->count[type]);
     }
     if (with_ids > 0 && without_ids > 0)
-        tf_h5_reject(&file, "some types have ParticleIDs and others do not");
-    if (count_type(&file, TF_TYPES) > 0)
-        tf_h5_reject(&file, "holds bodies of type %d, and only types 0 to %d can be read", TF_TYPES,
+        snprintf(header->remark, sizeof header->remark,
+                 "only some types have ParticleIDs, so all bodies get new ones");
+    if (count_type(file, TF_TYPES) > 0)
+        tf_h5_reject(file, "holds bodies of type %d, and only types 0 to %d can be read", TF_TYPES,
                      TF_TYPES - 1);
     header->has_ids = without_ids == 0;
+}
 
+tf_status tf_read_gadget_hdf5(const tf_input *input, tf_particle_header *header,
+                              const tf_particles into[TF_TYPES], tf_error *error)
+{
+    tf_h5 file;
+    tf_h5_open(&file, input->path, error);
+    if (tf_h5_has(&file, "/Checkpoint", NULL))
+        tf_h5_reject(
+            &file,
+            "this is a checkpoint, which only resumes its own run: start from one of that run's snapshots");
+    const double parts = number_in(&file, "/Header", "NumFilesPerSnapshot"),
+                 version = number_in(&file, "/Run", "format_version");
+    snprintf(header->format, sizeof header->format,
+             version > 0 ? "GADGET HDF5, treefall's format %g" : "GADGET HDF5", version);
+    header->parts = parts > 1 && parts < INT32_MAX ? (int)parts : 1;
+    header->has_time = tf_h5_get(&file, "/Header", "Time", &header->time, 1) > 0;
+    read_units(&file, header);
+    read_cosmology(&file, header);
+    count_bodies(&file, header);
+    if (into && file.status == TF_OK)
+        file.status = tf_in_context(tf_check_counts(header, into, error), error, "%s", input->path);
     for (int type = 0; into && type < TF_TYPES; type++)
-        if (into[type].count > 0)
+        if (into[type].count > 0 && into[type].bodies)
             read_type(&file, type, into[type], header->has_ids);
     return tf_h5_close(&file);
 }

@@ -52,11 +52,15 @@ bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute);
 /* The number of values in a dataset. */
 size_t tf_h5_size(tf_h5 *file, const char *dataset);
 
+/* Whether the file has stored enough bytes for all of them. HDF5 would read the rest as zeros. */
+bool tf_h5_is_filled(tf_h5 *file, const char *dataset);
+
 /* The dataset must be shaped like `values`, or be its flattened form. */
 void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values);
 void tf_h5_read_text(tf_h5 *file, const char *dataset, tf_text *text);
 
-/* Reads the first `most` values, and returns how many there were of those: 0 if the attribute is missing. */
+/* Reads the first `most` values, and returns how many there were of those: 0 if the attribute is missing.
+ * Text counts as one value if it is a number, and else as none. */
 size_t tf_h5_get(tf_h5 *file, const char *object, const char *attribute, double *values, size_t most);
 
 #endif

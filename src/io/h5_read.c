@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/decimal.h"
 #include "src/io/h5_internal.h"
 
 bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute)
@@ -56,6 +57,22 @@ size_t tf_h5_size(tf_h5 *file, const char *dataset)
     return values;
 }
 
+bool tf_h5_is_filled(tf_h5 *file, const char *dataset)
+{
+    const double best_compression = 1100; /* gzip's is 1032 */
+    const hid_t id = open_dataset(file, dataset), type = tf_h5_check(file, H5Dget_type(id), "read", dataset);
+    const hid_t properties = tf_h5_check(file, H5Dget_create_plist(id), "read", dataset);
+    const double needed =
+        (double)shape_of(file, H5Dget_space(id), dataset).values * (double)H5Tget_size(type);
+    const bool is_filled =
+        H5Pget_layout(properties) == H5D_VIRTUAL ||
+        (double)H5Dget_storage_size(id) * (H5Pget_nfilters(properties) > 0 ? best_compression : 1) >= needed;
+    tf_h5_release(file, properties, dataset);
+    tf_h5_release(file, type, dataset);
+    tf_h5_release(file, id, dataset);
+    return is_filled;
+}
+
 void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values)
 {
     const hid_t id = open_dataset(file, dataset);
@@ -98,18 +115,45 @@ void tf_h5_read_text(tf_h5 *file, const char *dataset, tf_text *text)
     tf_h5_release(file, id, dataset);
 }
 
+static size_t get_from_text(tf_h5 *file, hid_t id, hid_t type, const char *attribute, double *value)
+{
+    char fixed[64] = "", *variable = NULL;
+    const bool is_variable = H5Tis_variable_str(type) > 0;
+    if (is_variable || H5Tget_size(type) < sizeof fixed)
+        tf_h5_check(file, H5Aread(id, type, is_variable ? (void *)&variable : fixed), "read", attribute);
+    const char *text = variable ? variable : fixed;
+    tf_decimal decimal = {0};
+    const size_t length = tf_read_decimal(text, strlen(text), &decimal);
+    const bool is_number = length > 0 && !text[length + strspn(text + length, " ")];
+    H5free_memory(variable);
+    *value = is_number ? decimal.value : *value;
+    return is_number;
+}
+
+static size_t get_numbers(tf_h5 *file, hid_t id, size_t count, const char *attribute, double *values,
+                          size_t most)
+{
+    double *all = allocate(file, count, sizeof *all);
+    const size_t kept = count < most ? count : most;
+    if (all && tf_h5_check(file, H5Aread(id, H5T_NATIVE_DOUBLE, all), "read", attribute) >= 0)
+        memcpy(values, all, kept * sizeof *values);
+    free(all);
+    return kept;
+}
+
 size_t tf_h5_get(tf_h5 *file, const char *object, const char *attribute, double *values, size_t most)
 {
     if (!tf_h5_has(file, object, attribute))
         return 0;
     const hid_t id = tf_h5_check(file, H5Aopen_by_name(file->id, object, attribute, H5P_DEFAULT, H5P_DEFAULT),
                                  "read", attribute);
-    const size_t count = shape_of(file, H5Aget_space(id), attribute).values,
-                 kept = count < most ? count : most;
-    double *all = allocate(file, count, sizeof *all);
-    if (all && tf_h5_check(file, H5Aread(id, H5T_NATIVE_DOUBLE, all), "read", attribute) >= 0)
-        memcpy(values, all, kept * sizeof *values);
-    free(all);
+    const hid_t type = tf_h5_check(file, H5Aget_type(id), "read", attribute);
+    const size_t count = shape_of(file, H5Aget_space(id), attribute).values;
+    const size_t kept = H5Tget_class(type) != H5T_STRING
+                            ? get_numbers(file, id, count, attribute, values, most)
+                        : count == 1 ? get_from_text(file, id, type, attribute, values)
+                                     : 0;
+    tf_h5_release(file, type, attribute);
     tf_h5_release(file, id, attribute);
     return file->status == TF_OK ? kept : 0;
 }

@@ -1,32 +1,93 @@
 #include "src/io/particles.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "src/io/formats.h"
 #include "src/io/h5.h"
 
-static tf_status read_part(const char *path, tf_particle_header *header, const tf_particles into[TF_TYPES],
-                           tf_error *error)
+tf_status tf_check_counts(const tf_particle_header *header, const tf_particles into[TF_TYPES],
+                          tf_error *error)
 {
+    for (int type = 0; type < TF_TYPES; type++)
+        if (header->count[type] != into[type].count)
+            return TF_REFUSE(error, "changed while it was being read");
+    return TF_OK;
+}
+
+void tf_guess_cosmology(tf_particle_header *header, double redshift, double box_size, double omega_matter)
+{
+    const int signs = (redshift > 0) + (box_size > 0) + (omega_matter > 0);
+    if (signs >= 2 && fabs(header->time * (1 + redshift) - 1) < 1e-4)
+        snprintf(header->why_cosmological, sizeof header->why_cosmological,
+                 "its time, %.6g, is the scale factor of its redshift, %.6g, with Omega0 = %.3g and BoxSize "
+                 "= %.6g",
+                 header->time, redshift, omega_matter, box_size);
+}
+
+static tf_status choose_reader(const char *path, tf_part_reader **reader, tf_error *error)
+{
+    static const char *const packed[][2] = {{"\x1f\x8b", "gzip"},
+                                            {"BZh9", "bzip2"},
+                                            {"\xfd"
+                                             "7zXZ",
+                                             "xz"},
+                                            {"\x28\xb5\x2f\xfd", "zstd"},
+                                            {"PK\3\4", "zip (or is a spreadsheet: save that as CSV)"}};
     struct stat about;
-    if (stat(path, &about) != 0 || access(path, R_OK) != 0)
+    if (stat(path, &about) != 0)
         return TF_REFUSE_ERRNO(error, "%s", path);
     if (!S_ISREG(about.st_mode))
         return TF_REFUSE(error, "%s: not a regular file", path);
-    *header = (tf_particle_header){.parts = 1};
-    if (tf_is_hdf5(path))
-        return tf_read_gadget_hdf5(path, header, into, error);
-    if (tf_is_gadget_binary(path))
-        return tf_read_gadget_binary(path, header, into, error);
-    return TF_REFUSE(error, "%s: neither a GADGET HDF5 file nor a GADGET binary file", path);
+    unsigned char start[TF_TELLING_BYTES] = {0};
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return TF_REFUSE_ERRNO(error, "%s", path);
+    const size_t length = fread(start, 1, sizeof start, file);
+    fclose(file);
+    if (length == 0)
+        return TF_REFUSE(error, "%s: the file is empty", path);
+    *reader = tf_is_hdf5(path)             ? tf_read_gadget_hdf5
+              : tf_is_tipsy(start)         ? tf_read_tipsy
+              : tf_is_gadget_binary(start) ? tf_read_gadget_binary
+                                           : tf_read_table;
+    for (size_t k = 0; *reader == tf_read_table && k < TF_COUNT(packed); k++)
+        if (memcmp(start, packed[k][0], strlen(packed[k][0])) == 0)
+            return TF_REFUSE(error, "%s: unpack it first: it is compressed with %s", path, packed[k][1]);
+    return TF_OK;
+}
+
+static tf_status read_part(const tf_input *whole, const char *path, tf_particle_header *header,
+                           const tf_particles into[TF_TYPES], tf_error *error)
+{
+    const tf_input input = {path, whole->columns, whole->skip_lines};
+    tf_part_reader *reader = NULL;
+    TF_TRY(choose_reader(path, &reader, error));
+    *header = (tf_particle_header){.parts = 1, .has_time = true, .has_masses = true};
+    TF_TRY(reader(&input, header, into, error));
+    if (reader != tf_read_table && (input.columns || input.skip_lines > 0))
+        return TF_REFUSE(error, "%s: columns and skip_lines are for tables, and this is %s", path,
+                         header->format);
+    return isfinite(header->time) ? TF_OK
+                                  : TF_REFUSE(error, "%s: the time in its header is not finite", path);
+}
+
+tf_status tf_locate_particles(tf_path *path, const char *name, tf_error *error)
+{
+    static const char *const endings[] = {"", ".0", ".0.hdf5", ".hdf5"};
+    for (size_t k = 0; k < TF_COUNT(endings); k++) {
+        TF_TRY(tf_path_format(path, error, "%s%s", name, endings[k]));
+        if (tf_exists(path->text))
+            return TF_OK;
+    }
+    return tf_path_format(path, error, "%s", name);
 }
 
 /* Parts are named base.0, base.1, ... or base.0.hdf5, base.1.hdf5, ... Any of them stands for all. */
 static tf_status name_part(tf_path *name, const char *path, int parts, int part, tf_error *error)
 {
-    if (parts == 1)
-        return tf_path_format(name, error, "%s", path);
+
     const char *file = strrchr(path, '/') ? strrchr(path, '/') : path;
     for (const char *dot = file + strlen(file); dot >= file; dot--) {
         const char *after = *dot == '.' ? dot + 1 + strspn(dot + 1, "0123456789") : dot;
@@ -36,47 +97,51 @@ static tf_status name_part(tf_path *name, const char *path, int parts, int part,
     return TF_REFUSE(error, "%s: one of %d parts, but its name holds no part number such as .0", path, parts);
 }
 
-static tf_status read_parts(const char *path, tf_particle_header *whole, const tf_particles into[TF_TYPES],
-                            tf_error *error)
-{
-    TF_TRY(read_part(path, whole, NULL, error));
-    memset(whole->count, 0, sizeof whole->count);
-    whole->has_ids = true;
-    for (int part = 0; part < whole->parts; part++) {
-        tf_path name;
-        tf_particle_header header;
-        tf_particles slices[TF_TYPES];
-        TF_TRY(name_part(&name, path, whole->parts, part, error));
-        TF_TRY(read_part(name.text, &header, NULL, error));
-        for (int type = 0; type < TF_TYPES; type++) {
-            if (header.count[type] > INT64_MAX / TF_TYPES - whole->count[type])
-                return TF_REFUSE(error, "%s: claims an impossible number of bodies", name.text);
-            if (into && whole->count[type] + header.count[type] > into[type].count)
-                return TF_REFUSE(error, "%s: changed while it was being read", name.text);
-            if (into)
-                slices[type] = tf_particles_slice(into[type], whole->count[type], header.count[type]);
-            whole->count[type] += header.count[type];
-        }
-        whole->has_ids = whole->has_ids && header.has_ids;
-        if (into)
-            TF_TRY(read_part(name.text, &header, slices, error));
-    }
-    return TF_OK;
-}
-
-tf_status tf_survey_particles(const char *path, tf_particle_header *header, tf_error *error)
-{
-    TF_TRY(read_parts(path, header, NULL, error));
-    return isfinite(header->time) ? TF_OK
-                                  : TF_REFUSE(error, "%s: the time in its header is not finite", path);
-}
-
-tf_status tf_read_particles(const char *path, const tf_particles into[TF_TYPES], tf_error *error)
+/* Adds a part's counts to the whole's. With `into`, reads the part behind the earlier ones. */
+static tf_status add_part(const tf_input *input, const char *path, tf_particle_header *whole,
+                          const tf_particles into[TF_TYPES], tf_error *error)
 {
     tf_particle_header header;
-    TF_TRY(read_parts(path, &header, into, error));
-    for (int type = 0; type < TF_TYPES; type++)
-        if (header.count[type] != into[type].count)
+    tf_particles slices[TF_TYPES];
+    TF_TRY(read_part(input, path, &header, NULL, error));
+    if (header.parts != whole->parts || header.time != whole->time)
+        return TF_REFUSE(error, "%s: its time or its number of parts is not that of %s", path, input->path);
+    for (int type = 0; type < TF_TYPES; type++) {
+        if (header.count[type] > INT64_MAX / TF_TYPES - whole->count[type])
+            return TF_REFUSE(error, "%s: claims an impossible number of bodies", path);
+        if (into && whole->count[type] + header.count[type] > into[type].count)
             return TF_REFUSE(error, "%s: changed while it was being read", path);
-    return TF_OK;
+        if (into)
+            slices[type] = into[type].bodies
+                               ? tf_particles_slice(into[type], whole->count[type], header.count[type])
+                               : (tf_particles){header.count[type]};
+        whole->count[type] += header.count[type];
+    }
+    whole->has_ids = whole->has_ids && header.has_ids;
+    return into ? read_part(input, path, &header, slices, error) : TF_OK;
+}
+
+static tf_status add_parts(const tf_input *input, tf_particle_header *whole,
+                           const tf_particles into[TF_TYPES], tf_error *error)
+{
+    memset(whole->count, 0, sizeof whole->count);
+    for (int part = 0; part < whole->parts; part++) {
+        tf_path name;
+        TF_TRY(name_part(&name, input->path, whole->parts, part, error));
+        TF_TRY(add_part(input, name.text, whole, into, error));
+    }
+    return into ? tf_in_context(tf_check_counts(whole, into, error), error, "%s", input->path) : TF_OK;
+}
+
+tf_status tf_survey_particles(const tf_input *input, tf_particle_header *header, tf_error *error)
+{
+    TF_TRY(read_part(input, input->path, header, NULL, error));
+    return header->parts > 1 ? add_parts(input, header, NULL, error) : TF_OK;
+}
+
+tf_status tf_read_particles(const tf_input *input, tf_particle_header *header,
+                            const tf_particles into[TF_TYPES], tf_error *error)
+{
+    return header->parts > 1 ? add_parts(input, header, into, error)
+                             : read_part(input, input->path, header, into, error);
 }

@@ -3,7 +3,9 @@
 #define TF_IO_PARTICLES_H
 
 #include "kernels/physics/nbody_data.h"
-#include "src/base/error.h"
+#include "src/base/text.h"
+#include "src/base/units.h"
+#include "src/io/files.h"
 
 /* GADGET's particle types. Type 0 is gas, and occurs only in input files. */
 enum { TF_TYPES = 6 };
@@ -21,23 +23,36 @@ static inline tf_particles tf_particles_slice(tf_particles all, size_t first, si
     return (tf_particles){count, all.bodies + first, all.velocities + 3 * first, all.ids + first};
 }
 
+/* A file, and what its user says of it if it is a table. */
+typedef struct tf_input {
+    const char *path;
+    const char *columns; /* their names in order, or NULL */
+    int64_t skip_lines;
+} tf_input;
+
 typedef struct tf_particle_header {
+    char format[96];
     size_t count[TF_TYPES];
-    double time;
     int parts; /* files that the snapshot is spread over */
-    bool has_ids;
+    bool has_time, has_ids, has_masses;
+    double time;
+    double in_cgs[TF_DIMENSIONS]; /* the units that it declares, of length, mass and velocity; otherwise 0 */
+    tf_word unknown_unit[TF_DIMENSIONS]; /* those that it declares, but that could not be read */
+    bool assumes_G_of_1;
+    double hubble_parameter;
+    char why_cosmological[160]; /* empty if it is not */
+    char remark[160];           /* on something that was left out; may be empty */
 } tf_particle_header;
 
-/* Reads headers alone, of every part. */
-TF_STATUS tf_survey_particles(const char *path, tf_particle_header *header, tf_error *error);
+/* `name` itself if that exists; otherwise the first part of a snapshot of that name, if there is one. */
+TF_STATUS tf_locate_particles(tf_path *path, const char *name, tf_error *error);
 
-/* Fills views of the sizes that the survey found. Values are as in the file, and are not checked. */
-TF_STATUS tf_read_particles(const char *path, const tf_particles into[TF_TYPES], tf_error *error);
+/* Finds the counts of every part, and that the file holds so many, with no memory for the bodies. */
+TF_STATUS tf_survey_particles(const tf_input *input, tf_particle_header *header, tf_error *error);
 
-/* One file of one format. With into = NULL only the header is read. */
-typedef tf_status tf_part_reader(const char *path, tf_particle_header *header,
-                                 const tf_particles into[TF_TYPES], tf_error *error);
-tf_part_reader tf_read_gadget_hdf5, tf_read_gadget_binary;
-bool tf_is_gadget_binary(const char *path);
+/* Fills views of the sizes that the survey found, and settles `has_ids`. A type whose view has no memory is
+ * passed over. Values are as in the file, and are not checked. */
+TF_STATUS tf_read_particles(const tf_input *input, tf_particle_header *header,
+                            const tf_particles into[TF_TYPES], tf_error *error);
 
 #endif

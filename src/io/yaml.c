@@ -3,7 +3,6 @@
 #include <yaml.h>
 
 #include "src/io/document.h"
-#include "src/io/files.h"
 
 /* Far beyond any pipeline, and small enough that a wrong or hostile file is refused at once. */
 enum { MAX_DEPTH = 16, MAX_NODES = 20000 };
@@ -37,10 +36,9 @@ static tf_status next_event(reader *r)
             mark.line += r->text[i] == '\n';
             mark.column = r->text[i] == '\n' ? 0 : mark.column + 1;
         }
-    const bool at_tab = r->parser.buffer.pointer && *r->parser.buffer.pointer == '\t';
-    return TF_REFUSE_AT(place_of(r, mark), r->error, "not valid YAML: %s%s%s%s", r->parser.problem,
-                        r->parser.context ? " " : "", r->parser.context ? r->parser.context : "",
-                        at_tab ? " (indent with spaces, not tabs)" : "");
+
+    return TF_REFUSE_AT(place_of(r, mark), r->error, "not valid YAML: %s%s%s", r->parser.problem,
+                        r->parser.context ? " " : "", r->parser.context ? r->parser.context : "");
 }
 
 static tf_status add_node(reader *r, tf_node *parent, const tf_node *model, int depth, tf_node **node)
@@ -71,7 +69,9 @@ static tf_status copy_children(reader *r, tf_node *to, const tf_node *from, int 
 static tf_status expand_alias(reader *r, tf_node *node, int depth)
 {
     const char *name = (const char *)r->event.data.alias.anchor;
-    const tf_node *anchor = tf_node_find(r->anchors, name);
+    const tf_node *anchor = r->anchors->first;
+    while (anchor && strcmp(anchor->key, name) != 0)
+        anchor = anchor->next;
     if (!anchor)
         return TF_REFUSE_AT(node->place, r->error, "no anchor &%s comes before this alias", name);
     node->kind = anchor->first->kind;
@@ -90,7 +90,7 @@ static tf_status read_text(reader *r, const char **text)
 
 static bool spells_nothing(const char *text)
 {
-    return !*text || strcmp(text, "~") == 0 || strcmp(text, "null") == 0;
+    return !*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
 }
 
 static tf_status read_key(reader *r, const tf_node *map, tf_node *entry)
@@ -106,6 +106,33 @@ static tf_status read_key(reader *r, const tf_node *map, tf_node *entry)
     return next_event(r);
 }
 
+/* The map's own entries win over merged ones, and earlier merged ones over later. */
+static tf_status merge(const reader *r, tf_node *map)
+{
+    tf_node **link = &map->first;
+    while (*link && strcmp((*link)->key, "<<") != 0)
+        link = &(*link)->next;
+    const tf_node *merged = *link;
+    if (!merged)
+        return TF_OK;
+    *link = merged->next;
+    const bool is_list = merged->kind == TF_LIST;
+    for (const tf_node *source = is_list ? merged->first : merged; source;
+         source = is_list ? source->next : NULL) {
+        if (source->kind != TF_MAP)
+            return TF_REFUSE_AT(source->place, r->error, "<< takes a map, or a list of maps");
+        TF_EACH_CHILD (entry, source) {
+            tf_node *copy =
+                tf_node_find(map, entry->key) ? NULL : tf_node_add(r->document, map, entry->kind, NULL, NULL);
+            if (copy) {
+                *copy = *entry;
+                copy->next = NULL;
+            }
+        }
+    }
+    return TF_OK;
+}
+
 static tf_status read_value(reader *r, tf_node *node, int depth);
 
 static tf_status read_children(reader *r, tf_node *node, yaml_event_type_t last, int depth)
@@ -113,7 +140,7 @@ static tf_status read_children(reader *r, tf_node *node, yaml_event_type_t last,
     for (;;) {
         TF_TRY(next_event(r));
         if (r->event.type == last)
-            return TF_OK;
+            return node->kind == TF_MAP ? merge(r, node) : TF_OK;
         tf_node entry = {0}, *child = NULL;
         if (node->kind == TF_MAP)
             TF_TRY(read_key(r, node, &entry));
@@ -179,16 +206,6 @@ tf_status tf_yaml_parse(tf_document *document, const char *text, size_t length, 
     const tf_status status = read_stream(&r, root);
     yaml_event_delete(&r.event);
     yaml_parser_delete(&r.parser);
-    return status;
-}
-
-tf_status tf_yaml_read(tf_document *document, const char *path, tf_node **root, tf_error *error)
-{
-    tf_text text = {0};
-    tf_status status = tf_read_file(path, TF_MAX_YAML_BYTES, &text, error);
-    if (status == TF_OK)
-        status = tf_yaml_parse(document, text.data, text.length, (tf_place){path, 1, 1}, root, error);
-    tf_text_free(&text);
     return status;
 }
 

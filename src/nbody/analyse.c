@@ -1,7 +1,7 @@
 /* The analyse stage: a CSV file for each component, with its centre, bound mass and Lagrangian radii. */
 #include <stdio.h>
-#include <string.h>
 
+#include "src/nbody/init.h"
 #include "src/nbody/nbody.h"
 #include "src/nbody/structure.h"
 
@@ -34,7 +34,7 @@ static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
 {
     ((tf_nbody *)run->state)->needs_members = true;
     TF_EACH_STAGE (other, run->pipeline)
-        if (strcmp(other->kind->name, "init") == 0)
+        if (other->kind == &tf_init_stage)
             TF_TRY(tf_check_file_name(other, error));
     return TF_OK;
 }

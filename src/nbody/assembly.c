@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/base/host.h"
+
 typedef struct sort_entry {
     int64_t id;
     uint32_t row;
@@ -14,6 +16,11 @@ size_t tf_assembly_bytes(size_t bodies)
 {
     /* qsort may take a copy of what it sorts. */
     return bodies * (sizeof(tf_body) + 3 * sizeof(double) + 2 * sizeof(int64_t) + 2 * sizeof(sort_entry) + 1);
+}
+
+bool tf_assembly_is_modest(double bodies)
+{
+    return bodies * (double)tf_assembly_bytes(1) <= fmin(0x1p31, (double)tf_host_free_bytes() / 2);
 }
 
 tf_status tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES], tf_error *error)
@@ -113,7 +120,8 @@ tf_status tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_
     sort_ids(ids, count);
     for (size_t i = 1; i < count; i++)
         if (ids[i] == ids[i - 1])
-            return TF_REFUSE(error, "two bodies have the ID %" PRId64, ids[i]);
+            return TF_REFUSE(
+                error, "two bodies have the ID %" PRId64 ". init.renumber: true gives all new ones", ids[i]);
 
     *shift = 0;
     if (assembly->known > 0 && count > 0 && (!has_ids || clash(assembly, ids, count))) {

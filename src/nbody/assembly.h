@@ -16,6 +16,9 @@ typedef struct tf_assembly {
 } tf_assembly;
 
 size_t tf_assembly_bytes(size_t bodies);
+/* Whether so many can be read just for a look, on a machine that others share. */
+bool tf_assembly_is_modest(double bodies);
+
 TF_STATUS tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES], tf_error *error);
 
 /* Room for the next bodies of one type. */

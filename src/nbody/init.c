@@ -15,7 +15,7 @@ static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
     self->component = tf_given(&stage->section, "name") ? (uint8_t)nbody->component_count++ : TF_NO_COMPONENT;
     if (self->component != TF_NO_COMPONENT)
         nbody->components[self->component].name = stage->section.name;
-    return TF_OK;
+    return self->file ? tf_locate_particles(&self->path, self->file, error) : TF_OK;
 }
 
 /* Readers of snapshots take type 0 for SPH gas, so it gets a type that the file leaves free. */
@@ -27,36 +27,16 @@ static int type_for_gas(const tf_particle_header *header)
     return 1;
 }
 
-/* What a type of the source becomes in the run. */
-static int type_for(const tf_init *self, int own_type)
+int tf_init_type(const tf_init *self, int own_type)
 {
     if (self->type > 0 && (self->file || own_type != TF_BLACK_HOLE))
         return (int)self->type;
     return own_type > 0 ? own_type : type_for_gas(&self->header);
 }
 
-static tf_status survey_file(tf_stage *stage, tf_run *run, tf_error *error)
+size_t tf_init_count(const tf_init *self, int own_type)
 {
-    tf_init *self = stage->section.values;
-    tf_nbody *nbody = run->state;
-    if (run->directory.holds_run && tf_lies_within(self->file, run->directory.path.text))
-        return TF_REFUSE(error,
-                         "%s lies in the run directory, which a new start empties: choose another --output",
-                         self->file);
-    TF_TRY(tf_survey_particles(self->file, &self->header, error));
-    size_t total = 0;
-    for (int type = 0; type < TF_TYPES; type++)
-        total += self->header.count[type];
-    if (total == 0)
-        return TF_REFUSE(error, "%s: holds no bodies", self->file);
-
-    if (self->header.count[0] > 0)
-        tf_say(&run->log, TF_WARNING, "%s: its %zu gas particles become collisionless bodies of type %d",
-               self->file, self->header.count[0], type_for(self, 0));
-    if (!nbody->has_input_time)
-        run->input_time = self->header.time;
-    nbody->has_input_time = true;
-    return TF_OK;
+    return own_type == 0 && self->gas == TF_DROP_GAS ? 0 : self->header.count[own_type];
 }
 
 static void warn_of_twins(const tf_stage *stage, tf_run *run)
@@ -78,18 +58,19 @@ static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
     tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
     if (self->file)
-        TF_TRY(tf_at(survey_file(stage, run, error), tf_place_of(&stage->section, "file"), error));
+        TF_TRY(tf_at(tf_init_survey_file(&stage->section, run, error), tf_place_of(&stage->section, "file"),
+                     error));
     else
         TF_TRY(tf_init_describe(&stage->section, error));
     if (!self->file)
         warn_of_twins(stage, run);
     for (int type = 0; type < TF_TYPES; type++) {
-        int64_t *count = &nbody->count_of_type[type_for(self, type)];
-        if (__builtin_add_overflow(*count, self->header.count[type], count))
+        int64_t *count = &nbody->count_of_type[tf_init_type(self, type)];
+        if (__builtin_add_overflow(*count, tf_init_count(self, type), count))
             return TF_REFUSE_AT(stage->section.place, error, "an impossible number of bodies");
         if (self->component != TF_NO_COMPONENT)
-            nbody->components[self->component].count_of_type[type_for(self, type)] +=
-                (int64_t)self->header.count[type];
+            nbody->components[self->component].count_of_type[tf_init_type(self, type)] +=
+                (int64_t)tf_init_count(self, type);
     }
     return TF_OK;
 }
@@ -103,7 +84,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     if (!self->file)
         return TF_OK;
     const int64_t present = self->fingerprint =
-        run->device ? tf_fingerprint(self->file) : 0; /* a check stays quick */
+        run->device ? tf_fingerprint(self->path.text) : 0; /* a check stays quick */
     char name[32];
     snprintf(name, sizeof name, "fingerprint_%td", stage - run->pipeline->stages);
     TF_KEEP(run, "init", name, self->fingerprint);
@@ -193,27 +174,36 @@ static void find_id_range(const tf_particles parts[TF_TYPES], int64_t range[2])
         }
 }
 
+tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_assembly *assembly,
+                      const size_t count[TF_TYPES], tf_particles parts[TF_TYPES], tf_error *error)
+{
+    tf_init *self = stage->section.values;
+    const tf_place source = self->file ? (tf_place){.origin = self->path.text} : stage->section.place;
+    for (int type = 0; type < TF_TYPES; type++)
+        parts[type] = tf_assembly_take(assembly, tf_init_type(self, type), count[type], self->component);
+    TF_TRY(self->file ? tf_init_read_file(self, parts, error)
+                      : tf_at(draw(self, run->pipeline->units.G, parts, error), source, error));
+    TF_TRY(place(stage, run, parts, error));
+
+    int64_t shift = 0;
+    TF_TRY(tf_at(tf_assembly_accept(assembly, parts, self->header.has_ids, &shift, error), source, error));
+    if (shift != 0 && self->header.has_ids)
+        tf_say(&run->log, TF_WARNING, "%s: its IDs are already in use, so each is raised by %" PRId64,
+               self->path.text, shift);
+    return TF_OK;
+}
+
 static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    const tf_place source = self->file ? (tf_place){.origin = self->file} : stage->section.place;
-    if (!nbody->assembly.all.bodies)
-        TF_TRY(tf_assembly_open(&nbody->assembly, nbody->count_of_type, error));
+    size_t count[TF_TYPES];
     tf_particles parts[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++)
-        parts[type] = tf_assembly_take(&nbody->assembly, type_for(self, type), self->header.count[type],
-                                       self->component);
-    TF_TRY(self->file ? tf_read_particles(self->file, parts, error)
-                      : tf_at(draw(self, nbody->law.G, parts, error), source, error));
-    TF_TRY(place(stage, run, parts, error));
-
-    int64_t shift = 0;
-    TF_TRY(tf_at(tf_assembly_accept(&nbody->assembly, parts, self->header.has_ids, &shift, error), source,
-                 error));
-    if (shift != 0 && self->header.has_ids)
-        tf_say(&run->log, TF_WARNING, "%s: its IDs are already in use, so each is raised by %" PRId64,
-               self->file, shift);
+        count[type] = tf_init_count(self, type);
+    if (!nbody->assembly.all.bodies)
+        TF_TRY(tf_assembly_open(&nbody->assembly, nbody->count_of_type, error));
+    TF_TRY(tf_init_add(stage, run, &nbody->assembly, count, parts, error));
     if (self->component != TF_NO_COMPONENT)
         find_id_range(parts, nbody->components[self->component].id_range);
     return TF_OK;

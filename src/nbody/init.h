@@ -1,12 +1,18 @@
-/* The options of the init stage, and the model that they describe. */
+/* What the files of the init stage share. */
 #ifndef TF_NBODY_INIT_H
 #define TF_NBODY_INIT_H
 
-#include "src/engine/options.h"
+#include "src/engine/run.h"
+#include "src/nbody/assembly.h"
 #include "src/nbody/equilibria.h"
 
+enum { TF_KEEP_GAS, TF_DROP_GAS };
+
 typedef struct tf_init {
-    const char *file;
+    const char *file, *columns;
+    int64_t skip_lines;
+    double length_unit, mass_unit, velocity_unit, body_mass;
+    int gas, allow_cosmological, renumber;
     int profile, halo;
     int64_t bodies, seed, type;
     double mass, radius, virial_ratio, w0, concentration, black_hole;
@@ -18,7 +24,9 @@ typedef struct tf_init {
     /* What the source holds, by its own types. */
     tf_particle_header header;
     tf_equilibrium model;
-    int64_t fingerprint; /* of the file */
+    tf_path path;
+    double factor[TF_DIMENSIONS]; /* from the file's units to the run's */
+    int64_t fingerprint;
     uint8_t component;
 } tf_init;
 
@@ -26,5 +34,22 @@ extern const tf_option tf_init_options[];
 
 /* For a profile: sets the model and the header. */
 TF_STATUS tf_init_describe(const tf_section *section, tf_error *error);
+
+/* For a file: sets the path, the header and the factors, and says what will be done with it. */
+TF_STATUS tf_init_survey_file(const tf_section *section, tf_run *run, tf_error *error);
+
+/* Fills the parts in the run's units, and settles header.has_ids. */
+TF_STATUS tf_init_read_file(tf_init *self, const tf_particles parts[TF_TYPES], tf_error *error);
+
+/* How many bodies one of the source's own types gives, and the type that they have in the run. */
+size_t tf_init_count(const tf_init *self, int own_type);
+int tf_init_type(const tf_init *self, int own_type);
+
+/* Draws or reads, places and checks the stage's bodies, into views of `count` rows of each of its own types.
+ * Only a profile can give fewer than it should, which then share its mass. */
+TF_STATUS tf_init_add(const tf_stage *stage, const tf_run *run, tf_assembly *assembly,
+                      const size_t count[TF_TYPES], tf_particles parts[TF_TYPES], tf_error *error);
+
+extern const tf_stage_kind tf_init_stage;
 
 #endif

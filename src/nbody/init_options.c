@@ -5,6 +5,8 @@ static const char *const profiles[] = {[TF_PLUMMER] = "plummer",     [TF_UNIFORM
                                        [TF_HERNQUIST] = "hernquist", [TF_NFW] = "nfw",
                                        [TF_GALAXY] = "galaxy",       NULL};
 
+static const char *const fates_of_gas[] = {[TF_KEEP_GAS] = "keep", [TF_DROP_GAS] = "drop", NULL};
+
 enum { HERNQUIST_HALO, NFW_HALO };
 static const char *const haloes[] = {[HERNQUIST_HALO] = "hernquist", [NFW_HALO] = "nfw", NULL};
 
@@ -31,6 +33,8 @@ static const char *default_concentration(const void *values)
     return self->profile == TF_NFW || self->halo == NFW_HALO ? "10" : NULL;
 }
 
+#define FOR_FILES .needs = "file"
+#define AS_DECLARED "what the file declares, or else the run's unit"
 #define DRAWN .excluded_by = "file"
 #define FOR_PROFILES(bits) DRAWN, .only_with = "profile", .only_for = (bits)
 #define FOR_GALAXIES FOR_PROFILES(1U << TF_GALAXY)
@@ -38,8 +42,29 @@ static const char *default_concentration(const void *values)
 
 const tf_option tf_init_options[] = {
     {TF_INPUT(tf_init, file), .if_unset = "bodies are drawn from the profile",
-     .help = "A GADGET HDF5 or binary file, relative to the pipeline file. Its values are taken to be in the "
-             "run's units."},
+     .help = "A GADGET HDF5 or binary file, a Tipsy file or a table of text, relative to the pipeline file. "
+             "docs/input.md has the forms."},
+    {TF_WORDS(tf_init, columns), FOR_FILES, .if_unset = "the table's header names them",
+     .help = "A table's columns in order: x, y, z, vx, vy, vz, and perhaps m, id and type. Any other name is "
+             "passed over."},
+    {TF_INTEGER(tf_init, skip_lines), .fallback = "0", AT_LEAST(0), FOR_FILES,
+     .help = "Lines at the top of a table that are not to be looked at. Titles need no skipping."},
+    {TF_REAL(tf_init, length_unit, TF_LENGTH), .is_positive = true, FOR_FILES, .if_unset = AS_DECLARED,
+     .help = "What a length of 1 in the file is."},
+    {TF_REAL(tf_init, mass_unit, TF_MASS), .is_positive = true, FOR_FILES, .if_unset = AS_DECLARED,
+     .help = "What a mass of 1 in the file is, such as 1e9 Msun."},
+    {TF_REAL(tf_init, velocity_unit, TF_VELOCITY), .is_positive = true, FOR_FILES, .if_unset = AS_DECLARED,
+     .help = "What a speed of 1 in the file is."},
+    {TF_REAL(tf_init, body_mass, TF_MASS), .is_positive = true, FOR_FILES,
+     .if_unset = "the file's own masses",
+     .help = "The mass of every body. A table without masses needs it, or tracers."},
+    {TF_CHOICE(tf_init, gas, fates_of_gas), .fallback = "keep", FOR_FILES,
+     .help = "Gas becomes collisionless bodies of the first type that the file leaves free, or is left out."},
+    {TF_FLAG(tf_init, allow_cosmological), .fallback = "false", FOR_FILES,
+     .help = "Takes a cosmological snapshot's values as they are stored, with no factors of a or h, and "
+             "starts at time 0."},
+    {TF_FLAG(tf_init, renumber), .fallback = "false", FOR_FILES,
+     .help = "Gives its bodies new IDs, in the file's order."},
     {TF_CHOICE(tf_init, profile, profiles), .fallback = "plummer", DRAWN,
      .help = "The model to draw from; docs/galaxies.md describes each. sphere and cube are uniform."},
     {TF_INTEGER(tf_init, bodies), .fallback = "10000", AT_LEAST(1), DRAWN,

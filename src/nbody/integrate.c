@@ -29,7 +29,11 @@ static const tf_option options[] = {
 
 static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    ((tf_nbody *)run->state)->levels.count = (int)((const integrate *)stage->section.values)->levels;
+    const integrate *self = stage->section.values;
+    tf_nbody *nbody = run->state;
+    nbody->levels.count = (int)self->levels;
+    nbody->eta = self->eta;
+    nbody->step_length = self->length;
     return TF_OK;
 }
 
@@ -41,14 +45,13 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     self->choice = (tf_level_choice){.levels = levels->count, .species = nbody->species};
     TF_DECLARE(&run->arena, "level report", TF_SCRATCH, self->choice.report, 1);
     for (int s = 0; s < nbody->species.count; s++) {
-        const double length = self->length > 0 ? self->length : nbody->species.softening[s];
-        if (length == 0 && tf_has_levels(levels))
+        if (self->length == 0 && nbody->species.softening[s] == 0 && tf_has_levels(levels))
             return TF_REFUSE_AT(
                 tf_place_of(&stage->section, "levels"), error,
                 "block steps follow from the softening length, and some bodies have none: set "
                 "force.softening, or integrate.length to the smallest scale that matters");
         self->choice.bearable[s] =
-            length > 0 ? 2 * self->eta * length / (run->clock.dt * run->clock.dt) : INFINITY;
+            tf_bearable_acceleration(nbody, nbody->species.softening[s], run->clock.dt);
     }
     if (tf_has_levels(levels)) {
         TF_DECLARE_STATE(&run->arena, "levels", levels->of_row, TF_UINT8, (size_t)nbody->count, 1);

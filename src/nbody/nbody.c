@@ -76,6 +76,7 @@ static tf_status plan(tf_run *run, tf_error *error)
         return TF_REFUSE(error,
                          "%s: the run is too large: it has %.0f bodies, and one device takes at most %.0f",
                          run->pipeline->path, count, MAX_BODIES);
+    tf_run_list(run, "bodies", NULL, count);
     const size_t n = (size_t)count;
     nbody->count = (uint32_t)n;
     nbody->species = tf_divide_into_species(nbody, nbody->count_of_type);
@@ -140,5 +141,6 @@ const tf_model tf_nbody_model = {
     .size = sizeof(tf_nbody),
     .plan = plan,
     .loaded = loaded,
+    .rehearse = tf_rehearse_nbody,
     .release = release,
 };

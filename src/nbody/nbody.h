@@ -26,6 +26,7 @@ typedef struct tf_nbody {
     const tf_moving_host *hosts[TF_MAX_STAGES];
     size_t host_count;
     tf_levels levels;
+    double eta, step_length; /* of the rule for steps; the second is 0 where the softening serves */
 
     /* On the device, in order of type and ID. */
     tf_body *bodies;
@@ -50,6 +51,13 @@ static inline tf_motion tf_motion_of(const tf_run *run)
 /* Of bodies in order of type. Neighbouring types with one softening length share a species, and so a tree. */
 tf_species tf_divide_into_species(const tf_nbody *nbody, const int64_t count_of_type[TF_TYPES]);
 
+/* The acceleration at which a body wants just this step; infinite if there is no length for the rule. */
+static inline double tf_bearable_acceleration(const tf_nbody *nbody, double softening, double step)
+{
+    const double length = nbody->step_length > 0 ? nbody->step_length : softening;
+    return length > 0 ? 2 * nbody->eta * length / (step * step) : INFINITY;
+}
+
 /* For an option that lists types: its choices, and the counts of those that it chose. It must choose some
  * bodies. */
 extern const char *const tf_type_names[];
@@ -61,6 +69,8 @@ TF_STATUS tf_choose_types(const tf_stage *stage, const tf_nbody *nbody, unsigned
 #define TF_USE_TREE "a tree"
 #define TF_USE_FORCES "forces"
 #define TF_USE_VELOCITIES "up-to-date velocities"
+
+TF_STATUS tf_rehearse_nbody(tf_run *run, tf_error *error);
 
 extern const tf_model tf_nbody_model;
 

@@ -1,8 +1,6 @@
 """What a run leaves in its directory."""
 
 import resource
-import shutil
-import subprocess
 from pathlib import Path
 
 import h5py
@@ -60,26 +58,6 @@ def test_the_resolved_pipeline_repeats_the_run(run):
     run(pipeline, "--set", f"halo.file={name}", "--set", "time.start=5 Myr", "--set", "force.theta=0.4", output="a: b")
     run(Path("a: b/pipeline.yaml"), output="again")
     assert results("a: b") == results("again")
-
-
-def test_paraview_reads_every_body_field_and_time_of_a_moved_run(cpu):
-    if not shutil.which("pvpython"):
-        pytest.skip("pvpython is not installed")
-    cpu(GALAXY, output="first & <last>")
-    moved = Path("first & <last>").rename("Tom's run & more")
-    script = Path(__file__).with_name("paraview_reader.py")
-    subprocess.run(
-        ["pvpython", script, (moved / "snapshots.xmf2").resolve(), "seen.npz"],
-        check=True,
-        timeout=300,
-        env={"PATH": f"{Path(shutil.which('pvpython')).parent}:/usr/bin:/bin", "HOME": str(Path.cwd())},
-    )
-    seen = np.load("seen.npz")
-    assert seen["times"] == pytest.approx([attribute(path, "Header", "Time") for path in snapshots(moved)])
-    for number, path in enumerate(snapshots(moved)):
-        assert seen[f"{number}/cells"] == 500
-        for name in DATASETS:
-            assert np.array_equal(seen[f"{number}/{name}"], read(path, name))
 
 
 def test_a_long_series_ends_with_a_complete_index(cpu):

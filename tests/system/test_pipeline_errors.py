@@ -31,7 +31,7 @@ stages:
         ("bodies: 10", "bodies: 1e15", "too large"),
         ("bodies: 10", "bodies: 1, file: a", "init.bodies: cannot be given together with file"),
         ("bodies: 10", "file: absent.dat", "absent.dat: No such file or directory"),
-        ("bodies: 10", "file: p.yaml", "neither a GADGET HDF5 file"),
+        ("bodies: 10", "file: p.yaml", "neither GADGET HDF5"),
         ("bodies: 10", "position: [1, 2]", "expected 3 components, not 2"),
         ("bodies: 10", "name: a.b", "a stage's name may hold only"),
         ("step: 0.05", "step: 0.1x", "p.yaml:1:24: time.step: '0.1x'"),
@@ -50,7 +50,16 @@ stages:
         ("  - integrate:\n  - write: {every: 0.1}", "  - write:\n  - integrate:", "put integrate before it"),
         ("  - tree:\n", "  - tree:\n  - tree:\n", "p.yaml:5:5: tree can appear only once"),
         ("{softening: 0.1}", "\n    softening: 0.1", "p.yaml:6:5: 'softening' stands beside 'force': indent it"),
-        ("  - tree:", "\t- tree:", "p.yaml:4:1: not valid YAML"),
+        ("  - tree:", "\t\t\t- tree:", "p.yaml:4:1: tabs and spaces are mixed, and no width of a tab fits"),
+        ("{softening: 0.1}", "\n\t\tsoftening: 0.1", "p.yaml:6:1: tabs and spaces are mixed, and the meaning depends"),
+        ("step: 0.05", "step: 0,05", "p.yaml:1:26: '05' stands alone. Inside { } a comma ends a value"),
+        ("softening: 0.1", "softening: {1: 0,5}", "'5' stands alone"),
+        ("bodies: 10", "position: [0,5, 1, 2]", "so write decimal points"),
+        ("bodies: 10", "bodies: '1,000'", "'1,000' is ambiguous"),
+        ("bodies: 10", "bodies: 1, Bodies: 2", "'Bodies' is given twice"),
+        ("bodies: 10", "<<: 5", "<< takes a map"),
+        ("bodies: 10", "gas: drop", "init.gas: needs file"),
+        pytest.param("time:", "#" * 2**20 + "\ntime:", "larger than the limit of 1", id="large"),
         ("time:", "units: imperial\ntime:", "p.yaml:1:8: units: expected nbody, galactic"),
         ("time:", "units: {length: pc, mass: Msun}\ntime:", "units needs a velocity"),
         ("time:", "model: mbody\ntime:", "the nearest is 'nbody'"),
@@ -110,3 +119,45 @@ def test_damaged_pipelines_never_crash():
         assert result.returncode == 0 or (result.returncode == 2 and "p.yaml" in result.stderr), text
         refused += result.returncode == 2
     assert 200 < refused < 300
+
+
+CLEAN = """units: galactic
+time:
+  end: 2.5 Gyr
+  step: 0.5 Myr
+stages:
+  - init:
+      profile: king
+      tracers: true
+      mass: 1e9 Msun
+  - init: {profile: king, mass: 1e9 Msun, seed: 2}
+  - external:
+      preset: MWPotential2014
+  - write
+"""
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("      ", "\t\t").replace("  ", "\t").encode("utf-8-sig"),
+        CLEAN.replace("      ", "\t\t").replace("  - ", "-\t").replace("  ", "\t").encode(),
+        CLEAN.replace("  - external:", "\t- external:\t# a stray tab").replace("end: ", "end:\t").encode(),
+        CLEAN.upper().encode(),
+        CLEAN.title().replace("True", "Yes").encode(),
+        CLEAN.replace("2.5", "2,5").replace("0.5 ", "5D-1").replace("1e9", "1.0d+9").encode(),
+        f"%YAML 1.1\n# A title\n---\n\n{CLEAN}\n\t\n...\n".encode(),
+        (
+            "x-dwarf: &dwarf {profile: king, mass: 1e9 Msun, seed: 1}\n"
+            + CLEAN.replace("{profile: king, mass: 1e9 Msun,", "{<<: [*dwarf],").replace("profile: king", "<<: *dwarf")
+        ).encode(),
+    ],
+    ids=range(10),
+)
+def test_pipelines_as_people_save_them(saved):
+    Path("p.yaml").write_text(CLEAN)
+    expected = treefall("check", "p.yaml").stdout
+    Path("p.yaml").write_bytes(saved)
+    assert treefall("check", "p.yaml").stdout == expected

@@ -1,0 +1,73 @@
+/* The man page, from the tables of commands, flags and options. */
+#include "config.h"
+#include "src/cli/reference.h"
+
+/* As a line of roff's text. */
+static void add_line(tf_text *text, const char *line)
+{
+    tf_text_add(text, "\\&");
+    for (; line && *line; line++)
+        tf_text_add(text, "%s", *line == '\\' ? "\\e" : *line == '-' ? "\\-" : (char[]){*line, '\0'});
+    tf_text_add(text, "\n");
+}
+
+static void add_made_line(tf_text *text, tf_text *line)
+{
+    text->failed = text->failed || line->failed;
+    add_line(text, line->data);
+    tf_text_free(line);
+    *line = (tf_text){0};
+}
+
+static void add_commands(tf_text *text)
+{
+    tf_text line = {0};
+    for (const tf_command *const *command = tf_commands; *command; command++) {
+        tf_text_add(text, ".SS \"treefall %s %s\"\n", (*command)->name, (*command)->operand);
+        add_line(text, (*command)->help);
+        TF_EACH_FLAG (flag, *command) {
+            tf_text_add(text, ".TP\n.B\n");
+            tf_text_add(&line, "--%s%s%s", flag->name, flag->value ? " " : "",
+                        flag->value ? flag->value : "");
+            add_made_line(text, &line);
+            add_line(text, flag->help);
+        }
+    }
+}
+
+static void add_options(tf_text *text)
+{
+    tf_text line = {0};
+    tf_topic topic;
+    for (size_t k = 0; tf_topic_at(k, &topic); k++) {
+        tf_text_add(text, ".SS \"%s%s%s\"\n", topic.name ? topic.name : "The top level",
+                    topic.model ? ", a stage of " : "", topic.model ? topic.model->name : "");
+        add_line(text, topic.help);
+        TF_EACH_OPTION (option, topic.options) {
+            tf_text_add(text, ".TP\n\\fB%s\\fR: \\c\n", option->name);
+            tf_describe_option(option, &line);
+            add_made_line(text, &line);
+            tf_explain_option(topic.options, option, &line);
+            add_made_line(text, &line);
+        }
+    }
+}
+
+void tf_write_man_page(tf_text *text)
+{
+    tf_text_add(text, ".TH TREEFALL 1 \"\" \"" PACKAGE_STRING "\"\n.nh\n.ad l\n"
+                      ".SH NAME\ntreefall \\- gravitational N-body simulations that resume bit for bit\n"
+                      ".SH SYNOPSIS\n.B treefall\n.I COMMAND\n[\\fIOPERAND\\fR] [\\fIFLAGS\\fR]\n"
+                      ".SH DESCRIPTION\nA run is a YAML file, the pipeline, with a list of stages. It may be "
+                      "stopped or killed at any "
+                      "moment, and the same command continues it.\n.SH COMMANDS\n");
+    add_commands(text);
+    tf_text_add(text, ".SH PIPELINES\n");
+    add_options(text);
+    tf_text_add(text, ".SH \"EXIT STATUS\"\n.TP\n0\nThe run reached its end, now or earlier.\n"
+                      ".TP\n75\nIt stopped early with a good checkpoint.\n"
+                      ".TP\n2\nThe command line, the pipeline or an input is wrong. Nothing was written.\n"
+                      ".TP\n1\nThe run failed. Earlier checkpoints and snapshots are intact.\n"
+                      ".SH \"SEE ALSO\"\nThe manual is in share/doc/treefall, and examples are in "
+                      "share/treefall/pipelines.\n");
+}

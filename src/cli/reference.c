@@ -1,0 +1,43 @@
+#include "src/cli/reference.h"
+
+static const tf_topic common[] = {
+    {NULL,
+     "Besides these: model (nbody), units (nbody, galactic, or a map of length, mass and velocity), and the "
+     "list of "
+     "stages. A quantity without a unit is in the run's units.",
+     tf_settings_options},
+    {"time", "The run's clock.", tf_time_options},
+    {"checkpoint", "Saved states, from which the same command resumes the run.", tf_checkpoint_options},
+};
+
+bool tf_topic_at(size_t index, tf_topic *topic)
+{
+    if (index < TF_COUNT(common)) {
+        *topic = common[index];
+        return true;
+    }
+    size_t reached = TF_COUNT(common);
+    for (const tf_model *const *model = tf_models; *model; model++)
+        for (const tf_stage_kind *const *kind = (*model)->stages; *kind; kind++)
+            if (reached++ == index) {
+                *topic = (tf_topic){(*kind)->name, (*kind)->help, (*kind)->options, *model};
+                return true;
+            }
+    return false;
+}
+
+void tf_explain_option(const tf_option *table, const tf_option *option, tf_text *text)
+{
+    tf_text_add(text, "%s Default: %s.", option->help,
+                option->fallback ? option->fallback : option->if_unset);
+    if (option->only_with) {
+        tf_text_add(text, " Only with %s: ", option->only_with);
+        tf_list_choices(tf_find_option(table, option->only_with), option->only_for, " or ", text);
+        tf_text_add(text, ".");
+    } else if (option->excluded_by || option->needs) {
+        tf_text_add(text, " %s with %s.", option->needs ? "Only" : "Not",
+                    option->needs ? option->needs : option->excluded_by);
+    }
+    if (option->may_change)
+        tf_text_add(text, " May change on resume.");
+}

@@ -1,0 +1,153 @@
+/* Tipsy input: standard (big-endian), native, and Bonsai's, which keeps IDs in place of the potential.
+ *
+ * A header is followed by one record for each gas, dark and star body: mass, position, velocity, and more
+ * that differs by family. The file's size tells the variants apart. */
+#include <stdlib.h>
+
+#include "src/io/binary.h"
+#include "src/io/formats.h"
+
+enum { COUNT_AT = 8, DIMENSIONS_AT = 12, FAMILIES_AT = 16, PAD_AT = 28, FAMILIES = 3, LONGEST_RECORD = 72 };
+static const int family_types[FAMILIES] = {0, 1, 4};
+static const size_t extra_bytes[FAMILIES] = {20, 8, 16};
+
+/* ChaNGa and PKDGRAV can write positions, and velocities too, in float64. */
+static const struct layout {
+    size_t header, position, velocity;
+} layouts[] = {{32, 4, 4}, {28, 4, 4}, {32, 8, 4}, {32, 8, 8}, {32, 4, 8}};
+
+typedef struct reader {
+    tf_binary binary;
+    const struct layout *layout;
+    size_t id_width; /* at the end of a record, if Bonsai wrote it */
+} reader;
+
+static bool recognise(tf_binary *binary, const unsigned char start[TF_TELLING_BYTES])
+{
+    binary->is_big_endian = start[DIMENSIONS_AT] == 0;
+    uint64_t sum = 0;
+    for (size_t family = 0; family < FAMILIES; family++)
+        sum += tf_binary_bits(binary, start + FAMILIES_AT + 4 * family, 4);
+    return tf_binary_bits(binary, start + DIMENSIONS_AT, 4) == 3 && sum > 0 &&
+           tf_binary_bits(binary, start + COUNT_AT, 4) == sum;
+}
+
+bool tf_is_tipsy(const unsigned char start[TF_TELLING_BYTES])
+{
+    return recognise(&(tf_binary){0}, start);
+}
+
+static size_t record_bytes(const struct layout *layout, int family)
+{
+    return 4 + 3 * (layout->position + layout->velocity) + extra_bytes[family];
+}
+
+static size_t file_bytes(const struct layout *layout, const tf_particle_header *header)
+{
+    size_t bytes = layout->header;
+    for (int family = 0; family < FAMILIES; family++)
+        bytes += header->count[family_types[family]] * record_bytes(layout, family);
+    return bytes;
+}
+
+static tf_status survey(reader *r, tf_particle_header *header, tf_error *error)
+{
+    unsigned char start[TF_TELLING_BYTES];
+    if (!tf_binary_read(&r->binary, 0, start, sizeof start) || !recognise(&r->binary, start))
+        return TF_REFUSE(error, "it has no whole Tipsy header");
+    for (size_t family = 0; family < FAMILIES; family++)
+        header->count[family_types[family]] = tf_binary_bits(&r->binary, start + FAMILIES_AT + 4 * family, 4);
+    header->time = tf_binary_real(&r->binary, start, 8);
+    header->assumes_G_of_1 = true;
+    snprintf(header->format, sizeof header->format, "Tipsy, %s",
+             r->binary.is_big_endian ? "standard" : "native");
+    r->id_width = tf_binary_bits(&r->binary, start + PAD_AT, 4) == 2 ? 8 : 4;
+    for (r->layout = layouts; r->layout < layouts + TF_COUNT(layouts); r->layout++)
+        if (file_bytes(r->layout, header) == (size_t)r->binary.bytes)
+            return TF_OK;
+    return TF_REFUSE(error, "its Tipsy header claims %zu bodies, which take %zu bytes, and the file has %lld",
+                     (size_t)tf_binary_bits(&r->binary, start + COUNT_AT, 4), file_bytes(layouts, header),
+                     (long long)r->binary.bytes);
+}
+
+static void store(const reader *r, const unsigned char *record, size_t bytes, tf_particles into, size_t row)
+{
+    const size_t position = r->layout->position, velocity = r->layout->velocity;
+    into.bodies[row].mass = tf_binary_real(&r->binary, record, 4);
+    for (size_t a = 0; a < 3; a++) {
+        into.bodies[row].position[a] = tf_binary_real(&r->binary, record + 4 + a * position, position);
+        into.velocities[3 * row + a] =
+            tf_binary_real(&r->binary, record + 4 + 3 * position + a * velocity, velocity);
+    }
+    into.ids[row] = (int64_t)tf_binary_bits(&r->binary, record + bytes - r->id_width, r->id_width);
+}
+
+static tf_status read_bodies(const reader *r, const tf_particles into[TF_TYPES], tf_error *error)
+{
+    enum { BATCH = 1024 };
+    unsigned char records[BATCH * LONGEST_RECORD];
+    size_t at = r->layout->header;
+    for (int family = 0; family < FAMILIES; family++) {
+        const tf_particles part = into[family_types[family]];
+        const size_t bytes = record_bytes(r->layout, family);
+        for (size_t first = 0; part.bodies && first < part.count; first += BATCH) {
+            const size_t batch = TF_MIN(part.count - first, BATCH);
+            if (!tf_binary_read(&r->binary, (off_t)(at + first * bytes), records, batch * bytes))
+                return TF_REFUSE_ERRNO(error, "cannot read its bodies");
+            for (size_t k = 0; k < batch; k++)
+                store(r, records + k * bytes, bytes, part, first + k);
+        }
+        at += part.count * bytes;
+    }
+    return TF_OK;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* Nothing marks a file as Bonsai's. But IDs all differ, and as float32 they are tiny and positive, unlike
+ * potentials. */
+static tf_status judge_ids(const reader *r, tf_particle_header *header, const tf_particles into[TF_TYPES],
+                           tf_error *error)
+{
+    const int64_t limit = r->id_width == 4 ? 0x30000000 : INT64_MAX;
+    int64_t *ids = malloc((into[0].count + into[1].count + into[4].count) * sizeof *ids);
+    if (!ids)
+        return TF_OUT_OF_MEMORY(error);
+    size_t count = 0;
+    header->has_ids = true;
+    for (const tf_particles *part = into; part < into + TF_TYPES; part++)
+        for (size_t row = 0; part->bodies && row < part->count && header->has_ids; row++) {
+            ids[count++] = part->ids[row];
+            header->has_ids = part->ids[row] >= 0 && part->ids[row] < limit;
+        }
+    qsort(ids, count, sizeof *ids, ascending);
+    for (size_t k = 1; k < count; k++)
+        header->has_ids = header->has_ids && ids[k] != ids[k - 1];
+    free(ids);
+    return TF_OK;
+}
+
+static tf_status read_file(reader *r, tf_particle_header *header, const tf_particles into[TF_TYPES],
+                           tf_error *error)
+{
+    TF_TRY(survey(r, header, error));
+    if (!into)
+        return TF_OK;
+    TF_TRY(tf_check_counts(header, into, error));
+    TF_TRY(read_bodies(r, into, error));
+    return !r->binary.is_big_endian && r->layout == layouts ? judge_ids(r, header, into, error) : TF_OK;
+}
+
+tf_status tf_read_tipsy(const tf_input *input, tf_particle_header *header, const tf_particles into[TF_TYPES],
+                        tf_error *error)
+{
+    reader r = {0};
+    if (!tf_binary_open(&r.binary, input->path))
+        return TF_REFUSE_ERRNO(error, "%s", input->path);
+    const tf_status status = read_file(&r, header, into, error);
+    fclose(r.binary.file);
+    return tf_in_context(status, error, "%s", input->path);
+}

@@ -1,0 +1,136 @@
+/* An init stage's file: what becomes of its units, its gas and its time. */
+#include "src/nbody/init.h"
+#include "src/nbody/nbody.h"
+
+static tf_input input_of(const tf_init *self)
+{
+    return (tf_input){self->path.text, self->columns, self->skip_lines};
+}
+
+/* A factor that only round-off keeps from 1 would spoil the last bits for nothing. */
+static double factor_between(double declared, double wanted)
+{
+    return declared > 0 && fabs(declared / wanted - 1) > 1e-14 ? declared / wanted : 1;
+}
+
+static tf_status choose_factors(tf_init *self, const tf_run *run, tf_error *error)
+{
+    const tf_particle_header *header = &self->header;
+    const tf_units *units = &run->pipeline->units;
+    const double given[TF_DIMENSIONS] = {
+        [TF_LENGTH] = self->length_unit, [TF_MASS] = self->mass_unit, [TF_VELOCITY] = self->velocity_unit};
+    double *factor = self->factor;
+    bool is_declared = false;
+    for (tf_dimension d = TF_LENGTH; d < TF_DIMENSIONS; d++) {
+        factor[d] = given[d] > 0        ? given[d]
+                    : units->is_nominal ? 1
+                                        : factor_between(header->in_cgs[d], units->in_cgs[d]);
+        is_declared = is_declared || (given[d] == 0 && header->in_cgs[d] > 0);
+        if (*header->unknown_unit[d].text && !units->is_nominal && given[d] == 0)
+            return TF_REFUSE(error, "%s: its unit '%s' cannot be read: state init.%s_unit", self->path.text,
+                             header->unknown_unit[d].text, tf_dimension_name(d));
+    }
+    factor[TF_TIME] = factor[TF_LENGTH] / factor[TF_VELOCITY];
+    if (factor[TF_LENGTH] != 1 || factor[TF_MASS] != 1 || factor[TF_VELOCITY] != 1)
+        tf_say(
+            &run->log, TF_NOTE,
+            "%s: converted to the run's units: lengths times %.9g, masses times %.9g, velocities times %.9g",
+            self->path.text, factor[TF_LENGTH], factor[TF_MASS], factor[TF_VELOCITY]);
+    else if (is_declared || !units->is_nominal)
+        tf_say(&run->log, TF_NOTE, "%s: %s, so its values are taken as they are", self->path.text,
+               !is_declared        ? "it declares no units"
+               : units->is_nominal ? "it declares units, but the run has N-body units"
+                                   : "it is in the run's units");
+    return TF_OK;
+}
+
+static void warn_of_conventions(const tf_init *self, const tf_run *run)
+{
+    const tf_particle_header *header = &self->header;
+    const tf_units *units = &run->pipeline->units;
+    const double G =
+        units->G * self->factor[TF_MASS] / (self->factor[TF_LENGTH] * pow(self->factor[TF_VELOCITY], 2));
+    if (header->assumes_G_of_1 && fabs(G - 1) > 1e-2)
+        tf_say(&run->log, TF_WARNING,
+               "%s: Tipsy files have G = 1, and with the units taken for it G is %.6g. See init.mass_unit "
+               "and init.velocity_unit",
+               self->path.text, G);
+    if (header->in_cgs[TF_LENGTH] > 0 && !units->is_nominal && header->hubble_parameter > 0 &&
+        header->hubble_parameter != 1)
+        tf_say(&run->log, TF_WARNING,
+               "%s: its lengths and masses are not divided by its HubbleParam, %g. If they should be, state "
+               "init.length_unit and init.mass_unit",
+               self->path.text, header->hubble_parameter);
+    if (*header->remark)
+        tf_say(&run->log, TF_WARNING, "%s: %s", self->path.text, header->remark);
+    if (header->count[0] > 0 && self->gas == TF_DROP_GAS)
+        tf_say(&run->log, TF_NOTE, "%s: its %zu gas particles are left out", self->path.text,
+               header->count[0]);
+    else if (header->count[0] > 0)
+        tf_say(&run->log, TF_WARNING,
+               "%s: its %zu gas particles become collisionless bodies of type %d. init.gas: drop leaves them "
+               "out",
+               self->path.text, header->count[0], tf_init_type(self, 0));
+}
+
+static tf_status check_usable(const tf_init *self, tf_error *error)
+{
+    size_t total = 0;
+    for (int type = 0; type < TF_TYPES; type++)
+        total += tf_init_count(self, type);
+    if (total == 0)
+        return TF_REFUSE(error, "holds no bodies%s", self->header.count[0] > 0 ? " but gas" : "");
+    if (*self->header.why_cosmological && !self->allow_cosmological)
+        return TF_REFUSE(
+            error,
+            "this is a cosmological snapshot: %s. Its positions are comoving and its velocities scaled, and "
+            "treefall has no "
+            "expansion and no periodic box. init.allow_cosmological: true takes its values as they are",
+            self->header.why_cosmological);
+    if (!self->header.has_masses && self->body_mass == 0 && !self->tracers)
+        return TF_REFUSE(error,
+                         "no column is named m or mass: name it, or set init.body_mass or init.tracers");
+    return TF_OK;
+}
+
+tf_status tf_init_survey_file(const tf_section *section, tf_run *run, tf_error *error)
+{
+    tf_init *self = section->values;
+    tf_nbody *nbody = run->state;
+    const tf_input input = input_of(self);
+    if (run->directory.holds_run && tf_lies_within(input.path, run->directory.path.text))
+        return TF_REFUSE(error,
+                         "%s lies in the run directory, which a new start empties: choose another --output",
+                         input.path);
+    TF_TRY(tf_survey_particles(&input, &self->header, error));
+    TF_TRY(tf_in_context(check_usable(self, error), error, "%s", input.path));
+    TF_TRY(choose_factors(self, run, error));
+    warn_of_conventions(self, run);
+    if (!nbody->has_input_time && self->header.has_time && !*self->header.why_cosmological) {
+        run->input_time = self->header.time * self->factor[TF_TIME];
+        nbody->has_input_time = true;
+    }
+    return isfinite(run->input_time)
+               ? TF_OK
+               : TF_REFUSE(error, "%s: in the run's units its time is not finite", input.path);
+}
+
+tf_status tf_init_read_file(tf_init *self, const tf_particles parts[TF_TYPES], tf_error *error)
+{
+    const tf_input input = input_of(self);
+    tf_particles views[TF_TYPES];
+    for (int type = 0; type < TF_TYPES; type++)
+        views[type] = parts[type].count > 0 ? parts[type] : (tf_particles){self->header.count[type]};
+    TF_TRY(tf_read_particles(&input, &self->header, views, error));
+    self->header.has_ids = self->header.has_ids && !self->renumber;
+    for (const tf_particles *part = parts; part < parts + TF_TYPES; part++)
+        for (size_t row = 0; row < part->count; row++) {
+            tf_body *body = &part->bodies[row];
+            body->mass = self->body_mass > 0 ? self->body_mass : body->mass * self->factor[TF_MASS];
+            for (int a = 0; a < 3; a++) {
+                body->position[a] *= self->factor[TF_LENGTH];
+                part->velocities[3 * row + a] *= self->factor[TF_VELOCITY];
+            }
+        }
+    return TF_OK;
+}

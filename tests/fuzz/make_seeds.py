@@ -1,0 +1,32 @@
+"""Writes the fuzzers' first inputs, with the writers of the system tests: make_seeds.py DIRECTORY"""
+
+import itertools
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
+
+from formats import TABLES, gadget_binary, random_bodies, table, tipsy
+from support import ROOT
+
+few = random_bodies(1, [1, 2, 1, 0, 1, 0])
+families = random_bodies(1, [1, 2, 0, 0, 1, 0])
+pipelines = [path.read_bytes() for path in [*ROOT.glob("pipelines/*.yaml"), *ROOT.glob("data/*/pipeline.yaml")]]
+seeds = {
+    "gadget_binary": [gadget_binary(few, *form) for form in itertools.product("<>", [False, True], ["f4", "f8"])],
+    "tipsy": [tipsy(families, order, ids=ids) for order in "<>" for ids in (None, "i4", "u8")],
+    "table": [table(few, **form) for form in TABLES.values()],
+    "pipeline": [
+        *pipelines,
+        *(text + b"\0all.softening.2=[1, {a: 2}]" for text in pipelines),
+        b"x-a: &a {mass: 2,5}\nStages:\n\t- init: {<<: [*a], file: /dev/null, columns: [m, x]}\n  - write:\r\n",
+        b"units: {length: pc, mass: 10^9 M_sol, velocity: km/s}\ncheckpoint: {every: 3 steps}\ntime: {end: 1}\n"
+        b"stages: [init: {placed_at: 2 Myr}, external: {centre: [[0, 1, 2, 3], [1, 2, 3, 4]]}, integrate]",
+    ],
+    "words": [b"-1.25d+3 kpc", b"9007199254740993", b"2-12:00:00", b"a.b=[1,2],'x,y'", b"a,time\n1,2\n", b"1e10 M_sol"],
+}
+for target, inputs in seeds.items():
+    directory = Path(sys.argv[1], target)
+    directory.mkdir(parents=True, exist_ok=True)
+    for number, data in enumerate(inputs):
+        (directory / f"seed_{number}").write_bytes(data)

@@ -1,0 +1,17 @@
+/* Each input is read by its header, by fixed columns, and with its first line as the columns. */
+#include <string.h>
+
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *path = as_file(data, size);
+    char *first_line = strndup((const char *)data, size);
+    expect(first_line);
+    first_line[strcspn(first_line, "\n")] = '\0';
+    fuzz_reader(tf_read_table, (tf_input){path}, size);
+    fuzz_reader(tf_read_table, (tf_input){path, "m x y z vx vy vz"}, size);
+    fuzz_reader(tf_read_table, (tf_input){path, first_line, 1}, size);
+    free(first_line);
+    return 0;
+}

@@ -1,0 +1,98 @@
+"""Writers of other codes' formats, made from their descriptions and without treefall's help."""
+
+import struct
+
+import numpy as np
+
+
+def random_bodies(seed, counts):
+    rng = np.random.default_rng(seed)
+    n = sum(counts)
+    return {
+        "kind": np.repeat(np.arange(6), counts),
+        "Coordinates": rng.normal(size=(n, 3)).astype("f4"),
+        "Velocities": rng.normal(size=(n, 3)).astype("f4"),
+        "Masses": np.where(np.repeat(np.arange(6), counts) == 2, 0.5, rng.random(n)).astype("f4"),
+        "ParticleIDs": rng.permutation(3 * n)[:n],
+    }
+
+
+def gadget_binary(bodies, order="<", labels=False, real="f4", integer="u4", parts=0, time=1.25, cosmology=(0, 0, 0)):
+    """Type 2 has its mass in the header. The cosmology is the redshift, the box and Omega0."""
+    header = struct.pack(
+        f"{order}6i6ddd", *np.bincount(bodies["kind"], minlength=6), 0, 0, 0.5, 0, 0, 0, time, cosmology[0]
+    )
+    blocks = {
+        b"HEAD": (header.ljust(124, b"\0") + struct.pack(f"{order}idd", parts, *cosmology[1:])).ljust(256, b"\0"),
+        b"POS ": bodies["Coordinates"].astype(order + real).tobytes(),
+        b"VEL ": bodies["Velocities"].astype(order + real).tobytes(),
+        b"ID  ": bodies["ParticleIDs"].astype(order + integer).tobytes(),
+        b"MASS": bodies["Masses"][bodies["kind"] != 2].astype(order + real).tobytes(),
+    }
+
+    def record(data):
+        return struct.pack(f"{order}I", len(data)) + data + struct.pack(f"{order}I", len(data))
+
+    def label(name, data):
+        return record(name + struct.pack(f"{order}I", len(data) + 8)) if labels else b""
+
+    return b"".join(label(name, data) + record(data) for name, data in blocks.items() if data)
+
+
+def tipsy(bodies, order=">", pad=0, position="f4", velocity="f4", ids=None):
+    """Types 0, 1 and 4 are gas, dark and star. `ids` is the type of Bonsai's."""
+    counts = np.bincount(bodies["kind"], minlength=5)[[0, 1, 4]]
+    data = struct.pack(f"{order}d5i", 1.25, counts.sum(), 3, *counts)
+    data += b"" if pad is None else struct.pack(f"{order}i", 2 if ids == "u8" else pad)
+    for kind, more in [(0, 5), (1, 2), (4, 4)]:
+        own = {name: values[bodies["kind"] == kind] for name, values in bodies.items()}
+        fields = [("Masses", "f4", ()), ("Coordinates", position, 3), ("Velocities", velocity, 3)]
+        fields += [
+            ("rest", "f4", (more - (int(ids[1]) // 4 if ids else 0),)),
+            *([("ParticleIDs", ids, ())] if ids else []),
+        ]
+        records = np.zeros(len(own["kind"]), [(name, order + form, shape) for name, form, shape in fields])
+        for name in records.dtype.names:
+            records[name] = own.get(name, -own["Masses"][:, None])
+        data += records.tobytes()
+    return data
+
+
+def table(bodies, top="m x y z vx vy vz", row="{}", between=" ", number=repr, newline="\n", end="\n", encoding="utf-8"):
+    """`row` holds the seven numbers at its {}."""
+    values = np.column_stack([bodies["Masses"], bodies["Coordinates"], bodies["Velocities"]]).tolist()
+    text = "\n".join([top, *(row.format(between.join(map(number, numbers))) for numbers in values)]) + end
+    return text.replace("\n", newline).encode(encoding)
+
+
+def with_comma(value):
+    return repr(value).replace(".", ",")
+
+
+TABLES = {
+    "plain": {},
+    "commented header": {"top": "# m x y z vx vy vz", "end": ""},
+    "numpy": {"top": "# columns: mass, x, y, z, v_x, v_y, v_z", "number": "{:.18e}".format},
+    "numbered names": {"top": "#1:m 2:x 3:y 4:z 5:vx 6:vy 7:vz"},
+    "Excel": {
+        "top": "Mass,X,Y,Z,VX,VY,VZ",
+        "between": ",",
+        "newline": "\r\n",
+        "encoding": "utf-8-sig",
+        "end": "\n,,,,,,\n",
+    },
+    "Excel in German": {"top": "sep=;\nm;x;y;z;vx;vy;vz;", "row": "{};", "between": ";", "number": with_comma},
+    "Excel's Unicode": {"top": "m\tx\ty\tz\tvx\tvy\tvz", "between": "\t", "number": with_comma, "encoding": "utf-16"},
+    "big-endian UTF-16": {"top": "\ufeffm x y z vx vy vz", "encoding": "utf-16-be", "newline": "\r\n"},
+    "quoted": {"top": '"m","x","y","z","vx","vy","vz"', "between": ",", "number": lambda v: f'"{with_comma(v)}"'},
+    "old Mac": {"newline": "\r", "end": "\n\x1a"},
+    "comma and space": {"top": "m, pos_x, pos_y, pos_z, vel_x, vel_y, vel_z", "between": ", "},
+    "bars": {"top": "|m|x|y|z|vx|vy|vz|", "row": "| {} |", "between": " | "},
+    "pandas": {"top": ",m,x,y,z,vx,vy,vz,note", "row": '7,{},"a, #b"', "between": ","},
+    "Fortran": {"row": "  {}  ", "between": "   ", "number": lambda v: f"{v:+.17E}".replace("E", "D")},
+    "tabs and spaces": {"top": "m\tx\t\t\ty z\tvx\tvy\tvz", "between": " \t"},
+    "titles": {"top": "Run 12 of 2024, by M\xfcller\n0.5\n\n% more\nm x y z vx vy vz\n--- ---", "encoding": "latin-1"},
+    "comments": {"row": "{} # one\n\n  ! two\n// three\n \t"},
+    "unknown columns": {"top": "x_err m x y z vx vy vz ax", "row": "nan {} n/a"},
+    "spaces in names": {"top": "Particle mass\tPos x\tPos y\tPos z\tVel x\tVel y\tVel z", "between": "\t"},
+}
