@@ -79,18 +79,24 @@ libtreefall_a_SOURCES = \
 	src/io/json.h \
 	src/io/lines.c \
 	src/io/lines.h \
+	src/io/map.c \
+	src/io/map.h \
 	src/io/numbered.c \
 	src/io/numbered.h \
 	src/io/particles.c \
 	src/io/particles.h \
 	src/io/picture.c \
 	src/io/picture.h \
+	src/io/provenance.c \
+	src/io/provenance.h \
 	src/io/series.c \
 	src/io/series.h \
 	src/io/snapshot.c \
 	src/io/snapshot.h \
 	src/io/table.c \
 	src/io/tipsy.c \
+	src/io/titles.c \
+	src/io/titles.h \
 	src/io/yaml.c \
 	src/io/yaml_file.c \
 	src/engine/arena.c \
@@ -104,6 +110,7 @@ libtreefall_a_SOURCES = \
 	src/engine/clock.h \
 	src/engine/directory.c \
 	src/engine/directory.h \
+	src/engine/inputs.c \
 	src/engine/options.c \
 	src/engine/options.h \
 	src/engine/options_text.c \
@@ -114,6 +121,8 @@ libtreefall_a_SOURCES = \
 	src/engine/pipeline.c \
 	src/engine/pipeline.h \
 	src/engine/plan.c \
+	src/engine/playlist.c \
+	src/engine/playlist.h \
 	src/engine/resume.c \
 	src/engine/run.c \
 	src/engine/run.h \
@@ -168,8 +177,21 @@ libtreefall_a_SOURCES = \
 	src/nbody/structure.h \
 	src/nbody/tree.c \
 	src/nbody/write.c \
+	src/vegetation/diagnose.c \
+	src/vegetation/grow.c \
+	src/vegetation/init.c \
+	src/vegetation/parameters.c \
+	src/vegetation/render.c \
+	src/vegetation/spectrum.c \
+	src/vegetation/spectrum.h \
+	src/vegetation/vegetation.c \
+	src/vegetation/vegetation.h \
+	src/vegetation/write.c \
 	kernels/physics/analysis.h \
 	kernels/physics/analysis_data.h \
+	kernels/physics/bog.h \
+	kernels/physics/bog_kernels.h \
+	kernels/physics/bog_sums.h \
 	kernels/physics/exact.h \
 	kernels/physics/external.h \
 	kernels/physics/frame.h \
@@ -186,9 +208,11 @@ libtreefall_a_SOURCES = \
 	kernels/physics/split.h \
 	kernels/physics/table.h \
 	kernels/cpu/analysis.c \
+	kernels/cpu/bog_sums.c \
 	kernels/cpu/cpu.h \
 	kernels/cpu/device.c \
 	kernels/cpu/dispatch.c \
+	kernels/cpu/grow.h \
 	kernels/cpu/internal.h \
 	kernels/cpu/keys.c \
 	kernels/cpu/moments.c \
@@ -201,7 +225,8 @@ libtreefall_a_SOURCES = \
 	kernels/cuda/cuda.h
 
 # The CPU's inner loops, once for each instruction set.
-SIMD_SOURCES = kernels/cpu/all_pairs.c kernels/cpu/exact.c kernels/cpu/walk_groups.c kernels/cpu/walk_regions.c
+SIMD_SOURCES = kernels/cpu/all_pairs.c kernels/cpu/exact.c kernels/cpu/grow_32.c kernels/cpu/grow_64.c \
+	kernels/cpu/walk_groups.c kernels/cpu/walk_regions.c
 SIMD_FLAGS = $(AM_CFLAGS) -ffp-contract=fast -fno-trapping-math
 libportable_a_SOURCES = $(SIMD_SOURCES)
 libportable_a_CFLAGS = $(SIMD_FLAGS)
@@ -217,12 +242,16 @@ if CUDA
 libtreefall_a_SOURCES += \
 	kernels/cuda/all_pairs.cu \
 	kernels/cuda/analysis.cu \
+	kernels/cuda/bog_sums.cu \
 	kernels/cuda/bound.cu \
 	kernels/cuda/device.cu \
 	kernels/cuda/device.cuh \
 	kernels/cuda/dispatch.c \
 	kernels/cuda/exact.cu \
 	kernels/cuda/groups.cu \
+	kernels/cuda/grow.cuh \
+	kernels/cuda/grow_32.cu \
+	kernels/cuda/grow_64.cu \
 	kernels/cuda/keys.cu \
 	kernels/cuda/launchers.h \
 	kernels/cuda/moments.cu \
@@ -269,14 +298,17 @@ completion/treefall: treefall$(EXEEXT)
 
 pipelinesdir = $(pkgdatadir)/pipelines
 dist_pipelines_DATA = \
+	pipelines/bands.yaml \
 	pipelines/binary.yaml \
 	pipelines/black_hole.yaml \
 	pipelines/collapse.yaml \
 	pipelines/collision.yaml \
 	pipelines/encounter.yaml \
 	pipelines/job.sbatch \
+	pipelines/maze.yaml \
 	pipelines/merger.yaml \
 	pipelines/plummer.yaml \
+	pipelines/spots.yaml \
 	pipelines/stream.yaml
 dist_pipelines_SCRIPTS = scripts/plot_runs.py
 dist_doc_DATA = README.md
@@ -296,7 +328,9 @@ dist_manual_DATA = \
 	docs/performance.md \
 	docs/pipelines.md \
 	docs/timings.csv \
-	docs/timings.png
+	docs/timings.png \
+	docs/vegetation.md \
+	docs/vegetation.png
 EXTRA_DIST = .clang-format .clang-tidy data pyproject.toml scripts
 
 include tests/Makefile.inc

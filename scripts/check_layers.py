@@ -12,7 +12,7 @@ from pathlib import Path
 # A directory may include itself and those in later rows.
 LAYERS = [
     ["src/cli"],
-    ["src/nbody"],
+    ["src/nbody", "src/vegetation"],
     ["src/engine"],
     ["src/io"],
     ["kernels/cuda", "kernels/cpu"],

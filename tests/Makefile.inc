@@ -9,6 +9,7 @@ TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
 KERNEL_TESTS = \
 	tests/unit/analysis_tests.c \
 	tests/unit/block_step_tests.c \
+	tests/unit/bog_tests.c \
 	tests/unit/gravity_tests.c \
 	tests/unit/hard_input_tests.c \
 	tests/unit/motion_tests.c \
@@ -82,7 +83,8 @@ SYSTEM_TESTS = \
 	tests/system/test_pipeline_errors.py \
 	tests/system/test_readers.py \
 	tests/system/test_resume.py \
-	tests/system/test_slurm.py
+	tests/system/test_slurm.py \
+	tests/system/test_vegetation.py
 EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py tests/system/support.py
 
 if PYTEST

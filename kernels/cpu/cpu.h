@@ -2,6 +2,7 @@
 #ifndef TF_CPU_CPU_H
 #define TF_CPU_CPU_H
 
+#include "kernels/physics/bog_kernels.h"
 #include "kernels/physics/nbody_kernels.h"
 
 /* With threads = 0 OpenMP decides: OMP_NUM_THREADS, or else every core that the process may use.
@@ -9,5 +10,6 @@
 TF_STATUS tf_cpu_open(int threads, tf_device **device, tf_error *error);
 
 extern const tf_nbody_kernels tf_cpu_nbody_kernels;
+extern const tf_bog_kernels tf_cpu_bog_kernels;
 
 #endif

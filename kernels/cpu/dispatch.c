@@ -1,4 +1,4 @@
-/* The table of CPU kernels, and the choice among instruction sets. */
+/* The tables of CPU kernels, and the choice among instruction sets. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +24,7 @@ static bool has_avx512(void)
 #define INSTRUCTION_SET(name, test)                                                                          \
     {                                                                                                        \
 #name, test, tf_cpu_walk_regions_##name, tf_cpu_walk_groups_##name, tf_cpu_sum_exactly_##name,       \
-            tf_cpu_sum_all_pairs_##name                                                                      \
+            tf_cpu_sum_all_pairs_##name, tf_cpu_grow_32_##name, tf_cpu_grow_64_##name                        \
     }
 
 /* The fastest comes first. */
@@ -94,3 +94,16 @@ const tf_nbody_kernels tf_cpu_nbody_kernels = {
     .unbind = tf_cpu_unbind,
     .find_deepest = tf_cpu_find_deepest,
 };
+
+static tf_status grow32(tf_device *device, const tf_growth *growth, tf_error *error)
+{
+    return ((tf_cpu_device *)device)->simd->grow32(device, growth, error);
+}
+
+static tf_status grow64(tf_device *device, const tf_growth *growth, tf_error *error)
+{
+    return ((tf_cpu_device *)device)->simd->grow64(device, growth, error);
+}
+
+const tf_bog_kernels tf_cpu_bog_kernels = {
+    .grow32 = grow32, .grow64 = grow64, .sum_cells = tf_cpu_sum_cells, .coarsen = tf_cpu_coarsen};

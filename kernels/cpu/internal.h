@@ -11,6 +11,7 @@ typedef struct tf_simd {
     tf_walk_kernel *walk_regions, *walk_groups;
     tf_exact_kernel *sum_exactly;
     tf_pair_loop *sum_all_pairs;
+    tf_growth_kernel *grow32, *grow64;
 } tf_simd;
 
 #define TF_JOIN_(name, suffix) name##_##suffix
@@ -52,5 +53,10 @@ tf_shell_kernel tf_cpu_count_shells;
 tf_projection_kernel tf_cpu_project;
 tf_unbinding_kernel tf_cpu_unbind;
 tf_depth_kernel tf_cpu_find_deepest;
+
+tf_growth_kernel tf_cpu_grow_32_portable, tf_cpu_grow_32_avx2, tf_cpu_grow_32_avx512;
+tf_growth_kernel tf_cpu_grow_64_portable, tf_cpu_grow_64_avx2, tf_cpu_grow_64_avx512;
+tf_bog_census_kernel tf_cpu_sum_cells;
+tf_coarsening_kernel tf_cpu_coarsen;
 
 #endif

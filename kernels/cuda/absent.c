@@ -8,3 +8,4 @@ tf_status tf_cuda_open(tf_device **device, tf_error *error)
 
 /* Never called, since no device opens. */
 const tf_nbody_kernels tf_cuda_nbody_kernels = {0};
+const tf_bog_kernels tf_cuda_bog_kernels = {0};

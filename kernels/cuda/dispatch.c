@@ -1,4 +1,4 @@
-/* The table of CUDA kernels. */
+/* The tables of CUDA kernels. */
 #include "kernels/cuda/launchers.h"
 
 const tf_nbody_kernels tf_cuda_nbody_kernels = {
@@ -26,3 +26,8 @@ const tf_nbody_kernels tf_cuda_nbody_kernels = {
     .unbind = tf_cuda_unbind,
     .find_deepest = tf_cuda_find_deepest,
 };
+
+const tf_bog_kernels tf_cuda_bog_kernels = {.grow32 = tf_cuda_grow_32,
+                                            .grow64 = tf_cuda_grow_64,
+                                            .sum_cells = tf_cuda_sum_cells,
+                                            .coarsen = tf_cuda_coarsen};

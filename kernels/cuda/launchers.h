@@ -1,4 +1,4 @@
-/* The functions that launch the N-body kernels, one translation unit for each phase. */
+/* The functions that launch the kernels, one translation unit for each phase. */
 #ifndef TF_CUDA_LAUNCHERS_H
 #define TF_CUDA_LAUNCHERS_H
 
@@ -24,6 +24,10 @@ tf_shell_kernel tf_cuda_count_shells;
 tf_projection_kernel tf_cuda_project;
 tf_unbinding_kernel tf_cuda_unbind;
 tf_depth_kernel tf_cuda_find_deepest;
+
+tf_growth_kernel tf_cuda_grow_32, tf_cuda_grow_64;
+tf_bog_census_kernel tf_cuda_sum_cells;
+tf_coarsening_kernel tf_cuda_coarsen;
 
 #ifdef __cplusplus
 }

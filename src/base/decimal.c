@@ -1,10 +1,12 @@
 #include "src/base/decimal.h"
 
+#include <endian.h>
 #include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { EXACT_DIGITS = 19, EXACT_POWERS = 28, KEPT_DIGITS = 780, MOST_EXPONENT = 100000000 };
 
@@ -16,6 +18,16 @@ static bool is_digit(const char *at, const char *end)
 /* Wraps round if there are many. */
 static const char *read_digits(const char *at, const char *end, uint64_t *integer)
 {
+    /* Eight at once: pairs, then fours, then all. */
+    for (uint64_t eight = 0; end - at >= 8; at += 8) {
+        memcpy(&eight, at, sizeof eight);
+        eight = le64toh(eight) ^ 0x3030303030303030U;
+        if (((eight + 0x0606060606060606U) | eight) & 0xf0f0f0f0f0f0f0f0U)
+            break;
+        eight = (eight * 10 + (eight >> 8)) & 0x00ff00ff00ff00ffU;
+        eight = (eight * 100 + (eight >> 16)) & 0x0000ffff0000ffffU;
+        *integer = *integer * 100000000 + ((eight * 10000 + (eight >> 32)) & 0xffffffffU);
+    }
     for (; is_digit(at, end); at++)
         *integer = 10 * *integer + (uint64_t)(*at - '0');
     return at;
@@ -37,7 +49,7 @@ static const char *read_exponent(const char *at, const char *end, bool has_fract
     return after;
 }
 
-/* Some six times as fast as strtod. The integer and the power of ten are exact in a long double, so their
+/* Much faster than strtod. The integer and the power of ten are exact in a long double, so their
  * product is rounded once. Rounding that again is right unless it lies just halfway between two doubles. */
 static bool convert_quickly(uint64_t integer, long exponent, double *value)
 {
@@ -89,4 +101,15 @@ size_t tf_read_decimal(const char *text, size_t length, tf_decimal *decimal)
         size = convert_slowly(first, last, exponent);
     *decimal = (tf_decimal){*text == '-' ? -size : size, has_mark ? *mark : '\0'};
     return (size_t)(after - text);
+}
+
+bool tf_may_group_thousands(const char *text)
+{
+    static const char digits[] = "0123456789";
+    const char *first = text + strspn(text, "+-"), *comma = first + strspn(first, digits);
+    if (*first == '0' || comma == first || comma - first > 3 || *comma != ',' ||
+        strspn(comma + 1, digits) != 3)
+        return false;
+    long exponent = 0;
+    return read_exponent(comma + 4, comma + 4 + strnlen(comma + 4, 8), true, &exponent) == comma + 4;
 }

@@ -37,6 +37,13 @@ static const struct named_unit {
     {"cm/s", TF_VELOCITY, 1},
     {"m/s", TF_VELOCITY, 1e2},
     {"km/s", TF_VELOCITY, 1e5},
+    {"mm/yr", TF_VELOCITY, 0.1 / YEAR},
+    {"m/yr", TF_VELOCITY, 1e2 / YEAR},
+    {"mm/day", TF_VELOCITY, 0.1 / 86400},
+    {"m/day", TF_VELOCITY, 1e2 / 86400},
+    {"au/yr", TF_VELOCITY, 1.495978707e13 / YEAR},
+    {"au/day", TF_VELOCITY, 1.495978707e13 / 86400},
+    {"pc/yr", TF_VELOCITY, TF_PARSEC_IN_CM / YEAR},
     {"pc/Myr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e6 * YEAR)},
     {"kpc/Myr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e3 * YEAR)},
     {"kpc/Gyr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e6 * YEAR)},
@@ -80,7 +87,7 @@ tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_uni
     tf_display_unit best = {"", 1};
     for (const struct named_unit *unit = named_units; unit < named_units + TF_COUNT(named_units); unit++) {
         const double scale = units->in_cgs[dimension] / unit->in_cgs;
-        const bool is_usual = dimension != TF_VELOCITY || !strstr(unit->name, "yr");
+        const bool is_usual = dimension != TF_VELOCITY || strstr(unit->name, "/s");
         if (!units->is_nominal && unit->dimension == dimension && is_usual &&
             (!*best.name || fabs(typical) * scale >= 0.999))
             best = (tf_display_unit){unit->name, scale};
@@ -99,12 +106,11 @@ static const char *read_decimal(const char *text, double *number)
     return text + length + strspn(text + length, " \t");
 }
 
-/* Such as 1,500: a thousand and a half, or one and a half. */
-static bool may_group_thousands(const char *text)
+static tf_status check_commas(const char *text, tf_error *error)
 {
-    const char *first = text + strspn(text, "+-"), *comma = first + strspn(first, "0123456789");
-    return *first != '0' && comma > first && comma - first <= 3 && *comma == ',' &&
-           strspn(comma + 1, "0123456789") == 3 && !isalpha((unsigned char)comma[4]);
+    return tf_may_group_thousands(text)
+               ? TF_REFUSE(error, "'%s' is ambiguous: leave the comma out, or write a point", text)
+               : TF_OK;
 }
 
 /* Other ways to write a unit, without case, spaces and the signs of spell_plainly. */
@@ -167,13 +173,16 @@ tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_u
                             tf_error *error)
 {
     const char *unit = read_decimal(text, value);
-    if (may_group_thousands(text))
-        return TF_REFUSE(error, "'%s' is ambiguous: leave the comma out, or write a point", text);
+    TF_TRY(check_commas(text, error));
     if (unit && !*unit)
         return TF_OK;
+    double in_cgs = 0;
+    if (!unit && dimension != TF_PURE && look_up(text, dimension, &in_cgs, error) == TF_OK) {
+        unit = text;
+        *value = 1;
+    }
     if (!unit || dimension == TF_PURE || !isalpha((unsigned char)*unit))
         return TF_REFUSE(error, "'%s' is not a number", text);
-    double in_cgs = 0;
     TF_TRY(tf_in_context(look_up(unit, dimension, &in_cgs, error), error, "'%s'", text));
     if (units->is_nominal)
         return TF_REFUSE(
@@ -190,6 +199,7 @@ tf_status tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs
     double factor = 1;
     const char *name = read_decimal(text, &factor);
     double power = 0;
+    TF_TRY(check_commas(text, error));
     if (name && *name == '^' && (name = read_decimal(name + 1, &power)))
         factor = pow(factor, power);
     if (name && !*name)

@@ -25,7 +25,7 @@ tf_units tf_galactic_units(void); /* kpc, 1e10 Msun, km/s */
 
 const char *tf_dimension_name(tf_dimension dimension);
 
-/* Reads "2.5", "400 pc" or "3Gyr" as a finite value in the given units. */
+/* Reads "2.5", "400 pc", "3Gyr" or "kpc" as a finite value in the given units. */
 TF_STATUS tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
                             tf_error *error);
 

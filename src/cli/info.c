@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "src/io/snapshot.h"
+#include "src/vegetation/vegetation.h"
 
 static void describe_progress(const tf_clock *clock, const char *label, tf_description *d)
 {
@@ -99,9 +100,11 @@ static tf_status describe_run(const char *directory, verdict *found, tf_descript
     tf_json_text(&d->json, "state", state);
     if (found->good > 0)
         describe_progress(&found->newest, "safe up to:   ", d);
-    int64_t last = 0;
-    TF_TRY(tf_find_numbered(directory, &tf_snapshot_names, INT64_MAX, &last, error));
-    const tf_word name = tf_numbered_name(&tf_snapshot_names, last);
+    int64_t snapshot = 0, map = 0;
+    TF_TRY(tf_find_numbered(directory, &tf_snapshot_names, INT64_MAX, &snapshot, error));
+    TF_TRY(tf_find_numbered(directory, &tf_map_names, INT64_MAX, &map, error));
+    const int64_t last = TF_MAX(snapshot, map);
+    const tf_word name = tf_numbered_name(map > snapshot ? &tf_map_names : &tf_snapshot_names, last);
     if (last >= 0)
         tf_text_add(&d->plain, "snapshots:    up to %s\n", name.text);
     tf_json_text(&d->json, "last_snapshot", last >= 0 ? name.text : NULL);
@@ -119,6 +122,18 @@ static tf_status describe_checkpoint(const char *path, tf_description *d, tf_err
     return TF_OK;
 }
 
+static void describe_map(tf_h5 *file, tf_description *d)
+{
+    tf_map map = {tf_bog_fields};
+    tf_survey_map(file, &map);
+    tf_text_add(&d->plain, "a map of the vegetation at time %s, with %zu by %zu cells\n",
+                tf_number(map.time).text, map.nx, map.ny);
+    tf_json_text(&d->json, "kind", "map");
+    tf_json_number(&d->json, "time", map.time);
+    tf_json_number(&d->json, "nx", (double)map.nx);
+    tf_json_number(&d->json, "ny", (double)map.ny);
+}
+
 static tf_status describe(const tf_arguments *arguments, verdict *found, tf_description *d, tf_error *error)
 {
     tf_path path;
@@ -132,8 +147,13 @@ static tf_status describe(const tf_arguments *arguments, verdict *found, tf_desc
     if (S_ISREG(about.st_mode) && tf_is_hdf5(path.text)) {
         tf_h5 file;
         tf_h5_open(&file, path.text, error);
-        const bool is_checkpoint = tf_h5_has(&file, TF_CHECKPOINT_GROUP, NULL);
+        const bool is_checkpoint = tf_h5_has(&file, TF_CHECKPOINT_GROUP, NULL),
+                   is_map = tf_h5_has(&file, "/biomass", NULL);
+        if (is_map)
+            describe_map(&file, d);
         TF_TRY(tf_h5_close(&file));
+        if (is_map)
+            return TF_OK;
         if (is_checkpoint)
             return describe_checkpoint(path.text, d, error);
     }
@@ -161,7 +181,8 @@ const tf_command tf_info_command = {
     .name = "info",
     .operand = "FILE|DIR",
     .needs_operand = true,
-    .help = "Describe a run directory, a checkpoint or any file of bodies. Fails if a checkpoint is damaged.",
+    .help = "Describe a run directory, a checkpoint, a map or any file of bodies. Fails if a checkpoint is "
+            "damaged.",
     .flags = "jck",
     .execute = execute,
 };

@@ -2,7 +2,8 @@
 
 static const tf_topic common[] = {
     {NULL,
-     "Besides these: model (nbody), units (nbody, galactic, or a map of length, mass and velocity), and the "
+     "Besides these: model (nbody or vegetation), units (nbody, galactic, or a map of length, mass and "
+     "velocity), and the "
      "list of "
      "stages. A quantity without a unit is in the run's units.",
      tf_settings_options},

@@ -19,7 +19,9 @@ static void print_wrapped(int indent, const char *text)
 
 static tf_status print_topic(const tf_topic *topic, tf_error *error)
 {
-    printf("%s\n", topic->name ? topic->name : "(top level)");
+    const bool is_other = topic->model && topic->model != tf_models[0];
+    printf("%s%s%s\n", topic->name ? topic->name : "(top level)", is_other ? ", with model: " : "",
+           is_other ? topic->model->name : "");
     print_wrapped(2, topic->help);
     TF_EACH_OPTION (option, topic->options) {
         tf_text kind = {0}, details = {0};

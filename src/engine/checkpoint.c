@@ -65,10 +65,12 @@ size_t tf_checkpoint_bytes(const tf_run *run)
 }
 
 /* A checkpoint of a ruined state would push out the good ones. */
-static tf_status check_finite(const tf_arena_field *field, const double *values, tf_error *error)
+static tf_status check_finite(const tf_arena_field *field, const void *values, tf_error *error)
 {
-    for (size_t k = 0; field->shape.type == TF_FLOAT64 && k < field->bytes / sizeof *values; k++)
-        if (!isfinite(values[k]))
+    const tf_type type = field->shape.type;
+    for (size_t k = 0; (type == TF_FLOAT64 || type == TF_FLOAT32) && k < field->bytes / tf_type_bytes(type);
+         k++)
+        if (!isfinite(type == TF_FLOAT64 ? ((const double *)values)[k] : ((const float *)values)[k]))
             return TF_FAIL(error, "row %zu of '%s' is not finite, so no checkpoint is written",
                            k / tf_row_values(&field->shape), field->name);
     return TF_OK;
@@ -79,7 +81,7 @@ static tf_status write_file(tf_run *run, const char *path, tf_error *error)
     const tf_checkpoints *self = &run->checkpoints;
     char *data = self->staging.data;
     EACH_PERSISTENT (field, run) {
-        TF_TRY(check_finite(field, (const double *)data, error));
+        TF_TRY(check_finite(field, data, error));
         data += tf_aligned(field->bytes);
     }
     tf_h5 file;

@@ -114,9 +114,9 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
     if (is_known || (!section->name && strncasecmp(entry->key, "x-", 2) == 0)) /* a place for anchors */
         return TF_OK;
     if (entry->kind == TF_NOTHING && isdigit((unsigned char)*entry->key))
-        return TF_REFUSE_AT(entry->key_place, error,
-                            "'%s' stands alone. Inside { } a comma ends a value, so write a decimal point",
-                            entry->key);
+        return TF_REFUSE_AT(
+            entry->key_place, error,
+            "'%s' stands alone. Inside { } a comma ends a value, so write numbers without one", entry->key);
     return TF_REFUSE_AT(entry->key_place, error, "%s has no key '%s'; %s '%s'",
                         section->name ? section->name : "a pipeline", entry->key,
                         strchr(entry->key, ':') ? "a colon needs a space after it, as in"

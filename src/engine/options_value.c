@@ -150,9 +150,9 @@ static tf_status parse_by_type(const tf_option *option, const tf_node *node, con
     TF_EACH_CHILD (entry, node) {
         const int type = entry->key[0] - '0';
         if (entry->kind == TF_NOTHING && type >= 0 && type <= 9)
-            return TF_REFUSE(error,
-                             "'%s' stands alone. Inside { } a comma ends a value, so write a decimal point",
-                             entry->key);
+            return TF_REFUSE(
+                error, "'%s' stands alone. Inside { } a comma ends a value, so write numbers without one",
+                entry->key);
         if (type < 0 || type >= TF_TYPE_SLOTS || entry->key[1])
             return TF_REFUSE(error, "'%s' is not a type from 0 to %d; write {1: 0.5, 2: 0.2}", entry->key,
                              TF_TYPE_SLOTS - 1);
@@ -263,4 +263,16 @@ tf_status tf_parse_value(const tf_option *option, const tf_node *node, const tf_
         break;
     }
     return parse_text(option, node, context, value, error);
+}
+
+tf_status tf_read_sides(const tf_section *section, const char *name, const tf_list *list, size_t *across,
+                        size_t *up, tf_error *error)
+{
+    const double first = list->values[0], second = list->values[list->count > 1];
+    if (list->count < 1 || list->count > 2 || first != floor(first) || second != floor(second))
+        return TF_REFUSE_AT(tf_place_of(section, name), error, "%s.%s: expected one whole number, or two",
+                            section->name, name);
+    *across = (size_t)first;
+    *up = (size_t)second;
+    return TF_OK;
 }

@@ -53,8 +53,9 @@ static tf_status read_model(tf_pipeline *pipeline, const tf_model *const *models
             return TF_OK;
         tf_nearest_offer(&nearest, (*model)->name);
     }
-    return TF_REFUSE_AT(tf_place_of(&pipeline->settings_section, "model"), error,
-                        "there is no model '%s'; the nearest is '%s'", nearest.word, nearest.best);
+    return TF_REFUSE_AT(node ? node->place : pipeline->root->place, error,
+                        "there is no model '%s'; the nearest is '%s'", nearest.word,
+                        nearest.best ? nearest.best : "");
 }
 
 static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_error *error)
@@ -80,7 +81,14 @@ static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_err
 
 static tf_status read_units(tf_pipeline *pipeline, tf_error *error)
 {
-    const tf_node *node = top_level(pipeline, "units");
+    const tf_node *node = top_level(pipeline, "units"), *scale = node ? node : top_level(pipeline, "G");
+    if (pipeline->model->own_units) {
+        pipeline->units = pipeline->model->own_units();
+        return scale ? TF_REFUSE_AT(scale->key_place, error,
+                                    "the %s model has its own units, and takes no '%s'",
+                                    pipeline->model->name, scale->key)
+                     : TF_OK;
+    }
     if (node && node->kind == TF_MAP)
         return read_unit_map(pipeline, node, error);
     if (!node || (node->text && strcasecmp(node->text, "nbody") == 0))
@@ -222,13 +230,48 @@ static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request 
     pipeline->checkpoint_section =
         (tf_section){"checkpoint", tf_checkpoint_options, &pipeline->checkpoint, checkpoint, file};
     TF_TRY(tf_parse_section(&pipeline->settings_section, top_keys, context, error));
-    TF_TRY(read_model(pipeline, request->models, error));
+
     TF_TRY(read_units(pipeline, error));
     if (tf_given(&pipeline->settings_section, "G"))
         pipeline->units.G = pipeline->settings.G;
     TF_TRY(tf_parse_section(&pipeline->time_section, NULL, context, error));
     TF_TRY(tf_parse_section(&pipeline->checkpoint_section, NULL, context, error));
     return choose_output(pipeline, request->output, error);
+}
+
+/* Moves those entries of `defaults` that `map` lacks into it. */
+static void fill_gaps(tf_document *document, tf_node *map, const tf_node *defaults)
+{
+    TF_EACH_CHILD (entry, defaults) {
+        tf_node *own = tf_node_find(map, entry->key);
+        own = own ? own : tf_node_add(document, map, TF_NOTHING, entry->key, NULL);
+        if (own && own->kind == TF_NOTHING)
+            *own = (tf_node){entry->kind,      entry->key,   entry->text, entry->place,
+                             entry->key_place, entry->first, own->next};
+        else if (own && own->kind == TF_MAP && entry->kind == TF_MAP)
+            fill_gaps(document, own, entry);
+    }
+}
+
+static tf_status add_defaults(tf_pipeline *pipeline, tf_error *error)
+{
+    const char *text = pipeline->model->defaults ? pipeline->model->defaults : "{}";
+    tf_node *defaults = NULL;
+    TF_TRY(
+        tf_yaml_parse(&pipeline->document, text, strlen(text), (tf_place){pipeline->path}, &defaults, error));
+    fill_gaps(&pipeline->document, pipeline->root, defaults);
+    complete_bare_stages(pipeline);
+    return pipeline->document.failed ? TF_OUT_OF_MEMORY(error) : TF_OK;
+}
+
+/* Those that choose the model, or all the others. */
+static tf_status apply_overrides(tf_pipeline *pipeline, const tf_pipeline_request *request, bool of_model,
+                                 tf_error *error)
+{
+    for (const char *const *override = request->overrides; override && *override; override++)
+        if ((strncasecmp(*override, "model=", strlen("model=")) == 0) == of_model)
+            TF_TRY(tf_apply_override(&pipeline->document, pipeline->root, top_keys, *override, error));
+    return TF_OK;
 }
 
 tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *request, tf_error *error)
@@ -238,12 +281,11 @@ tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *req
     if (pipeline->root->kind != TF_MAP)
         return TF_REFUSE_AT(pipeline->root->place, error,
                             "expected a pipeline: a map with keys such as 'time' and 'stages'");
-    complete_bare_stages(pipeline);
-    for (const char *const *override = request->overrides; override && *override; override++)
-        TF_TRY(tf_apply_override(&pipeline->document, pipeline->root, top_keys, *override, error));
-    complete_bare_stages(pipeline); /* an override may have replaced them */
-    if (pipeline->document.failed)
-        return TF_OUT_OF_MEMORY(error);
+    TF_TRY(apply_overrides(pipeline, request, true, error));
+    TF_TRY(read_model(pipeline, request->models, error));
+    TF_TRY(add_defaults(pipeline, error)); /* an override may name a stage of the defaults ... */
+    TF_TRY(apply_overrides(pipeline, request, false, error));
+    TF_TRY(add_defaults(pipeline, error)); /* ... or replace a whole section */
 
     const tf_option_context context = {&pipeline->document, &pipeline->units, pipeline->path};
     TF_TRY(read_settings(pipeline, request, &context, error));
@@ -281,7 +323,8 @@ tf_status tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *tim
     tf_document document = {0};
     tf_node *root = tf_node_add(&document, NULL, TF_MAP, NULL, NULL);
     tf_node_add(&document, root, TF_SCALAR, "model", pipeline->model->name);
-    resolve_units(pipeline, &document, root);
+    if (!pipeline->model->own_units)
+        resolve_units(pipeline, &document, root);
     tf_node_add(&document, root, TF_SCALAR, "output", pipeline->settings.output);
     tf_node *time = tf_node_add(&document, root, TF_MAP, "time", NULL);
     tf_node_add_number(&document, time, "start", times->start);

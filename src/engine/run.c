@@ -57,7 +57,8 @@ static tf_status begin(tf_run *run, tf_error *error)
     TF_TRY(tf_arena_allocate(&run->arena, run->device, error));
     if (!is_resuming) {
         TF_TRY(CALL_STAGES(run, load, error));
-        TF_TRY(run->pipeline->model->loaded(run, error));
+        if (run->pipeline->model->loaded)
+            TF_TRY(run->pipeline->model->loaded(run, error));
     }
     TF_TRY(tf_checkpoints_open(run, error));
     if (is_resuming)
@@ -145,7 +146,8 @@ void tf_run_free(tf_run *run)
         TF_EACH_STAGE (stage, run->pipeline)
             if (stage->kind->release)
                 stage->kind->release(stage, run);
-        run->pipeline->model->release(run);
+        if (run->pipeline->model->release)
+            run->pipeline->model->release(run);
     }
     tf_arena_release(&run->arena);
     tf_directory_release(&run->directory);

@@ -7,6 +7,7 @@
 #include "src/engine/directory.h"
 #include "src/engine/pipeline.h"
 #include "src/engine/stop.h"
+#include "src/io/provenance.h"
 #include "src/io/series.h"
 
 /* Starts as {.pipeline, .log}, and must not move. */
@@ -66,6 +67,11 @@ void tf_run_free(tf_run *run);
 
 /* For stages. */
 
+static inline tf_provenance tf_run_provenance(const tf_run *run)
+{
+    return (tf_provenance){run->resolved.data, run->device->name, run->clock.step};
+}
+
 /* From a plan: adds a line to `contents`. */
 void tf_run_list(tf_run *run, const char *what, const char *whose, double count);
 
@@ -75,6 +81,11 @@ int tf_run_add_timer(tf_run *run, const char *stage, const char *part);
 /* From a plan: has the engine open, sync, roll back and close a CSV file. Its length is kept under `owner`. A
  * pipeline may have as many as it has stages. */
 void tf_run_add_series(tf_run *run, const char *owner, tf_series *series);
+
+/* From a plan, for the file of a stage's option `file`. A resumed run does not need it, but one that has
+ * changed means that its user expects another run. `*fingerprint` is the stage's, and is kept. */
+TF_STATUS tf_run_watch_input(tf_run *run, const tf_stage *stage, const char *path, int64_t *fingerprint,
+                             tf_error *error);
 
 /* Comes before any output. The first call brings the directory in line with the run's state. */
 TF_STATUS tf_run_open_outputs(tf_run *run, tf_error *error);

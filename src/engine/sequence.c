@@ -59,6 +59,20 @@ void tf_sequence_release(tf_sequence *sequence)
         sequence->run->device->ops->close_staging(sequence->run->device, &sequence->staging);
 }
 
+tf_word tf_sequence_tally(const tf_sequence *sequence)
+{
+    tf_word tally;
+    snprintf(tally.text, sizeof tally.text, "%" PRId64 " %.*s", sequence->count,
+             (int)strlen(sequence->counted) - (sequence->count == 1), sequence->counted);
+    return tally;
+}
+
+void tf_sequence_report(const tf_sequence *sequence)
+{
+    tf_say(&sequence->run->log, TF_NOTE, "%s, up to %s/%s", tf_sequence_tally(sequence).text,
+           sequence->run->directory.path.text, tf_numbered_name(&sequence->names, sequence->count - 1).text);
+}
+
 tf_status tf_sequence_begin(tf_sequence *sequence, tf_error *error)
 {
     tf_run *run = sequence->run;

@@ -29,6 +29,12 @@ TF_STATUS tf_sequence_start(tf_sequence *sequence, tf_run *run, tf_error *error)
 TF_STATUS tf_sequence_roll_back(const tf_sequence *sequence, tf_error *error);
 void tf_sequence_release(tf_sequence *sequence);
 
+/* "1 frame", "20 frames" */
+tf_word tf_sequence_tally(const tf_sequence *sequence);
+
+/* Says where the last file is. */
+void tf_sequence_report(const tf_sequence *sequence);
+
 /* Waits until the last file is written. From here to tf_sequence_submit, what `write` reads may be changed.
  */
 TF_STATUS tf_sequence_begin(tf_sequence *sequence, tf_error *error);

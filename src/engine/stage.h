@@ -59,8 +59,11 @@ typedef struct tf_model {
     const tf_stage_kind *const *stages; /* ends with NULL */
     size_t size;                        /* of the state that its stages share */
 
+    const char *defaults;        /* optional: YAML that stands for whatever a pipeline leaves out */
+    tf_units (*own_units)(void); /* optional: a model that has these takes no `units` and no `G` */
+
     tf_status (*plan)(tf_run *run, tf_error *error);   /* after the stages' surveys, before their plans */
-    tf_status (*loaded)(tf_run *run, tf_error *error); /* after their loads */
+    tf_status (*loaded)(tf_run *run, tf_error *error); /* optional: after their loads */
 
     /* Optional, for a planned run without a device: warns of what is likely to spoil it. */
     tf_status (*rehearse)(tf_run *run, tf_error *error);

@@ -72,7 +72,7 @@ static const char *const glyphs[128] = {
 static void paint_dots(tf_canvas *canvas, int left, int top, int dot, const char *text, int edge,
                        tf_colour colour)
 {
-    for (; *text; text++, left += TF_LETTER_WIDTH * dot) {
+    for (; *text; text += text[0] == '^' && text[1] ? 2 : 1, left += TF_LETTER_WIDTH * dot) {
         const char *glyph = glyphs[*text & 127];
         for (int k = 0; glyph && glyph[k]; k++)
             if (glyph[k] == '#')

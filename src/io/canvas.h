@@ -20,7 +20,7 @@ tf_colour tf_colour_of(double shade);
 
 void tf_paint_box(tf_canvas *canvas, int left, int top, int width, int height, tf_colour colour);
 
-/* A letter takes this many dots, with its gap. '^' stands for a raised 2. */
+/* A letter takes this many dots, with its gap. "^2" is one letter, a raised 2. */
 enum { TF_LETTER_WIDTH = 6, TF_LETTER_HEIGHT = 9 };
 
 /* White with a black edge, so that it shows on any ground. A dot is `dot` pixels wide. */

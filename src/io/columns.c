@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 const char *const tf_meaning_names[TF_MEANINGS] = {"x", "y", "z", "vx", "vy", "vz", "m", "id", "type"};
@@ -29,11 +31,7 @@ static const char *read_cell(const char *at, char separator, tf_cell_text *cell)
 {
     const char *closing = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL,
                *stop = closing ? closing + 1 : at;
-    if (separator == ' ')
-        while ((unsigned char)*stop > ' ' || (*stop && !is_blank(*stop)))
-            stop++;
-    else
-        stop = strchrnul(stop, separator);
+    stop = separator == ' ' ? stop + strcspn(stop, " \t") : strchrnul(stop, separator);
     const char *last = stop;
     while (last > at && is_blank(last[-1]))
         last--;
@@ -45,7 +43,7 @@ static const char *read_cell(const char *at, char separator, tf_cell_text *cell)
 void tf_split_line(const char *line, char separator, tf_cells *cells)
 {
     cells->count = cells->filled = 0;
-    for (const char *at = line; cells->count < TF_MAX_CELLS; at++) {
+    for (const char *at = line + (separator == '|' && *line == '|'); cells->count < TF_MAX_CELLS; at++) {
         while (is_blank(*at) && (*at != separator || separator == ' '))
             at++;
         if (separator == ' ' && !*at)
@@ -57,7 +55,15 @@ void tf_split_line(const char *line, char separator, tf_cells *cells)
     }
 }
 
-void tf_split_names(const char *line, char separator, tf_cells *cells)
+static bool is_one_of(char c, const char *set)
+{
+    return c && strchr(set, c);
+}
+
+/* Joins the cells that blanks divide within brackets, before one of `leaders`, and after one of `trailers`.
+ */
+static void split_and_join(const char *line, char separator, const char *leaders, const char *trailers,
+                           tf_cells *cells)
 {
     tf_split_line(line, separator, cells);
     if (separator != ' ')
@@ -66,31 +72,41 @@ void tf_split_names(const char *line, char separator, tf_cells *cells)
     int depth = 0;
     for (size_t k = 0; k < cells->count; k++) {
         const tf_cell_text cell = cells->cells[k];
-        tf_cell_text *last = kept > 0 ? &cells->cells[kept - 1] : NULL;
-        if (last && (depth > 0 || (cell.length > 0 && strchr("[(", *cell.text) &&
-                                   isalnum((unsigned char)last->text[last->length - (last->length > 0)]))))
+        tf_cell_text *last = kept > 0 && cells->cells[kept - 1].length > 0 ? &cells->cells[kept - 1] : NULL;
+        if (last && (depth > 0 || is_one_of(*cell.text, leaders) ||
+                     is_one_of(last->text[last->length - 1], trailers)))
             last->length = (size_t)(cell.text + cell.length - last->text);
         else
             cells->cells[kept++] = cell;
         for (size_t i = 0; i < cell.length; i++)
-            depth +=
-                (cell.text[i] == '[' || cell.text[i] == '(') - (cell.text[i] == ']' || cell.text[i] == ')');
+            depth += is_one_of(cell.text[i], "[(") - is_one_of(cell.text[i], "])");
     }
     cells->count = cells->filled = kept;
 }
 
-tf_dimension tf_dimension_of(tf_meaning meaning)
+/* In "(1)x (2)y" the brackets begin the names. */
+void tf_split_names(const char *line, char separator, tf_cells *cells)
+{
+    split_and_join(line, separator, is_one_of(line[strspn(line, " \t")], "[(") ? "" : "[(", "", cells);
+}
+
+void tf_split_units(const char *line, char separator, tf_cells *cells)
+{
+    split_and_join(line, separator, "*/", "*/", cells);
+}
+
+static tf_dimension dimension_of(tf_meaning meaning)
 {
     return meaning <= TF_Z ? TF_LENGTH : meaning <= TF_VZ ? TF_VELOCITY : meaning == TF_M ? TF_MASS : TF_PURE;
 }
 
-static tf_meaning meaning_of(const char *name, size_t length)
+tf_meaning tf_meaning_of(tf_cell_text name)
 {
     char word[32] = " ";
     size_t letters = 1;
-    for (size_t i = 0; i < length && letters + 2 < sizeof word; i++)
-        if (isalnum((unsigned char)name[i]))
-            word[letters++] = (char)tolower((unsigned char)name[i]);
+    for (size_t i = 0; i < name.length && letters + 2 < sizeof word; i++)
+        if (isalnum((unsigned char)name.text[i]))
+            word[letters++] = (char)tolower((unsigned char)name.text[i]);
     word[letters] = ' ';
     tf_meaning meaning = 0;
     while (meaning < TF_MEANINGS && !strstr(aliases[meaning], word))
@@ -112,10 +128,40 @@ static double unit_in_cgs(tf_cell_text unit, tf_meaning meaning)
 {
     tf_error ignored;
     double in_cgs = 0;
-    return meaning <= TF_M && tf_parse_unit(without_brackets(unit).text, tf_dimension_of(meaning), &in_cgs,
+    return meaning <= TF_M && tf_parse_unit(without_brackets(unit).text, dimension_of(meaning), &in_cgs,
                                             &ignored) == TF_OK
                ? in_cgs
                : 0;
+}
+
+/* A number alone, as in x(1), counts the columns. */
+void tf_note_unit(tf_units_found *units, tf_meaning meaning, tf_cell_text unit)
+{
+    const tf_word bare = without_brackets(unit);
+    if (meaning > TF_M || !bare.text[strspn(bare.text, "0123456789")])
+        return;
+    const tf_dimension d = dimension_of(meaning);
+    const double in_cgs = unit_in_cgs(unit, meaning);
+    if (in_cgs == 0)
+        units->unknown[d] = bare;
+    else if (units->in_cgs[d] > 0 && fabs(units->in_cgs[d] / in_cgs - 1) > 1e-14)
+        snprintf(units->unknown[d].text, sizeof(tf_word), "%.20s beside another", bare.text);
+    units->in_cgs[d] = *units->unknown[d].text ? 0 : in_cgs;
+}
+
+void tf_add_units(tf_units_found *units, const tf_units_found *more)
+{
+    for (int d = 0; d < TF_DIMENSIONS; d++)
+        if (units->in_cgs[d] == 0 && !*units->unknown[d].text) {
+            units->in_cgs[d] = more->in_cgs[d];
+            units->unknown[d] = more->unknown[d];
+        }
+}
+
+bool tf_have_same_places(const tf_columns *a, const tf_columns *b)
+{
+    return memcmp(a->place, b->place, TF_M * sizeof *a->place) == 0 &&
+           (a->place[TF_M] == b->place[TF_M] || a->place[TF_M] < 0 || b->place[TF_M] < 0);
 }
 
 /* A name may have a number before it, as in 2:x, and a unit after it: x[pc], x (pc), x_pc or x/pc. Only in
@@ -126,19 +172,17 @@ static void name_column(tf_cell_text name, int place, tf_columns *columns)
         name = (tf_cell_text){name.text + 1, name.length - 1};
     for (size_t length = name.length < 32 ? name.length : 32; length > 0; length--) {
         const tf_cell_text rest = {name.text + length, name.length - length};
-        const tf_meaning meaning =
-            rest.length == 0 || strchr("[( _/", *rest.text) ? meaning_of(name.text, length) : TF_MEANINGS;
+        const tf_meaning meaning = rest.length == 0 || strchr("[( _/", *rest.text)
+                                       ? tf_meaning_of((tf_cell_text){name.text, length})
+                                       : TF_MEANINGS;
         if (meaning == TF_MEANINGS)
             continue;
-        const double in_cgs = unit_in_cgs(rest, meaning);
-        const bool has_unit = without_brackets(rest).text[0] != '\0';
-        if (has_unit && in_cgs == 0 && !strchr("[(", *rest.text))
+        if (without_brackets(rest).text[0] && !strchr("[(", *rest.text) && unit_in_cgs(rest, meaning) == 0)
             continue;
-        if (has_unit && in_cgs == 0 && meaning <= TF_M)
-            columns->unknown_unit[tf_dimension_of(meaning)] = without_brackets(rest);
+        tf_note_unit(&columns->units, meaning, rest);
         columns->repeated = columns->place[meaning] >= 0 ? (int)meaning : columns->repeated;
         columns->place[meaning] = place;
-        columns->in_cgs[meaning] = in_cgs;
+
         return;
     }
 }
@@ -160,18 +204,27 @@ tf_meaning tf_first_missing(const tf_columns *columns)
     return meaning;
 }
 
+/* Blanks cannot show an empty cell, so a row may also have just a cell for each column that has a dimension.
+ */
+static size_t place_of_unit(const tf_cells *units, const tf_columns *columns, tf_meaning meaning)
+{
+    size_t with_dimension = 0, before = 0;
+    for (tf_meaning other = TF_X; other <= TF_M; other++) {
+        with_dimension += columns->place[other] >= 0;
+        before += columns->place[other] >= 0 && columns->place[other] < columns->place[meaning];
+    }
+    return units->count == with_dimension ? before : (size_t)columns->place[meaning];
+}
+
 bool tf_take_units(const tf_cells *units, tf_columns *columns)
 {
-    double in_cgs[TF_MEANINGS] = {0};
-    for (tf_meaning meaning = TF_X; meaning <= TF_M; meaning++) {
-        const int place = columns->place[meaning];
-        const bool has_cell = place >= 0 && (size_t)place < units->filled;
-        in_cgs[meaning] = has_cell ? unit_in_cgs(units->cells[place], meaning) : 0;
-        if (in_cgs[meaning] == 0 && meaning < TF_M)
-            return false;
-        if (in_cgs[meaning] == 0 && has_cell)
-            columns->unknown_unit[tf_dimension_of(meaning)] = without_brackets(units->cells[place]);
-    }
-    memcpy(columns->in_cgs, in_cgs, sizeof in_cgs);
+    size_t known = 0;
+    for (size_t k = 0; k < units->filled; k++)
+        known += unit_in_cgs(units->cells[k], TF_X) > 0 || unit_in_cgs(units->cells[k], TF_VX) > 0;
+    if (known < 3)
+        return false;
+    for (tf_meaning meaning = TF_X; meaning <= TF_M; meaning++)
+        if (columns->place[meaning] >= 0 && place_of_unit(units, columns, meaning) < units->filled)
+            tf_note_unit(&columns->units, meaning, units->cells[place_of_unit(units, columns, meaning)]);
     return true;
 }

@@ -18,11 +18,15 @@ typedef struct tf_cells {
     tf_cell_text cells[TF_MAX_CELLS];
 } tf_cells;
 
-/* A separator of ' ' stands for any run of spaces and tabs. Cells lose their blanks and quotation marks. */
+/* A separator of ' ' stands for any run of spaces and tabs. Cells lose their blanks and quotation marks. A
+ * bar at the start of a line is a border. */
 void tf_split_line(const char *line, char separator, tf_cells *cells);
 
 /* Likewise, except that after a space, a unit in brackets stays with its name. */
 void tf_split_names(const char *line, char separator, tf_cells *cells);
+
+/* Likewise, except that spaces do not divide "[km s^-1]" or "m * s**-1". */
+void tf_split_units(const char *line, char separator, tf_cells *cells);
 
 typedef enum tf_meaning {
     TF_X,
@@ -38,13 +42,28 @@ typedef enum tf_meaning {
 } tf_meaning;
 extern const char *const tf_meaning_names[TF_MEANINGS];
 
+/* TF_MEANINGS if it has none. */
+tf_meaning tf_meaning_of(tf_cell_text name);
+
+/* For each dimension: its unit, or else one that could not be read, or that contradicts another. */
+typedef struct tf_units_found {
+    double in_cgs[TF_DIMENSIONS];
+    tf_word unknown[TF_DIMENSIONS];
+} tf_units_found;
+
+void tf_note_unit(tf_units_found *units, tf_meaning meaning, tf_cell_text unit);
+
+/* Fills the dimensions of which nothing is known yet. */
+void tf_add_units(tf_units_found *units, const tf_units_found *more);
+
 typedef struct tf_columns {
-    size_t count, filled;       /* of the names */
-    int place[TF_MEANINGS];     /* -1 if no column has that meaning */
-    int repeated;               /* a meaning that two have, or -1 */
-    double in_cgs[TF_MEANINGS]; /* 0 if its name states no unit */
-    tf_word unknown_unit[TF_DIMENSIONS];
+    size_t count, filled;   /* of the names */
+    int place[TF_MEANINGS]; /* -1 if no column has that meaning */
+    int repeated;           /* a meaning that two have, or -1 */
+    tf_units_found units;
 } tf_columns;
+
+bool tf_have_same_places(const tf_columns *a, const tf_columns *b); /* for the coordinates and the mass */
 
 /* Names without a meaning are passed over. */
 void tf_name_columns(const tf_cells *names, tf_columns *columns);
@@ -52,9 +71,7 @@ void tf_name_columns(const tf_cells *names, tf_columns *columns);
 /* The first of the six coordinates that no column has, or TF_M if all are there. */
 tf_meaning tf_first_missing(const tf_columns *columns);
 
-/* Takes the units from a row that holds one under every coordinate. Returns whether it is such a row. */
+/* Takes the units from a row of them, and returns whether it is one. */
 bool tf_take_units(const tf_cells *units, tf_columns *columns);
-
-tf_dimension tf_dimension_of(tf_meaning meaning);
 
 #endif

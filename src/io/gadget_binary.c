@@ -10,6 +10,7 @@ enum {
     MASSES_AT = 24,
     TIME_AT = 72,
     REDSHIFT_AT = 80,
+    TOTALS_AT = 96,
     PARTS_AT = 124,
     BOX_AT = 128,
     OMEGA_AT = 136,
@@ -87,6 +88,7 @@ static tf_status survey(reader *r, tf_particle_header *header)
         return TF_REFUSE(r->error, "the header is not %d bytes long", HEADER_BYTES);
     for (size_t type = 0; type < TF_TYPES; type++) {
         header->count[type] = tf_binary_bits(&r->binary, bytes + 4 * type, 4);
+        header->claimed_in_all[type] = (double)tf_binary_bits(&r->binary, bytes + TOTALS_AT + 4 * type, 4);
         r->mass[type] = tf_binary_real(&r->binary, bytes + MASSES_AT + 8 * type, 8);
     }
     const int32_t parts = (int32_t)tf_binary_bits(&r->binary, bytes + PARTS_AT, 4);

@@ -24,7 +24,9 @@ static size_t count_type(tf_h5 *file, int type)
 {
     const tf_word coordinates = dataset_name(type, "Coordinates"),
                   velocities = either_name(file, type, "Velocities", "Velocity");
-    if (!tf_h5_has(file, coordinates.text, NULL) && !tf_h5_has(file, velocities.text, NULL))
+    const tf_word masses = dataset_name(type, "Masses");
+    if (!tf_h5_has(file, coordinates.text, NULL) && !tf_h5_has(file, velocities.text, NULL) &&
+        !tf_h5_has(file, masses.text, NULL))
         return 0;
     const size_t values = tf_h5_size(file, coordinates.text);
     if (values % 3 != 0)
@@ -44,6 +46,8 @@ static void read_masses(tf_h5 *file, int type, tf_particles into)
     const tf_word masses =
         tf_h5_has(file, plain.text, NULL) ? plain : either_name(file, type, "Masses", "DynamicalMasses");
     if (tf_h5_has(file, masses.text, NULL)) {
+        if (!tf_h5_is_filled(file, masses.text))
+            tf_h5_reject(file, "%s was made, but its values were never written", masses.text);
         const size_t rows = tf_h5_size(file, masses.text) == 1 ? 1 : into.count;
         tf_h5_read(file, masses.text, (tf_array){TF_FLOAT64, rows, 0, BODY_STRIDE, &into.bodies->mass});
         for (size_t i = rows; i < into.count; i++)
@@ -78,7 +82,7 @@ static double number_in(tf_h5 *file, const char *group, const char *attribute)
     return value;
 }
 
-/* The third is the unit of velocity, except in SWIFT's, where it is that of time. */
+/* The third is the unit of velocity, or else that of time. */
 static const struct unit_names {
     const char *group, *names[3];
     bool is_time;
@@ -88,6 +92,8 @@ static const struct unit_names {
     {"/Parameters", {"UnitLength_in_cm", "UnitMass_in_g", "UnitVelocity_in_cm_per_s"}},
     {"/Units", {"UnitLength_in_cm", "UnitMass_in_g", "UnitVelocity_in_cm_per_s"}},
     {"/Header", {"UnitLength_In_CGS", "UnitMass_In_CGS", "UnitVelocity_In_CGS"}},
+    {"/Header", {"UnitLength_in_cm", "UnitMass_in_g", "UnitTime_in_s"}, true},
+    {"/Units", {"UnitLength_in_cm", "UnitMass_in_g", "UnitTime_in_s"}, true},
 };
 
 static void read_units(tf_h5 *file, tf_particle_header *header)
@@ -95,8 +101,9 @@ static void read_units(tf_h5 *file, tf_particle_header *header)
     static const tf_dimension dimensions[] = {TF_LENGTH, TF_MASS, TF_VELOCITY};
     for (const struct unit_names *place = unit_names; place < unit_names + TF_COUNT(unit_names); place++)
         for (size_t k = 0; k < TF_COUNT(dimensions); k++) {
-            double value = 0, *unit = &header->in_cgs[dimensions[k]];
-            if (*unit > 0 || !tf_h5_get(file, place->group, place->names[k], &value, 1) || value == 0)
+            double value = NAN, *unit = &header->in_cgs[dimensions[k]];
+            tf_h5_get(file, place->group, place->names[k], &value, 1);
+            if (*unit > 0 || !tf_h5_has(file, place->group, place->names[k]) || value == 0)
                 continue;
             value =
                 dimensions[k] == TF_VELOCITY && place->is_time ? header->in_cgs[TF_LENGTH] / value : value;
@@ -132,19 +139,24 @@ static void count_bodies(tf_h5 *file, tf_particle_header *header)
 {
     double claimed[TF_TYPES] = {0};
     tf_h5_get(file, "/Header", "NumPart_ThisFile", claimed, TF_TYPES);
+    tf_h5_get(file, "/Header", "NumPart_Total", header->claimed_in_all, TF_TYPES);
     int with_ids = 0, without_ids = 0;
     for (int type = 0; type < TF_TYPES; type++) {
         const tf_word ids = dataset_name(type, "ParticleIDs"), tracers = dataset_name(type, "ParentID");
         header->count[type] = count_type(file, type);
         if (header->count[type] > 0)
             ++*(tf_h5_has(file, ids.text, NULL) ? &with_ids : &without_ids);
-        if (claimed[type] > (double)header->count[type] && !tf_h5_has(file, tracers.text, NULL))
+        if (tf_h5_has(file, tracers.text, NULL))
+            header->claimed_in_all[type] = 0;
+        else if (claimed[type] > (double)header->count[type])
             tf_h5_reject(
                 file,
                 "/Header/NumPart_ThisFile claims %.0f bodies of type %d, and the file holds %zu. If they "
                 "were taken out on purpose, correct or delete that attribute",
                 claimed[type], type, header->count[type]);
     }
+    if (with_ids + without_ids == 0 && header->parts == 1)
+        tf_h5_reject(file, "holds no bodies: there is no /PartType0/Coordinates, nor any up to /PartType5");
     if (with_ids > 0 && without_ids > 0)
         snprintf(header->remark, sizeof header->remark,
                  "only some types have ParticleIDs, so all bodies get new ones");
@@ -170,6 +182,8 @@ tf_status tf_read_gadget_hdf5(const tf_input *input, tf_particle_header *header,
     header->parts = parts > 1 && parts < INT32_MAX ? (int)parts : 1;
     header->has_time = tf_h5_get(&file, "/Header", "Time", &header->time, 1) > 0;
     read_units(&file, header);
+    header->G =
+        fmax(number_in(&file, "/Parameters", "GravityConstantInternal"), number_in(&file, "/Run", "G"));
     read_cosmology(&file, header);
     count_bodies(&file, header);
     if (into && file.status == TF_OK)

@@ -52,6 +52,9 @@ bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute);
 /* The number of values in a dataset. */
 size_t tf_h5_size(tf_h5 *file, const char *dataset);
 
+/* Refuses a dataset that is not a table. */
+void tf_h5_rows_and_columns(tf_h5 *file, const char *dataset, size_t *rows, size_t *columns);
+
 /* Whether the file has stored enough bytes for all of them. HDF5 would read the rest as zeros. */
 bool tf_h5_is_filled(tf_h5 *file, const char *dataset);
 

@@ -57,6 +57,52 @@ size_t tf_h5_size(tf_h5 *file, const char *dataset)
     return values;
 }
 
+void tf_h5_rows_and_columns(tf_h5 *file, const char *dataset, size_t *rows, size_t *columns)
+{
+    const hid_t id = open_dataset(file, dataset);
+    const shape found = shape_of(file, H5Dget_space(id), dataset);
+    if (found.rank != 2)
+        tf_h5_reject(file, "%s has %d dimensions, where 2 were expected", dataset, found.rank);
+    *rows = found.extent[0];
+    *columns = found.extent[1];
+    tf_h5_release(file, id, dataset);
+}
+
+/* HDF5 reads a virtual dataset's missing sources as zeros. It looks for them as named, and beside the file.
+ */
+static void find_sources(tf_h5 *file, hid_t properties, const char *dataset)
+{
+    size_t count = 0;
+    tf_h5_check(file, H5Pget_virtual_count(properties, &count), "read", dataset);
+    for (size_t k = 0; k < count && file->status == TF_OK; k++) {
+        tf_path name = {""}, beside, moved;
+        tf_h5_check(file, H5Pget_virtual_filename(properties, k, name.text, sizeof name.text - 1), "read",
+                    dataset);
+        const char *last = strrchr(name.text, '/') ? strrchr(name.text, '/') + 1 : name.text;
+        tf_error ignored;
+        if (!tf_exists(name.text) &&
+            !(tf_path_beside(&beside, file->path.text, name.text, &ignored) == TF_OK &&
+              tf_exists(beside.text)) &&
+            !(tf_path_beside(&moved, file->path.text, last, &ignored) == TF_OK && tf_exists(moved.text)))
+            tf_h5_reject(file, "%s has its values in %s, which is missing", dataset, name.text);
+    }
+}
+
+static void find_filters(tf_h5 *file, hid_t id, const char *dataset)
+{
+    const hid_t properties = tf_h5_check(file, H5Dget_create_plist(id), "read", dataset);
+    for (int k = 0; k < H5Pget_nfilters(properties); k++) {
+        char name[32] = "";
+        const H5Z_filter_t filter =
+            H5Pget_filter2(properties, (unsigned)k, NULL, NULL, NULL, sizeof name - 1, name, NULL);
+        if (filter >= H5Z_FILTER_RESERVED && H5Zfilter_avail(filter) <= 0)
+            tf_h5_reject(file,
+                         "%s is compressed with '%s', for which HDF5 has no plugin here: write it with gzip",
+                         dataset, name);
+    }
+    tf_h5_release(file, properties, dataset);
+}
+
 bool tf_h5_is_filled(tf_h5 *file, const char *dataset)
 {
     const double best_compression = 1100; /* gzip's is 1032 */
@@ -64,8 +110,11 @@ bool tf_h5_is_filled(tf_h5 *file, const char *dataset)
     const hid_t properties = tf_h5_check(file, H5Dget_create_plist(id), "read", dataset);
     const double needed =
         (double)shape_of(file, H5Dget_space(id), dataset).values * (double)H5Tget_size(type);
+    const bool is_virtual = H5Pget_layout(properties) == H5D_VIRTUAL;
+    if (is_virtual)
+        find_sources(file, properties, dataset);
     const bool is_filled =
-        H5Pget_layout(properties) == H5D_VIRTUAL ||
+        is_virtual ||
         (double)H5Dget_storage_size(id) * (H5Pget_nfilters(properties) > 0 ? best_compression : 1) >= needed;
     tf_h5_release(file, properties, dataset);
     tf_h5_release(file, type, dataset);
@@ -81,6 +130,7 @@ void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values)
         (found.rank > 1 && found.extent[0] != values.rows))
         tf_h5_reject(file, "%s holds %zu values in %llu rows, where %zu rows of %zu were expected", dataset,
                      found.values, (unsigned long long)found.extent[0], values.rows, tf_row_values(&values));
+    find_filters(file, id, dataset);
     if (file->status == TF_OK && values.rows > 0) {
         const hid_t memory = tf_h5_check(file, tf_h5_space(&values, true), "read", dataset);
         tf_h5_check(file, H5Dread(id, tf_h5_native(values.type), memory, H5S_ALL, H5P_DEFAULT, values.data),

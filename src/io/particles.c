@@ -136,7 +136,17 @@ static tf_status add_parts(const tf_input *input, tf_particle_header *whole,
 tf_status tf_survey_particles(const tf_input *input, tf_particle_header *header, tf_error *error)
 {
     TF_TRY(read_part(input, input->path, header, NULL, error));
-    return header->parts > 1 ? add_parts(input, header, NULL, error) : TF_OK;
+    if (header->parts > 1)
+        TF_TRY(add_parts(input, header, NULL, error));
+    for (int type = 0; type < TF_TYPES; type++)
+        if (header->claimed_in_all[type] > (double)header->count[type]) {
+            /* A single file is often an extract, with the total of its source. */
+            snprintf(header->remark, sizeof header->remark,
+                     "its header claims %.15g bodies of type %d in all, and there are %zu",
+                     header->claimed_in_all[type], type, header->count[type]);
+            return header->parts > 1 ? TF_REFUSE(error, "%s: %s", input->path, header->remark) : TF_OK;
+        }
+    return TF_OK;
 }
 
 tf_status tf_read_particles(const tf_input *input, tf_particle_header *header,

@@ -38,7 +38,8 @@ typedef struct tf_particle_header {
     double time;
     double in_cgs[TF_DIMENSIONS]; /* the units that it declares, of length, mass and velocity; otherwise 0 */
     tf_word unknown_unit[TF_DIMENSIONS]; /* those that it declares, but that could not be read */
-    bool assumes_G_of_1;
+    double G;                            /* in its own units; 0 if it does not say */
+    double claimed_in_all[TF_TYPES];     /* for all parts together; 0 if it does not say */
     double hubble_parameter;
     char why_cosmological[160]; /* empty if it is not */
     char remark[160];           /* on something that was left out; may be empty */

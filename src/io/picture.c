@@ -11,6 +11,8 @@
 
 enum { SHADES = 1024, LEAST_LABELLED_WIDTH = 200, LEAST_LABELLED_HEIGHT = 64 };
 
+const tf_numbered tf_frame_names = {"frame_", ".png"};
+
 static const tf_colour black = {0, 0, 0}, white = {255, 255, 255};
 
 size_t tf_picture_bytes(size_t pixels)
@@ -40,7 +42,7 @@ static double round_down(double most)
 
 static void paint_labels(tf_canvas *canvas, const tf_picture *picture)
 {
-    const int dot = (int)fmax(fmin(canvas->width / 400.0, canvas->height / 128.0), 1), margin = 6 * dot,
+    const int dot = (int)fmax(fmin(canvas->width / 360.0, canvas->height / 128.0), 1), margin = 6 * dot,
               line = (TF_LETTER_HEIGHT + 2) * dot;
     const int bar_top = canvas->height - margin - 2 * dot, right = canvas->width - margin;
     tf_paint_text(canvas, margin, margin, dot, picture->time.text);

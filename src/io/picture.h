@@ -4,7 +4,9 @@
 
 #include <stdint.h>
 
-#include "src/base/text.h"
+#include "src/io/numbered.h"
+
+extern const tf_numbered tf_frame_names;
 
 typedef struct tf_picture {
     uint32_t width, height;

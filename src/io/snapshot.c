@@ -1,9 +1,7 @@
 #include "src/io/snapshot.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
-#include "config.h"
 #include "src/io/h5.h"
 
 enum {
@@ -92,14 +90,10 @@ static void write_header(tf_h5 *file, const tf_snapshot *snapshot)
     tf_h5_set_number(file, "/Config", "VORONOI", TF_INT32, 1);
 }
 
-static void write_provenance(tf_h5 *file, const tf_snapshot *snapshot)
+static void write_run(tf_h5 *file, const tf_snapshot *snapshot)
 {
-    tf_h5_set_number(file, "/Run", "format_version", TF_INT32, TF_SNAPSHOT_FORMAT_VERSION);
-    tf_h5_set_text(file, "/Run", "version", PACKAGE_VERSION);
-    tf_h5_set_text(file, "/Run", "device", snapshot->device);
+    tf_write_provenance(file, TF_SNAPSHOT_FORMAT_VERSION, &snapshot->provenance);
     tf_h5_set_number(file, "/Run", "G", TF_FLOAT64, snapshot->units->G);
-    tf_h5_set_number(file, "/Run", "step", TF_INT64, (double)snapshot->step);
-    tf_h5_write_text(file, "/Run/pipeline", snapshot->pipeline);
     for (const tf_component *named = snapshot->components;
          named < snapshot->components + snapshot->component_count; named++)
         if (named->id_range[1] > 0)
@@ -161,7 +155,7 @@ tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_er
     tf_h5 file;
     tf_h5_create(&file, path, false, error);
     write_header(&file, snapshot);
-    write_provenance(&file, snapshot);
+    write_run(&file, snapshot);
     file.compression = snapshot->compression;
     size_t first = 0;
     for (int type = 0; type < TF_TYPES; type++) {
@@ -174,9 +168,7 @@ tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_er
     return tf_h5_close(&file);
 }
 
-/* The index holds no text but stages' names, which need no escaping, and only relative names, so the
- * directory may be moved. */
-static void index_dataset(tf_text *xml, const tf_snapshot_series *series, int64_t number, int type, int d)
+static void index_dataset(tf_text *xml, const char *file, unsigned form, int type, int64_t count, int d)
 {
     const struct dataset *dataset = &datasets[d];
     if (d == COORDINATES)
@@ -188,61 +180,30 @@ static void index_dataset(tf_text *xml, const tf_snapshot_series *series, int64_
     tf_text_add(xml,
                 "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" "
                 "Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
-                d == IDS ? "Int" : "Float",
-                tf_type_bytes(stored_type(d, (unsigned)series->entries[number].form)),
-                (long long)series->count[type], dataset->columns ? " 3" : "",
-                tf_numbered_name(series->names, number).text, type, dataset->name,
+                d == IDS ? "Int" : "Float", tf_type_bytes(stored_type(d, form)), (long long)count,
+                dataset->columns ? " 3" : "", file, type, dataset->name,
                 d == COORDINATES ? "Geometry" : "Attribute");
 }
 
-bool tf_has_snapshot(const tf_snapshot_series *series, int64_t number)
+void tf_index_snapshot(tf_text *xml, const char *file, double time, const int64_t count[TF_TYPES],
+                       unsigned form)
 {
-    const unsigned form = (unsigned)series->entries[number].form;
-    size_t bodies = 0;
-    for (int type = 0; type < TF_TYPES; type++)
-        bodies += (size_t)series->count[type];
-    const size_t least =
-        form & TF_COMPRESSED ? 0 : tf_snapshot_bytes(bodies, form) - tf_snapshot_bytes(0, form);
-    tf_path path;
-    tf_error ignored;
-    struct stat about;
-    return tf_numbered_path(&path, series->directory, series->names, number, &ignored) == TF_OK &&
-           stat(path.text, &about) == 0 && (size_t)about.st_size > least;
-}
-
-tf_status tf_write_snapshot_index(const char *path, const tf_snapshot_series *series, int64_t snapshots,
-                                  tf_error *error)
-{
-    const tf_index_entry *entries = series->entries;
-    const int64_t *count = series->count;
-    tf_text xml = {0};
-    tf_text_add(&xml, "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
-                      "<Grid Name=\"run\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
-    for (int64_t number = 0; number < snapshots; number++) {
-        if (!tf_has_snapshot(series, number))
+    tf_text_add(xml,
+                " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time "
+                "Value=\"%s\"/>\n",
+                tf_number(time).text);
+    for (int type = 0; type < TF_TYPES; type++) {
+        if (count[type] == 0)
             continue;
-        tf_text_add(&xml,
-                    " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time "
-                    "Value=\"%s\"/>\n",
-                    tf_number(entries[number].time).text);
-        for (int type = 0; type < TF_TYPES; type++) {
-            if (count[type] == 0)
-                continue;
-            tf_text_add(&xml,
-                        "  <Grid Name=\"PartType%d\" GridType=\"Uniform\">\n"
-                        "   <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%lld\" "
-                        "NodesPerElement=\"1\"/>\n",
-                        type, (long long)count[type]);
-            for (int d = 0; d < DATASETS; d++)
-                if (is_written(d, (unsigned)entries[number].form))
-                    index_dataset(&xml, series, number, type, d);
-            tf_text_add(&xml, "  </Grid>\n");
-        }
-        tf_text_add(&xml, " </Grid>\n");
+        tf_text_add(
+            xml,
+            "  <Grid Name=\"PartType%d\" GridType=\"Uniform\">\n"
+            "   <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%lld\" NodesPerElement=\"1\"/>\n",
+            type, (long long)count[type]);
+        for (int d = 0; d < DATASETS; d++)
+            if (is_written(d, form))
+                index_dataset(xml, file, form, type, count[type], d);
+        tf_text_add(xml, "  </Grid>\n");
     }
-    tf_text_add(&xml, "</Grid>\n</Domain></Xdmf>\n");
-    const tf_status status =
-        xml.failed ? TF_OUT_OF_MEMORY(error) : tf_write_file(path, xml.data, xml.length, error);
-    tf_text_free(&xml);
-    return status;
+    tf_text_add(xml, " </Grid>\n");
 }

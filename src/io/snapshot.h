@@ -1,4 +1,5 @@
-/* Snapshots as GADGET HDF5 files, and the index that plays them in ParaView. docs/files.md has the layout. */
+/* Snapshots as GADGET HDF5 files, and their entries in an index for ParaView. docs/files.md has the layout.
+ */
 #ifndef TF_IO_SNAPSHOT_H
 #define TF_IO_SNAPSHOT_H
 
@@ -6,6 +7,7 @@
 #include "src/base/units.h"
 #include "src/io/numbered.h"
 #include "src/io/particles.h"
+#include "src/io/provenance.h"
 
 enum { TF_SNAPSHOT_FORMAT_VERSION = 1 };
 
@@ -36,7 +38,7 @@ typedef struct tf_force_error {
 
 typedef struct tf_snapshot {
     double time;
-    int64_t step;
+    tf_provenance provenance;
     const int64_t *count; /* for each type */
     unsigned form;
     int compression;
@@ -45,7 +47,7 @@ typedef struct tf_snapshot {
     const tf_component *components;
     size_t component_count;
     const tf_units *units;
-    const char *pipeline, *device;
+
     bool has_forces;
     tf_force_error force_error;
 } tf_snapshot;
@@ -54,24 +56,8 @@ extern const tf_numbered tf_snapshot_names;
 size_t tf_snapshot_bytes(size_t bodies, unsigned form); /* uncompressed */
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
 
-/* Two float64 values, so that a list of them is a dataset. */
-typedef struct tf_index_entry {
-    double time, form;
-} tf_index_entry;
-
-/* Snapshots that all have the same counts. */
-typedef struct tf_snapshot_series {
-    const char *directory;
-    const tf_numbered *names;
-    const int64_t *count; /* for each type */
-    const tf_index_entry *entries;
-} tf_snapshot_series;
-
-/* Whether the file is there, and large enough for its bodies. */
-bool tf_has_snapshot(const tf_snapshot_series *series, int64_t number);
-
-/* Lists those of snapshots 0 to snapshots - 1 that the directory has. */
-TF_STATUS tf_write_snapshot_index(const char *path, const tf_snapshot_series *series, int64_t snapshots,
-                                  tf_error *error);
+/* Adds a snapshot to an XDMF index. */
+void tf_index_snapshot(tf_text *xml, const char *file, double time, const int64_t count[TF_TYPES],
+                       unsigned form);
 
 #endif

@@ -6,9 +6,10 @@
 #include <string.h>
 
 #include "src/base/decimal.h"
-#include "src/io/columns.h"
+
 #include "src/io/formats.h"
 #include "src/io/lines.h"
+#include "src/io/titles.h"
 
 enum { COORDINATES = 6 };
 
@@ -20,8 +21,8 @@ typedef struct table {
     tf_lines lines;
     tf_cells cells;
 
-    tf_columns columns, named; /* those in use, and the header's */
-    size_t header_line;        /* 0 if there is none */
+    tf_titles titles;
+    tf_columns columns; /* in use */
 
     /* A short line of numbers among the titles, which must give the count of the rows. */
     size_t short_line;
@@ -30,6 +31,7 @@ typedef struct table {
     size_t first_line, width, filled; /* of the first row */
     char separator, mark;
     size_t mark_line;
+    bool has_sure_decimal; /* one whose comma cannot group thousands */
 } table;
 
 static bool is_number(tf_cell_text cell, tf_decimal *decimal)
@@ -98,117 +100,151 @@ static bool trim(char *line)
     return line[strspn(line, " \t,;|\"\f\x1a")] != '\0';
 }
 
-/* A header names the six coordinates, perhaps after words that end in a colon. The last such line counts. */
-static void look_for_names(table *t, const char *line)
-{
-    const char *colon = strstr(line, ": "), *starts[] = {colon ? colon + 1 : line, line};
-    for (size_t k = 0; k < TF_COUNT(starts); k++)
-        for (const char *separator = ";|, \t"; *separator; separator++) {
-            tf_columns columns;
-            tf_split_names(starts[k], *separator, &t->cells);
-            tf_name_columns(&t->cells, &columns);
-            if (tf_first_missing(&columns) == TF_M) {
-                t->named = columns;
-                t->header_line = t->lines.number;
-                return;
-            }
-            tf_split_line(starts[k], *separator, &t->cells);
-            if (t->header_line > 0 && tf_take_units(&t->cells, &t->named))
-                return;
-        }
-}
-
 static tf_status use_given_columns(table *t)
 {
     tf_cells names;
     tf_split_names(t->input->columns, strchr(t->input->columns, ',') ? ',' : ' ', &names);
     tf_name_columns(&names, &t->columns);
-    if (tf_first_missing(&t->columns) != TF_M)
-        return TF_REFUSE(t->error, "columns names no %s. It needs x, y, z, vx, vy and vz",
-                         tf_meaning_names[tf_first_missing(&t->columns)]);
+    const tf_meaning missing = tf_first_missing(&t->columns);
+    return missing == TF_M ? TF_OK
+                           : TF_REFUSE(t->error, "columns names no %s. It needs x, y, z, vx, vy and vz",
+                                       tf_meaning_names[missing]);
+}
+
+/* Only tabs that divide the row just as the names are divided can mark empty cells, or leave spaces within
+ * one. */
+static void choose_tabs(table *t, const char *line)
+{
+    const tf_columns *names = t->input->columns ? &t->columns : t->titles.has_tabs ? &t->titles.tabbed : NULL;
+    tf_split_line(line, '\t', &t->cells);
+    if (t->separator == ' ' && names && t->cells.count == names->count && names->filled >= t->cells.filled) {
+        t->separator = '\t';
+        t->columns = *names;
+    }
+    tf_split_line(line, t->separator, &t->cells);
+}
+
+static tf_status match_given_columns(table *t)
+{
+    const tf_titles *titles = &t->titles;
+    char *remark = t->header->remark;
     if (t->columns.filled > t->width)
         return TF_REFUSE(t->error, "columns has %zu names, and this first row has %zu cells",
                          t->columns.filled, t->width);
-    const bool has_header = t->header_line > 0 && t->named.count >= t->filled && t->named.filled <= t->width;
-    for (int meaning = 0; has_header && meaning <= TF_M; meaning++)
-        for (int own = 0; own <= TF_M && t->columns.in_cgs[meaning] == 0; own++)
-            if (t->named.place[own] == t->columns.place[meaning] &&
-                tf_dimension_of(own) == tf_dimension_of(meaning))
-                t->columns.in_cgs[meaning] = t->named.in_cgs[own];
-    if (t->columns.filled < t->filled && !has_header)
-        snprintf(t->header->remark, sizeof t->header->remark,
+    const bool has_header =
+        titles->header_line > 0 && titles->named.count >= t->filled && titles->named.filled <= t->width;
+    if (has_header && !tf_have_same_places(&t->columns, &titles->named))
+        snprintf(remark, sizeof t->header->remark,
+                 "columns is used, though the header on line %zu gives another order", titles->header_line);
+    else if (!has_header && t->columns.filled < t->filled)
+        snprintf(remark, sizeof t->header->remark,
                  "columns names the first %zu of its %zu columns, and the rest are left out",
                  t->columns.filled, t->filled);
     return TF_OK;
 }
 
-static tf_status use_header(table *t)
+static tf_status match_header(table *t, const char *line)
 {
-    if (t->header_line == 0)
+    tf_columns *columns = &t->columns;
+    if (t->titles.header_line == 0)
         return TF_REFUSE(t->error,
                          "no header names x, y, z, vx, vy and vz, so the order of these %zu columns is "
                          "unknown. State it, as "
                          "in columns: [m, x, y, z, vx, vy, vz]",
                          t->filled);
-    if (t->named.count < t->filled || t->named.filled > t->width)
-        return TF_REFUSE(t->error, "this first row has %zu cells, and the header on line %zu has %zu names%s",
-                         t->filled, t->header_line, t->named.filled,
-                         t->separator == ',' && t->filled > t->named.count
-                             ? ". Decimal commas need semicolons between the cells"
-                             : ". State the order with columns");
-    t->columns = t->named;
-    return TF_OK;
+    const bool has_row_names = *line == '"' && t->filled == columns->count + 1; /* as R writes them */
+    for (int meaning = 0; has_row_names && meaning < TF_MEANINGS; meaning++)
+        columns->place[meaning] += columns->place[meaning] >= 0;
+    columns->filled += has_row_names;
+    if (has_row_names || (columns->count >= t->filled && columns->filled <= t->width))
+        return TF_OK;
+    return TF_REFUSE(t->error, "this first row has %zu cells, and the header on line %zu has %zu names. %s",
+                     t->filled, t->titles.header_line, columns->filled,
+                     t->filled < columns->filled ? "If it is a title, put a # before it"
+                     : t->separator == ','       ? "Decimal commas need semicolons between the cells"
+                                                 : "Name every cell in columns, with skip for an index");
 }
 
-static tf_status settle_columns(table *t)
+static tf_status settle_columns(table *t, const char *line)
 {
     tf_particle_header *header = t->header;
-    TF_TRY(t->input->columns ? use_given_columns(t) : use_header(t));
-    const tf_columns *columns = &t->columns;
+    tf_columns *columns = &t->columns;
+    *columns = t->titles.named;
+    if (t->input->columns)
+        TF_TRY(use_given_columns(t));
+    choose_tabs(t, line);
+    t->first_line = t->lines.number;
+    t->width = t->cells.count;
+    t->filled = t->cells.filled;
+    if (t->width == TF_MAX_CELLS)
+        return TF_REFUSE(t->error, "a row may have at most %d cells", TF_MAX_CELLS - 1);
+    TF_TRY(t->input->columns ? match_given_columns(t) : match_header(t, line));
     if (columns->repeated >= 0)
         return TF_REFUSE(
             t->error,
             "two columns are named as %s. State which is meant with columns, and call the other skip",
             tf_meaning_names[columns->repeated]);
-    for (tf_meaning meaning = TF_X; meaning <= TF_M; meaning++) {
-        double *unit = &header->in_cgs[tf_dimension_of(meaning)];
-        if (meaning % 3 > 0 && *unit != columns->in_cgs[meaning])
-            return TF_REFUSE(t->error, "the columns %s and %s have different units",
-                             tf_meaning_names[meaning - 1], tf_meaning_names[meaning]);
-        *unit = columns->in_cgs[meaning];
-    }
-    memcpy(header->unknown_unit, columns->unknown_unit, sizeof header->unknown_unit);
+    tf_lend_units(&t->titles, t->filled, columns);
+    memcpy(header->in_cgs, columns->units.in_cgs, sizeof header->in_cgs);
+    memcpy(header->unknown_unit, columns->units.unknown, sizeof header->unknown_unit);
     header->has_masses = columns->place[TF_M] >= 0;
     header->has_ids = columns->place[TF_ID] >= 0;
     return TF_OK;
 }
 
-/* Returns with `first_line` set if this is the first row. A row with a bad cell must not pass for a title. */
-static tf_status read_preamble(table *t, char *line)
+/* pandas heads columns that have no names with 0, 1, 2, ... */
+static bool counts_columns(const tf_cells *cells)
 {
-    char *comment = comment_in(line);
-    if (comment || !trim(line)) {
-        look_for_names(t, comment ? comment : "");
-        return TF_OK;
-    }
+    const size_t first = cells->cells[0].length == 0;
+    tf_decimal decimal = {0};
+    for (size_t k = first; k < cells->filled; k++)
+        if (!is_number(cells->cells[k], &decimal) || decimal.mark || decimal.value != (double)(k - first))
+            return false;
+    return cells->filled >= COORDINATES;
+}
+
+/* Returns with `first_line` set if this is the first row. A damaged row must not pass for a title: once the
+ * columns are known, any line that starts with a number is a row. */
+static tf_status read_preamble(table *t, const char *line)
+{
     t->separator = split_best(line, &t->cells);
     const size_t numbers = count_numbers(&t->cells), filled = t->cells.filled;
+    if (t->separator == ',' && t->titles.header_line == 0 && counts_columns(&t->cells))
+        return TF_OK;
     if (numbers >= COORDINATES ||
-        (filled >= COORDINATES && 2 * (numbers + count_non_numbers(&t->cells)) > filled)) {
-        t->first_line = t->lines.number;
-        t->width = t->cells.count;
-        t->filled = filled;
-        return t->width < TF_MAX_CELLS
-                   ? settle_columns(t)
-                   : TF_REFUSE(t->error, "a row may have at most %d cells", TF_MAX_CELLS - 1);
-    }
+        (filled >= COORDINATES && 2 * (numbers + count_non_numbers(&t->cells)) > filled))
+        return settle_columns(t, line);
     tf_decimal first = {0};
-    if (numbers < filled || !is_number(t->cells.cells[0], &first)) {
-        look_for_names(t, line);
-    } else if (t->short_line == 0 && (filled > 2 || !first.mark)) {
+    const char *start = line + strspn(line, " \t\"|");
+    const bool starts_with_number = tf_read_decimal(start, strlen(start), &first) > 0 ||
+                                    strncmp(start, "\xe2\x88\x92", 3) == 0; /* a minus sign */
+    if (numbers < filled || !starts_with_number) {
+        const bool are_columns_known = t->titles.header_line > 0 || t->input->columns;
+        const bool is_known_title = tf_read_title(&t->titles, line, t->lines.number);
+        return starts_with_number && are_columns_known && !is_known_title ? settle_columns(t, line) : TF_OK;
+    }
+    if (t->short_line == 0 && (filled > 2 || !first.mark || t->titles.header_line > 0)) {
         t->short_line = t->lines.number;
         t->claimed = first.value;
     }
+    return TF_OK;
+}
+
+/* A spreadsheet's errors start like comments, and tables that were joined may each have a header. */
+static tf_status read_comment(table *t, const char *line, const char *comment)
+{
+    static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"};
+    for (size_t k = 0; k < TF_COUNT(errors); k++)
+        if (strncmp(line, errors[k], strlen(errors[k])) == 0)
+            return TF_REFUSE(t->error, "column 1: '%s' is a spreadsheet's error", errors[k]);
+    if (t->first_line > 0 && !strpbrk(comment, "zZ"))
+        return TF_OK;
+    const tf_columns before = t->titles.named;
+    const bool had_header = t->titles.header_line > 0;
+    tf_read_title(&t->titles, comment, t->lines.number);
+    if (t->first_line > 0 && t->titles.header_line == t->lines.number &&
+        !tf_have_same_places(had_header ? &before : &t->columns, &t->titles.named))
+        return TF_REFUSE(t->error, "this header gives another order than the rows above have");
     return TF_OK;
 }
 
@@ -223,7 +259,10 @@ static tf_status read_value(table *t, tf_meaning meaning, double *value)
 {
     tf_decimal decimal = {0};
     if (!is_number(t->cells.cells[t->columns.place[meaning]], &decimal) || !isfinite(decimal.value))
-        return refuse_cell(t, meaning, "is not a finite number");
+        return refuse_cell(t, meaning,
+                           meaning > TF_M
+                               ? "is not a number. To pass the column over, call it skip in columns"
+                               : "is not a finite number");
     if (decimal.mark && decimal.mark != t->mark) {
         if (t->mark)
             return TF_REFUSE(t->error,
@@ -233,6 +272,8 @@ static tf_status read_value(table *t, tf_meaning meaning, double *value)
         t->mark = decimal.mark;
         t->mark_line = t->lines.number;
     }
+    if (decimal.mark == ',' && !t->has_sure_decimal)
+        t->has_sure_decimal = !tf_may_group_thousands(t->cells.cells[t->columns.place[meaning]].text);
     *value = decimal.value;
     return TF_OK;
 }
@@ -251,6 +292,8 @@ static tf_status read_id(const table *t, double value, int64_t *id)
 static tf_status read_row(table *t, const char *line)
 {
     tf_split_line(line, t->separator, &t->cells);
+    if (t->separator == '\t' && t->cells.count != t->width && t->cells.filled != t->filled)
+        tf_split_line(line, ' ', &t->cells);
     if ((t->cells.count != t->width && t->cells.filled != t->filled) || t->cells.count < t->columns.filled)
         return TF_REFUSE(t->error, "this line has %zu cells, and the first row, on line %zu, has %zu",
                          t->cells.filled, t->first_line, t->filled);
@@ -286,9 +329,14 @@ static tf_status read_lines(table *t)
             return TF_OK;
         if (t->lines.number <= (size_t)t->input->skip_lines)
             continue;
+        const char *comment = comment_in(line);
+        if (comment)
+            TF_TRY(read_comment(t, line, comment));
+        if (comment || !trim(line))
+            continue;
         if (t->first_line == 0)
             TF_TRY(read_preamble(t, line));
-        if (t->first_line > 0 && !comment_in(line) && trim(line))
+        if (t->first_line > 0)
             TF_TRY(read_row(t, line));
     }
 }
@@ -300,6 +348,9 @@ static tf_status check_whole(table *t)
     for (int type = 0; type < TF_TYPES; type++)
         rows += t->header->count[type];
     t->lines.number = t->short_line;
+    if (rows == 0 && t->titles.header_line > 0)
+        return TF_REFUSE(t->error, "under the header on line %zu there is no row of six numbers or more",
+                         t->titles.header_line);
     if (rows == 0)
         return TF_REFUSE(
             t->error,
@@ -314,6 +365,10 @@ static tf_status check_whole(table *t)
     if (t->separator == ',' && !t->mark && t->columns.filled < t->filled)
         return TF_REFUSE(t->error, "there are more cells than columns, and all are whole numbers. If these "
                                    "are decimal commas, put semicolons between the cells");
+    t->lines.number = t->mark_line;
+    if (t->separator == ',' && t->mark == ',' && !t->has_sure_decimal)
+        return TF_REFUSE(t->error,
+                         "a comma here may be decimal, or may group thousands: write numbers without one");
     t->lines.number = 0;
     return t->into ? tf_check_counts(t->header, t->into, t->error) : TF_OK;
 }

@@ -58,7 +58,7 @@ static tf_status survey(reader *r, tf_particle_header *header, tf_error *error)
     for (size_t family = 0; family < FAMILIES; family++)
         header->count[family_types[family]] = tf_binary_bits(&r->binary, start + FAMILIES_AT + 4 * family, 4);
     header->time = tf_binary_real(&r->binary, start, 8);
-    header->assumes_G_of_1 = true;
+    header->G = 1;
     snprintf(header->format, sizeof header->format, "Tipsy, %s",
              r->binary.is_big_endian ? "standard" : "native");
     r->id_width = tf_binary_bits(&r->binary, start + PAD_AT, 4) == 2 ? 8 : 4;

@@ -2,7 +2,7 @@
 #include "src/nbody/init.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+
 #include <string.h>
 
 #include "src/base/rotation.h"
@@ -75,25 +75,12 @@ static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-/* A resumed run does not need the file, but one that has changed means that its user expects another run. */
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
     if (self->profile >= TF_KING && !run->checkpoints.is_resuming)
         run->loading_bytes += TF_EQUILIBRIUM_BYTES;
-    if (!self->file)
-        return TF_OK;
-    const int64_t present = self->fingerprint =
-        run->device ? tf_fingerprint(self->path.text) : 0; /* a check stays quick */
-    char name[32];
-    snprintf(name, sizeof name, "fingerprint_%td", stage - run->pipeline->stages);
-    TF_KEEP(run, "init", name, self->fingerprint);
-    if (present == 0 || present == self->fingerprint)
-        return TF_OK;
-    return TF_REFUSE_AT(tf_place_of(&stage->section, "file"), error,
-                        "%s has changed since the run in %s started from it. Pass --fresh to start "
-                        "anew, or move the file away to go on without it",
-                        self->file, run->directory.path.text);
+    return self->file ? tf_run_watch_input(run, stage, self->path.text, &self->fingerprint, error) : TF_OK;
 }
 
 static tf_status draw(const tf_init *self, double G, const tf_particles parts[TF_TYPES], tf_error *error)

@@ -50,11 +50,11 @@ static void warn_of_conventions(const tf_init *self, const tf_run *run)
     const tf_units *units = &run->pipeline->units;
     const double G =
         units->G * self->factor[TF_MASS] / (self->factor[TF_LENGTH] * pow(self->factor[TF_VELOCITY], 2));
-    if (header->assumes_G_of_1 && fabs(G - 1) > 1e-2)
+    if (header->G > 0 && fabs(G / header->G - 1) > 1e-2)
         tf_say(&run->log, TF_WARNING,
-               "%s: Tipsy files have G = 1, and with the units taken for it G is %.6g. See init.mass_unit "
+               "%s: it was made for G = %.6g, and with the units taken for it G is %.6g. See init.mass_unit "
                "and init.velocity_unit",
-               self->path.text, G);
+               self->path.text, header->G, G);
     if (header->in_cgs[TF_LENGTH] > 0 && !units->is_nominal && header->hubble_parameter > 0 &&
         header->hubble_parameter != 1)
         tf_say(&run->log, TF_WARNING,
@@ -98,10 +98,6 @@ tf_status tf_init_survey_file(const tf_section *section, tf_run *run, tf_error *
     tf_init *self = section->values;
     tf_nbody *nbody = run->state;
     const tf_input input = input_of(self);
-    if (run->directory.holds_run && tf_lies_within(input.path, run->directory.path.text))
-        return TF_REFUSE(error,
-                         "%s lies in the run directory, which a new start empties: choose another --output",
-                         input.path);
     TF_TRY(tf_survey_particles(&input, &self->header, error));
     TF_TRY(tf_in_context(check_usable(self, error), error, "%s", input.path));
     TF_TRY(choose_factors(self, run, error));

@@ -90,7 +90,7 @@ static void label(const render *self, tf_picture *picture)
     snprintf(picture->darkest.text, sizeof picture->darkest.text, "%g",
              to_two_digits(peak * pow(10, -self->decades)));
     snprintf(picture->brightest.text, sizeof picture->brightest.text, "%g%s", to_two_digits(peak),
-             is_physical ? " Msun/pc^" : "");
+             is_physical ? " Msun/pc^2" : "");
     picture->pixel_size = self->width_in_use * length.scale / picture->width;
     picture->length_unit = length.name;
 }
@@ -120,10 +120,8 @@ static tf_status write_frame(void *context, const char *path, tf_error *error)
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     render *self = stage->section.values;
-    const double across = self->pixels.values[0], up = self->pixels.values[self->pixels.count > 1];
-    if (self->pixels.count < 1 || self->pixels.count > 2 || across != floor(across) || up != floor(up))
-        return TF_REFUSE_AT(tf_place_of(&stage->section, "pixels"), error,
-                            "%s.pixels: expected one whole number, or two", stage->section.name);
+    size_t across = 0, up = 0;
+    TF_TRY(tf_read_sides(&stage->section, "pixels", &self->pixels, &across, &up, error));
     TF_TRY(tf_choose_types(stage, run->state, self->types, self->count_of_type, error));
     self->projection = (tf_projection){.width = (uint32_t)across, .height = (uint32_t)up};
     const size_t pixels = pixel_count(self);
@@ -133,7 +131,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     self->width_in_use = self->width > 0 ? self->width : self->width_in_use;
     self->peak_in_use = self->peak > 0 ? self->peak : self->peak_in_use;
     run->host_bytes += TF_SMOOTHING_PLANES * pixels * sizeof *self->planes + tf_picture_bytes(pixels);
-    self->files = (tf_sequence){.names = {"frame_", ".png"},
+    self->files = (tf_sequence){.names = tf_frame_names,
                                 .counted = "frames",
                                 .every = self->every,
                                 .staging_bytes = pixels * sizeof(tf_pixel),
@@ -233,10 +231,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    const tf_sequence *files = &((const render *)stage->section.values)->files;
-    tf_say(&run->log, TF_NOTE, "%lld frame%s, up to %s/%s", (long long)files->count,
-           files->count == 1 ? "" : "s", run->directory.path.text,
-           tf_numbered_name(&files->names, files->count - 1).text);
+    tf_sequence_report(&((const render *)stage->section.values)->files);
     return TF_OK;
 }
 

@@ -1,7 +1,5 @@
 /* The write stage: copies the bodies to the host, and has the writer thread make a snapshot of them. */
-#include <stdlib.h>
-
-#include "src/engine/sequence.h"
+#include "src/engine/playlist.h"
 #include "src/nbody/nbody.h"
 
 enum { FLOAT64, FLOAT32 };
@@ -14,15 +12,11 @@ typedef struct output {
 
     int64_t count_of_type[TF_TYPES];
     size_t bodies;
-    tf_sequence files;
-    tf_index_entry *entries; /* of the snapshots so far */
+    tf_playlist list;
 
     /* The writer's, while a snapshot is pending. */
     tf_snapshot snapshot;
     tf_field *sum; /* of the two fields, if the run has both */
-    tf_snapshot_series series;
-    tf_path index_path;
-    int64_t indexed;
 } output;
 
 static const char *const optional_fields[] = {"acceleration", "potential", "self_potential",
@@ -49,11 +43,16 @@ static const char *also_reads(const tf_stage *stage)
     return ((const output *)stage->section.values)->fields ? TF_USE_FORCES : NULL;
 }
 
-static tf_status write_index(output *self, tf_error *error)
+static size_t least_bytes(const void *context, unsigned form)
 {
-    self->indexed = self->files.count;
-    TF_TRY(tf_directory_confirm(&self->files.run->directory, error));
-    return tf_write_snapshot_index(self->index_path.text, &self->series, self->indexed, error);
+    return form & TF_COMPRESSED
+               ? 0
+               : tf_snapshot_bytes(((const output *)context)->bodies, form) - tf_snapshot_bytes(0, form);
+}
+
+static void describe(const void *context, const char *file, double time, unsigned form, tf_text *xml)
+{
+    tf_index_snapshot(xml, file, time, ((const output *)context)->count_of_type, form);
 }
 
 static void add_fields(output *self)
@@ -66,14 +65,13 @@ static void add_fields(output *self)
     }
 }
 
-/* The index is written whole each time, so in a long series it lags by up to 1% until the run stops. */
 static tf_status write_files(void *context, const char *path, tf_error *error)
 {
     output *self = context;
     if (self->snapshot.self && self->snapshot.external)
         add_fields(self);
     TF_TRY(tf_write_snapshot(path, &self->snapshot, error));
-    return self->files.count > self->indexed + self->indexed / 100 ? write_index(self, error) : TF_OK;
+    return tf_playlist_update(&self->list, error);
 }
 
 static tf_status check_fields(const tf_stage *stage, const tf_nbody *nbody, tf_error *error)
@@ -105,10 +103,11 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .components = nbody->components,
         .component_count = nbody->component_count,
         .units = &run->pipeline->units,
-        .pipeline = run->resolved.data,
+
         .has_forces = nbody->has_self_gravity,
     };
-    self->files = (tf_sequence){
+    self->list = (tf_playlist){.least_bytes = least_bytes, .describe = describe};
+    self->list.files = (tf_sequence){
         .names = tf_snapshot_names,
         .counted = "snapshots",
         .every = self->every,
@@ -118,51 +117,29 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .write = write_files,
         .context = self,
     };
-    TF_TRY(tf_sequence_plan(&self->files, stage, run, error));
-    self->entries = calloc((size_t)self->files.most + 1, sizeof *self->entries);
-    if (!self->entries)
-        return TF_OUT_OF_MEMORY(error);
-    tf_keep(run, stage->owner.text, "times_and_fields",
-            (tf_array){TF_FLOAT64, (size_t)self->files.most, 2, .data = self->entries}, &self->files.count);
-    return TF_OK;
+    return tf_playlist_plan(&self->list, stage, run, error);
 }
 
 static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    output *self = stage->section.values;
-    self->snapshot.device = run->device->name;
-    self->series = (tf_snapshot_series){run->directory.path.text, &self->files.names, self->count_of_type,
-                                        self->entries};
-    return tf_sequence_start(&self->files, run, error);
+    return tf_sequence_start(&((output *)stage->section.values)->list.files, run, error);
 }
 
-/* The index goes first, so that it never lists a file that is gone. */
 static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    output *self = stage->section.values;
-    TF_TRY(tf_path_format(&self->index_path, error, "%s/%s.xmf2", run->directory.path.text,
-                          stage->series_name ? stage->series_name : self->files.counted));
-    int64_t missing = 0;
-    for (int64_t number = 0; number < self->files.count; number++)
-        missing += !tf_has_snapshot(&self->series, number);
-    if (missing > 0)
-        tf_say(&run->log, TF_WARNING,
-               "%lld earlier snapshots are missing or cut short, and are left out of %s", (long long)missing,
-               self->index_path.text);
-    TF_TRY(self->files.count > 0 ? write_index(self, error) : tf_remove(self->index_path.text, error));
-    return tf_sequence_roll_back(&self->files, error);
+    return tf_playlist_roll_back(&((output *)stage->section.values)->list, stage, error);
 }
 
 /* Copies the rows of the chosen types, if there is an array. */
 static tf_status copy_rows(output *self, const tf_nbody *nbody, const void *from, size_t row_bytes,
                            void **place, tf_error *error)
 {
-    *place = from ? tf_sequence_place(&self->files) : NULL;
+    *place = from ? tf_sequence_place(&self->list.files) : NULL;
     const char *rows = from;
     for (int type = 0; from && type < TF_TYPES; rows += (size_t)nbody->count_of_type[type++] * row_bytes)
         if (self->count_of_type[type] > 0)
-            TF_TRY(
-                tf_sequence_copy(&self->files, rows, (size_t)self->count_of_type[type] * row_bytes, error));
+            TF_TRY(tf_sequence_copy(&self->list.files, rows, (size_t)self->count_of_type[type] * row_bytes,
+                                    error));
     return TF_OK;
 }
 
@@ -175,7 +152,7 @@ static tf_status copy_bodies(output *self, const tf_nbody *nbody, tf_error *erro
     TF_TRY(copy_rows(self, nbody, self->fields ? nbody->external : NULL, sizeof(tf_field), &external, error));
     TF_TRY(copy_rows(self, nbody, nbody->velocities, 3 * sizeof(double), &velocities, error));
     TF_TRY(copy_rows(self, nbody, nbody->ids, sizeof(int64_t), &ids, error));
-    self->sum = tf_sequence_place(&self->files);
+    self->sum = tf_sequence_place(&self->list.files);
     self->snapshot.particles = (tf_particles){self->bodies, bodies, velocities, ids};
     self->snapshot.self = own;
     self->snapshot.external = external;
@@ -189,31 +166,23 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     if (!tf_clock_is_due(&run->clock, self->every))
         return TF_OK;
-    TF_TRY(tf_sequence_begin(&self->files, error));
+    TF_TRY(tf_sequence_begin(&self->list.files, error));
     TF_TRY(copy_bodies(self, nbody, error));
     self->snapshot.time = tf_clock_time(&run->clock);
-    self->snapshot.step = run->clock.step;
+    self->snapshot.provenance = tf_run_provenance(run);
     self->snapshot.force_error = nbody->force_error;
-    self->entries[self->files.count] = (tf_index_entry){self->snapshot.time, self->snapshot.form};
-    tf_sequence_submit(&self->files);
+    tf_playlist_submit(&self->list, self->snapshot.form);
     return TF_OK;
 }
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    output *self = stage->section.values;
-    if (self->indexed < self->files.count)
-        TF_TRY(write_index(self, error));
-    tf_say(&run->log, TF_NOTE, "%lld snapshot%s: open %s in ParaView", (long long)self->files.count,
-           self->files.count == 1 ? "" : "s", self->index_path.text);
-    return TF_OK;
+    return tf_playlist_finish(&((output *)stage->section.values)->list, error);
 }
 
 static void release(tf_stage *stage, tf_run *run)
 {
-    output *self = stage->section.values;
-    free(self->entries);
-    tf_sequence_release(&self->files);
+    tf_playlist_release(&((output *)stage->section.values)->list);
 }
 
 const tf_stage_kind tf_write_stage = {

@@ -18,6 +18,7 @@ seeds = {
     "table": [table(few, **form) for form in TABLES.values()],
     "pipeline": [
         *pipelines,
+        b"model: vegetation\0grow.precipitation=[[0, 1 mm/day], [2, 3]]",
         *(text + b"\0all.softening.2=[1, {a: 2}]" for text in pipelines),
         b"x-a: &a {mass: 2,5}\nStages:\n\t- init: {<<: [*a], file: /dev/null, columns: [m, x]}\n  - write:\r\n",
         b"units: {length: pc, mass: 10^9 M_sol, velocity: km/s}\ncheckpoint: {every: 3 steps}\ntime: {end: 1}\n"

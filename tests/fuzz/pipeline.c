@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/nbody/nbody.h"
+#include "src/vegetation/vegetation.h"
 #include "tests/fuzz/fuzz.h"
 
 static void say_nothing(void *context, tf_level level, const char *message)
@@ -14,8 +15,9 @@ static bool plan(const char *path, const char *override, tf_text *resolved, tf_e
 {
     static tf_pipeline pipeline;
     static tf_run run;
-    const tf_pipeline_request request = {path, NULL, (const char *const[]){override, NULL},
-                                         (const tf_model *const[]){&tf_nbody_model, NULL}};
+    const tf_pipeline_request request = {
+        path, NULL, (const char *const[]){override, NULL},
+        (const tf_model *const[]){&tf_nbody_model, &tf_vegetation_model, NULL}};
     pipeline = (tf_pipeline){0};
     run = (tf_run){.pipeline = &pipeline, .log = {say_nothing}};
     tf_status status = tf_pipeline_load(&pipeline, &request, error);

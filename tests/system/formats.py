@@ -94,5 +94,12 @@ TABLES = {
     "titles": {"top": "Run 12 of 2024, by M\xfcller\n0.5\n\n% more\nm x y z vx vy vz\n--- ---", "encoding": "latin-1"},
     "comments": {"row": "{} # one\n\n  ! two\n// three\n \t"},
     "unknown columns": {"top": "x_err m x y z vx vy vz ax", "row": "nan {} n/a"},
+    "tabs around text and gaps": {
+        "top": "\tname\tm\tx\ty\tz\tvx\tvy\tvz\tage",
+        "row": "3\tNGC 104\t{}\t",
+        "between": "\t",
+    },
+    "R": {"top": '"m" "x" "y" "z" "vx" "vy" "vz"', "row": '"1" {}'},
+    "counted names": {"top": "# m(1) x(2) y(3) z(4) vx(5) vy(6) vz(7)"},
     "spaces in names": {"top": "Particle mass\tPos x\tPos y\tPos z\tVel x\tVel y\tVel z", "between": "\t"},
 }

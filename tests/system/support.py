@@ -106,9 +106,16 @@ def results(directory):
     """All that a run promises to repeat bit for bit."""
     files = sorted(Path(directory).iterdir())
     found = {path.name: path.read_bytes() for path in files if path.suffix in {".csv", ".xmf2", ".png"}}
-    assert found.keys() >= {"diagnostics.csv", "snapshots.xmf2"}
+    assert "diagnostics.csv" in found
+    assert found.keys() & {"snapshots.xmf2", "maps.xmf2"}
     for path in (path for path in files if path.suffix == ".hdf5" and not path.name.startswith("checkpoint")):
         with h5py.File(path) as f:
+            if "biomass" in f:
+                found[path.name] = [
+                    f.attrs["Time"],
+                    *(f[name][:].tobytes() for name in ("biomass", "head", "nutrient")),
+                ]
+                continue
             found[path.name] = [f["Header"].attrs["Time"], f["Run"].attrs["force_error_p99"]]
             for group in (g for g in f if g.startswith("PartType")):
                 found.update({(path.name, group, name): data[:].tobytes() for name, data in f[group].items()})

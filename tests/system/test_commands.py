@@ -120,7 +120,7 @@ def test_bench_reports_phases_that_add_up_and_errors_within_those_asked(run):
         assert sum(phases) == pytest.approx(step, abs=0.005)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/pipelines.md", "docs/input.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/pipelines.md", "docs/input.md", "docs/vegetation.md"])
 def test_the_pipelines_in_the_manual_are_valid(page):
     for kind in (1, 2):
         write_bodies("galaxies.dat", [[kind, 0, 0]], ids=[kind], kind=kind)

@@ -29,6 +29,14 @@ stages: [init: {name: a, file: in.hdf5}, init: {profile: king, bodies: 20}, tree
 """
 
 
+VEGETATION = """
+model: vegetation
+time: {end: 0.004}
+checkpoint: {every: 1 step}
+stages: [init: {cells: 4}, grow, diagnose, write, render: {pixels: 8}]
+"""
+
+
 @pytest.fixture(autouse=True)
 def bodies(in_own_directory):
     # A chain, whose tree outgrows the arena's estimate, with IDs that need sorting.
@@ -75,8 +83,9 @@ def test_every_call_may_fail(cpu, kind, resuming):
 
 @slow
 @pytest.mark.parametrize("kind", ["allocate", "write", "sync", "rename"])
-def test_that_holds_for_every_stage(cpu, kind):
-    assert fail_every_call(cpu, kind, resuming=False, pipeline=EVERY_STAGE) >= 5
+@pytest.mark.parametrize("pipeline", [EVERY_STAGE, VEGETATION], ids=["nbody", "vegetation"])
+def test_that_holds_for_every_stage(cpu, kind, pipeline):
+    assert fail_every_call(cpu, kind, resuming=False, pipeline=pipeline) >= 5
 
 
 def test_every_allocation_on_the_gpu_may_fail(gpu):

@@ -328,7 +328,7 @@ def test_a_snapshot_goes_through_other_units_and_back(cpu):
 def test_units_can_be_stated_and_tipsys_g_is_watched(cpu):
     bodies = random_bodies(8, [0, 3, 0, 0, 0, 0])
     Path("in.dat").write_bytes(tipsy(bodies))
-    assert "Tipsy files have G = 1" in cpu("units: galactic\n" + CONVERT).stderr
+    assert "made for G = 1" in cpu("units: galactic\n" + CONVERT).stderr
     assert_converted(bodies, ids=False)
     assert "warning" not in cpu("units: galactic\n" + CONVERT, "--fresh", "--set", "init.mass_unit=2.325e5 Msun").stderr
     assert read(snapshots()[0], "Masses") == pytest.approx(2.325e-5 * bodies["Masses"])
@@ -442,6 +442,11 @@ def test_every_number_is_rounded_as_python_rounds_it(cpu, digits):
         "m (M_sol) x (pc) y (pc) z (pc) vx (m s^-1) vy (m s^-1) vz (m s^-1)",
         "m_msun x_pc y_pc z_pc vx/m/s vy/m/s vz/m/s",
         "#mass x y z vx vy vz\n#MSun parsec parsec parsec m/s m/s m/s",
+        "m x y z vx vy vz\n[1 Msun] [pc] [pc] [pc] [m s^-1] [m s^-1] [m s^-1]",
+        "#m x y z vx vy vz\n#MSun pc pc pc m * s**-1 m * s**-1 m * s**-1",
+        "# m [Msun] x y z [pc] vx vy vz [m/s]\n# m x y z vx vy vz",
+        "# - {name: m, unit: solMass, a: b}\n# - {name: y, unit: pc}\n# - {name: vz, unit: m / s}\nm x y z vx vy vz",
+        "|m|x|y|z|vx|vy|vz|\n|real|real|real|real|real|real|real|\n|solMass|pc|pc|pc|m / s|m / s|m / s|",
         "m[10^0 Msun] x[1e-3 kpc] y[1e-3 kpc] z[1e-3 kpc] vx[m/s] vy[m/s] vz[m/s]",
     ],
 )
@@ -487,15 +492,70 @@ HEAD, ROW = "m x y z vx vy vz\n", "1 2 3 4 5 6 7\n"
         ("1000000000\n" + HEAD + ROW, "", "claims 1000000000 bodies, where the table has 1"),
         ("x y z vx vy vz\n1 2 3 4 5 6\n", "", "init.body_mass"),
         ("m M x y z vx vy vz\n0 " + ROW, "", "two columns are named as m"),
-        ("m x[pc] y[kpc] z[pc] vx vy vz\n" + ROW, "", "x and y have different units"),
+        ("m x[pc] y[kpc] z[pc] vx vy vz\n" + ROW, "", "its unit 'kpc beside another' cannot be read"),
         ("m[stone] x y z vx vy vz\n" + ROW, "", "its unit 'stone' cannot be read: state init.mass_unit"),
         ("id " + HEAD + "1.5 " + ROW, "", "column 1 (id): '1.5' is not a whole number"),
         ("type " + HEAD + "6 " + ROW, "", "is not a type"),
         (ROW, "columns: [m, x, y, z, vx, vu, vz]", "columns names no vy"),
         (ROW, "columns: [id, m, x, y, z, vx, vy, vz]", "columns has 8 names"),
-        (HEAD, "", "nor a table with a row"),
+        (HEAD, "", "under the header on line 1 there is no row"),
+        (HEAD + "1.0-10.5-12.5-13.5 4 5 6\n" + ROW, "", "in.dat:2: this first row has 4 cells"),
+        ("1.5,2.5,3.5,NA,NA,NA,NA\n" + ROW, "columns: m x y z vx vy vz", "in.dat:1: column 4 (z): 'NA'"),
+        (HEAD + "1.5,,,,,,1\n" + ROW, "", "in.dat:2:"),
+        (HEAD + "1.0 6*0.0\n" + ROW, "", "in.dat:2: this first row has 2 cells"),
+        (HEAD + ROW + "#DIV/0! 2 3 4 5 6 7\n", "", "in.dat:3: column 1: '#DIV/0!' is a spreadsheet's error"),
+        (HEAD + ROW + "# x y z vx vy vz m\n" + ROW, "", "in.dat:3: this header gives another order"),
+        (HEAD + '"1,000",2,3,4,5,6,7\n', "", "in.dat:2: a comma here may be decimal"),
+        (HEAD + "# Mjup pc pc pc km/s km/s km/s\n" + ROW, "columns: m x y z vx vy vz", "its unit 'Mjup'"),
+        (HEAD + "0 " + ROW, "", "with skip for an index"),
     ],
 )
 def test_a_doubtful_table_gets_its_line_and_the_cause(cpu, text, options, words):
     Path("in.dat").write_text(text)
     assert words in cpu.refuses(f"units: galactic\nstages: [init: {{file: in.dat, {options}}}, write]")
+
+
+def test_columns_keeps_the_units_of_other_names_and_warns_of_a_header_that_differs(cpu):
+    pipeline = "units: galactic\nstages: [init: {file: in.dat, columns: m x y z vx vy vz, velocity_unit: m/s}, write]"
+    Path("in.dat").write_text("# M[Msun] X[pc] Y[pc] Z[pc] U V W\n" + ROW)
+    assert "lengths times 0.001, masses times 1e-10, velocities times 0.001" in cpu(pipeline).stderr
+    Path("in.dat").write_text(",x,y,z,vx,vy,vz,mass\n0,1.5,2,3,4,5,6,7\n")
+    assert (
+        "the header on line 1 gives another order"
+        in cpu(pipeline.replace("m x y z vx vy vz", "x y z vx vy vz m"), "--fresh").stderr
+    )
+    Path("in.dat").write_text("0,1,2,3,4,5,6\n1.5,2,3,4,5,6,7\n")
+    cpu(pipeline, "--fresh")
+    assert read(snapshots()[0], "Masses").tolist() == [1.5]
+
+
+def test_a_virtual_snapshot_needs_its_sources(cpu):
+    bodies = random_bodies(13, [0, 4, 0, 0, 0, 0])
+    write_hdf5("part.hdf5", bodies)
+    with h5py.File("part.hdf5") as part, h5py.File("in.dat", "w") as f:
+        for data in part["PartType1"].values():
+            layout = h5py.VirtualLayout(data.shape, data.dtype)
+            layout[...] = h5py.VirtualSource(data)
+            f.create_virtual_dataset(data.name, layout)
+    cpu(CONVERT)
+    assert_converted(bodies)
+    Path("part.hdf5").unlink()
+    assert "part.hdf5, which is missing" in cpu.refuses(CONVERT)
+
+
+def test_what_else_an_hdf5_file_can_get_wrong(cpu):
+    bodies = random_bodies(14, [0, 4, 0, 0, 0, 0])
+    for part in range(2):
+        write_hdf5(f"in.dat.{part}", bodies, Header={"NumFilesPerSnapshot": 2, "NumPart_Total": [0, 12]})
+    assert "claims 12 bodies of type 1 in all, and there are 8" in cpu.refuses(CONVERT)
+    write_hdf5("in.dat", bodies, Header={"UnitLength_in_cm": "3e18 cm"})
+    assert "state init.length_unit" in cpu.refuses("units: galactic\n" + CONVERT)
+    write_hdf5("in.dat", bodies, Parameters={"GravityConstantInternal": 1.0})
+    assert "made for G = 1" in cpu("units: galactic\n" + CONVERT).stderr
+    with h5py.File("in.dat", "a") as f:
+        del f["PartType1/Masses"]
+        f.create_dataset("PartType1/Masses", data=np.ones(4), compression="lzf")
+    assert "compressed with 'lzf'" in cpu.refuses(CONVERT)
+    with h5py.File("in.dat", "a") as f:
+        f["PartType2/Masses"] = np.ones(4)
+    assert "/PartType2/Coordinates is missing" in cpu.refuses(CONVERT)

@@ -57,6 +57,8 @@ stages:
         ("bodies: 10", "position: [0,5, 1, 2]", "so write decimal points"),
         ("bodies: 10", "bodies: '1,000'", "'1,000' is ambiguous"),
         ("bodies: 10", "bodies: 1, Bodies: 2", "'Bodies' is given twice"),
+        ("bodies: 10", "mass: '1,000Msun'", "is ambiguous"),
+        ("time:", "units: {length: pc, mass: '1,000 Msun', velocity: km/s}\ntime:", "is ambiguous"),
         ("bodies: 10", "<<: 5", "<< takes a map"),
         ("bodies: 10", "gas: drop", "init.gas: needs file"),
         pytest.param("time:", "#" * 2**20 + "\ntime:", "larger than the limit of 1", id="large"),

@@ -1,0 +1,2 @@
+#define TF_BITS 64
+#include "kernels/cpu/grow.h"

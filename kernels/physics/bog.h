@@ -1,0 +1,127 @@
+/* One cell's step in the vegetation model; docs/vegetation.md has the equations.
+ *
+ * It is compiled once for each precision, with TF_BITS as 32 or 64. */
+#ifndef TF_PHYSICS_BOG_H
+#define TF_PHYSICS_BOG_H
+
+#include <string.h>
+
+#include "kernels/physics/bog_kernels.h"
+
+#if TF_BITS == 32
+typedef float tf_scalar;
+#else
+typedef double tf_scalar;
+#endif
+
+/* The parameters as a step uses them. Every flux is per cell size, so that its difference is a divergence. */
+typedef struct tf_bog_terms {
+    tf_scalar dt, precipitation, nutrient_input, growth, content, recycling, decay, spreading, transpiration,
+        evaporation;
+    tf_scalar conductance[2], fall[2], mixing, per_porosity, nutrient_loss, wilting_head, per_range;
+} tf_bog_terms;
+
+static inline tf_bog_terms tf_bog_terms_of(const tf_growth *growth)
+{
+    const tf_bog *p = &growth->bog;
+    const double per_area = 1 / (p->cell_size * p->cell_size);
+    const tf_bog_terms terms = {
+        .dt = (tf_scalar)growth->dt,
+        .precipitation = (tf_scalar)p->precipitation,
+        .nutrient_input = (tf_scalar)p->nutrient_input,
+        .growth = (tf_scalar)p->growth,
+        .content = (tf_scalar)(p->uptake / p->growth),
+        .recycling = (tf_scalar)p->recycling,
+        .decay = (tf_scalar)(p->recycling + p->plant_loss),
+        .spreading = (tf_scalar)(p->plant_diffusion * per_area),
+        .transpiration = (tf_scalar)p->transpiration,
+        .evaporation = (tf_scalar)p->evaporation,
+        .conductance = {(tf_scalar)(p->conductivity * per_area),
+                        (tf_scalar)(p->anisotropy * p->conductivity * per_area)},
+        .fall = {(tf_scalar)(p->slope * p->cell_size), 0},
+        .mixing = (tf_scalar)(p->porosity * p->nutrient_diffusion * per_area),
+        .per_porosity = (tf_scalar)(1 / p->porosity),
+        .nutrient_loss = (tf_scalar)p->nutrient_loss,
+        .wilting_head = (tf_scalar)p->wilting_head,
+        .per_range = (tf_scalar)(1 / (p->unstressed_head - p->wilting_head)),
+    };
+    return terms;
+}
+
+typedef struct tf_patch {
+    tf_scalar biomass, head, nutrient;
+    tf_scalar dilution; /* 1 / (porosity head), which makes the nutrient a concentration */
+} tf_patch;
+
+TF_INLINE tf_patch tf_patch_of(const tf_bog_terms *terms, tf_scalar biomass, tf_scalar head,
+                               tf_scalar nutrient)
+{
+    const tf_patch patch = {biomass, head, nutrient, terms->per_porosity / head};
+    return patch;
+}
+
+typedef struct tf_face {
+    tf_scalar water, nutrient;
+    tf_scalar reach; /* bounds the share of a concentration that crosses it */
+} tf_face;
+
+/* From a cell to its neighbour further along the axis. The mixing is never less than upwinding needs. */
+TF_INLINE tf_face tf_face_between(const tf_bog_terms *terms, int axis, tf_patch left, tf_patch right)
+{
+    const tf_scalar half = 0.5F, depth = half * (left.head + right.head);
+    const tf_scalar before = left.nutrient * left.dilution, after = right.nutrient * right.dilution;
+    const tf_scalar water = terms->conductance[axis] * depth * (terms->fall[axis] - (right.head - left.head));
+    const tf_scalar upwinding = half * TF_MAX(water, -water), diffusion = terms->mixing * depth,
+                    mixing = TF_MAX(diffusion, upwinding);
+    const tf_face face = {water, half * water * (before + after) - mixing * (after - before),
+                          mixing + upwinding};
+    return face;
+}
+
+TF_INLINE uint32_t tf_extreme_bits(tf_scalar value)
+{
+    const float rounded = (float)value;
+    uint32_t bits = 0;
+    memcpy(&bits, &rounded, sizeof bits);
+    return bits;
+}
+
+typedef struct tf_grown {
+    tf_scalar biomass, head, nutrient;
+    uint32_t head_bits, biomass_bits, dilution_bits, rate_bits; /* the old cell's part in the extremes */
+} tf_grown;
+
+TF_INLINE tf_grown tf_grow_patch(const tf_bog_terms *terms, tf_patch own, tf_patch west, tf_patch east,
+                                 tf_patch south, tf_patch north)
+{
+    const tf_face in_x = tf_face_between(terms, 0, west, own), out_x = tf_face_between(terms, 0, own, east);
+    const tf_face in_y = tf_face_between(terms, 1, south, own), out_y = tf_face_between(terms, 1, own, north);
+    const tf_scalar rise = (own.head - terms->wilting_head) * terms->per_range,
+                    wetness = TF_MIN(TF_MAX(rise, 0), 1);
+    const tf_scalar appetite = terms->growth * own.biomass * wetness,
+                    grown = appetite * own.nutrient * own.dilution;
+    const tf_scalar around = (west.biomass - own.biomass) + (east.biomass - own.biomass) +
+                             (south.biomass - own.biomass) + (north.biomass - own.biomass);
+    const tf_scalar rain =
+        terms->precipitation - (terms->transpiration * own.biomass + terms->evaporation) * wetness;
+    const tf_scalar fed = terms->nutrient_input - terms->nutrient_loss * own.nutrient +
+                          terms->content * (terms->recycling * own.biomass - grown);
+    const tf_scalar rate =
+        terms->nutrient_loss +
+        (terms->content * appetite + in_x.reach + out_x.reach + in_y.reach + out_y.reach) * own.dilution;
+    const uint32_t size = 0x7fffffff; /* round-off may leave a biomass just below 0 */
+    const tf_grown next = {
+        own.biomass + terms->dt * (grown - terms->decay * own.biomass + terms->spreading * around),
+        own.head + terms->dt * terms->per_porosity *
+                       (rain - ((out_x.water - in_x.water) + (out_y.water - in_y.water))),
+        own.nutrient +
+            terms->dt * (fed - ((out_x.nutrient - in_x.nutrient) + (out_y.nutrient - in_y.nutrient))),
+        tf_extreme_bits(own.head),
+        tf_extreme_bits(own.biomass) & size,
+        tf_extreme_bits(own.dilution),
+        tf_extreme_bits(rate) & size,
+    };
+    return next;
+}
+
+#endif

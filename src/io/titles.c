@@ -1,0 +1,88 @@
+#include "src/io/titles.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char separators[] = ";|, \t";
+
+/* A header names the six coordinates, perhaps after words that end in a colon. */
+static bool read_header(tf_titles *titles, const char *line, tf_cells *cells)
+{
+    const char *colon = strstr(line, ": "), *starts[] = {colon ? colon + 1 : line, line};
+    for (size_t k = 0; k < TF_COUNT(starts); k++)
+        for (const char *separator = separators; *separator; separator++) {
+            tf_columns columns;
+            tf_split_names(starts[k], *separator, cells);
+            tf_name_columns(cells, &columns);
+            if (tf_first_missing(&columns) != TF_M)
+                continue;
+            if (titles->header_line > 0 && tf_have_same_places(&columns, &titles->named))
+                tf_add_units(&columns.units, &titles->named.units);
+            titles->named = columns;
+            tf_split_line(starts[k], '\t', cells);
+            tf_name_columns(cells, &titles->tabbed);
+            titles->has_tabs = tf_first_missing(&titles->tabbed) == TF_M;
+            return true;
+        }
+    return false;
+}
+
+static bool read_row_of_units(tf_titles *titles, const char *line, tf_cells *cells)
+{
+    for (const char *separator = "\t;|, "; titles->header_line > 0 && *separator; separator++) {
+        tf_split_units(line, *separator, cells);
+        if (tf_take_units(cells, &titles->named))
+            return true;
+    }
+    return false;
+}
+
+/* As in "- {name: x, unit: pc, datatype: float64}". */
+static tf_cell_text value_after(const char *line, const char *key)
+{
+    const char *value = strstr(line, key);
+    value = value ? value + strlen(key) : "";
+    return (tf_cell_text){value, strcspn(value, ",}")};
+}
+
+bool tf_read_title(tf_titles *titles, const char *line, size_t number)
+{
+    tf_cells cells;
+    const tf_cell_text name = value_after(line, "{name: "), unit = value_after(line, "unit: ");
+    if (name.length > 0 && unit.length > 0)
+        tf_note_unit(&titles->listed, tf_meaning_of(name), unit);
+    int brackets = 0;
+    for (const char *at = line; (at = strpbrk(at, "[(")); at++)
+        brackets++;
+    if (brackets >= 3 && strlen(line) < sizeof titles->bracketed)
+        snprintf(titles->bracketed, sizeof titles->bracketed, "%s", line);
+    if (!read_header(titles, line, &cells))
+        return read_row_of_units(titles, line, &cells);
+    titles->header_line = number;
+    return true;
+}
+
+static void lend_bracketed(const tf_titles *titles, size_t cells, tf_columns *columns)
+{
+    tf_cells names = {0};
+    for (const char *separator = separators; *separator && names.filled != cells; separator++)
+        tf_split_names(titles->bracketed, *separator, &names);
+    tf_units_found found = {0};
+    for (tf_meaning meaning = TF_X; meaning <= TF_M && names.filled == cells; meaning++) {
+        const size_t place = (size_t)columns->place[meaning];
+        const tf_cell_text name = place < cells ? names.cells[place] : (tf_cell_text){""};
+        const size_t length = strcspn(name.text, "[(");
+        if (length < name.length)
+            tf_note_unit(&found, meaning, (tf_cell_text){name.text + length, name.length - length});
+    }
+    tf_add_units(&columns->units, &found);
+}
+
+void tf_lend_units(const tf_titles *titles, size_t cells, tf_columns *columns)
+{
+    tf_add_units(&columns->units, &titles->listed);
+    if (titles->header_line > 0)
+        tf_add_units(&columns->units, &titles->named.units);
+    else
+        lend_bracketed(titles, cells, columns);
+}

@@ -1,0 +1,23 @@
+/* What the lines above a table's first row say of its columns. */
+#ifndef TF_IO_TITLES_H
+#define TF_IO_TITLES_H
+
+#include "src/io/columns.h"
+
+/* Starts as {0}. */
+typedef struct tf_titles {
+    size_t header_line; /* the last that names the six coordinates; 0 if there is none */
+    tf_columns named;
+    bool has_tabs; /* the header also makes sense if tabs alone divide it, as ... */
+    tf_columns tabbed;
+    tf_units_found listed; /* one column to a line, as in ECSV */
+    char bracketed[1024];  /* the last line with units in brackets, whatever its names */
+} tf_titles;
+
+/* Returns whether the line is a header, or a row of units. */
+bool tf_read_title(tf_titles *titles, const char *line, size_t number);
+
+/* Gives the columns in use whatever units the titles state for their places. */
+void tf_lend_units(const tf_titles *titles, size_t cells, tf_columns *columns);
+
+#endif

@@ -1,0 +1,89 @@
+#include "src/vegetation/vegetation.h"
+
+#include "kernels/cpu/cpu.h"
+#include "kernels/cuda/cuda.h"
+
+extern const tf_stage_kind tf_bog_init_stage, tf_bog_grow_stage, tf_bog_diagnose_stage, tf_bog_write_stage,
+    tf_bog_render_stage;
+
+static const tf_stage_kind *const stages[] = {&tf_bog_init_stage,     &tf_bog_grow_stage,
+                                              &tf_bog_diagnose_stage, &tf_bog_write_stage,
+                                              &tf_bog_render_stage,   NULL};
+
+const tf_map_field tf_bog_fields[] = {[TF_BIOMASS] = {"biomass", "g/m^2"},
+                                      [TF_HEAD] = {"head", "m"},
+                                      [TF_NUTRIENT] = {"nutrient", "g/m^2"},
+                                      {0}};
+
+/* The kernels number columns, rows and blocks in 32 bits. */
+#define MOST_CELLS 1e11
+#define LONGEST_SIDE 1e8
+
+const tf_bog_kernels *tf_bog_kernels_of(const tf_device *device)
+{
+    return device->backend == TF_BACKEND_CUDA ? &tf_cuda_bog_kernels : &tf_cpu_bog_kernels;
+}
+
+tf_bog tf_bog_now(const tf_run *run)
+{
+    const tf_bog_options *options = &((const tf_vegetation *)run->state)->options;
+    tf_bog bog = options->bog;
+    tf_track_at(&options->precipitation, tf_clock_time(&run->clock), &bog.precipitation);
+    return bog;
+}
+
+static tf_units own_units(void)
+{
+    const double year = 1e-9 * TF_GYR_IN_S;
+    return (tf_units){
+        .in_cgs = {
+            [TF_PURE] = 1, [TF_LENGTH] = 100, [TF_MASS] = 1, [TF_TIME] = year, [TF_VELOCITY] = 100 / year}};
+}
+
+/* A pipeline without a grow stage has that stage's defaults. */
+static tf_status take_options(tf_run *run, tf_error *error)
+{
+    tf_pipeline *pipeline = run->pipeline;
+    tf_bog_options *options = &((tf_vegetation *)run->state)->options;
+    TF_EACH_STAGE (stage, pipeline)
+        if (stage->kind == &tf_bog_grow_stage) {
+            *options = *(const tf_bog_options *)stage->section.values;
+            return TF_OK;
+        }
+    if (run->clock.steps > 0)
+        tf_say(&run->log, TF_WARNING, "there is no grow stage, so nothing will change");
+    const tf_option_context context = {&pipeline->document, &pipeline->units, pipeline->path};
+    return tf_parse_section(&(tf_section){"grow", tf_bog_option_table, options}, NULL, &context, error);
+}
+
+static tf_status plan(tf_run *run, tf_error *error)
+{
+    tf_vegetation *self = run->state;
+    TF_TRY(take_options(run, error));
+    TF_KEEP(run, "model", "nx", self->nx);
+    TF_KEEP(run, "model", "ny", self->ny);
+    TF_KEEP(run, "model", "substeps", self->substeps);
+    const double nx = (double)self->nx, ny = (double)self->ny;
+    if (nx * ny > MOST_CELLS || fmax(nx, ny) > LONGEST_SIDE)
+        return TF_REFUSE(error,
+                         "%s: the run is too large: it has %.0f by %.0f cells, and the limits are %.0e a "
+                         "side and %.0e in all",
+                         run->pipeline->path, nx, ny, LONGEST_SIDE, MOST_CELLS);
+    tf_grid *grid = &self->grid;
+    *grid = (tf_grid){(uint32_t)self->nx, (uint32_t)self->ny, self->options.precision == TF_FLOAT32_GRID};
+    TF_DECLARE_STATE(&run->arena, "grid", grid->values, tf_grid_type(grid), (size_t)TF_BOG_FIELDS * grid->ny,
+                     grid->nx);
+    run->loading_bytes = run->checkpoints.is_resuming ? 0 : tf_grid_cells(grid) * sizeof(double);
+    tf_run_list(run, "cells", NULL, nx * ny);
+    return TF_OK;
+}
+
+const tf_model tf_vegetation_model = {
+    .name = "vegetation",
+    .help = "Patterns of plants, water and nutrient in a bog, on a periodic grid.",
+    .stages = stages,
+    .size = sizeof(tf_vegetation),
+    .defaults = "{time: {end: 400, step: 0.002}, stages: [init, grow, diagnose, write, render]}",
+    .own_units = own_units,
+    .plan = plan,
+};

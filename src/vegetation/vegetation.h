@@ -1,0 +1,55 @@
+/* The vegetation model: its stages, and the state that they share. */
+#ifndef TF_VEGETATION_VEGETATION_H
+#define TF_VEGETATION_VEGETATION_H
+
+#include "kernels/physics/bog_kernels.h"
+#include "src/engine/run.h"
+#include "src/io/map.h"
+
+enum { TF_FLOAT64_GRID, TF_FLOAT32_GRID };
+
+/* The options of the grow stage. They lie with the model, since the other stages need them too. */
+typedef struct tf_bog_options {
+    tf_bog bog; /* its precipitation is unused */
+    tf_track precipitation;
+    int precision;
+} tf_bog_options;
+
+typedef struct tf_vegetation {
+    int64_t nx, ny;
+    tf_bog_options options;
+    tf_grid grid;
+    int64_t substeps; /* taken so far */
+} tf_vegetation;
+
+extern const tf_model tf_vegetation_model;
+extern const tf_option tf_bog_option_table[];
+extern const char *const tf_grid_precisions[];
+extern const tf_map_field tf_bog_fields[TF_BOG_FIELDS + 1];
+
+const tf_bog_kernels *tf_bog_kernels_of(const tf_device *device);
+
+/* The parameters at the present time. */
+tf_bog tf_bog_now(const tf_run *run);
+
+static inline size_t tf_grid_cells(const tf_grid *grid)
+{
+    return (size_t)grid->nx * grid->ny;
+}
+
+static inline tf_type tf_grid_type(const tf_grid *grid)
+{
+    return grid->is_float32 ? TF_FLOAT32 : TF_FLOAT64;
+}
+
+/* Of one field. */
+static inline size_t tf_field_bytes(const tf_grid *grid)
+{
+    return tf_grid_cells(grid) * tf_type_bytes(tf_grid_type(grid));
+}
+
+/* What the stages read and write, worded to fit "grow needs fields". */
+#define TF_USE_FIELDS "fields"
+#define TF_USE_GROWTH "up-to-date fields"
+
+#endif
