@@ -121,8 +121,6 @@ libtreefall_a_SOURCES = \
 	src/engine/pipeline.c \
 	src/engine/pipeline.h \
 	src/engine/plan.c \
-	src/engine/playlist.c \
-	src/engine/playlist.h \
 	src/engine/resume.c \
 	src/engine/run.c \
 	src/engine/run.h \

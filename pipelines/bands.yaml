@@ -7,7 +7,7 @@ model: vegetation
 time: {end: 400 yr}
 
 stages:
-  - init: {cells: 96}
+  - init: {cells: 96, seed: 2}  # on so small a grid the seed decides between five bands and six
   - grow: {nutrient_input: 1, slope: 0.002, anisotropy: 0.3}
   - diagnose:
   - write: {every: 50 yr}

@@ -68,15 +68,20 @@ static void grow_tile(const tf_growth *growth, size_t left, size_t bottom, uint3
     memcpy(extremes, (uint32_t[TF_EXTREMES]){head, biomass, dilution, rate}, TF_EXTREMES * sizeof *extremes);
 }
 
+static int threads_for_cells(const tf_device *device, size_t cells)
+{
+    return (int)TF_MIN((size_t)((const tf_cpu_device *)device)->threads,
+                       TF_MAX(cells / CELLS_FOR_A_THREAD, 1));
+}
+
 tf_status TF_FOR_THIS_SIMD(TF_JOIN(tf_cpu_grow, TF_BITS))(tf_device *device, const tf_growth *growth,
                                                           tf_error *error)
 {
     const size_t nx = growth->from.nx, ny = growth->from.ny, across = (nx + TILE_WIDTH - 1) / TILE_WIDTH,
                  up = (ny + TILE_HEIGHT - 1) / TILE_HEIGHT;
-    const int threads =
-        (int)TF_MIN((size_t)((tf_cpu_device *)device)->threads, TF_MAX(nx * ny / CELLS_FOR_A_THREAD, 1));
     uint32_t *extremes = growth->extremes;
-#pragma omp parallel for reduction(max : extremes[:TF_EXTREMES]) num_threads(threads)
+#pragma omp parallel for reduction(max                                                                       \
+                                   : extremes[:TF_EXTREMES]) num_threads(threads_for_cells(device, nx *ny))
     for (size_t tile = 0; tile < across * up; tile++)
         grow_tile(growth, tile % across * TILE_WIDTH, tile / across * TILE_HEIGHT, extremes);
     return TF_OK;

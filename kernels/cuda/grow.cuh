@@ -10,7 +10,7 @@
 namespace
 {
 
-constexpr uint32_t COLUMNS = 128, MOST_ROWS = 32;
+constexpr uint32_t COLUMNS = 128, MOST_ROWS = 32, ROWS_AHEAD = 4;
 
 __device__ void raise(uint32_t *extreme, uint32_t own)
 {
@@ -37,6 +37,11 @@ __global__ void __launch_bounds__(COLUMNS)
         tf_patch south = patch_at(x, bottom > 0 ? bottom - 1 : ny - 1), own = patch_at(x, bottom);
 #pragma unroll 2
         for (uint32_t y = bottom; y < top; y++) {
+            /* One row at a time keeps too few loads in flight to fill the memory's bandwidth. */
+            for (int field = 0; field < TF_BOG_FIELDS && y + ROWS_AHEAD <= top && y + ROWS_AHEAD < ny;
+                 field++)
+                asm volatile("prefetch.global.L2 [%0];" ::"l"(from + field * cells +
+                                                              (size_t{y + ROWS_AHEAD} * nx + x)));
             const tf_patch north = patch_at(x, y + 1 < ny ? y + 1 : 0);
             const tf_grown next =
                 tf_grow_patch(&terms, own, patch_at(west, y), patch_at(east, y), south, north);

@@ -14,6 +14,13 @@ typedef float tf_scalar;
 typedef double tf_scalar;
 #endif
 
+/* Right to two units in the last place, and without the branch that holds up a GPU's loads. */
+#if TF_BITS == 32 && defined(__CUDACC__)
+#define TF_QUOTIENT(a, b) __fdividef(a, b)
+#else
+#define TF_QUOTIENT(a, b) ((a) / (b))
+#endif
+
 /* The parameters as a step uses them. Every flux is per cell size, so that its difference is a divergence. */
 typedef struct tf_bog_terms {
     tf_scalar dt, precipitation, nutrient_input, growth, content, recycling, decay, spreading, transpiration,
@@ -56,7 +63,7 @@ typedef struct tf_patch {
 TF_INLINE tf_patch tf_patch_of(const tf_bog_terms *terms, tf_scalar biomass, tf_scalar head,
                                tf_scalar nutrient)
 {
-    const tf_patch patch = {biomass, head, nutrient, terms->per_porosity / head};
+    const tf_patch patch = {biomass, head, nutrient, TF_QUOTIENT(terms->per_porosity, head)};
     return patch;
 }
 

@@ -75,7 +75,8 @@ static double convert_slowly(const char *digits, const char *end, long exponent)
         } else if (kept < KEPT_DIGITS) {
             plain[kept++] = *digits;
         } else {
-            plain[kept - 1] = *digits == '0' ? plain[kept - 1] : '1';
+            if (*digits != '0')
+                plain[kept - 1] = '1';
             exponent++;
         }
     snprintf(plain + kept, sizeof plain - kept, "e%ld", exponent);
@@ -99,7 +100,7 @@ size_t tf_read_decimal(const char *text, size_t length, tf_decimal *decimal)
     double size = 0;
     if (digits > EXACT_DIGITS || !convert_quickly(integer, exponent, &size))
         size = convert_slowly(first, last, exponent);
-    *decimal = (tf_decimal){*text == '-' ? -size : size, has_mark ? *mark : '\0'};
+    *decimal = (tf_decimal){*text == '-' ? -size : size, (char)(has_mark ? *mark : 0)};
     return (size_t)(after - text);
 }
 

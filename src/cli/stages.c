@@ -51,7 +51,7 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
         if (!wanted.word || (topic.name && strcmp(wanted.word, topic.name) == 0))
             TF_TRY(print_topic(&topic, error));
     }
-    if (wanted.word && strcmp(wanted.word, wanted.best) != 0)
+    if (wanted.word && wanted.best && strcmp(wanted.word, wanted.best) != 0)
         return TF_REFUSE(error, "there is no stage '%s'; the nearest is '%s'", wanted.word, wanted.best);
     return TF_OK;
 }

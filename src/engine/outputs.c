@@ -1,5 +1,5 @@
 /* The stages' way into the run directory. Nothing there changes until a run has shown that it can start. */
-#include "src/engine/run.h"
+#include "src/engine/sequence.h"
 
 void tf_run_add_series(tf_run *run, const char *owner, tf_series *series)
 {
@@ -38,8 +38,7 @@ tf_status tf_run_open_outputs(tf_run *run, tf_error *error)
     TF_TRY(write_here(run, TF_RESOLVED_PIPELINE, run->resolved.data, run->resolved.length, error));
     for (size_t k = 0; k < run->series_count; k++)
         TF_TRY(open_series(run, run->series[k], error));
-    TF_EACH_STAGE (stage, run->pipeline)
-        if (stage->kind->roll_back)
-            TF_TRY(stage->kind->roll_back(stage, run, error));
+    for (size_t k = 0; k < run->sequence_count; k++)
+        TF_TRY(tf_sequence_roll_back(run->sequences[k], error));
     return TF_OK;
 }

@@ -239,7 +239,7 @@ static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request 
     return choose_output(pipeline, request->output, error);
 }
 
-/* Moves those entries of `defaults` that `map` lacks into it. */
+/* Gives `map` those entries of `defaults` that it lacks. */
 static void fill_gaps(tf_document *document, tf_node *map, const tf_node *defaults)
 {
     TF_EACH_CHILD (entry, defaults) {
@@ -264,13 +264,17 @@ static tf_status add_defaults(tf_pipeline *pipeline, tf_error *error)
     return pipeline->document.failed ? TF_OUT_OF_MEMORY(error) : TF_OK;
 }
 
-/* Those that choose the model, or all the others. */
+/* Those that choose the model, or all the others. One of those may name a stage of the defaults, or replace a
+ * whole section. */
 static tf_status apply_overrides(tf_pipeline *pipeline, const tf_pipeline_request *request, bool of_model,
                                  tf_error *error)
 {
     for (const char *const *override = request->overrides; override && *override; override++)
-        if ((strncasecmp(*override, "model=", strlen("model=")) == 0) == of_model)
+        if ((strncasecmp(*override, "model=", strlen("model=")) == 0) == of_model) {
+            if (!of_model)
+                TF_TRY(add_defaults(pipeline, error));
             TF_TRY(tf_apply_override(&pipeline->document, pipeline->root, top_keys, *override, error));
+        }
     return TF_OK;
 }
 
@@ -283,9 +287,9 @@ tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *req
                             "expected a pipeline: a map with keys such as 'time' and 'stages'");
     TF_TRY(apply_overrides(pipeline, request, true, error));
     TF_TRY(read_model(pipeline, request->models, error));
-    TF_TRY(add_defaults(pipeline, error)); /* an override may name a stage of the defaults ... */
+
     TF_TRY(apply_overrides(pipeline, request, false, error));
-    TF_TRY(add_defaults(pipeline, error)); /* ... or replace a whole section */
+    TF_TRY(add_defaults(pipeline, error));
 
     const tf_option_context context = {&pipeline->document, &pipeline->units, pipeline->path};
     TF_TRY(read_settings(pipeline, request, &context, error));

@@ -6,17 +6,17 @@
 
 static const struct clock_value {
     const char *name;
-    tf_type type;
     size_t offset;
+    tf_type type;
     int since; /* the format version */
 } clock_values[] = {
-    {"start", TF_FLOAT64, offsetof(tf_clock, start), 1},
-    {"end", TF_FLOAT64, offsetof(tf_clock, end), 1},
-    {"dt", TF_FLOAT64, offsetof(tf_clock, dt), 1},
-    {"step", TF_INT64, offsetof(tf_clock, step), 1},
-    {"steps", TF_INT64, offsetof(tf_clock, steps), 1},
-    {"longest", TF_FLOAT64, offsetof(tf_clock, longest), 1},
-    {"tick", TF_INT64, offsetof(tf_clock, tick), 2},
+    {"start", offsetof(tf_clock, start), TF_FLOAT64, 1},
+    {"end", offsetof(tf_clock, end), TF_FLOAT64, 1},
+    {"dt", offsetof(tf_clock, dt), TF_FLOAT64, 1},
+    {"step", offsetof(tf_clock, step), TF_INT64, 1},
+    {"steps", offsetof(tf_clock, steps), TF_INT64, 1},
+    {"longest", offsetof(tf_clock, longest), TF_FLOAT64, 1},
+    {"tick", offsetof(tf_clock, tick), TF_INT64, 2},
 };
 
 static tf_array view_of(tf_clock *clock, const struct clock_value *value)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "config.h"
+#include "src/engine/sequence.h"
 
 #ifdef TF_DEBUG
 static const bool is_debug_build = true;
@@ -66,6 +67,8 @@ static tf_status begin(tf_run *run, tf_error *error)
     TF_EACH_STAGE (stage, run->pipeline)
         if (stage->kind->start)
             TF_TRY(stage->kind->start(stage, run, error));
+    for (size_t k = 0; k < run->sequence_count; k++)
+        TF_TRY(tf_sequence_start(run->sequences[k], error));
     TF_TRY(tf_writer_start(&run->writer, error));
     if (!is_resuming)
         TF_TRY(CALL_STAGES(run, step, error));
@@ -88,6 +91,8 @@ static tf_status finish(tf_run *run, tf_error *error)
     TF_TRY(run->device->ops->switch_timer(run->device, run->checkpoints.timer, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
     TF_TRY(CALL_STAGES(run, finish, error));
+    for (size_t k = 0; k < run->sequence_count; k++)
+        TF_TRY(tf_sequence_finish(run->sequences[k], error));
     TF_TRY(tf_checkpoint_take(run, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
     TF_TRY(close_series(run, error));
@@ -142,6 +147,8 @@ void tf_run_free(tf_run *run)
     tf_checkpoints_close(run);
     tf_error ignored; /* a series is still open only in a run that has failed already */
     (void)!close_series(run, &ignored);
+    for (size_t k = 0; k < run->sequence_count; k++)
+        tf_sequence_release(run->sequences[k]);
     if (run->state) {
         TF_EACH_STAGE (stage, run->pipeline)
             if (stage->kind->release)

@@ -10,6 +10,8 @@
 #include "src/io/provenance.h"
 #include "src/io/series.h"
 
+typedef struct tf_sequence tf_sequence;
+
 /* Starts as {.pipeline, .log}, and must not move. */
 struct tf_run {
     tf_pipeline *pipeline;
@@ -37,7 +39,8 @@ struct tf_run {
     tf_writer writer;
     tf_checkpoints checkpoints;
     tf_series *series[TF_MAX_STAGES];
-    size_t series_count;
+    tf_sequence *sequences[TF_MAX_STAGES];
+    size_t series_count, sequence_count;
     bool is_fresh, are_outputs_open;
     bool is_complete; /* it had reached the end before this start */
 };

@@ -35,7 +35,6 @@ typedef struct tf_stage_kind {
     tf_stage_call *plan; /* checks its options against the others, and declares its needs and what it keeps */
     tf_stage_call *load; /* makes the initial state; not in a resumed run */
     tf_stage_call *start;      /* the state is on the device */
-    tf_stage_call *roll_back;  /* removes output that is later than its kept state; before any is written */
     tf_stage_call *begin_step; /* before the clock moves on; it may shorten run->stride */
     tf_stage_call *step;       /* at the starting time, and after every move of the clock */
     tf_stage_call *finish;     /* when the run ends or stops, with all output written */

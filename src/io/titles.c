@@ -70,8 +70,8 @@ static void lend_bracketed(const tf_titles *titles, size_t cells, tf_columns *co
     tf_units_found found = {0};
     for (tf_meaning meaning = TF_X; meaning <= TF_M && names.filled == cells; meaning++) {
         const size_t place = (size_t)columns->place[meaning];
-        const tf_cell_text name = place < cells ? names.cells[place] : (tf_cell_text){""};
-        const size_t length = strcspn(name.text, "[(");
+        const tf_cell_text name = place < cells ? names.cells[place] : (tf_cell_text){0};
+        const size_t length = name.text ? strcspn(name.text, "[(") : 0;
         if (length < name.length)
             tf_note_unit(&found, meaning, (tf_cell_text){name.text + length, name.length - length});
     }

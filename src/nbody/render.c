@@ -149,12 +149,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     self->is_by_mass = self->weight == BY_MASS && nbody->mass > 0;
     self->whole = self->is_by_mass ? nbody->mass : nbody->count;
     self->planes = malloc(TF_SMOOTHING_PLANES * pixel_count(self) * sizeof *self->planes);
-    return self->planes ? tf_sequence_start(&self->files, run, error) : TF_OUT_OF_MEMORY(error);
-}
-
-static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    return tf_sequence_roll_back(&((const render *)stage->section.values)->files, error);
+    return self->planes ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
 /* Returns how many there are. */
@@ -229,18 +224,11 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    tf_sequence_report(&((const render *)stage->section.values)->files);
-    return TF_OK;
-}
-
 static void release(tf_stage *stage, tf_run *run)
 {
     render *self = stage->section.values;
     free(self->planes);
     tf_shells_free(&self->shells);
-    tf_sequence_release(&self->files);
 }
 
 const tf_stage_kind tf_render_stage = {
@@ -254,8 +242,6 @@ const tf_stage_kind tf_render_stage = {
     .reads = {TF_USE_BODIES},
     .plan = plan,
     .start = start,
-    .roll_back = roll_back,
     .step = step,
-    .finish = finish,
     .release = release,
 };

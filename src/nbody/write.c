@@ -1,5 +1,5 @@
 /* The write stage: copies the bodies to the host, and has the writer thread make a snapshot of them. */
-#include "src/engine/playlist.h"
+#include "src/engine/sequence.h"
 #include "src/nbody/nbody.h"
 
 enum { FLOAT64, FLOAT32 };
@@ -12,7 +12,7 @@ typedef struct output {
 
     int64_t count_of_type[TF_TYPES];
     size_t bodies;
-    tf_playlist list;
+    tf_sequence files;
 
     /* The writer's, while a snapshot is pending. */
     tf_snapshot snapshot;
@@ -70,8 +70,7 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
     output *self = context;
     if (self->snapshot.self && self->snapshot.external)
         add_fields(self);
-    TF_TRY(tf_write_snapshot(path, &self->snapshot, error));
-    return tf_playlist_update(&self->list, error);
+    return tf_write_snapshot(path, &self->snapshot, error);
 }
 
 static tf_status check_fields(const tf_stage *stage, const tf_nbody *nbody, tf_error *error)
@@ -106,8 +105,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 
         .has_forces = nbody->has_self_gravity,
     };
-    self->list = (tf_playlist){.least_bytes = least_bytes, .describe = describe};
-    self->list.files = (tf_sequence){
+
+    self->files = (tf_sequence){
         .names = tf_snapshot_names,
         .counted = "snapshots",
         .every = self->every,
@@ -116,30 +115,23 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .file_bytes = tf_snapshot_bytes(self->bodies, self->snapshot.form),
         .write = write_files,
         .context = self,
+        .describe = describe,
+        .least_bytes = least_bytes,
+        .form = self->snapshot.form,
     };
-    return tf_playlist_plan(&self->list, stage, run, error);
-}
-
-static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    return tf_sequence_start(&((output *)stage->section.values)->list.files, run, error);
-}
-
-static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    return tf_playlist_roll_back(&((output *)stage->section.values)->list, stage, error);
+    return tf_sequence_plan(&self->files, stage, run, error);
 }
 
 /* Copies the rows of the chosen types, if there is an array. */
 static tf_status copy_rows(output *self, const tf_nbody *nbody, const void *from, size_t row_bytes,
                            void **place, tf_error *error)
 {
-    *place = from ? tf_sequence_place(&self->list.files) : NULL;
+    *place = from ? tf_sequence_place(&self->files) : NULL;
     const char *rows = from;
     for (int type = 0; from && type < TF_TYPES; rows += (size_t)nbody->count_of_type[type++] * row_bytes)
         if (self->count_of_type[type] > 0)
-            TF_TRY(tf_sequence_copy(&self->list.files, rows, (size_t)self->count_of_type[type] * row_bytes,
-                                    error));
+            TF_TRY(
+                tf_sequence_copy(&self->files, rows, (size_t)self->count_of_type[type] * row_bytes, error));
     return TF_OK;
 }
 
@@ -152,7 +144,7 @@ static tf_status copy_bodies(output *self, const tf_nbody *nbody, tf_error *erro
     TF_TRY(copy_rows(self, nbody, self->fields ? nbody->external : NULL, sizeof(tf_field), &external, error));
     TF_TRY(copy_rows(self, nbody, nbody->velocities, 3 * sizeof(double), &velocities, error));
     TF_TRY(copy_rows(self, nbody, nbody->ids, sizeof(int64_t), &ids, error));
-    self->sum = tf_sequence_place(&self->list.files);
+    self->sum = tf_sequence_place(&self->files);
     self->snapshot.particles = (tf_particles){self->bodies, bodies, velocities, ids};
     self->snapshot.self = own;
     self->snapshot.external = external;
@@ -166,23 +158,13 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     if (!tf_clock_is_due(&run->clock, self->every))
         return TF_OK;
-    TF_TRY(tf_sequence_begin(&self->list.files, error));
+    TF_TRY(tf_sequence_begin(&self->files, error));
     TF_TRY(copy_bodies(self, nbody, error));
     self->snapshot.time = tf_clock_time(&run->clock);
     self->snapshot.provenance = tf_run_provenance(run);
     self->snapshot.force_error = nbody->force_error;
-    tf_playlist_submit(&self->list, self->snapshot.form);
+    tf_sequence_submit(&self->files);
     return TF_OK;
-}
-
-static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    return tf_playlist_finish(&((output *)stage->section.values)->list, error);
-}
-
-static void release(tf_stage *stage, tf_run *run)
-{
-    tf_playlist_release(&((output *)stage->section.values)->list);
 }
 
 const tf_stage_kind tf_write_stage = {
@@ -197,9 +179,5 @@ const tf_stage_kind tf_write_stage = {
     .follows = {TF_USE_VELOCITIES, TF_USE_FORCES},
     .also_reads = also_reads,
     .plan = plan,
-    .start = start,
-    .roll_back = roll_back,
     .step = step,
-    .finish = finish,
-    .release = release,
 };

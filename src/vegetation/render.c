@@ -127,12 +127,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 {
     render *self = stage->section.values;
     self->shades = malloc(pixel_count(self) * sizeof *self->shades);
-    return self->shades ? tf_sequence_start(&self->files, run, error) : TF_OUT_OF_MEMORY(error);
-}
-
-static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    return tf_sequence_roll_back(&((const render *)stage->section.values)->files, error);
+    return self->shades ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
@@ -150,17 +145,10 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    tf_sequence_report(&((const render *)stage->section.values)->files);
-    return TF_OK;
-}
-
 static void release(tf_stage *stage, tf_run *run)
 {
     render *self = stage->section.values;
     free(self->shades);
-    tf_sequence_release(&self->files);
 }
 
 const tf_stage_kind tf_bog_render_stage = {
@@ -174,8 +162,6 @@ const tf_stage_kind tf_bog_render_stage = {
     .follows = {TF_USE_GROWTH},
     .plan = plan,
     .start = start,
-    .roll_back = roll_back,
     .step = step,
-    .finish = finish,
     .release = release,
 };

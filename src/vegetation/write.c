@@ -1,6 +1,6 @@
 /* The vegetation's write stage: copies the fields to the host, and has the writer thread make a map of them.
  */
-#include "src/engine/playlist.h"
+#include "src/engine/sequence.h"
 #include "src/vegetation/vegetation.h"
 
 enum { IN_FLOAT32 = 1, COMPRESSED = 2 }; /* a map's form, which checkpoints hold */
@@ -10,8 +10,7 @@ typedef struct output {
     int precision;
     int64_t compression;
 
-    unsigned form;
-    tf_playlist list;
+    tf_sequence files;
 
     /* The writer's, while a map is pending. */
     tf_map map;
@@ -60,9 +59,8 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
             tf_h5_set_number(&file, "/Parameters", option->name, TF_FLOAT64,
                              *(const double *)((const char *)&self->bog + option->offset));
     file.compression = (int)self->compression;
-    tf_write_map(&file, &self->map, self->values, stored_type(self->form));
-    TF_TRY(tf_h5_close(&file));
-    return tf_playlist_update(&self->list, error);
+    tf_write_map(&file, &self->map, self->values, stored_type(self->files.form));
+    return tf_h5_close(&file);
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -73,34 +71,26 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     const bool is_narrow =
         tf_given(&stage->section, "precision") ? self->precision == TF_FLOAT32_GRID : grid->is_float32;
     const size_t metadata_bytes = 12 << 10;
-    self->form = (is_narrow ? IN_FLOAT32 : 0) | (self->compression > 0 ? COMPRESSED : 0);
+    const unsigned form = (is_narrow ? IN_FLOAT32 : 0) | (self->compression > 0 ? COMPRESSED : 0);
     self->map = (tf_map){tf_bog_fields, grid->nx, grid->ny, model->options.bog.cell_size};
-    self->list = (tf_playlist){.least_bytes = least_bytes, .describe = describe};
-    self->list.files =
-        (tf_sequence){.names = tf_map_names,
-                      .counted = "maps",
-                      .every = self->every,
-                      .staging_bytes = TF_BOG_FIELDS * tf_field_bytes(grid),
-                      .file_bytes = least_bytes(self, self->form & IN_FLOAT32) + metadata_bytes,
-                      .write = write_files,
-                      .context = self};
-    return tf_playlist_plan(&self->list, stage, run, error);
-}
 
-static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    return tf_sequence_start(&((output *)stage->section.values)->list.files, run, error);
-}
-
-static tf_status roll_back(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    return tf_playlist_roll_back(&((output *)stage->section.values)->list, stage, error);
+    self->files = (tf_sequence){.names = tf_map_names,
+                                .counted = "maps",
+                                .every = self->every,
+                                .staging_bytes = TF_BOG_FIELDS * tf_field_bytes(grid),
+                                .file_bytes = least_bytes(self, form & IN_FLOAT32) + metadata_bytes,
+                                .write = write_files,
+                                .context = self,
+                                .describe = describe,
+                                .least_bytes = least_bytes,
+                                .form = form};
+    return tf_sequence_plan(&self->files, stage, run, error);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     output *self = stage->section.values;
-    tf_sequence *files = &self->list.files;
+    tf_sequence *files = &self->files;
     const tf_grid *grid = &((const tf_vegetation *)run->state)->grid;
     if (!tf_clock_is_due(&run->clock, self->every))
         return TF_OK;
@@ -110,18 +100,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     self->bog = tf_bog_now(run);
     self->provenance = tf_run_provenance(run);
     TF_TRY(tf_sequence_copy(files, grid->values, files->staging_bytes, error));
-    tf_playlist_submit(&self->list, self->form);
+    tf_sequence_submit(files);
     return TF_OK;
-}
-
-static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
-{
-    return tf_playlist_finish(&((output *)stage->section.values)->list, error);
-}
-
-static void release(tf_stage *stage, tf_run *run)
-{
-    tf_playlist_release(&((output *)stage->section.values)->list);
 }
 
 const tf_stage_kind tf_bog_write_stage = {
@@ -134,9 +114,5 @@ const tf_stage_kind tf_bog_write_stage = {
     .reads = {TF_USE_FIELDS},
     .follows = {TF_USE_GROWTH},
     .plan = plan,
-    .start = start,
-    .roll_back = roll_back,
     .step = step,
-    .finish = finish,
-    .release = release,
 };

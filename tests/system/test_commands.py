@@ -36,6 +36,11 @@ def test_overrides_reach_named_stages_and_maps():
     assert "softening: {1: 1, 2: 0.5}" in printed
 
 
+def test_an_override_reaches_a_stage_that_an_earlier_one_brought():
+    Path("p.yaml").write_text(SMALL)
+    assert "bodies: 7," in treefall("check", "p.yaml", "--set", "stages=[init, write]", "--set", "init.bodies=7").stdout
+
+
 def test_stages_lists_the_options_and_the_manual_repeats_it():
     assert "accuracy (number, from 1e-06 to 0.1)" in treefall("stages", "force").stdout
     assert "nearest is 'force'" in treefall("stages", "forse", status=2).stderr

@@ -380,3 +380,12 @@ def test_a_cell_that_runs_dry_fails_the_run_after_a_warning(run):
     assert "a cell may run dry" in report
     assert float(re.search(r"under a millionth .* ranges from (\S+)", report)[1]) < 1e-5
     assert not checkpoints()
+
+
+@pytest.mark.parametrize("kept", sorted((ROOT / "data").glob("vegetation-*")), ids=lambda path: path.name)
+def test_files_of_every_released_format_resume_and_open(run, kept):
+    shutil.copytree(kept, "out", ignore=shutil.ignore_patterns("*.yaml"), copy_function=shutil.copyfile)
+    Path("out").chmod(0o755)
+    run(kept / "pipeline.yaml", "--set", "time.end=0.04")
+    grow(run, init__file=kept / "map_0000.hdf5", time__end=0.04, output="anew")
+    assert fields(maps()[-1]) == pytest.approx(fields(maps("anew")[-1]), rel=1e-13)

@@ -7,7 +7,7 @@ static const double angle = 0.25;
 /* Each level has half the bodies of the one before. */
 static uint8_t *draw_levels(const scene *s, tf_random *random)
 {
-    uint8_t *levels = malloc(s->count);
+    uint8_t *levels = calloc(s->count + 1, 1);
     require(levels, "out of memory");
     for (uint32_t row = 0; row < s->count; row++)
         levels[row] = (uint8_t)__builtin_ctzll(tf_random_bits(random) | 1 << (LEVELS - 1));
@@ -52,7 +52,7 @@ static void check_pass(scene *s, const uint8_t *levels, int lowest, bool is_exac
             checked++;
         }
     assert_true(checked > 0);
-    assert_at_most(wrong, checked / 50);
+    assert_at_most(50 * wrong, checked);
     free(before);
 }
 

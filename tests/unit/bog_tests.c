@@ -73,7 +73,7 @@ static double *take_step(uint32_t nx, uint32_t ny, bool is_float32, uint32_t shi
     float *extremes = fetch(growth.extremes, TF_EXTREMES * sizeof(float));
     for (size_t k = 0; k < tf_grid_cells(&from); k++)
         highest = fmax(highest, heads[k]);
-    assert_near(extremes[TF_MOST_HEAD], (float)highest, 0);
+    assert_true(extremes[TF_MOST_HEAD] == (float)highest);
     free(heads);
     free(extremes);
     discard(growth.extremes);
