@@ -94,6 +94,8 @@ libtreefall_a_SOURCES = \
 	src/io/snapshot.c \
 	src/io/snapshot.h \
 	src/io/table.c \
+	src/io/table.h \
+	src/io/table_layout.c \
 	src/io/tipsy.c \
 	src/io/titles.c \
 	src/io/titles.h \

@@ -44,7 +44,7 @@ const tf_option tf_bog_option_table[] = {
     {PARAMETER(cell_size, TF_LENGTH), .fallback = "2", .is_positive = true,
      .help = "The side of a cell, in m."},
     {TF_CHOICE(tf_bog_options, precision, tf_grid_precisions), .fallback = "float64",
-     .help =
-         "Of the fields and the arithmetic. float32 is twice as fast, and gives the same kinds of pattern."},
+     .help = "Of the fields and the arithmetic. float32 is up to twice as fast, and gives the same kinds of "
+             "pattern."},
     {0},
 };

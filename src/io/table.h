@@ -1,0 +1,40 @@
+/* What the two halves of the tables' reader share. */
+#ifndef TF_IO_TABLE_H
+#define TF_IO_TABLE_H
+
+#include "src/base/decimal.h"
+#include "src/io/formats.h"
+#include "src/io/lines.h"
+#include "src/io/titles.h"
+
+typedef struct tf_table {
+    const tf_input *input;
+    tf_particle_header *header;
+    const tf_particles *into;
+    tf_error *error;
+    tf_lines lines;
+    tf_cells cells;
+
+    tf_titles titles;
+    tf_columns columns; /* in use */
+
+    /* A short line of numbers among the titles, which must give the count of the rows. */
+    size_t short_line;
+    double claimed;
+
+    size_t first_line, width, filled; /* of the first row */
+    char separator, mark;
+    size_t mark_line;
+    bool has_sure_decimal; /* one whose comma cannot group thousands */
+} tf_table;
+
+static inline bool tf_is_number(tf_cell_text cell, tf_decimal *decimal)
+{
+    return cell.length > 0 && tf_read_decimal(cell.text, cell.length, decimal) == cell.length;
+}
+
+/* Returns with `first_line` set if this is the first row. A damaged row must not pass for a title: once the
+ * columns are known, any line that starts with a number is a row. */
+TF_STATUS tf_seek_first_row(tf_table *t, const char *line);
+
+#endif
