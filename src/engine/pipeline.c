@@ -19,9 +19,11 @@ const tf_option tf_time_options[] = {
     {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0",
      .help = "When the run starts."},
     {TF_REAL(tf_time_settings, end, TF_TIME), .may_change = true,
-     .if_unset = "the start, so that no step is taken", .help = "When the run ends."},
+     .if_unset = "the start, so that no step is taken",
+     .help = "When the run ends. The vegetation model sets 400."},
     {TF_REAL(tf_time_settings, step, TF_TIME), .fallback = "0.001", .is_positive = true,
-     .help = "The longest step. It is shortened, at most by half, to land on the end and on every output."},
+     .help = "The longest step. It is shortened, at most by half, to land on the end and on every output. "
+             "The vegetation model sets 0.002."},
     {0},
 };
 

@@ -29,7 +29,10 @@ void tf_write_map(tf_h5 *file, const tf_map *map, tf_array values, tf_type store
 void tf_survey_map(tf_h5 *file, tf_map *map)
 {
     tf_h5_get(file, "/", "Time", &map->time, 1);
-    tf_h5_get(file, "/", "Spacing", &map->spacing, 1);
+    double sides[2] = {0};
+    if (tf_h5_get(file, "/", "Spacing", sides, 2) == 2 && sides[0] != sides[1])
+        tf_h5_reject(file, "its Spacing is %g by %g m, and cells must be square", sides[0], sides[1]);
+    map->spacing = sides[0];
     if (!isfinite(map->time))
         tf_h5_reject(file, "its Time is not finite");
     tf_h5_rows_and_columns(file, path_of(map->fields).text, &map->ny, &map->nx);

@@ -52,7 +52,10 @@ static tf_status judge_state(grow *self, const tf_run *run, const tf_bog *bog, c
 {
     const double time = tf_clock_time(&run->clock), least_head = 1 / (bog->porosity * most[TF_MOST_DILUTION]);
     if (!(least_head > 0))
-        return TF_FAIL(error, "at time %.9g: a cell has run dry, and the model needs a head above 0", time);
+        return TF_FAIL(error,
+                       "at time %.9g: a cell has run dry, and the model needs a head above 0. In a drought, "
+                       "a grow.wilting_head above 0 keeps water in the ground",
+                       time);
     if (!isfinite(most[TF_MOST_HEAD] + most[TF_MOST_BIOMASS] + most[TF_MOST_NUTRIENT_RATE]))
         return TF_FAIL(error, "at time %.9g: the fields, or their rates, have left the range of float32",
                        time);

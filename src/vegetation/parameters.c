@@ -45,6 +45,6 @@ const tf_option tf_bog_option_table[] = {
      .help = "The side of a cell, in m."},
     {TF_CHOICE(tf_bog_options, precision, tf_grid_precisions), .fallback = "float64",
      .help = "Of the fields and the arithmetic. float32 is up to twice as fast, and gives the same kinds of "
-             "pattern."},
+             "pattern, but loses changes below 1e-7 of a value in a step."},
     {0},
 };

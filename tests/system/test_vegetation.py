@@ -372,6 +372,21 @@ def test_a_field_of_another_shape_is_refused(cpu, head, words):
     assert words in cpu.refuses(BARE, "--set", "init.file=in.hdf5")
 
 
+def test_cells_that_are_not_square_are_refused(cpu):
+    write_fields(np.ones((3, 4, 5)))
+    with h5py.File("in.hdf5", "r+") as file:
+        file.attrs["Spacing"] = [2.0, 5.0]
+    assert "Spacing is 2 by 5 m" in cpu.refuses(BARE, "--set", "init.file=in.hdf5")
+
+
+def test_a_drought_kills_plants_that_can_wilt(cpu):
+    rain = [[0, 0.5], [1, 0]]
+    grow(cpu, init__cells=1, time__end=40, precipitation=rain, wilting_head=0.05)
+    biomass, head, _ = fields(maps()[-1])
+    assert biomass.max() < 1e-3 * UNIFORM[0]
+    assert head.min() == pytest.approx(0.05)
+
+
 def test_a_cell_that_runs_dry_fails_the_run_after_a_warning(run):
     state = UNIFORM[:, None, None] * np.ones((3, 1, 8))
     state[1, 0, :4] = 1e-3
