@@ -28,10 +28,14 @@ static void units_give_the_known_constants(void **state)
     assert_near(value, 0.5, 1e-15);
     assert_fails(tf_parse_quantity("3 kpc", TF_TIME, &galactic, &value, &error), TF_BAD_INPUT,
                  "unit of length");
-    assert_fails(tf_parse_quantity("3 gyr", TF_TIME, &galactic, &value, &error), TF_BAD_INPUT, "'Gyr'");
+    assert_ok(tf_parse_quantity("0.9777922217 gyr", TF_TIME, &galactic, &value, &error));
+    assert_near(value, 1, 1e-10);
+    assert_fails(tf_parse_quantity("3 Gyrr", TF_TIME, &galactic, &value, &error), TF_BAD_INPUT, "'Gyr'");
     assert_fails(tf_parse_quantity("3 Gyr", TF_TIME, &nbody, &value, &error), TF_BAD_INPUT, "N-body units");
-    static const char *const not_numbers[] = {"",    "nan",   "inf", "1e999", "0x10",
-                                              "1,5", "1.2.3", "--1", "0.1x",  "1_000"};
+    assert_ok(tf_parse_quantity("1,5", TF_TIME, &galactic, &value, &error));
+    assert_near(value, 1.5, 0);
+    static const char *const not_numbers[] = {"",      "nan",   "inf", "1e999", "0x10",
+                                              "1,500", "1.2.3", "--1", "0.1x",  "1_000"};
     for (size_t k = 0; k < TF_COUNT(not_numbers); k++)
         assert_fails(tf_parse_quantity(not_numbers[k], TF_TIME, &galactic, &value, &error), TF_BAD_INPUT,
                      not_numbers[k]);
