@@ -10,6 +10,7 @@
 #include "src/base/text.h"
 
 #define G_IN_CGS 6.67430e-8 /* CODATA 2018 */
+#define AU 1.495978707e13
 #define YEAR (1e-9 * TF_GYR_IN_S)
 
 static const struct named_unit {
@@ -20,8 +21,7 @@ static const struct named_unit {
     {"cm", TF_LENGTH, 1},
     {"m", TF_LENGTH, 1e2},
     {"km", TF_LENGTH, 1e5},
-
-    {"au", TF_LENGTH, 1.495978707e13},
+    {"au", TF_LENGTH, AU},
     {"pc", TF_LENGTH, TF_PARSEC_IN_CM},
     {"kpc", TF_LENGTH, 3.0856775814913673e21},
     {"Mpc", TF_LENGTH, 3.0856775814913673e24},
@@ -41,8 +41,8 @@ static const struct named_unit {
     {"m/yr", TF_VELOCITY, 1e2 / YEAR},
     {"mm/day", TF_VELOCITY, 0.1 / 86400},
     {"m/day", TF_VELOCITY, 1e2 / 86400},
-    {"au/yr", TF_VELOCITY, 1.495978707e13 / YEAR},
-    {"au/day", TF_VELOCITY, 1.495978707e13 / 86400},
+    {"au/yr", TF_VELOCITY, AU / YEAR},
+    {"au/day", TF_VELOCITY, AU / 86400},
     {"pc/yr", TF_VELOCITY, TF_PARSEC_IN_CM / YEAR},
     {"pc/Myr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e6 * YEAR)},
     {"kpc/Myr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e3 * YEAR)},

@@ -2,7 +2,6 @@
 #include "src/cli/info.h"
 
 #include <inttypes.h>
-
 #include <sys/stat.h>
 
 #include "src/io/snapshot.h"

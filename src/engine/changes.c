@@ -52,12 +52,6 @@ static void compare_section(comparison *c, const tf_section *section, const tf_n
     }
 }
 
-static const tf_node *first_stage(const tf_node *root)
-{
-    const tf_node *list = tf_node_find(root, "stages");
-    return list ? list->first : NULL;
-}
-
 static const char *kind_of(const tf_node *item)
 {
     return item && item->first && item->first->key ? item->first->key : "absent";
@@ -66,7 +60,7 @@ static const char *kind_of(const tf_node *item)
 static void compare_stages(comparison *c, tf_pipeline *pipeline, const tf_node *old_root,
                            const tf_node *new_root)
 {
-    const tf_node *was = first_stage(old_root), *is = first_stage(new_root);
+    const tf_node *was = tf_first_stage(old_root), *is = tf_first_stage(new_root);
     size_t k = 0;
     for (; was && is && strcmp(kind_of(was), kind_of(is)) == 0; was = was->next, is = is->next) {
         const tf_stage *stage = &pipeline->stages[k++];

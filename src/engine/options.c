@@ -1,7 +1,6 @@
 /* Which options of a section apply, and whether their values are the user's or the defaults. */
 #include "src/engine/options.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static const tf_node *written(const tf_section *section, const char *name)
@@ -113,10 +112,7 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
     }
     if (is_known || (!section->name && strncasecmp(entry->key, "x-", 2) == 0)) /* a place for anchors */
         return TF_OK;
-    if (entry->kind == TF_NOTHING && isdigit((unsigned char)*entry->key))
-        return TF_REFUSE_AT(
-            entry->key_place, error,
-            "'%s' stands alone. Inside { } a comma ends a value, so write numbers without one", entry->key);
+    TF_TRY(tf_at(tf_check_stray_digits(entry, error), entry->key_place, error));
     return TF_REFUSE_AT(entry->key_place, error, "%s has no key '%s'; %s '%s'",
                         section->name ? section->name : "a pipeline", entry->key,
                         strchr(entry->key, ':') ? "a colon needs a space after it, as in"

@@ -120,6 +120,9 @@ typedef struct tf_option_context {
 TF_STATUS tf_parse_value(const tf_option *option, const tf_node *node, const tf_option_context *context,
                          void *value, tf_error *error);
 
+/* Refuses what a decimal comma leaves in a map: the 5 of {a: 0,5}. */
+TF_STATUS tf_check_stray_digits(const tf_node *entry, tf_error *error);
+
 /* Fills the section's struct. `other_keys`, which ends with NULL, lists keys that the caller reads itself. */
 TF_STATUS tf_parse_section(const tf_section *section, const char *const *other_keys,
                            const tf_option_context *context, tf_error *error);

@@ -1,4 +1,5 @@
 /* From what the user wrote for one option to its value. */
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,12 +81,10 @@ static tf_status parse_vector(const tf_option *option, const tf_node *node, cons
                            count > 3 ? ". Inside [ ] a comma ends a value, so write decimal points" : "");
 }
 
-/* One number counts as a list of one. */
 static tf_status parse_list(const tf_option *option, const tf_node *node, const tf_units *units,
                             tf_list *list, tf_error *error)
 {
-    const bool is_list = node->kind == TF_LIST;
-    for (const tf_node *item = is_list ? node->first : node; item; item = is_list ? item->next : NULL) {
+    TF_EACH_ITEM (item, node) {
         if (list->count == TF_MAX_LIST)
             return TF_REFUSE(error, "may list at most %d values", TF_MAX_LIST);
         TF_TRY(parse_real(option, item, units, &list->values[list->count++], error));
@@ -137,6 +136,15 @@ static tf_status parse_track(const tf_option *option, const tf_node *node, const
     return TF_OK;
 }
 
+tf_status tf_check_stray_digits(const tf_node *entry, tf_error *error)
+{
+    if (entry->kind != TF_NOTHING || !isdigit((unsigned char)*entry->key))
+        return TF_OK;
+    return TF_REFUSE(error,
+                     "'%s' stands alone. Inside { } a comma ends a value, so write numbers without one",
+                     entry->key);
+}
+
 static tf_status parse_by_type(const tf_option *option, const tf_node *node, const tf_units *units,
                                tf_by_type *by_type, tf_error *error)
 {
@@ -149,10 +157,7 @@ static tf_status parse_by_type(const tf_option *option, const tf_node *node, con
     }
     TF_EACH_CHILD (entry, node) {
         const int type = entry->key[0] - '0';
-        if (entry->kind == TF_NOTHING && type >= 0 && type <= 9)
-            return TF_REFUSE(
-                error, "'%s' stands alone. Inside { } a comma ends a value, so write numbers without one",
-                entry->key);
+        TF_TRY(tf_check_stray_digits(entry, error));
         if (type < 0 || type >= TF_TYPE_SLOTS || entry->key[1])
             return TF_REFUSE(error, "'%s' is not a type from 0 to %d; write {1: 0.5, 2: 0.2}", entry->key,
                              TF_TYPE_SLOTS - 1);
@@ -183,12 +188,10 @@ static tf_status parse_choice(const tf_option *option, const tf_node *node, int 
     return status;
 }
 
-/* One word counts as a list of one. */
 static tf_status parse_choices(const tf_option *option, const tf_node *node, unsigned *bits, tf_error *error)
 {
-    const bool is_list = node->kind == TF_LIST;
     *bits = 0;
-    for (const tf_node *item = is_list ? node->first : node; item; item = is_list ? item->next : NULL) {
+    TF_EACH_ITEM (item, node) {
         int index = 0;
         TF_TRY(parse_choice(option, item, &index, error));
         *bits |= 1U << index;

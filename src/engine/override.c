@@ -4,7 +4,7 @@
 #include "src/engine/pipeline.h"
 #include "src/io/files.h"
 
-static const tf_node *first_stage(const tf_node *root)
+const tf_node *tf_first_stage(const tf_node *root)
 {
     const tf_node *list = tf_node_find(root, "stages");
     return list && list->kind == TF_LIST ? list->first : NULL;
@@ -19,7 +19,7 @@ static const char *label_of(const tf_node *item)
 /* Keys have no case, but names do, so a stage may be called g. */
 static bool names_stage(const tf_node *root, const char *word)
 {
-    for (const tf_node *item = first_stage(root); item; item = item->next)
+    for (const tf_node *item = tf_first_stage(root); item; item = item->next)
         if (label_of(item) && strcmp(label_of(item), word) == 0)
             return true;
     return false;
@@ -30,7 +30,7 @@ static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *n
                             tf_error *error)
 {
     int of_kind = 0, nameless = 0;
-    for (const tf_node *item = first_stage(root); item; item = item->next) {
+    for (const tf_node *item = tf_first_stage(root); item; item = item->next) {
         tf_node *stage = item->kind == TF_MAP ? item->first : NULL;
         if (!stage)
             continue;
@@ -97,7 +97,7 @@ static tf_status assign_to_all(tf_document *document, const tf_node *root, char 
 {
     const char *key = strsep(&keys, ".");
     bool is_stated = false;
-    for (const tf_node *item = first_stage(root); item; item = item->next) {
+    for (const tf_node *item = tf_first_stage(root); item; item = item->next) {
         tf_node *option = item->kind == TF_MAP ? tf_node_find(item->first, key) : NULL;
         if (option)
             TF_TRY(assign_below(document, option, keys ? keys : "", text, place, error));

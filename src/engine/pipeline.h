@@ -56,6 +56,9 @@ void tf_pipeline_free(tf_pipeline *pipeline);
 TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
                               tf_error *error);
 
+/* In a pipeline's tree; NULL if it has no list of stages. */
+const tf_node *tf_first_stage(const tf_node *root);
+
 /* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or
  * kind, or with "all" for every stage that states the option. */
 TF_STATUS tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys,

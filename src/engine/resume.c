@@ -40,10 +40,11 @@ int tf_checkpoint_version(tf_h5 *file)
 
 void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock)
 {
+    const int version = tf_checkpoint_version(file);
     *clock = (tf_clock){0};
     for (size_t k = 0; k < TF_COUNT(clock_values); k++) {
         const tf_dataset_name name = tf_kept_name("time", clock_values[k].name);
-        if (tf_checkpoint_version(file) >= clock_values[k].since)
+        if (version >= clock_values[k].since)
             tf_h5_read(file, name.text, view_of(clock, &clock_values[k]));
     }
 }

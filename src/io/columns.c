@@ -1,7 +1,6 @@
 #include "src/io/columns.h"
 
 #include <ctype.h>
-
 #include <math.h>
 #include <stdio.h>
 #include <string.h>

@@ -23,6 +23,11 @@ struct tf_node {
 #define TF_EACH_CHILD(child, parent)                                                                         \
     for (tf_node * (child) = (parent)->first; (child); (child) = (child)->next)
 
+/* Anything but a list counts as a list of one. */
+#define TF_EACH_ITEM(item, node)                                                                             \
+    for (const tf_node *(item) = (node)->kind == TF_LIST ? (node)->first : (node); (item);                   \
+         (item) = (node)->kind == TF_LIST ? (item)->next : NULL)
+
 /* Owns nodes and strings. Starts as {0}. After running out of memory it hands out NULL, and it accepts NULL
  * wherever it accepts a node, so one look at `failed` covers a whole construction. */
 typedef struct tf_document {

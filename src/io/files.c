@@ -148,7 +148,6 @@ tf_status tf_remove(const char *path, tf_error *error)
 
 int64_t tf_fingerprint(const char *path)
 {
-
     struct stat about;
     FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
     if (!file)

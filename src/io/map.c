@@ -49,6 +49,12 @@ void tf_survey_map(tf_h5 *file, tf_map *map)
         tf_h5_reject(file, "it claims %zu by %zu cells, and holds no values for them", map->nx, map->ny);
 }
 
+void tf_read_map_field(tf_h5 *file, const tf_map *map, int field, double *values)
+{
+    tf_h5_read(file, path_of(&map->fields[field]).text,
+               (tf_array){TF_FLOAT64, map->ny, map->nx, .data = values});
+}
+
 /* The axes go in the order z, y, x, and the origin is the middle of the first cell. A mesh of two dimensions
  * would land in the y-z plane. */
 void tf_index_map(tf_text *xml, const char *file, const tf_map *map, tf_type stored)

@@ -25,6 +25,7 @@ void tf_write_map(tf_h5 *file, const tf_map *map, tf_array values, tf_type store
 
 /* Finds the rest of a map from its fields, which must all be there, whole, in one shape. */
 void tf_survey_map(tf_h5 *file, tf_map *map);
+void tf_read_map_field(tf_h5 *file, const tf_map *map, int field, double *values);
 
 void tf_index_map(tf_text *xml, const char *file, const tf_map *map, tf_type stored);
 

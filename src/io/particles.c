@@ -87,7 +87,6 @@ tf_status tf_locate_particles(tf_path *path, const char *name, tf_error *error)
 /* Parts are named base.0, base.1, ... or base.0.hdf5, base.1.hdf5, ... Any of them stands for all. */
 static tf_status name_part(tf_path *name, const char *path, int parts, int part, tf_error *error)
 {
-
     const char *file = strrchr(path, '/') ? strrchr(path, '/') : path;
     for (const char *dot = file + strlen(file); dot >= file; dot--) {
         const char *after = *dot == '.' ? dot + 1 + strspn(dot + 1, "0123456789") : dot;

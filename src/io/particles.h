@@ -23,6 +23,12 @@ static inline tf_particles tf_particles_slice(tf_particles all, size_t first, si
     return (tf_particles){count, all.bodies + first, all.velocities + 3 * first, all.ids + first};
 }
 
+/* For qsort, of IDs or of structs that start with one. */
+static inline int tf_by_id(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
 /* A file, and what its user says of it if it is a table. */
 typedef struct tf_input {
     const char *path;

@@ -102,11 +102,6 @@ static tf_status read_bodies(const reader *r, const tf_particles into[TF_TYPES],
     return TF_OK;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 /* Nothing marks a file as Bonsai's. But IDs all differ, and as float32 they are tiny and positive, unlike
  * potentials. */
 static tf_status judge_ids(const reader *r, tf_particle_header *header, const tf_particles into[TF_TYPES],
@@ -123,7 +118,7 @@ static tf_status judge_ids(const reader *r, tf_particle_header *header, const tf
             ids[count++] = part->ids[row];
             header->has_ids = part->ids[row] >= 0 && part->ids[row] < limit;
         }
-    qsort(ids, count, sizeof *ids, ascending);
+    qsort(ids, count, sizeof *ids, tf_by_id);
     for (size_t k = 1; k < count; k++)
         header->has_ids = header->has_ids && ids[k] != ids[k - 1];
     free(ids);

@@ -116,9 +116,7 @@ static tf_status merge(const reader *r, tf_node *map)
     if (!merged)
         return TF_OK;
     *link = merged->next;
-    const bool is_list = merged->kind == TF_LIST;
-    for (const tf_node *source = is_list ? merged->first : merged; source;
-         source = is_list ? source->next : NULL) {
+    TF_EACH_ITEM (source, merged) {
         if (source->kind != TF_MAP)
             return TF_REFUSE_AT(source->place, r->error, "<< takes a map, or a list of maps");
         TF_EACH_CHILD (entry, source) {

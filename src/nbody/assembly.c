@@ -74,12 +74,6 @@ static const char *fault_of(tf_particles part, size_t row)
                                                            : NULL;
 }
 
-/* Serves sort_entry too, which starts with its ID. */
-static int by_id(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static bool is_ascending(const int64_t *ids, size_t count)
 {
     for (size_t i = 1; i < count; i++)
@@ -91,13 +85,13 @@ static bool is_ascending(const int64_t *ids, size_t count)
 static void sort_ids(int64_t *ids, size_t count)
 {
     if (!is_ascending(ids, count))
-        qsort(ids, count, sizeof *ids, by_id);
+        qsort(ids, count, sizeof *ids, tf_by_id);
 }
 
 static bool clash(const tf_assembly *assembly, const int64_t *ids, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (bsearch(&ids[i], assembly->known_ids, assembly->known, sizeof *ids, by_id))
+        if (bsearch(&ids[i], assembly->known_ids, assembly->known, sizeof *ids, tf_by_id))
             return true;
     return false;
 }
@@ -174,7 +168,7 @@ tf_status tf_assembly_sort(tf_assembly *assembly, tf_error *error)
         uint8_t *components = components_of(assembly, part);
         for (uint32_t row = 0; row < part.count; row++)
             entries[row] = (sort_entry){part.ids[row], row, components[row]};
-        qsort(entries, part.count, sizeof *entries, by_id);
+        qsort(entries, part.count, sizeof *entries, tf_by_id);
         for (size_t row = 0; row < part.count; row++)
             components[row] = entries[row].component;
         permute(part, entries);

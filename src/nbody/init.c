@@ -2,7 +2,6 @@
 #include "src/nbody/init.h"
 
 #include <inttypes.h>
-
 #include <string.h>
 
 #include "src/base/rotation.h"
@@ -57,13 +56,13 @@ static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    if (self->file)
+    if (self->file) {
         TF_TRY(tf_at(tf_init_survey_file(&stage->section, run, error), tf_place_of(&stage->section, "file"),
                      error));
-    else
+    } else {
         TF_TRY(tf_init_describe(&stage->section, error));
-    if (!self->file)
         warn_of_twins(stage, run);
+    }
     for (int type = 0; type < TF_TYPES; type++) {
         int64_t *count = &nbody->count_of_type[tf_init_type(self, type)];
         if (__builtin_add_overflow(*count, tf_init_count(self, type), count))

@@ -1,6 +1,5 @@
 /* The vegetation's init stage: the uniform state with noise, or the fields of a file. */
 #include <float.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,10 +116,8 @@ static tf_status make_field(const init *self, int field, double *values, tf_erro
 {
     if (self->file) {
         tf_h5 file;
-        tf_word name;
-        snprintf(name.text, sizeof name.text, "/%s", tf_bog_fields[field].name);
         tf_h5_open(&file, self->file, error);
-        tf_h5_read(&file, name.text, (tf_array){TF_FLOAT64, self->map.ny, self->map.nx, .data = values});
+        tf_read_map_field(&file, &self->map, field, values);
         return tf_h5_close(&file);
     }
     const size_t cells = self->map.nx * self->map.ny;
