@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS) $(PNG_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS) $(PNG_CFLAGS) $(MPI_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 # Contraction is off wherever it is not asked for, so that results do not depend on the compiler's mood.
 AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) -pthread -fno-math-errno -ffp-contract=off $(WARNINGS)
@@ -34,7 +34,7 @@ treefall_SOURCES = \
 	src/cli/stages.c \
 	src/cli/sweep.c \
 	src/cli/sweep.h
-LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(CUDA_LIBS)
+LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(MPI_LIBS) $(CUDA_LIBS)
 DEPENDENCIES = $(noinst_LIBRARIES)
 treefall_DEPENDENCIES = $(DEPENDENCIES)
 
@@ -50,12 +50,17 @@ libtreefall_a_SOURCES = \
 	src/base/host.h \
 	src/base/log.c \
 	src/base/log.h \
+	src/base/quantiles.c \
+	src/base/quantiles.h \
 	src/base/random.h \
 	src/base/rotation.h \
+	src/base/team.c \
+	src/base/team.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/track.c \
 	src/base/track.h \
+	src/base/transport.h \
 	src/base/units.c \
 	src/base/units.h \
 	src/io/binary.h \
@@ -106,6 +111,8 @@ libtreefall_a_SOURCES = \
 	src/engine/backend.c \
 	src/engine/backend.h \
 	src/engine/changes.c \
+	src/engine/channel.c \
+	src/engine/channel.h \
 	src/engine/checkpoint.c \
 	src/engine/checkpoint.h \
 	src/engine/clock.c \
@@ -124,6 +131,8 @@ libtreefall_a_SOURCES = \
 	src/engine/pipeline.h \
 	src/engine/plan.c \
 	src/engine/resume.c \
+	src/engine/rows.c \
+	src/engine/rows.h \
 	src/engine/run.c \
 	src/engine/run.h \
 	src/engine/sequence.c \
@@ -145,10 +154,18 @@ libtreefall_a_SOURCES = \
 	src/nbody/diagnose.c \
 	src/nbody/disc.c \
 	src/nbody/disc.h \
+	src/nbody/domain.c \
+	src/nbody/domain.h \
 	src/nbody/equilibria.c \
 	src/nbody/equilibria.h \
+	src/nbody/essential.c \
+	src/nbody/essential.h \
+	src/nbody/exact_sums.c \
+	src/nbody/exact_sums.h \
 	src/nbody/external.c \
 	src/nbody/force.c \
+	src/nbody/graft.c \
+	src/nbody/graft.h \
 	src/nbody/gravity.c \
 	src/nbody/gravity.h \
 	src/nbody/hosts.c \
@@ -161,6 +178,8 @@ libtreefall_a_SOURCES = \
 	src/nbody/king.c \
 	src/nbody/king.h \
 	src/nbody/levels.h \
+	src/nbody/migration.c \
+	src/nbody/migration.h \
 	src/nbody/nbody.c \
 	src/nbody/nbody.h \
 	src/nbody/octree.c \
@@ -168,15 +187,23 @@ libtreefall_a_SOURCES = \
 	src/nbody/profiles.c \
 	src/nbody/profiles.h \
 	src/nbody/rehearsal.c \
+	src/nbody/remote_sums.c \
 	src/nbody/render.c \
+	src/nbody/roll.c \
+	src/nbody/roll.h \
+	src/nbody/sharing.c \
+	src/nbody/sharing.h \
 	src/nbody/smoothing.c \
 	src/nbody/smoothing.h \
 	src/nbody/sphere.c \
 	src/nbody/sphere.h \
 	src/nbody/structure.c \
 	src/nbody/structure.h \
+	src/nbody/territory.h \
 	src/nbody/tree.c \
 	src/nbody/write.c \
+	src/nbody/zones.c \
+	src/nbody/zones.h \
 	src/vegetation/diagnose.c \
 	src/vegetation/grow.c \
 	src/vegetation/init.c \
@@ -192,18 +219,21 @@ libtreefall_a_SOURCES = \
 	kernels/physics/bog.h \
 	kernels/physics/bog_kernels.h \
 	kernels/physics/bog_sums.h \
+	kernels/physics/essential.h \
 	kernels/physics/exact.h \
 	kernels/physics/external.h \
 	kernels/physics/frame.h \
 	kernels/physics/interactions.h \
 	kernels/physics/keys.h \
 	kernels/physics/lanes.h \
+	kernels/physics/migration.h \
 	kernels/physics/moments.h \
 	kernels/physics/motion.h \
 	kernels/physics/nbody_data.h \
 	kernels/physics/nbody_kernels.h \
 	kernels/physics/opening.h \
 	kernels/physics/portable.h \
+	kernels/physics/sharing_kernels.h \
 	kernels/physics/softening.h \
 	kernels/physics/split.h \
 	kernels/physics/table.h \
@@ -218,11 +248,16 @@ libtreefall_a_SOURCES = \
 	kernels/cpu/moments.c \
 	kernels/cpu/motion.c \
 	kernels/cpu/select.c \
+	kernels/cpu/sharing.c \
 	kernels/cpu/sort.c \
 	kernels/cpu/split.c \
 	kernels/cpu/table.c \
 	kernels/cpu/walk.h \
 	kernels/cuda/cuda.h
+
+if MPI
+libtreefall_a_SOURCES += src/base/mpi.c
+endif
 
 # The CPU's inner loops, once for each instruction set.
 SIMD_SOURCES = kernels/cpu/all_pairs.c kernels/cpu/exact.c kernels/cpu/grow_32.c kernels/cpu/grow_64.c \
@@ -257,6 +292,7 @@ libtreefall_a_SOURCES += \
 	kernels/cuda/moments.cu \
 	kernels/cuda/motion.cu \
 	kernels/cuda/select.cu \
+	kernels/cuda/sharing.cu \
 	kernels/cuda/sort.cu \
 	kernels/cuda/split.cu \
 	kernels/cuda/table.cu \

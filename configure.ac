@@ -26,6 +26,7 @@ TF_CHECK_LIBRARY([YAML], [yaml-0.1], [yaml.h], [yaml], [yaml_parser_initialize],
 TF_CHECK_LIBRARY([PNG], [libpng], [png.h], [png], [png_image_write_to_memory], [],
   [AC_MSG_ERROR([libpng 1.6.22 or later was not found. Install libpng-dev (Debian, Ubuntu), libpng-devel (Fedora, RHEL) or libpng (conda).])])
 TF_CHECK_CUDA
+TF_CHECK_MPI
 
 dnl The CPU's inner loops are compiled once for each instruction set, and chosen when the program runs.
 AS_CASE([$host_cpu], [x86_64], [x86_simd=yes], [x86_simd=no])
@@ -52,4 +53,4 @@ AM_CONDITIONAL([PYTEST], [test "$PYTHON" != no])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-AC_MSG_NOTICE([treefall will be built $cuda_summary])
+AC_MSG_NOTICE([treefall will be built $cuda_summary, and $mpi_summary])

@@ -29,6 +29,7 @@ CONFINED = {
     r"hdf5\.h|H5\w*\.h|src/io/h5_internal\.h": "src/io/h5",
     r"yaml\.h": "src/io/yaml.c",
     r"png\.h": "src/io/picture.c",
+    r"mpi(-ext)?\.h": "src/base/mpi.c",
 }
 
 HANDLE = r"\b(cuda\w+_t|CU(stream|event|context|module))\b"

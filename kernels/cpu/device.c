@@ -75,7 +75,7 @@ static tf_status switch_timer(tf_device *device, int timer, tf_error *error)
     return TF_OK;
 }
 
-static tf_status settle_timers(tf_device *device, tf_error *error)
+static tf_status settle(tf_device *device, tf_error *error)
 {
     return TF_OK;
 }
@@ -88,12 +88,14 @@ static const tf_device_ops ops = {
     .fill = fill,
     .upload = copy,
     .download = copy,
+    .copy = copy,
+    .settle = settle,
     .open_staging = open_staging,
     .close_staging = close_staging,
     .stage = stage,
     .await_staging = await_staging,
     .switch_timer = switch_timer,
-    .settle_timers = settle_timers,
+    .settle_timers = settle,
 };
 
 tf_status tf_cpu_open(int threads, tf_device **device, tf_error *error)

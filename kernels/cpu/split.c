@@ -82,7 +82,7 @@ tf_status tf_cpu_list_groups(tf_device *device, const tf_tree *tree, const tf_tr
             i += sizeof eight - 1;
         else if (tree->marks[i] != TF_NO_MARK)
             tree->group_begin[group++] = (uint32_t)i;
-        if (tree->marks[i] == TF_REGION_MARK && region <= tf_most_regions(tree->count))
+        if (tree->marks[i] == TF_REGION_MARK && region <= tree->most_regions)
             tree->region_begin[region++] = (uint32_t)i;
     }
     return TF_OK;

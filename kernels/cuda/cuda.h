@@ -4,15 +4,18 @@
 
 #include "kernels/physics/bog_kernels.h"
 #include "kernels/physics/nbody_kernels.h"
+#include "kernels/physics/sharing_kernels.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* Takes the first GPU that CUDA_VISIBLE_DEVICES allows. Without a usable one, the message says why not. */
-TF_STATUS tf_cuda_open(tf_device **device, tf_error *error);
+/* Counts round and round the GPUs that CUDA_VISIBLE_DEVICES allows, from 0 to `number`. Without a usable one,
+ * the message says why not. */
+TF_STATUS tf_cuda_open(int number, tf_device **device, tf_error *error);
 
 extern const tf_nbody_kernels tf_cuda_nbody_kernels;
+extern const tf_sharing_kernels tf_cuda_sharing_kernels;
 extern const tf_bog_kernels tf_cuda_bog_kernels;
 
 #ifdef __cplusplus

@@ -47,11 +47,21 @@ tf_status fill(tf_device *device, void *to, int byte, size_t bytes, tf_error *er
     return tf_check(cudaMemsetAsync(to, byte, bytes, tf_stream(device)), "filling memory", error);
 }
 
+tf_status copy(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error)
+{
+    return tf_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, tf_stream(device)), "computing",
+                    error);
+}
+
+tf_status settle(tf_device *device, tf_error *error)
+{
+    return tf_check(cudaStreamSynchronize(tf_stream(device)), "computing", error);
+}
+
 tf_status copy_and_wait(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error)
 {
-    TF_TRY(
-        tf_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, tf_stream(device)), "computing", error));
-    return tf_check(cudaStreamSynchronize(tf_stream(device)), "computing", error);
+    TF_TRY(copy(device, to, from, bytes, error));
+    return settle(device, error);
 }
 
 cudaEvent_t arrival_of(const tf_staging *staging)
@@ -86,8 +96,10 @@ tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *fr
     return tf_check(cudaEventRecord(arrival_of(to), tf_stream(device)), "copying output", error);
 }
 
-tf_status await_staging(tf_device *, const tf_staging *staging, tf_error *error)
+/* Each thread chooses its GPU anew, and would otherwise take memory on the first. */
+tf_status await_staging(tf_device *device, const tf_staging *staging, tf_error *error)
 {
+    TF_TRY(tf_check(cudaSetDevice(tf_cuda(device)->number), "copying output", error));
     return tf_check(cudaEventSynchronize(arrival_of(staging)), "computing", error);
 }
 
@@ -128,6 +140,8 @@ constexpr tf_device_ops ops = {
     .fill = fill,
     .upload = copy_and_wait,
     .download = copy_and_wait,
+    .copy = copy,
+    .settle = settle,
     .open_staging = open_staging,
     .close_staging = close_staging,
     .stage = stage,
@@ -137,7 +151,7 @@ constexpr tf_device_ops ops = {
 };
 
 /* CUDA calls a missing driver an insufficient one, which sends people the wrong way. */
-tf_status find_gpu(cudaDeviceProp *properties, tf_error *error)
+tf_status find_gpu(int *number, cudaDeviceProp *properties, tf_error *error)
 {
     int driver = 0, count = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
@@ -150,7 +164,9 @@ tf_status find_gpu(cudaDeviceProp *properties, tf_error *error)
     if (result == cudaErrorNoDevice)
         return TF_FAIL(error, "no GPU is visible (see nvidia-smi and CUDA_VISIBLE_DEVICES)");
     TF_TRY(tf_check(result, "starting", error));
-    TF_TRY(tf_check(cudaGetDeviceProperties(properties, 0), "starting", error));
+    *number %= count;
+    TF_TRY(tf_check(cudaSetDevice(*number), "starting", error));
+    TF_TRY(tf_check(cudaGetDeviceProperties(properties, *number), "starting", error));
 
     cudaFuncAttributes attributes;
     const cudaError_t loaded = cudaFuncGetAttributes(&attributes, probe);
@@ -172,15 +188,16 @@ tf_status create_handles(tf_cuda_device *gpu, tf_error *error)
 
 } // namespace
 
-tf_status tf_cuda_open(tf_device **device, tf_error *error)
+tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
 {
     cudaDeviceProp properties;
-    TF_TRY(find_gpu(&properties, error));
+    TF_TRY(find_gpu(&number, &properties, error));
     auto *gpu = static_cast<tf_cuda_device *>(calloc(1, sizeof(tf_cuda_device)));
     if (!gpu)
         return TF_OUT_OF_MEMORY(error);
     gpu->base.ops = &ops;
     gpu->base.backend = TF_BACKEND_CUDA;
+    gpu->number = number;
     gpu->multiprocessors = properties.multiProcessorCount;
     snprintf(gpu->base.name, sizeof gpu->base.name, "GPU (%s)", properties.name);
     const tf_status status = create_handles(gpu, error);

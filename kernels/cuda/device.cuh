@@ -13,7 +13,7 @@ constexpr unsigned TF_WHOLE_WARP = 0xffffffffU;
 struct tf_cuda_device {
     tf_device base;
     cudaStream_t stream;
-    int multiprocessors;
+    int number, multiprocessors;
 
     /* A ring of timer switches. Those from `settled` to `recorded` are not yet in base.seconds. */
     cudaEvent_t events[TF_TIMER_EVENTS];

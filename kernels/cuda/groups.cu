@@ -28,7 +28,7 @@ tf_status tf_cuda_list_groups(tf_device *device, const tf_tree *tree, const tf_t
                                           tf_stream(device));
     }));
     /* More regions than are kept go by way of a larger array, which the sort has finished with. */
-    const uint32_t most = tf_most_regions(tree->count);
+    const uint32_t most = tree->most_regions;
     uint32_t *all =
         counts->regions <= most ? tree->region_begin : reinterpret_cast<uint32_t *>(tree->spare_keys);
     TF_TRY(tf_run_cub(tree, "listing regions", error, [&](void *storage, size_t &bytes) {

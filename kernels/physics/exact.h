@@ -28,10 +28,4 @@ TF_INLINE void tf_exact_pair(tf_kernel kernel, double softening, double square, 
     *mass_psi = mass > 0 ? mass * psi : 0;
 }
 
-TF_INLINE bool tf_field_is_finite(const tf_field *field)
-{
-    return isfinite(field->acceleration[0]) && isfinite(field->acceleration[1]) &&
-           isfinite(field->acceleration[2]) && isfinite(field->potential);
-}
-
 #endif

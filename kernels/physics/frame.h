@@ -53,7 +53,9 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
     const double side = tf_longest_side(box);
     double length = side + frame.softening;
     if (length == 0) /* an unsoftened point has no scale of its own */
-        length = walk->sources.cells[0].radius + fabs(walk->sources.cells[0].centre[0] - box->low[0]);
+        length = walk->sources.point_length > 0
+                     ? walk->sources.point_length
+                     : walk->sources.cells[0].radius + fabs(walk->sources.cells[0].centre[0] - box->low[0]);
     frame.per_length = 1 / length;
     frame.per_mass = 1 / walk->sources.mass_unit;
     /* Tight pairs pull hard on each other, but must still feel the rest, so the depth of the potential is a

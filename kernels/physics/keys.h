@@ -57,8 +57,8 @@ TF_INLINE uint64_t tf_morton_key(const tf_body *body, const tf_box *box, int lev
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
         const double place = (body->position[a] - box->low[a]) / side * cells;
-        /* The far face belongs to the last cell, and so does the 0/0 of a box without extent. */
-        key = key << 1 | tf_spread_bits((uint32_t)(place < cells ? place : cells - 1));
+        /* What lies outside belongs to the nearest cell, and the 0/0 of a box without extent to the last. */
+        key = key << 1 | tf_spread_bits((uint32_t)(place < cells ? TF_MAX(place, 0.0) : cells - 1));
     }
     return key;
 }
@@ -66,7 +66,7 @@ TF_INLINE uint64_t tf_morton_key(const tf_body *body, const tf_box *box, int lev
 TF_INLINE uint64_t tf_first_key(const tf_tree *tree, uint32_t row)
 {
     return (uint64_t)tf_species_of(&tree->species, row) << 3 * TF_KEY_LEVELS |
-           tf_morton_key(&tree->rows[row], &tree->report->box, TF_KEY_LEVELS);
+           tf_morton_key(&tree->rows[row], tree->has_grid ? &tree->grid : &tree->report->box, TF_KEY_LEVELS);
 }
 
 /* The first index in [begin, end) whose key is at least `key`, or end. */

@@ -1,7 +1,8 @@
 /* The data that the N-body stages and both back ends share. Pointers lead to device memory.
  *
- * Bodies stay in their rows, ordered by type and ID, for the whole run. The tree holds a copy in its own
- * order. A body and the field at it take 32 bytes each: one memory sector, however they are permuted. */
+ * Rows are in order of type and ID, and change only when bodies move between ranks. The tree holds a copy in
+ * its own order. A body and the field at it take 32 bytes each: one memory sector, however they are permuted.
+ */
 #ifndef TF_PHYSICS_NBODY_DATA_H
 #define TF_PHYSICS_NBODY_DATA_H
 
@@ -27,6 +28,20 @@ typedef struct tf_field {
     alignas(16) double acceleration[3];
     double potential; /* per unit mass */
 } tf_field;
+
+TF_INLINE void tf_add_field(tf_field *sum, const tf_field *more)
+{
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        sum->acceleration[a] += more->acceleration[a];
+    sum->potential += more->potential;
+}
+
+TF_INLINE bool tf_field_is_finite(const tf_field *field)
+{
+    return isfinite(field->acceleration[0]) && isfinite(field->acceleration[1]) &&
+           isfinite(field->acceleration[2]) && isfinite(field->potential);
+}
 
 typedef enum tf_kernel { TF_KERNEL_PLUMMER, TF_KERNEL_SPLINE } tf_kernel;
 
@@ -82,9 +97,12 @@ enum tf_mark { TF_NO_MARK, TF_GROUP_MARK, TF_REGION_MARK };
 typedef struct tf_tree {
     uint32_t count, cell_capacity;
     uint32_t group_bodies; /* the most in a group: from TF_LEAF_BODIES to TF_GROUP_BODIES */
+    uint32_t most_regions; /* that are listed */
     tf_species species;
     double mass_unit;
     const tf_body *rows;
+    bool has_grid;
+    tf_box grid; /* for the keys, instead of the bodies' own box */
 
     uint32_t *order; /* the row of each body in tree order */
     tf_body *bodies; /* in tree order */
@@ -107,9 +125,10 @@ typedef struct tf_tree {
 typedef struct tf_sources {
     const tf_body *bodies;
     tf_species species;
-    const tf_cell *cells; /* these three are for the walk alone */
+    const tf_cell *cells; /* these four are for the walk alone */
     uint32_t depth;
     double mass_unit;
+    double point_length; /* for the frame of an unsoftened point; 0: the first root gives one */
 } tf_sources;
 
 /* The bodies that feel it. If `bodies` is the sources' own array, no body acts on itself. */

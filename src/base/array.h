@@ -14,6 +14,25 @@ typedef struct tf_array {
     void *data;
 } tf_array;
 
+/* Some consecutive rows. */
+typedef struct tf_window {
+    size_t first, count;
+} tf_window;
+
+/* One of so many shares, which differ by at most one row. */
+static inline tf_window tf_share(size_t rows, int share, int shares)
+{
+    const size_t k = (size_t)share, each = rows / (size_t)shares, spare = rows % (size_t)shares;
+    return (tf_window){k * each + (k < spare ? k : spare), each + (k < spare)};
+}
+
+static inline tf_window tf_overlap(tf_window a, tf_window b)
+{
+    const size_t first = a.first > b.first ? a.first : b.first,
+                 end = a.first + a.count < b.first + b.count ? a.first + a.count : b.first + b.count;
+    return (tf_window){first, end > first ? end - first : 0};
+}
+
 static inline size_t tf_type_bytes(tf_type type)
 {
     return type == TF_FLOAT64 || type == TF_INT64 || type == TF_UINT64 ? 8 : type == TF_UINT8 ? 1 : 4;
@@ -24,9 +43,14 @@ static inline size_t tf_row_values(const tf_array *array)
     return array->columns > 0 ? array->columns : 1;
 }
 
+static inline size_t tf_row_bytes(const tf_array *packed)
+{
+    return tf_row_values(packed) * tf_type_bytes(packed->type);
+}
+
 static inline size_t tf_array_bytes(const tf_array *packed)
 {
-    return packed->rows * tf_row_values(packed) * tf_type_bytes(packed->type);
+    return packed->rows * tf_row_bytes(packed);
 }
 
 #endif

@@ -34,6 +34,10 @@ typedef struct tf_device_ops {
     tf_status (*upload)(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error);
     /* Waits for all earlier work, and reports its faults. */
     tf_status (*download)(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error);
+    /* Within the device, or between it and staging. */
+    tf_status (*copy)(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error);
+    /* Waits for all earlier work. */
+    tf_status (*settle)(tf_device *device, tf_error *error);
 
     tf_status (*open_staging)(tf_device *device, tf_staging *staging, size_t bytes, tf_error *error);
     void (*close_staging)(tf_device *device, tf_staging *staging);
@@ -53,6 +57,7 @@ enum { TF_DEVICE_ALIGNMENT = 256 };
 struct tf_device {
     const tf_device_ops *ops;
     tf_backend backend;
+    struct tf_team *team; /* the ranks whose devices work with this one; NULL if there are none */
     char name[320];
     double seconds[TF_MAX_TIMERS];
 };

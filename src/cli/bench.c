@@ -43,7 +43,7 @@ static tf_status print_table(tf_device *device, int bodies, tf_error *error)
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
     tf_device *device = NULL;
-    TF_TRY(tf_open_device(arguments->backend, arguments->threads, &(tf_log){0}, &device, error));
+    TF_TRY(tf_open_device(arguments->backend, arguments->threads, NULL, &(tf_log){0}, &device, error));
     const int usual = device->backend == TF_BACKEND_CUDA ? 1 << 22 : 1 << 17;
     const tf_status status = print_table(device, arguments->bodies > 0 ? arguments->bodies : usual, error);
     device->ops->close(device);

@@ -24,7 +24,9 @@ tf_status tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan
 {
     tf_console console;
     tf_pipeline pipeline = {0};
-    tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, false)};
+    tf_run run = {.pipeline = &pipeline,
+                  .log = tf_console_open(&console, false),
+                  .ranks = arguments->ranks > 0 ? arguments->ranks : 1};
     tf_status status = tf_load_pipeline(&pipeline, arguments, error);
     if (status == TF_OK && in_directory)
         status = tf_directory_inspect(&run.directory, pipeline.settings.output, error);

@@ -11,7 +11,7 @@ typedef struct tf_arguments {
     const char *output;
     const char *overrides[TF_MAX_REPEATS + 1];
     tf_backend backend;
-    int threads, bodies;
+    int threads, bodies, ranks;
     double max_walltime;
     bool fresh, quiet, json, help;
     const char *columns;
@@ -53,6 +53,7 @@ const tf_flag *tf_next_flag(const tf_command *command, const tf_flag *flag);
 
 /* To standard output, unless making the text failed. */
 TF_STATUS tf_print(const tf_text *text, tf_error *error);
+void tf_print_error(const tf_error *error);
 
 /* argv[0] is the command's name. */
 TF_STATUS tf_parse_arguments(const tf_command *command, int argc, char **argv, tf_arguments *arguments,

@@ -19,7 +19,7 @@ void tf_console_clear(tf_console *console)
 static void say(void *context, tf_level level, const char *message)
 {
     tf_console *console = context;
-    if (console->is_quiet && level == TF_NOTE)
+    if (level == TF_NOTE ? console->is_quiet : console->is_silent)
         return;
     tf_console_clear(console);
     fprintf(stderr, "%s%s\n", level == TF_WARNING ? "warning: " : "", message);

@@ -5,7 +5,8 @@
 #include "src/engine/run.h"
 
 typedef struct tf_console {
-    bool is_quiet, is_terminal, shows_bar, is_stepping;
+    bool is_quiet, is_silent; /* the second holds back warnings too: one rank speaks for all */
+    bool is_terminal, shows_bar, is_stepping;
     double first_step, first_seconds, next_seconds;
 } tf_console;
 

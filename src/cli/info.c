@@ -21,7 +21,7 @@ static void describe_progress(const tf_clock *clock, const char *label, tf_descr
 static tf_status read_checkpoint(const char *path, tf_clock *clock, bool *is_damaged, tf_error *error)
 {
     tf_h5 file;
-    TF_TRY(tf_checkpoint_verify(&file, path, is_damaged, error));
+    TF_TRY(tf_checkpoint_verify(&file, path, NULL, is_damaged, error));
     tf_checkpoint_read_clock(&file, clock);
     return tf_h5_close(&file);
 }

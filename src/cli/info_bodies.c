@@ -53,8 +53,11 @@ static tf_status read_for_totals(const tf_input *input, tf_particle_header *head
         count[type] = (int64_t)header->count[type];
     tf_assembly assembly = {0};
     tf_status status = tf_assembly_open(&assembly, count, error);
+    tf_portion portions[TF_TYPES];
+    for (int type = 0; type < TF_TYPES; type++)
+        portions[type] = tf_all_of(assembly.of_type[type]);
     if (status == TF_OK)
-        status = tf_read_particles(input, header, assembly.of_type, error);
+        status = tf_read_particles(input, header, portions, error);
     if (status == TF_OK)
         describe_totals(assembly.all, d);
     tf_assembly_free(&assembly);

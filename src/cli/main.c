@@ -21,6 +21,11 @@ tf_status tf_print(const tf_text *text, tf_error *error)
     return TF_OK;
 }
 
+void tf_print_error(const tf_error *error)
+{
+    fprintf(stderr, "treefall: %s\n", error->message);
+}
+
 static void print_commands(FILE *stream)
 {
     fprintf(stream, "usage: treefall COMMAND ...\n\n");
@@ -39,7 +44,7 @@ static tf_status dispatch(int argc, char **argv, tf_error *error)
         return TF_OK;
     }
     if (strcmp(argv[0], "--version") == 0) {
-        printf("%s (%s)\n", PACKAGE_STRING, TF_CUDA_SUMMARY);
+        printf("%s (%s, %s)\n", PACKAGE_STRING, TF_CUDA_SUMMARY, TF_MPI_SUMMARY);
         return TF_OK;
     }
     tf_nearest nearest = {.word = argv[0]};
@@ -68,7 +73,7 @@ int main(int argc, char **argv)
     tf_status status = dispatch(argc - 1, argv + 1, &error);
     if (status == TF_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = TF_FAIL_ERRNO(&error, "cannot write to standard output");
-    if (status != TF_OK)
-        fprintf(stderr, "treefall: %s\n", error.message);
+    if (status != TF_OK && *error.message) /* a run on several ranks has spoken already */
+        tf_print_error(&error);
     return (int)status;
 }

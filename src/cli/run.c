@@ -1,5 +1,5 @@
 /* treefall run */
-#include <omp.h>
+
 #include <signal.h>
 
 #include "src/base/host.h"
@@ -26,37 +26,51 @@ static void catch_signals(void)
     signal(SIGPIPE, SIG_IGN); /* losing the log is no reason to lose the run */
 }
 
-static tf_status run_on_device(tf_pipeline *pipeline, const tf_arguments *arguments, double deadline,
-                               tf_error *error)
+static tf_status run_on_device(tf_run *run, const tf_arguments *arguments, tf_console *console,
+                               double deadline, tf_error *error)
 {
-    tf_console console;
-    tf_run run = {.pipeline = pipeline, .log = tf_console_open(&console, arguments->quiet)};
-    tf_device *device = NULL;
-    if (arguments->threads > 0)
-        omp_set_num_threads(arguments->threads); /* for the host's own loops too */
-    TF_TRY(tf_open_device(arguments->backend, arguments->threads, &run.log, &device, error));
+    TF_TRY(tf_load_pipeline(run->pipeline, arguments, error));
+    TF_TRY(tf_open_device(arguments->backend, arguments->threads, run->team, &run->log, &run->device, error));
     const tf_run_controls controls = {.fresh = arguments->fresh,
                                       .stop = {&arrived_signal, deadline},
                                       .on_step = tf_console_progress,
-                                      .context = &console};
-    const tf_status status = tf_run_execute(&run, device, &controls, error);
-    tf_console_clear(&console);
-    if ((status == TF_OK && !run.is_complete) || status == TF_STOPPED)
-        tf_console_timings(&console, &run);
-    tf_run_free(&run);
-    device->ops->close(device);
-    return status;
+                                      .context = console};
+    return tf_run_execute(run, run->device, &controls, error);
+}
+
+/* A launcher kills all ranks once one has left with a failure, so the message must be out before any does. */
+static void leave_team(tf_team *team, tf_status status, tf_error *error)
+{
+    if (!team)
+        return;
+    if (status != TF_OK && team->rank == 0)
+        tf_print_error(error);
+    *error->message = '\0';
+    tf_team_close(team);
 }
 
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
     catch_signals();
     const double deadline = tf_deadline(tf_wall_seconds(), arguments->max_walltime);
+    tf_console console;
     tf_pipeline pipeline = {0};
-    tf_status status = tf_load_pipeline(&pipeline, arguments, error);
+    tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, arguments->quiet)};
+    tf_status status = tf_team_open(&run.team, &run.log, error);
+    run.ranks = tf_ranks(run.team);
+    if (tf_rank(run.team) > 0)
+        console.is_quiet = console.is_silent = true;
     if (status == TF_OK)
-        status = run_on_device(&pipeline, arguments, deadline, error);
+        status = run_on_device(&run, arguments, &console, deadline, error);
+    status = tf_run_conclude(&run, status, error);
+    tf_console_clear(&console);
+    if ((status == TF_OK && !run.is_complete) || status == TF_STOPPED)
+        tf_console_timings(&console, &run);
+    tf_run_free(&run);
+    if (run.device)
+        run.device->ops->close(run.device);
     tf_pipeline_free(&pipeline);
+    leave_team(run.team, status, error);
     return status;
 }
 

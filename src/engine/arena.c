@@ -98,6 +98,14 @@ tf_status tf_arena_regrow(tf_arena *arena, const void *pointer, size_t bytes, tf
     return TF_FAIL(error, "cannot regrow a field that was never declared");
 }
 
+tf_status tf_arena_reserve(tf_arena *arena, const void *pointer, size_t bytes, tf_error *error)
+{
+    TF_EACH_FIELD (field, arena)
+        if (field->pointer == pointer && field->bytes >= bytes)
+            return TF_OK;
+    return tf_arena_regrow(arena, pointer, bytes + bytes / 4, error);
+}
+
 tf_status tf_arena_spoil_scratch(tf_arena *arena, tf_error *error)
 {
     TF_EACH_FIELD (field, arena)

@@ -72,6 +72,9 @@ TF_STATUS tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error)
 /* Gives a field that outgrew its estimate new memory. Its contents are lost. */
 TF_STATUS tf_arena_regrow(tf_arena *arena, const void *pointer, size_t bytes, tf_error *error);
 
+/* The same, with room to spare, but only if the field is smaller than that. */
+TF_STATUS tf_arena_reserve(tf_arena *arena, const void *pointer, size_t bytes, tf_error *error);
+
 /* Fills all scratch with NaN, so that a stage that relies on it shows. */
 TF_STATUS tf_arena_spoil_scratch(tf_arena *arena, tf_error *error);
 

@@ -1,6 +1,8 @@
 #include "src/engine/backend.h"
 
+#include <omp.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/cuda.h"
@@ -17,11 +19,11 @@ static bool slurm_gave_a_gpu(void)
     return count && strtol(count, NULL, 10) > 0;
 }
 
-tf_status tf_open_device(tf_backend backend, int threads, const tf_log *log, tf_device **device,
-                         tf_error *error)
+static tf_status open_one(tf_backend backend, int threads, int gpu, const tf_log *log, tf_device **device,
+                          tf_error *error)
 {
     tf_error no_gpu = {""};
-    if (backend != TF_BACKEND_CPU && tf_cuda_open(device, &no_gpu) == TF_OK) {
+    if (backend != TF_BACKEND_CPU && tf_cuda_open(gpu, device, &no_gpu) == TF_OK) {
         tf_say(log, TF_NOTE, "running on the %s", (*device)->name);
         return TF_OK;
     }
@@ -35,5 +37,35 @@ tf_status tf_open_device(tf_backend backend, int threads, const tf_log *log, tf_
     TF_TRY(tf_cpu_open(threads, device, error));
     tf_say(log, TF_NOTE, "running on the %s%s%s", (*device)->name, *no_gpu.message ? ", since " : "",
            no_gpu.message);
+    return TF_OK;
+}
+
+/* Ranks that no launcher has bound to cores would each take them all. */
+static int fair_threads(const tf_team *team)
+{
+    const int cores = (int)sysconf(_SC_NPROCESSORS_ONLN) / team->node_size;
+    return getenv("OMP_NUM_THREADS") ? omp_get_max_threads()
+                                     : TF_MAX(TF_MIN(omp_get_max_threads(), cores), 1);
+}
+
+tf_status tf_open_device(tf_backend backend, int threads, tf_team *team, const tf_log *log,
+                         tf_device **device, tf_error *error)
+{
+    threads = threads == 0 && team ? fair_threads(team) : threads;
+    if (threads > 0)
+        omp_set_num_threads(threads); /* for the host's own loops too */
+    TF_TRY(open_one(backend, threads, team ? team->node_rank : 0, log, device, error));
+    if (!team)
+        return TF_OK;
+    (*device)->team = team;
+    int64_t gpus = (*device)->backend == TF_BACKEND_CUDA;
+    TF_TRY(tf_team_reduce(team, TF_SUM, &gpus, 1, error));
+    if (gpus > 0 && gpus < team->size)
+        return TF_FAIL(error, "only %d of the %d ranks have a GPU. Give each one, or pass --backend cpu",
+                       (int)gpus, team->size);
+    tf_say(log, TF_NOTE, "%d ranks share the run, %d of them on this node%s", team->size, team->node_size,
+           gpus == 0                   ? ""
+           : team->takes_device_memory ? "; MPI is CUDA-aware"
+                                       : "; MPI goes through pinned memory");
     return TF_OK;
 }

@@ -54,53 +54,111 @@ void tf_keep_since(tf_run *run, int version, const char *owner, const char *name
         tf_keep(run, owner, name, value, NULL);
 }
 
+void tf_keep_for_ranks(tf_run *run, const char *owner, const char *name, tf_array value)
+{
+    const bool fits =
+        !run->checkpoints.is_resuming || tf_checkpoint_ranks(&run->checkpoints.resumed) == run->ranks;
+    tf_keep_since(run, fits ? 0 : INT_MAX, owner, name, value);
+}
+
+size_t tf_whole_rows(const tf_run *run, const tf_arena_field *field)
+{
+    return run->ranks > 1 ? run->rows.total : field->shape.rows;
+}
+
+static tf_array share_of(const tf_run *run, const tf_arena_field *field, void *data)
+{
+    return (tf_array){field->shape.type,
+                      tf_share(tf_whole_rows(run, field), tf_rank(run->team), run->ranks).count,
+                      field->shape.columns, .data = data};
+}
+
+static size_t room_for(const tf_run *run, const tf_arena_field *field)
+{
+    const tf_array share = share_of(run, field, NULL);
+    return tf_aligned(tf_array_bytes(&share));
+}
+
 size_t tf_checkpoint_bytes(const tf_run *run)
 {
     size_t bytes = 0;
     EACH_PERSISTENT (field, run)
-        bytes += tf_aligned(field->bytes);
+        bytes += room_for(run, field);
     for (size_t k = 0; k < run->checkpoints.kept_count && k < TF_MAX_KEPT; k++)
         bytes += tf_aligned(tf_array_bytes(&run->checkpoints.kept[k].value));
     return bytes;
 }
 
 /* A checkpoint of a ruined state would push out the good ones. */
-static tf_status check_finite(const tf_arena_field *field, const void *values, tf_error *error)
+static tf_status check_finite(const tf_run *run, const tf_arena_field *field, tf_array values,
+                              tf_error *error)
 {
-    const tf_type type = field->shape.type;
-    for (size_t k = 0; (type == TF_FLOAT64 || type == TF_FLOAT32) && k < field->bytes / tf_type_bytes(type);
-         k++)
-        if (!isfinite(type == TF_FLOAT64 ? ((const double *)values)[k] : ((const float *)values)[k]))
+    const tf_type type = values.type;
+    const size_t first = tf_own_share(run->team, tf_whole_rows(run, field)).first,
+                 columns = tf_row_values(&values);
+    for (size_t k = 0; (type == TF_FLOAT64 || type == TF_FLOAT32) && k < values.rows * columns; k++)
+        if (!isfinite(type == TF_FLOAT64 ? ((const double *)values.data)[k]
+                                         : ((const float *)values.data)[k]))
             return TF_FAIL(error, "row %zu of '%s' is not finite, so no checkpoint is written",
-                           k / tf_row_values(&field->shape), field->name);
+                           first + k / columns, field->name);
     return TF_OK;
+}
+
+static void write_fields(tf_h5 *file, const tf_run *run)
+{
+    char *data = run->checkpoints.staging.data;
+    EACH_PERSISTENT (field, run) {
+        const tf_array values = share_of(run, field, data);
+        if (values.rows > 0)
+            tf_h5_write(file, tf_field_name(field->name).text, values, values.type);
+        data += room_for(run, field);
+    }
 }
 
 static tf_status write_file(tf_run *run, const char *path, tf_error *error)
 {
     const tf_checkpoints *self = &run->checkpoints;
-    char *data = self->staging.data;
-    EACH_PERSISTENT (field, run) {
-        TF_TRY(check_finite(field, data, error));
-        data += tf_aligned(field->bytes);
-    }
     tf_h5 file;
     tf_h5_create(&file, path, true, error);
     tf_h5_set_number(&file, TF_CHECKPOINT_GROUP, "format_version", TF_INT32, TF_CHECKPOINT_FORMAT_VERSION);
+    tf_h5_set_number(&file, TF_CHECKPOINT_GROUP, "ranks", TF_INT32, run->ranks);
     tf_h5_set_text(&file, TF_CHECKPOINT_GROUP, "version", PACKAGE_VERSION);
     tf_h5_set_text(&file, TF_CHECKPOINT_GROUP, "device", run->device->name);
     tf_h5_write_text(&file, TF_CHECKPOINT_PIPELINE, run->resolved.data);
     for (const tf_kept *kept = self->kept; kept < self->kept + self->kept_count; kept++)
         tf_h5_write(&file, kept->name.text, kept->copy, kept->copy.type);
-    data = self->staging.data;
-    EACH_PERSISTENT (field, run) {
-        const tf_dataset_name name = tf_field_name(field->name);
-        tf_array values = field->shape;
-        values.data = data;
-        tf_h5_write(&file, name.text, values, values.type);
-        data += tf_aligned(field->bytes);
+    if (run->team) {
+        EACH_PERSISTENT (field, run)
+            tf_h5_join(&file, tf_field_name(field->name).text,
+                       (tf_array){field->shape.type, run->rows.total, field->shape.columns}, run->ranks);
+    } else {
+        write_fields(&file, run);
     }
     return tf_h5_close(&file);
+}
+
+/* Checks this rank's rows, and where there are several ranks makes them safe in a part. */
+static tf_status write_part(void *context, tf_error *error)
+{
+    tf_run *run = context;
+    tf_checkpoints *self = &run->checkpoints;
+    TF_TRY(run->device->ops->await_staging(run->device, &self->staging, error));
+    TF_TRY(tf_directory_confirm(&run->directory, error));
+    char *data = self->staging.data;
+    EACH_PERSISTENT (field, run) {
+        TF_TRY(check_finite(run, field, share_of(run, field, data), error));
+        data += room_for(run, field);
+    }
+    if (!run->team)
+        return TF_OK;
+    tf_path part;
+    tf_h5 file;
+    TF_TRY(tf_prepare_part(&part, self->path.text, tf_rank(run->team), error));
+    tf_h5_create(&file, part.text, true, error);
+    tf_h5_set_number(&file, TF_CHECKPOINT_PART, "format_version", TF_INT32, TF_CHECKPOINT_FORMAT_VERSION);
+    write_fields(&file, run);
+    TF_TRY(tf_h5_close(&file));
+    return tf_sync_parts(self->path.text, error);
 }
 
 static tf_status prune(const tf_run *run, tf_error *error)
@@ -112,26 +170,22 @@ static tf_status prune(const tf_run *run, tf_error *error)
     return tf_remove_numbered(directory, &tf_checkpoint_names, 0, number, error);
 }
 
-/* The order is the protocol. A checkpoint vouches for all earlier output, so that becomes durable first, and
- * an older checkpoint goes only once this one is durable too. */
+/* The order is the protocol. A checkpoint vouches for its parts and all earlier output, so those become
+ * durable first, and an older checkpoint goes only once this one is durable too. */
 static tf_status write_checkpoint(void *context, tf_error *error)
 {
     tf_run *run = context;
     tf_checkpoints *self = &run->checkpoints;
     const char *directory = run->directory.path.text;
-    tf_path path;
-    TF_TRY(tf_numbered_path(&path, directory, &tf_checkpoint_names, self->number, error));
-    TF_TRY(run->device->ops->await_staging(run->device, &self->staging, error));
-    TF_TRY(tf_directory_confirm(&run->directory, error));
     for (size_t k = 0; k < run->series_count; k++)
         TF_TRY(tf_series_sync(run->series[k], error));
     TF_TRY(tf_sync(directory, error));
-    TF_TRY(write_file(run, path.text, error));
+    TF_TRY(write_file(run, self->path.text, error));
     TF_TRY(tf_sync(directory, error));
     TF_TRY(tf_directory_remove(&run->directory, TF_STARTING_FILE, error));
     TF_TRY(tf_directory_confirm(&run->directory, error));
     TF_TRY(prune(run, error));
-    self->number++;
+
     self->longest_seconds = fmax(self->longest_seconds, tf_wall_seconds() - self->last_moment);
     return TF_OK;
 }
@@ -142,7 +196,7 @@ tf_status tf_checkpoints_open(tf_run *run, tf_error *error)
     if (self->kept_count > TF_MAX_KEPT)
         return TF_REFUSE(error, "the stages keep %zu values, and the limit is %d", self->kept_count,
                          TF_MAX_KEPT);
-    self->job = (tf_job){.write = write_checkpoint, .context = run};
+    self->job = (tf_job){.write = write_part, .commit = write_checkpoint, .context = run};
     self->last_moment = tf_wall_seconds();
     return run->device->ops->open_staging(run->device, &self->staging, tf_checkpoint_bytes(run), error);
 }
@@ -175,11 +229,13 @@ tf_status tf_checkpoint_take(tf_run *run, tf_error *error)
     TF_TRY(tf_run_open_outputs(run, error));
     TF_TRY(tf_writer_await(&run->writer, &self->job, error));
     self->last_moment = tf_wall_seconds();
+    TF_TRY(
+        tf_numbered_path(&self->path, run->directory.path.text, &tf_checkpoint_names, self->number++, error));
     size_t offset = 0;
     EACH_PERSISTENT (field, run) {
-        TF_TRY(run->device->ops->stage(run->device, &self->staging, offset, tf_field_memory(field),
-                                       field->bytes, error));
-        offset += tf_aligned(field->bytes);
+        TF_TRY(tf_rows_stage(run, &self->staging, offset, tf_field_memory(field), tf_row_bytes(&field->shape),
+                             (tf_window){0, tf_whole_rows(run, field)}, error));
+        offset += room_for(run, field);
     }
     for (tf_kept *kept = self->kept; kept < self->kept + self->kept_count; kept++) {
         kept->copy = kept->value;

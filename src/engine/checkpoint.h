@@ -4,15 +4,17 @@
 #define TF_ENGINE_CHECKPOINT_H
 
 #include "src/base/device.h"
+#include "src/engine/arena.h"
 #include "src/engine/clock.h"
 #include "src/engine/stage.h"
 #include "src/engine/writer.h"
 #include "src/io/h5.h"
 
-enum { TF_CHECKPOINT_FORMAT_VERSION = 2, TF_MAX_KEPT = 512 };
+enum { TF_CHECKPOINT_FORMAT_VERSION = 3, TF_MAX_KEPT = 512 };
 
 #define TF_CHECKPOINT_GROUP "/Checkpoint"
 #define TF_CHECKPOINT_PIPELINE TF_CHECKPOINT_GROUP "/pipeline"
+#define TF_CHECKPOINT_PART "/CheckpointPart"
 
 extern const tf_numbered tf_checkpoint_names;
 
@@ -43,6 +45,7 @@ typedef struct tf_checkpoints {
     tf_job job;
     int timer;
     int64_t number;                 /* of the next one */
+    tf_path path;                   /* of the last one */
     double last_moment;             /* when the last one was taken, in wall seconds */
     _Atomic double longest_seconds; /* that one took to reach the disk; 0 until one has */
 } tf_checkpoints;
@@ -55,6 +58,10 @@ void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, c
 /* For a value that checkpoints have held since some format version. From an earlier one it stays as it is. */
 void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value);
 
+/* For a value that means something only to as many ranks as wrote it. On any other number it stays as it is.
+ */
+void tf_keep_for_ranks(tf_run *run, const char *owner, const char *name, tf_array value);
+
 #define TF_TYPE_OF(value) _Generic((value), double : TF_FLOAT64, int64_t : TF_INT64)
 #define TF_KEEP(run, owner, name, value)                                                                     \
     tf_keep(run, owner, name, (tf_array){TF_TYPE_OF(value), 1, .data = &(value)}, NULL)
@@ -63,7 +70,10 @@ void tf_keep_since(tf_run *run, int version, const char *owner, const char *name
 
 /* For the engine. */
 
-size_t tf_checkpoint_bytes(const tf_run *run);
+/* The rows of a persistent field, of which each rank writes and reads an equal share. */
+size_t tf_whole_rows(const tf_run *run, const tf_arena_field *field);
+
+size_t tf_checkpoint_bytes(const tf_run *run); /* of one rank */
 TF_STATUS tf_checkpoints_open(tf_run *run, tf_error *error);
 void tf_checkpoints_close(tf_run *run);
 
@@ -72,9 +82,12 @@ bool tf_checkpoint_is_due(tf_run *run);
 /* Copies the state, and leaves the rest to the writer. */
 TF_STATUS tf_checkpoint_take(tf_run *run, tf_error *error);
 
-/* Opens a checkpoint if every checksum in it holds. `*is_damaged` tells damage from other failures. */
-TF_STATUS tf_checkpoint_verify(tf_h5 *file, const char *path, bool *is_damaged, tf_error *error);
+/* Opens a checkpoint if every checksum in it holds. `*is_damaged` tells damage from other failures. The ranks
+ * share out its parts. */
+TF_STATUS tf_checkpoint_verify(tf_h5 *file, const char *path, tf_team *team, bool *is_damaged,
+                               tf_error *error);
 int tf_checkpoint_version(tf_h5 *file); /* 0 if it is no checkpoint */
+int tf_checkpoint_ranks(tf_h5 *file);   /* that wrote it */
 void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock);
 void tf_keep_clock(tf_run *run);
 

@@ -158,7 +158,7 @@ tf_status tf_directory_confirm(const tf_directory *directory, tf_error *error)
                    directory->path.text);
 }
 
-tf_status tf_directory_claim(tf_directory *directory, const char *path, const tf_log *log, tf_error *error)
+static tf_status claim(tf_directory *directory, const char *path, const tf_log *log, tf_error *error)
 {
     TF_TRY(tf_directory_inspect(directory, path, error));
     path = directory->path.text;
@@ -169,7 +169,7 @@ tf_status tf_directory_claim(tf_directory *directory, const char *path, const tf
     return holds_files(path, &directory->holds_run, error); /* a run may have ended there while we waited */
 }
 
-tf_status tf_directory_renew(tf_directory *directory, const tf_log *log, tf_error *error)
+static tf_status renew(tf_directory *directory, const tf_log *log, tf_error *error)
 {
     tf_path real, aside; /* a link to a scratch disk must keep leading there */
     if (!realpath(directory->path.text, real.text))
@@ -189,12 +189,47 @@ tf_status tf_directory_renew(tf_directory *directory, const tf_log *log, tf_erro
     return take_lock(directory, log, error);
 }
 
+/* The other ranks hold the lock file open without locking it, which is enough for tf_directory_confirm. */
+static tf_status follow_first_rank(tf_directory *directory, tf_team *team, tf_error *error)
+{
+    tf_directory first = *directory;
+    tf_path lock;
+    TF_TRY(tf_team_broadcast(team, 0, &first, sizeof first, error));
+    if (tf_rank(team) == 0)
+        return TF_OK;
+    tf_directory_release(directory);
+    *directory = (tf_directory){first.path, .holds_run = first.holds_run};
+    TF_TRY(tf_directory_file(directory, LOCK_FILE, &lock, error));
+    directory->lock = open(lock.text, O_RDONLY | O_CLOEXEC);
+    directory->has_lock_file = directory->lock >= 0;
+    return directory->has_lock_file
+               ? TF_OK
+               : TF_FAIL_ERRNO(error, "the run directory must be on a file system that all nodes share: %s",
+                               lock.text);
+}
+
+tf_status tf_directory_claim(tf_directory *directory, const char *path, tf_team *team, const tf_log *log,
+                             tf_error *error)
+{
+    if (tf_rank(team) == 0)
+        TF_TRY(claim(directory, path, log, error));
+    return follow_first_rank(directory, team, error);
+}
+
+tf_status tf_directory_renew(tf_directory *directory, tf_team *team, const tf_log *log, tf_error *error)
+{
+    if (tf_rank(team) == 0)
+        TF_TRY(renew(directory, log, error));
+    return follow_first_rank(directory, team, error);
+}
+
 void tf_directory_release(tf_directory *directory)
 {
     char *path = directory->path.text;
     tf_error ignored;
     bool is_used = true;
-    if (directory->has_lock_file && tf_directory_confirm(directory, &ignored) == TF_OK &&
+    if (directory->is_claimed && directory->has_lock_file &&
+        tf_directory_confirm(directory, &ignored) == TF_OK &&
         holds_files(path, &is_used, &ignored) == TF_OK && !is_used)
         directory->is_claimed = tf_directory_remove(directory, TF_STARTING_FILE, &ignored) == TF_OK &&
                                 tf_directory_remove(directory, LOCK_FILE, &ignored) == TF_OK;

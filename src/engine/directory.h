@@ -3,6 +3,7 @@
 #define TF_ENGINE_DIRECTORY_H
 
 #include "src/base/log.h"
+#include "src/base/team.h"
 #include "src/io/files.h"
 
 #define TF_RESOLVED_PIPELINE "pipeline.yaml"
@@ -31,11 +32,13 @@ TF_STATUS tf_directory_inspect(tf_directory *directory, const char *path, tf_err
 /* Fails if the path no longer leads to the directory that was claimed: another run may be there now. */
 TF_STATUS tf_directory_confirm(const tf_directory *directory, tf_error *error);
 
-/* Inspects, creates and locks the directory. Refuses one that is in use. */
-TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, const tf_log *log, tf_error *error);
+/* Inspects, creates and locks the directory. Refuses one that is in use. Rank 0 does so for all. */
+TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, tf_team *team, const tf_log *log,
+                             tf_error *error);
 
-/* Moves the earlier run aside, to PATH.1 or the next free number, and claims an empty directory. */
-TF_STATUS tf_directory_renew(tf_directory *directory, const tf_log *log, tf_error *error);
+/* Moves the earlier run aside, to PATH.1 or the next free number, and claims an empty directory. Collective.
+ */
+TF_STATUS tf_directory_renew(tf_directory *directory, tf_team *team, const tf_log *log, tf_error *error);
 
 /* Unlocks it. If nothing was written to it, whatever the claim created is removed. */
 void tf_directory_release(tf_directory *directory);

@@ -12,7 +12,8 @@ tf_status tf_run_watch_input(tf_run *run, const tf_stage *stage, const char *pat
         return TF_REFUSE_AT(
             place, error, "%s lies in the run directory, which a new start empties: choose another --output",
             path);
-    const int64_t present = *fingerprint = run->device ? tf_fingerprint(path) : 0; /* a check stays quick */
+    /* A check stays quick, and one rank reads for all. */
+    const int64_t present = *fingerprint = run->device && tf_rank(run->team) == 0 ? tf_fingerprint(path) : 0;
     char name[32];
     snprintf(name, sizeof name, "fingerprint_%td", stage - run->pipeline->stages);
     TF_KEEP(run, stage->kind->name, name, *fingerprint);

@@ -130,6 +130,11 @@ static tf_status plan_stages(tf_run *run, tf_error *error)
 tf_status tf_run_plan(tf_run *run, tf_error *error)
 {
     const tf_pipeline *pipeline = run->pipeline;
+    if (run->ranks > 1 && !pipeline->model->arrange)
+        return TF_REFUSE(
+            error,
+            "%s: the %s model takes one rank, not %d. It uses one GPU, or the --threads of one process",
+            pipeline->path, pipeline->model->name, run->ranks);
     if (run->directory.holds_run && !run->is_fresh)
         TF_TRY(tf_resume_choose(run, error));
     run->state = calloc(1, pipeline->model->size);
@@ -143,7 +148,7 @@ tf_status tf_run_plan(tf_run *run, tf_error *error)
     const size_t checkpoint = tf_checkpoint_bytes(run);
     run->host_bytes += checkpoint;
     run->disk_bytes +=
-        (double)checkpoint * (run->clock.steps > 0 ? (double)pipeline->checkpoint.keep + 1 : 1);
+        (double)checkpoint * run->ranks * (run->clock.steps > 0 ? (double)pipeline->checkpoint.keep + 1 : 1);
     const double disk = (double)tf_disk_free_bytes(pipeline->settings.output);
     if (run->disk_bytes > disk && !run->is_complete)
         tf_say(&run->log, TF_WARNING, "the run will write about %s, and only %s are free",

@@ -1,4 +1,5 @@
 /* Reading checkpoints back. */
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -31,11 +32,21 @@ void tf_keep_clock(tf_run *run)
                       view_of(&run->clock, &clock_values[k]));
 }
 
+static int whole_number(tf_h5 *file, const char *attribute, double least)
+{
+    double value = 0;
+    tf_h5_get(file, TF_CHECKPOINT_GROUP, attribute, &value, 1);
+    return (int)fmin(fmax(value, least), INT_MAX);
+}
+
 int tf_checkpoint_version(tf_h5 *file)
 {
-    double version = 0;
-    tf_h5_get(file, TF_CHECKPOINT_GROUP, "format_version", &version, 1);
-    return (int)fmin(fmax(version, 0), INT_MAX);
+    return whole_number(file, "format_version", 0);
+}
+
+int tf_checkpoint_ranks(tf_h5 *file)
+{
+    return whole_number(file, "ranks", 1);
 }
 
 void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock)
@@ -49,7 +60,35 @@ void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock)
     }
 }
 
-tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, bool *is_damaged, tf_error *error)
+static tf_status verify_part(const char *path, int number, tf_error *error)
+{
+    tf_path part;
+    tf_h5 file;
+    TF_TRY(tf_part_path(&part, path, number, error));
+    if (!tf_exists(part.text))
+        return TF_REFUSE(error, "%s: its part %s is missing", path, part.text);
+    tf_h5_open(&file, part.text, error);
+    tf_h5_verify(&file);
+    return tf_h5_close(&file);
+}
+
+/* Every rank learns of damage that one has found. */
+static tf_status share_damage(tf_h5 *file, tf_team *team, bool *is_damaged)
+{
+    if (!*is_damaged)
+        TF_TRY(file->status);
+    int64_t finder = *is_damaged ? tf_rank(team) : tf_ranks(team);
+    *is_damaged = false;
+    TF_TRY(tf_team_reduce(team, TF_LEAST, &finder, 1, file->error));
+    if (finder == tf_ranks(team))
+        return TF_OK;
+    TF_TRY(tf_team_broadcast(team, (int)finder, file->error, sizeof *file->error, file->error));
+    *is_damaged = true;
+    return TF_BAD_INPUT;
+}
+
+tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, tf_team *team, bool *is_damaged,
+                               tf_error *error)
 {
     tf_h5_open(file, path, error);
     const int version = tf_checkpoint_version(file);
@@ -59,7 +98,11 @@ tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, bool *is_damaged, 
         tf_h5_reject(file, "its format version is %d, and this treefall reads up to %d: use a later one",
                      version, TF_CHECKPOINT_FORMAT_VERSION);
     tf_h5_verify(file);
+    const int parts = tf_checkpoint_ranks(file);
+    for (int part = tf_rank(team); parts > 1 && part < parts && file->status == TF_OK; part += tf_ranks(team))
+        file->status = verify_part(path, part, error);
     *is_damaged = file->status == TF_BAD_INPUT && version <= TF_CHECKPOINT_FORMAT_VERSION;
+    file->status = share_damage(file, team, is_damaged);
     return file->status == TF_OK ? TF_OK : tf_h5_close(file);
 }
 
@@ -79,12 +122,20 @@ static tf_status start_over(tf_run *run, tf_error *error)
                                 : TF_OK;
 }
 
+/* Nodes may have listings of different ages, so rank 0's counts. */
+static tf_status find_earlier(const tf_run *run, int64_t *number, tf_error *error)
+{
+    if (tf_rank(run->team) == 0)
+        TF_TRY(tf_find_numbered(run->directory.path.text, &tf_checkpoint_names, *number, number, error));
+    return tf_team_broadcast(run->team, 0, number, sizeof *number, error);
+}
+
 tf_status tf_resume_choose(tf_run *run, tf_error *error)
 {
     tf_checkpoints *self = &run->checkpoints;
     const char *directory = run->directory.path.text;
-    int64_t number = 0;
-    TF_TRY(tf_find_numbered(directory, &tf_checkpoint_names, INT64_MAX, &number, error));
+    int64_t number = INT64_MAX;
+    TF_TRY(find_earlier(run, &number, error));
     self->number = number + 1;
     if (number < 0)
         return start_over(run, error);
@@ -92,7 +143,8 @@ tf_status tf_resume_choose(tf_run *run, tf_error *error)
         tf_path path;
         bool is_damaged = false;
         TF_TRY(tf_numbered_path(&path, directory, &tf_checkpoint_names, number, error));
-        const tf_status status = tf_checkpoint_verify(&self->resumed, path.text, &is_damaged, error);
+        const tf_status status =
+            tf_checkpoint_verify(&self->resumed, path.text, run->team, &is_damaged, error);
         if (!is_damaged) {
             TF_TRY(tf_in_context(status, error,
                                  "cannot resume (to fall back on an older checkpoint, move this one away)"));
@@ -103,7 +155,7 @@ tf_status tf_resume_choose(tf_run *run, tf_error *error)
         }
         tf_say(&run->log, TF_WARNING, "DAMAGED CHECKPOINT, falling back to the one before: %s",
                error->message);
-        TF_TRY(tf_find_numbered(directory, &tf_checkpoint_names, number, &number, error));
+        TF_TRY(find_earlier(run, &number, error));
     }
     return TF_FAIL(error,
                    "no checkpoint in %s is usable. Put a good one back, or pass --fresh to move the run "
@@ -118,29 +170,44 @@ tf_status tf_resume_restore(tf_run *run, tf_error *error)
         if (field->lifetime != TF_PERSISTENT)
             continue;
         const tf_dataset_name name = tf_field_name(field->name);
-        tf_array values = field->shape;
-        values.data = self->staging.data;
-        tf_h5_read(&self->resumed, name.text, values);
+        const size_t rows = tf_whole_rows(run, field);
+        const tf_window share = tf_own_share(run->team, rows);
+        const tf_array values = {field->shape.type, share.count, field->shape.columns,
+                                 .data = self->staging.data};
+        if (run->pipeline->model->upgrade && !tf_h5_has(&self->resumed, name.text, NULL))
+            run->pipeline->model->upgrade(run, field->name, share, values.data);
+        else
+            tf_h5_read_rows(&self->resumed, name.text, rows, share.first, values);
         TF_TRY(self->resumed.status);
-        TF_TRY(
-            run->device->ops->upload(run->device, tf_field_memory(field), values.data, field->bytes, error));
+        TF_TRY(run->device->ops->upload(run->device, tf_field_memory(field), values.data,
+                                        tf_array_bytes(&values), error));
     }
     tf_say(&run->log, TF_NOTE, "resuming from %s at time %s", self->resumed.path.text,
            tf_number(tf_clock_time(&run->clock)).text);
     return tf_h5_close(&self->resumed);
 }
 
+static tf_status mark_damaged(const char *path, tf_error *error)
+{
+    tf_path aside;
+    TF_TRY(tf_path_format(&aside, error, "%s.damaged", path));
+    /* Parts that cannot take the name of earlier damaged ones are removed with the unfinished ones. */
+    return rename(path, aside.text) == 0 || errno == ENOENT || errno == ENOTEMPTY
+               ? TF_OK
+               : TF_FAIL_ERRNO(error, "cannot rename %s", path);
+}
+
 tf_status tf_resume_set_aside(tf_run *run, tf_error *error)
 {
     const char *directory = run->directory.path.text;
     for (int64_t number = INT64_MAX;;) {
-        tf_path path, aside;
+        tf_path path, parts;
         TF_TRY(tf_find_numbered(directory, &tf_checkpoint_names, number, &number, error));
         if (number <= run->checkpoints.resumed_number)
             return TF_OK;
         TF_TRY(tf_numbered_path(&path, directory, &tf_checkpoint_names, number, error));
-        TF_TRY(tf_path_format(&aside, error, "%s.damaged", path.text));
-        if (rename(path.text, aside.text) != 0)
-            return TF_FAIL_ERRNO(error, "cannot rename %s", path.text);
+        TF_TRY(tf_parts_path(&parts, path.text, error));
+        TF_TRY(mark_damaged(path.text, error));
+        TF_TRY(mark_damaged(parts.text, error));
     }
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "config.h"
+#include "src/base/random.h"
 #include "src/engine/sequence.h"
 
 #ifdef TF_DEBUG
@@ -28,13 +29,20 @@ static tf_status call_stages(tf_run *run, size_t offset, tf_error *error)
     return TF_OK;
 }
 
+static tf_status step_stages(tf_run *run, tf_error *error)
+{
+    if (run->team)
+        TF_TRY(run->pipeline->model->arrange(run, error));
+    return CALL_STAGES(run, step, error);
+}
+
 /* A whole step, unless a stage asks for less. */
 static tf_status take_pass(tf_run *run, tf_error *error)
 {
     run->stride = TF_TICKS;
     TF_TRY(CALL_STAGES(run, begin_step, error));
     tf_clock_advance(&run->clock, run->stride);
-    const tf_status status = CALL_STAGES(run, step, error);
+    const tf_status status = step_stages(run, error);
     /* Only what is found at the starting time can be blamed on the input. */
     if (status != TF_OK)
         return tf_in_context(TF_FAILED, error, "at time %s", tf_number(tf_clock_time(&run->clock)).text);
@@ -56,6 +64,7 @@ static tf_status begin(tf_run *run, tf_error *error)
     TF_TRY(tf_require_memory(run->device, tf_arena_bytes(&run->arena), tf_run_host_bytes(run), error));
     run->arena.is_scattered = is_debug_build;
     TF_TRY(tf_arena_allocate(&run->arena, run->device, error));
+    TF_TRY(tf_rows_open(run, error));
     if (!is_resuming) {
         TF_TRY(CALL_STAGES(run, load, error));
         if (run->pipeline->model->loaded)
@@ -69,9 +78,9 @@ static tf_status begin(tf_run *run, tf_error *error)
             TF_TRY(stage->kind->start(stage, run, error));
     for (size_t k = 0; k < run->sequence_count; k++)
         TF_TRY(tf_sequence_start(run->sequences[k], error));
-    TF_TRY(tf_writer_start(&run->writer, error));
+    TF_TRY(tf_writer_start(&run->writer, run->team, error));
     if (!is_resuming)
-        TF_TRY(CALL_STAGES(run, step, error));
+        TF_TRY(step_stages(run, error));
     return tf_run_open_outputs(run, error);
 }
 
@@ -91,6 +100,8 @@ static tf_status finish(tf_run *run, tf_error *error)
     TF_TRY(run->device->ops->switch_timer(run->device, run->checkpoints.timer, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
     TF_TRY(CALL_STAGES(run, finish, error));
+    if (run->pipeline->model->finish)
+        TF_TRY(run->pipeline->model->finish(run, error));
     for (size_t k = 0; k < run->sequence_count; k++)
         TF_TRY(tf_sequence_finish(run->sequences[k], error));
     TF_TRY(tf_checkpoint_take(run, error));
@@ -103,7 +114,8 @@ static tf_status finish(tf_run *run, tf_error *error)
 static tf_status stop_early(tf_run *run, const char *reason, tf_error *error)
 {
     TF_TRY(finish(run, error));
-    TF_TRY(tf_stop_acknowledge(run, error));
+    if (tf_rank(run->team) == 0)
+        TF_TRY(tf_stop_acknowledge(run, error));
     tf_error_set(error,
                  "stopped at time %s of %s (%s), with a checkpoint; the same command%s continues the run",
                  tf_number(tf_clock_time(&run->clock)).text, tf_number(run->clock.end).text, reason,
@@ -111,13 +123,37 @@ static tf_status stop_early(tf_run *run, const char *reason, tf_error *error)
     return TF_STOPPED;
 }
 
+/* Ranks that plan different runs would each wait for what the other never sends. */
+static tf_status check_same_plan(const tf_run *run, tf_error *error)
+{
+    uint64_t hash = 0;
+    for (size_t k = 0; k < run->resolved.length; k++)
+        hash = tf_mix_bits(hash + (uint8_t)run->resolved.data[k]);
+    int64_t most[] = {(int64_t)(hash >> 1), -(int64_t)(hash >> 1)};
+    TF_TRY(tf_team_reduce(run->team, TF_MOST, most, TF_COUNT(most), error));
+    return most[0] == -most[1] ? TF_OK
+                               : TF_REFUSE(error, "the ranks were given different pipelines or options, but "
+                                                  "they share one run. Start separate runs separately");
+}
+
+/* What any rank has seen, all act on. Only rank 0 goes by its clock. */
+static tf_status look_around(tf_run *run, tf_stop *stop, int *reason, bool *is_due, tf_error *error)
+{
+    int64_t seen[] = {tf_stop_reason(stop, run), tf_rank(run->team) == 0 && tf_checkpoint_is_due(run)};
+    TF_TRY(tf_team_reduce(run->team, TF_MOST, seen, TF_COUNT(seen), error));
+    *reason = (int)seen[0];
+    *is_due = seen[1];
+    return TF_OK;
+}
+
 tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *controls, tf_error *error)
 {
     run->device = device;
     run->is_fresh = controls->fresh;
     TF_TRY(device->ops->switch_timer(device, 0, error));
-    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, &run->log, error));
+    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, run->team, &run->log, error));
     TF_TRY(tf_run_plan(run, error));
+    TF_TRY(check_same_plan(run, error));
     if (run->is_complete) {
         tf_say(&run->log, TF_NOTE,
                "the run in %s is complete: it has reached time %s. A later time.end extends it",
@@ -131,14 +167,24 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
             controls->on_step(controls->context, run);
         if (run->clock.step == run->clock.steps)
             return finish(run, error);
-        const bool is_pause = may_pause(run);
-        const char *reason = is_pause ? tf_stop_reason(&stop, run) : NULL;
+        int reason = 0;
+        bool is_due = false;
+        if (may_pause(run))
+            TF_TRY(look_around(run, &stop, &reason, &is_due, error));
         if (reason)
-            return stop_early(run, reason, error);
-        if (is_pause && has_moved && tf_checkpoint_is_due(run))
+            return stop_early(run, tf_stop_words(reason), error);
+        if (is_due && has_moved)
             TF_TRY(tf_checkpoint_take(run, error));
         TF_TRY(take_pass(run, error));
     }
+}
+
+tf_status tf_run_conclude(tf_run *run, tf_status status, tf_error *error)
+{
+    status = tf_team_conclude(run->team, status, error);
+    if (run->team)
+        tf_writer_salvage(&run->writer, run->team);
+    return status;
 }
 
 void tf_run_free(tf_run *run)
@@ -156,6 +202,7 @@ void tf_run_free(tf_run *run)
         if (run->pipeline->model->release)
             run->pipeline->model->release(run);
     }
+    tf_rows_close(&run->rows);
     tf_arena_release(&run->arena);
     tf_directory_release(&run->directory);
     tf_text_free(&run->resolved);

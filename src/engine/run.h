@@ -6,17 +6,20 @@
 #include "src/engine/checkpoint.h"
 #include "src/engine/directory.h"
 #include "src/engine/pipeline.h"
+#include "src/engine/rows.h"
 #include "src/engine/stop.h"
 #include "src/io/provenance.h"
 #include "src/io/series.h"
 
 typedef struct tf_sequence tf_sequence;
 
-/* Starts as {.pipeline, .log}, and must not move. */
+/* Starts as {.pipeline, .log, .ranks, .team}, and must not move. */
 struct tf_run {
     tf_pipeline *pipeline;
     tf_log log;
-    void *state; /* the model's */
+    int ranks;
+    tf_team *team; /* NULL on one rank, and in a run that is only planned */
+    void *state;   /* the model's */
 
     double input_time; /* set by a survey; the start, unless the pipeline gives one */
     tf_clock clock;
@@ -24,7 +27,8 @@ struct tf_run {
     int64_t stride;   /* the ticks that the pass under way takes */
     tf_text resolved; /* the pipeline, with every option stated */
 
-    tf_arena arena;
+    tf_rows rows;
+    tf_arena arena;       /* this rank's, as are the next two */
     size_t host_bytes;    /* needed throughout, besides the arena */
     size_t loading_bytes; /* needed on the host while the initial state is made */
     double disk_bytes;    /* of the whole run */
@@ -66,6 +70,9 @@ static inline size_t tf_run_host_bytes(const tf_run *run)
  * outlive the run. */
 TF_STATUS tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *controls, tf_error *error);
 
+/* Every rank comes here, however far it got, and leaves with the same status and message. */
+TF_STATUS tf_run_conclude(tf_run *run, tf_status status, tf_error *error);
+
 void tf_run_free(tf_run *run);
 
 /* For stages. */
@@ -90,7 +97,8 @@ void tf_run_add_series(tf_run *run, const char *owner, tf_series *series);
 TF_STATUS tf_run_watch_input(tf_run *run, const tf_stage *stage, const char *path, int64_t *fingerprint,
                              tf_error *error);
 
-/* Comes before any output. The first call brings the directory in line with the run's state. */
+/* Comes before any output, on every rank. The first call brings the directory in line with the run's state.
+ */
 TF_STATUS tf_run_open_outputs(tf_run *run, tf_error *error);
 
 #endif

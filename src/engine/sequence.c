@@ -86,14 +86,32 @@ static tf_status write_index(tf_sequence *sequence, tf_error *error)
     return status;
 }
 
-/* The index is written whole each time, so in a long series it lags by up to 1% until the run stops. */
+static bool has_parts(const tf_sequence *sequence)
+{
+    return sequence->run->team && sequence->join;
+}
+
 static tf_status write_file(void *context, tf_error *error)
 {
     tf_sequence *sequence = context;
-    tf_device *device = sequence->run->device;
-    TF_TRY(device->ops->await_staging(device, &sequence->staging, error));
-    TF_TRY(tf_directory_confirm(&sequence->run->directory, error));
-    TF_TRY(sequence->write(sequence->context, sequence->path.text, error));
+    const tf_run *run = sequence->run;
+    tf_path part;
+    TF_TRY(run->device->ops->await_staging(run->device, &sequence->staging, error));
+    TF_TRY(tf_directory_confirm(&run->directory, error));
+    if (!has_parts(sequence))
+        return tf_rank(run->team) == 0 ? sequence->write(sequence->context, sequence->path.text, error)
+                                       : TF_OK;
+    TF_TRY(tf_prepare_part(&part, sequence->path.text, tf_rank(run->team), error));
+    TF_TRY(sequence->write(sequence->context, part.text, error));
+    return tf_sync_parts(sequence->path.text, error);
+}
+
+/* The index is written whole each time, so in a long series it lags by up to 1% until the run stops. */
+static tf_status commit_file(void *context, tf_error *error)
+{
+    tf_sequence *sequence = context;
+    if (has_parts(sequence))
+        TF_TRY(sequence->join(sequence->context, sequence->path.text, error));
     return sequence->describe && sequence->count > sequence->indexed + sequence->indexed / 100
                ? write_index(sequence, error)
                : TF_OK;
@@ -102,7 +120,7 @@ static tf_status write_file(void *context, tf_error *error)
 tf_status tf_sequence_start(tf_sequence *sequence, tf_error *error)
 {
     tf_device *device = sequence->run->device;
-    sequence->job = (tf_job){.write = write_file, .context = sequence};
+    sequence->job = (tf_job){.write = write_file, .commit = commit_file, .context = sequence};
     return device->ops->open_staging(device, &sequence->staging, sequence->staging_bytes, error);
 }
 
@@ -126,7 +144,7 @@ tf_status tf_sequence_roll_back(tf_sequence *sequence, tf_error *error)
 tf_status tf_sequence_finish(tf_sequence *sequence, tf_error *error)
 {
     tf_path path;
-    if (sequence->describe && sequence->indexed < sequence->count)
+    if (sequence->describe && sequence->indexed < sequence->count && tf_rank(sequence->run->team) == 0)
         TF_TRY(write_index(sequence, error));
     TF_TRY(sequence->describe ? find_index(sequence, &path, error)
                               : tf_numbered_path(&path, sequence->run->directory.path.text, &sequence->names,
@@ -160,6 +178,14 @@ tf_status tf_sequence_copy(tf_sequence *sequence, const void *from, size_t bytes
     tf_device *device = sequence->run->device;
     sequence->staged += bytes;
     return device->ops->stage(device, &sequence->staging, sequence->staged - bytes, from, bytes, error);
+}
+
+tf_status tf_sequence_copy_rows(tf_sequence *sequence, const void *field, size_t row_bytes, tf_window places,
+                                tf_error *error)
+{
+    const size_t offset = sequence->staged;
+    sequence->staged += tf_own_share(sequence->run->team, places.count).count * row_bytes;
+    return tf_rows_stage(sequence->run, &sequence->staging, offset, field, row_bytes, places, error);
 }
 
 void tf_sequence_submit(tf_sequence *sequence)

@@ -17,8 +17,10 @@ struct tf_sequence {
     double every;
     size_t staging_bytes, file_bytes;
     void *context;
-    /* Runs on the writer thread, once the copies have arrived. */
+    /* These run on the writer thread, once the copies have arrived. With `join`, each of several ranks writes
+     * a part, and rank 0 then joins them. Without it, rank 0 alone writes. */
     tf_status (*write)(void *context, const char *path, tf_error *error);
+    tf_status (*join)(void *context, const char *path, tf_error *error);
 
     /* For an XDMF index that plays the files in ParaView; otherwise NULL. A file's form is its owner's word
      * for what a resumed run may write otherwise. */
@@ -52,6 +54,9 @@ static inline void *tf_sequence_place(const tf_sequence *sequence)
 }
 
 TF_STATUS tf_sequence_copy(tf_sequence *sequence, const void *from, size_t bytes, tf_error *error);
+/* Copies this rank's equal share of some rows of a field: see rows.h. */
+TF_STATUS tf_sequence_copy_rows(tf_sequence *sequence, const void *field, size_t row_bytes, tf_window places,
+                                tf_error *error);
 void tf_sequence_submit(tf_sequence *sequence);
 
 /* For the engine. */

@@ -2,6 +2,7 @@
 #ifndef TF_ENGINE_STAGE_H
 #define TF_ENGINE_STAGE_H
 
+#include "src/base/array.h"
 #include "src/engine/options.h"
 
 typedef struct tf_run tf_run;
@@ -63,6 +64,13 @@ typedef struct tf_model {
 
     tf_status (*plan)(tf_run *run, tf_error *error);   /* after the stages' surveys, before their plans */
     tf_status (*loaded)(tf_run *run, tf_error *error); /* optional: after their loads */
+
+    /* For a model that several ranks can share: gives each its rows, between begin_step and step. */
+    tf_status (*arrange)(tf_run *run, tf_error *error);
+    tf_status (*finish)(tf_run *run, tf_error *error); /* optional: after the stages' */
+
+    /* Optional: makes some rows of a field that the resumed checkpoint is too old to hold. */
+    void (*upgrade)(tf_run *run, const char *field, tf_window rows, void *values);
 
     /* Optional, for a planned run without a device: warns of what is likely to spoil it. */
     tf_status (*rehearse)(tf_run *run, tf_error *error);

@@ -9,6 +9,8 @@
 #include "src/base/host.h"
 #include "src/engine/run.h"
 
+enum { TIME_LIMIT = 1, STOP_FILE, SIGNALS /* and the signal's number */ };
+
 double tf_deadline(double start, double max_walltime)
 {
     const double requeue_seconds = 10;
@@ -25,10 +27,17 @@ double tf_deadline(double start, double max_walltime)
 static double seconds_to_stop(const tf_run *run)
 {
     const double slow_disk = 100e6, measured = run->checkpoints.longest_seconds;
-    return measured > 0 ? measured : 0.1 + (double)run->host_bytes / slow_disk;
+    return measured > 0 ? measured : 0.1 + (double)run->host_bytes * run->ranks / slow_disk;
 }
 
-const char *tf_stop_reason(tf_stop *stop, tf_run *run)
+const char *tf_stop_words(int reason)
+{
+    return reason == TIME_LIMIT  ? "the time limit"
+           : reason == STOP_FILE ? "the " TF_STOP_FILE " file"
+                                 : strsignal(reason - SIGNALS);
+}
+
+int tf_stop_reason(tf_stop *stop, tf_run *run)
 {
     const double now = tf_wall_seconds(), file_interval = 0.25; /* spares a cluster's metadata server */
     const bool has_stepped = stop->looks++ > 0;
@@ -36,16 +45,16 @@ const char *tf_stop_reason(tf_stop *stop, tf_run *run)
     stop->last_look = now;
     const int signal = stop->signal ? *stop->signal : 0;
     if (signal != 0)
-        return strsignal(signal);
-    if (now >= stop->next_file_look) {
+        return SIGNALS + signal;
+    if (now >= stop->next_file_look && tf_rank(run->team) == 0) {
         stop->next_file_look = now + file_interval;
         if (tf_directory_has(&run->directory, TF_STOP_FILE))
-            return "the " TF_STOP_FILE " file";
+            return STOP_FILE;
     }
     /* Every start takes a step, so that a job that is too short still ends some day. */
     const bool is_late =
         stop->deadline != 0 && now + 2 * (stop->longest_step + seconds_to_stop(run)) >= stop->deadline;
-    return has_stepped && is_late ? "the time limit" : NULL;
+    return has_stepped && is_late ? TIME_LIMIT : 0;
 }
 
 tf_status tf_stop_acknowledge(const tf_run *run, tf_error *error)

@@ -20,8 +20,10 @@ typedef struct tf_stop {
  * one. */
 double tf_deadline(double start, double max_walltime);
 
-/* To be called once between steps. Returns why the run should stop now, or NULL. */
-const char *tf_stop_reason(tf_stop *stop, tf_run *run);
+/* To be called once between steps. Returns why the run should stop now, or 0. A higher reason is more urgent.
+ */
+int tf_stop_reason(tf_stop *stop, tf_run *run);
+const char *tf_stop_words(int reason);
 
 /* To be called once the checkpoint is safe. */
 TF_STATUS tf_stop_acknowledge(const tf_run *run, tf_error *error);

@@ -2,6 +2,29 @@
 
 #include <string.h>
 
+/* These two are called, and return, with the lock held. */
+static tf_status call_unlocked(tf_writer *writer, tf_status (*call)(void *, tf_error *), void *context)
+{
+    pthread_mutex_unlock(&writer->lock);
+    const tf_status status = call(context, &writer->error);
+    pthread_mutex_lock(&writer->lock);
+    return status;
+}
+
+static tf_status do_job(tf_writer *writer, const tf_job *job)
+{
+    TF_TRY(call_unlocked(writer, job->write, job->context));
+    writer->written = job->number;
+    pthread_cond_broadcast(&writer->changed);
+    while (writer->team && writer->released < job->number) {
+        if (writer->should_end)
+            return TF_FAIL(&writer->error, "the run ended before every rank had written");
+        pthread_cond_wait(&writer->changed, &writer->lock);
+    }
+    return job->commit && tf_rank(writer->team) == 0 ? call_unlocked(writer, job->commit, job->context)
+                                                     : TF_OK;
+}
+
 static void *work(void *argument)
 {
     tf_writer *writer = argument;
@@ -12,12 +35,8 @@ static void *work(void *argument)
             pthread_cond_wait(&writer->changed, &writer->lock);
             continue;
         }
-        if (writer->status == TF_OK) {
-            pthread_mutex_unlock(&writer->lock);
-            const tf_status status = job->write(job->context, &writer->error);
-            pthread_mutex_lock(&writer->lock);
-            writer->status = status;
-        }
+        if (writer->status == TF_OK)
+            writer->status = do_job(writer, job);
         writer->queue = job->next;
         job->is_pending = false;
         pthread_cond_broadcast(&writer->changed);
@@ -26,9 +45,10 @@ static void *work(void *argument)
     return NULL;
 }
 
-tf_status tf_writer_start(tf_writer *writer, tf_error *error)
+tf_status tf_writer_start(tf_writer *writer, tf_team *team, tf_error *error)
 {
-    *writer = (tf_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *writer =
+        (tf_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .team = team};
     const int failure = pthread_create(&writer->thread, NULL, work, writer);
     writer->is_running = failure == 0;
     return failure ? TF_FAIL(error, "cannot start the thread that writes files: %s", strerror(failure))
@@ -43,6 +63,7 @@ void tf_writer_submit(tf_writer *writer, tf_job *job)
         end = &(*end)->next;
     *end = job;
     job->next = NULL;
+    job->number = ++writer->submitted;
     job->is_pending = true;
     pthread_cond_broadcast(&writer->changed);
     pthread_mutex_unlock(&writer->lock);
@@ -56,29 +77,62 @@ bool tf_writer_is_done(tf_writer *writer, const tf_job *job)
     return is_done;
 }
 
-static tf_status wait_for(tf_writer *writer, const tf_job *job, bool all, tf_error *error)
+/* Waits until so many jobs are written, or wholly done. Leaves how many are written. */
+static tf_status wait_for(tf_writer *writer, int64_t *jobs, bool wholly, tf_error *error)
 {
     pthread_mutex_lock(&writer->lock);
-    while ((job && job->is_pending) || (all && writer->queue))
+    while (writer->queue && writer->queue->number <= *jobs && (wholly || writer->written < *jobs))
         pthread_cond_wait(&writer->changed, &writer->lock);
     const bool failed = writer->status != TF_OK;
     if (failed)
         *error = writer->error;
+    *jobs = writer->written;
     pthread_mutex_unlock(&writer->lock);
     return failed ? TF_FAILED : TF_OK;
 }
 
+/* Waits for this rank to have written so many, and opens the gate as far as all have. */
+static tf_status open_gate(tf_writer *writer, int64_t jobs, tf_error *error)
+{
+    TF_TRY(wait_for(writer, &jobs, false, error));
+    if (!writer->team || writer->released == writer->submitted)
+        return TF_OK;
+    TF_TRY(tf_team_reduce(writer->team, TF_LEAST, &jobs, 1, error));
+    pthread_mutex_lock(&writer->lock);
+    writer->released = jobs;
+    pthread_cond_broadcast(&writer->changed);
+    pthread_mutex_unlock(&writer->lock);
+    return TF_OK;
+}
+
+static tf_status complete(tf_writer *writer, int64_t jobs, tf_error *error)
+{
+    while (writer->team && writer->released < jobs)
+        TF_TRY(open_gate(writer, writer->released + 1, error));
+    return wait_for(writer, &jobs, true, error);
+}
+
 tf_status tf_writer_poll(tf_writer *writer, tf_error *error)
 {
-    return wait_for(writer, NULL, false, error);
+    return open_gate(writer, 0, error);
 }
 tf_status tf_writer_await(tf_writer *writer, const tf_job *job, tf_error *error)
 {
-    return wait_for(writer, job, false, error);
+    return complete(writer, job->number, error);
 }
 tf_status tf_writer_drain(tf_writer *writer, tf_error *error)
 {
-    return wait_for(writer, NULL, true, error);
+    return complete(writer, writer->submitted, error);
+}
+
+void tf_writer_salvage(tf_writer *writer, tf_team *team)
+{
+    tf_error ignored;
+    int64_t jobs = writer->submitted;
+    tf_status status = tf_team_reduce(team, TF_LEAST, &jobs, 1, &ignored);
+    if (status == TF_OK && jobs > 0)
+        status = complete(writer, jobs, &ignored);
+    (void)!tf_team_conclude(team, status, &ignored);
 }
 
 void tf_writer_stop(tf_writer *writer)

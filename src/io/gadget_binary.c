@@ -132,27 +132,28 @@ static void store(const reader *r, int block, const unsigned char *bytes, tf_par
         into.bodies[value].mass = tf_binary_real(&r->binary, bytes, width);
 }
 
-static tf_status read_block(const reader *r, int block, const tf_particles into[TF_TYPES])
+static tf_status read_block(const reader *r, int block, const tf_portion into[TF_TYPES])
 {
     enum { BATCH = 8192 };
     unsigned char bytes[8 * BATCH];
-    off_t at = r->blocks[block].start;
+    const size_t width = r->width[block];
+    size_t before = 0; /* values of the earlier types */
     for (int type = 0; type < TF_TYPES; type++) {
-        const size_t values = into[type].count * values_per_body(r, block, type);
-        at += into[type].bodies ? 0 : (off_t)(values * r->width[block]);
-        for (size_t first = 0; into[type].bodies && first < values; first += BATCH) {
-            const size_t batch = TF_MIN(values - first, BATCH);
-            if (!tf_binary_read(&r->binary, at, bytes, batch * r->width[block]))
+        const size_t each = values_per_body(r, block, type), values = into[type].rows.count * each;
+        for (size_t first = 0; first < values; first += BATCH) {
+            const size_t batch = TF_MIN(values - first, BATCH),
+                         offset = (before + into[type].first * each + first) * width;
+            if (!tf_binary_read(&r->binary, r->blocks[block].start + (off_t)offset, bytes, batch * width))
                 return TF_REFUSE_ERRNO(r->error, "cannot read the '%s' block", labels[block]);
-            at += (off_t)(batch * r->width[block]);
             for (size_t k = 0; k < batch; k++)
-                store(r, block, bytes + k * r->width[block], into[type], first + k);
+                store(r, block, bytes + k * width, into[type].rows, first + k);
         }
+        before += into[type].whole * each;
     }
     return TF_OK;
 }
 
-static tf_status read_file(reader *r, tf_particle_header *header, const tf_particles into[TF_TYPES])
+static tf_status read_file(reader *r, tf_particle_header *header, const tf_portion into[TF_TYPES])
 {
     unsigned char first_word[4];
     if (!tf_binary_read(&r->binary, 0, first_word, 4) || !recognise(r, first_word))
@@ -162,8 +163,8 @@ static tf_status read_file(reader *r, tf_particle_header *header, const tf_parti
         return TF_OK;
     TF_TRY(tf_check_counts(header, into, r->error));
     for (int type = 0; type < TF_TYPES; type++)
-        for (size_t i = 0; into[type].bodies && i < into[type].count; i++)
-            into[type].bodies[i].mass = r->mass[type];
+        for (size_t i = 0; i < into[type].rows.count; i++)
+            into[type].rows.bodies[i].mass = r->mass[type];
     for (int block = 0; block < BLOCKS; block++)
         TF_TRY(read_block(r, block, into));
     return TF_OK;
@@ -175,7 +176,7 @@ bool tf_is_gadget_binary(const unsigned char start[TF_TELLING_BYTES])
 }
 
 tf_status tf_read_gadget_binary(const tf_input *input, tf_particle_header *header,
-                                const tf_particles into[TF_TYPES], tf_error *error)
+                                const tf_portion into[TF_TYPES], tf_error *error)
 {
     reader r = {.error = error};
     if (!tf_binary_open(&r.binary, input->path))

@@ -40,17 +40,20 @@ static size_t count_type(tf_h5 *file, int type)
 }
 
 /* SWIFT's black holes have DynamicalMasses. */
-static void read_masses(tf_h5 *file, int type, tf_particles into)
+static void read_masses(tf_h5 *file, int type, tf_portion portion)
 {
+    const tf_particles into = portion.rows;
     const tf_word plain = either_name(file, type, "Masses", "Mass");
     const tf_word masses =
         tf_h5_has(file, plain.text, NULL) ? plain : either_name(file, type, "Masses", "DynamicalMasses");
     if (tf_h5_has(file, masses.text, NULL)) {
         if (!tf_h5_is_filled(file, masses.text))
             tf_h5_reject(file, "%s was made, but its values were never written", masses.text);
-        const size_t rows = tf_h5_size(file, masses.text) == 1 ? 1 : into.count;
-        tf_h5_read(file, masses.text, (tf_array){TF_FLOAT64, rows, 0, BODY_STRIDE, &into.bodies->mass});
-        for (size_t i = rows; i < into.count; i++)
+        const bool is_shared = tf_h5_size(file, masses.text) == 1;
+        const tf_array values = {TF_FLOAT64, is_shared ? 1 : into.count, 0, BODY_STRIDE, &into.bodies->mass};
+        tf_h5_read_rows(file, masses.text, is_shared ? 1 : portion.whole, is_shared ? 0 : portion.first,
+                        values);
+        for (size_t i = values.rows; i < into.count; i++)
             into.bodies[i].mass = into.bodies[0].mass;
         return;
     }
@@ -63,16 +66,19 @@ static void read_masses(tf_h5 *file, int type, tf_particles into)
         into.bodies[i].mass = table[type];
 }
 
-static void read_type(tf_h5 *file, int type, tf_particles into, bool has_ids)
+static void read_type(tf_h5 *file, int type, tf_portion portion, bool has_ids)
 {
+    const tf_particles into = portion.rows;
     const tf_word coordinates = dataset_name(type, "Coordinates"), ids = dataset_name(type, "ParticleIDs");
     const tf_word velocities = either_name(file, type, "Velocities", "Velocity");
-    tf_h5_read(file, coordinates.text,
-               (tf_array){TF_FLOAT64, into.count, 3, BODY_STRIDE, into.bodies->position});
-    tf_h5_read(file, velocities.text, (tf_array){TF_FLOAT64, into.count, 3, 0, into.velocities});
+    tf_h5_read_rows(file, coordinates.text, portion.whole, portion.first,
+                    (tf_array){TF_FLOAT64, into.count, 3, BODY_STRIDE, into.bodies->position});
+    tf_h5_read_rows(file, velocities.text, portion.whole, portion.first,
+                    (tf_array){TF_FLOAT64, into.count, 3, 0, into.velocities});
     if (has_ids)
-        tf_h5_read(file, ids.text, (tf_array){TF_INT64, into.count, 0, 0, into.ids});
-    read_masses(file, type, into);
+        tf_h5_read_rows(file, ids.text, portion.whole, portion.first,
+                        (tf_array){TF_INT64, into.count, 0, 0, into.ids});
+    read_masses(file, type, portion);
 }
 
 static double number_in(tf_h5 *file, const char *group, const char *attribute)
@@ -167,7 +173,7 @@ static void count_bodies(tf_h5 *file, tf_particle_header *header)
 }
 
 tf_status tf_read_gadget_hdf5(const tf_input *input, tf_particle_header *header,
-                              const tf_particles into[TF_TYPES], tf_error *error)
+                              const tf_portion into[TF_TYPES], tf_error *error)
 {
     tf_h5 file;
     tf_h5_open(&file, input->path, error);
@@ -189,7 +195,7 @@ tf_status tf_read_gadget_hdf5(const tf_input *input, tf_particle_header *header,
     if (into && file.status == TF_OK)
         file.status = tf_in_context(tf_check_counts(header, into, error), error, "%s", input->path);
     for (int type = 0; into && type < TF_TYPES; type++)
-        if (into[type].count > 0 && into[type].bodies)
+        if (into[type].rows.count > 0)
             read_type(&file, type, into[type], header->has_ids);
     return tf_h5_close(&file);
 }

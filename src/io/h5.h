@@ -33,7 +33,7 @@ TF_STATUS tf_h5_close(tf_h5 *file);
 /* Closes a file that was opened for reading, if it is still open, when the outcome no longer matters. */
 void tf_h5_abandon(tf_h5 *file);
 
-/* Reads every object and every value, which makes HDF5 test all checksums. */
+/* Reads every object and every value but those in other files, which makes HDF5 test all checksums. */
 void tf_h5_verify(tf_h5 *file);
 
 /* Records a failure of the caller's own, after the file's name. */
@@ -45,6 +45,9 @@ void tf_h5_set(tf_h5 *file, const char *object, const char *attribute, tf_array 
 void tf_h5_set_number(tf_h5 *file, const char *object, const char *attribute, tf_type stored, double value);
 void tf_h5_set_text(tf_h5 *file, const char *object, const char *attribute, const char *text);
 void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text);
+
+/* Makes a virtual dataset of this shape, of which each of the file's parts holds an equal share. */
+void tf_h5_join(tf_h5 *file, const char *dataset, tf_array shape, int parts);
 
 /* With attribute = NULL, asks for the object itself. */
 bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute);
@@ -60,6 +63,8 @@ bool tf_h5_is_filled(tf_h5 *file, const char *dataset);
 
 /* The dataset must be shaped like `values`, or be its flattened form. */
 void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values);
+/* The same for a dataset of `rows` rows, of which `values` gets those from `first` on. */
+void tf_h5_read_rows(tf_h5 *file, const char *dataset, size_t rows, size_t first, tf_array values);
 void tf_h5_read_text(tf_h5 *file, const char *dataset, tf_text *text);
 
 /* Reads the first `most` values, and returns how many there were of those: 0 if the attribute is missing.

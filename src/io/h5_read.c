@@ -122,22 +122,42 @@ bool tf_h5_is_filled(tf_h5 *file, const char *dataset)
     return is_filled;
 }
 
-void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values)
+/* In a flattened dataset a row is several values long. */
+static hid_t select_rows(tf_h5 *file, hid_t id, const char *dataset, shape found, size_t rows,
+                         tf_window wanted)
+{
+    const hid_t space = tf_h5_check(file, H5Dget_space(id), "read", dataset);
+    if (wanted.count < rows) {
+        const hsize_t length = found.extent[0] / rows, start[H5S_MAX_RANK] = {wanted.first * length};
+        found.extent[0] = wanted.count * length;
+        tf_h5_check(file, H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, found.extent, NULL), "read",
+                    dataset);
+    }
+    return space;
+}
+
+void tf_h5_read_rows(tf_h5 *file, const char *dataset, size_t rows, size_t first, tf_array values)
 {
     const hid_t id = open_dataset(file, dataset);
     const shape found = shape_of(file, H5Dget_space(id), dataset);
-    if (found.values != values.rows * tf_row_values(&values) ||
-        (found.rank > 1 && found.extent[0] != values.rows))
+    if (found.values != rows * tf_row_values(&values) || (found.rank > 1 && found.extent[0] != rows))
         tf_h5_reject(file, "%s holds %zu values in %llu rows, where %zu rows of %zu were expected", dataset,
-                     found.values, (unsigned long long)found.extent[0], values.rows, tf_row_values(&values));
+                     found.values, (unsigned long long)found.extent[0], rows, tf_row_values(&values));
     find_filters(file, id, dataset);
     if (file->status == TF_OK && values.rows > 0) {
         const hid_t memory = tf_h5_check(file, tf_h5_space(&values, true), "read", dataset);
-        tf_h5_check(file, H5Dread(id, tf_h5_native(values.type), memory, H5S_ALL, H5P_DEFAULT, values.data),
+        const hid_t stored = select_rows(file, id, dataset, found, rows, (tf_window){first, values.rows});
+        tf_h5_check(file, H5Dread(id, tf_h5_native(values.type), memory, stored, H5P_DEFAULT, values.data),
                     "read", dataset);
+        tf_h5_release(file, stored, dataset);
         tf_h5_release(file, memory, dataset);
     }
     tf_h5_release(file, id, dataset);
+}
+
+void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values)
+{
+    tf_h5_read_rows(file, dataset, values.rows, 0, values);
 }
 
 static void *allocate(tf_h5 *file, size_t count, size_t bytes)
@@ -233,11 +253,21 @@ static void verify_dataset(tf_h5 *file, hid_t id, const char *name)
     tf_h5_release(file, type, name);
 }
 
+static bool has_own_values(tf_h5 *file, hid_t id, const char *name)
+{
+    const hid_t properties = tf_h5_check(file, H5Dget_create_plist(id), "read", name);
+    const bool is_virtual = H5Pget_layout(properties) == H5D_VIRTUAL;
+    if (is_virtual)
+        find_sources(file, properties, name);
+    tf_h5_release(file, properties, name);
+    return !is_virtual;
+}
+
 static herr_t verify_object(hid_t root, const char *name, const H5L_info_t *link, void *context)
 {
     tf_h5 *file = context;
     const hid_t id = tf_h5_check(file, H5Oopen(root, name, H5P_DEFAULT), "read", name);
-    if (id >= 0 && H5Iget_type(id) == H5I_DATASET)
+    if (id >= 0 && H5Iget_type(id) == H5I_DATASET && has_own_values(file, id, name))
         verify_dataset(file, id, name);
     tf_h5_release(file, id, name);
     return file->status != TF_OK;

@@ -93,6 +93,46 @@ void tf_h5_write(tf_h5 *file, const char *dataset, tf_array values, tf_type stor
     write_dataset(file, dataset, &values, tf_h5_native(values.type), tf_h5_native(stored));
 }
 
+/* Parts are named from the file's own directory, so that the two may be moved together. */
+static void map_part(tf_h5 *file, const char *dataset, hid_t properties, hid_t whole, tf_array share,
+                     size_t first, int part)
+{
+    tf_path path;
+    const char *slash = strrchr(file->path.text, '/');
+    if (file->status == TF_OK)
+        file->status = tf_part_path(&path, slash ? slash + 1 : file->path.text, part, file->error);
+    if (file->status != TF_OK || share.rows == 0)
+        return;
+    const hid_t source = tf_h5_check(file, tf_h5_space(&share, false), "create", dataset);
+    tf_h5_check(file,
+                H5Sselect_hyperslab(whole, H5S_SELECT_SET, (const hsize_t[2]){first, 0}, NULL,
+                                    (const hsize_t[2]){1, 1}, (const hsize_t[2]){share.rows, share.columns}),
+                "create", dataset);
+    tf_h5_check(file, H5Pset_virtual(properties, whole, path.text, dataset, source), "create", dataset);
+    tf_h5_release(file, source, dataset);
+}
+
+void tf_h5_join(tf_h5 *file, const char *dataset, tf_array shape, int parts)
+{
+    make_groups(file, dataset, (size_t)(strrchr(dataset, '/') - dataset));
+    const hid_t whole = tf_h5_check(file, tf_h5_space(&shape, false), "create", dataset);
+    const hid_t properties = dataset_properties(file, dataset, &(tf_array){0});
+    for (int part = 0; part < parts; part++) {
+        const tf_window share = tf_share(shape.rows, part, parts);
+        map_part(file, dataset, properties, whole, (tf_array){shape.type, share.count, shape.columns},
+                 share.first, part);
+    }
+    if (file->status == TF_OK)
+        tf_h5_release(file,
+                      tf_h5_check(file,
+                                  H5Dcreate2(file->id, dataset, tf_h5_native(shape.type), whole, H5P_DEFAULT,
+                                             properties, H5P_DEFAULT),
+                                  "create", dataset),
+                      dataset);
+    tf_h5_release(file, properties, dataset);
+    tf_h5_release(file, whole, dataset);
+}
+
 void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text)
 {
     const hid_t type = text_type(file, dataset, text);

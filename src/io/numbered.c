@@ -1,11 +1,16 @@
 #include "src/io/numbered.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define PARTS ".parts"
+#define IN_PARTS ".hdf5" /* the ending of the files that can have them */
 
 tf_word tf_numbered_name(const tf_numbered *names, int64_t number)
 {
@@ -20,6 +25,50 @@ tf_status tf_numbered_path(tf_path *path, const char *directory, const tf_number
     return tf_path_format(path, error, "%s/%s", directory, tf_numbered_name(names, number).text);
 }
 
+tf_status tf_parts_path(tf_path *parts, const char *path, tf_error *error)
+{
+    const char *dot = strrchr(path, '.');
+    return tf_path_format(parts, error, "%.*s" PARTS, (int)(dot ? (size_t)(dot - path) : strlen(path)), path);
+}
+
+tf_status tf_part_path(tf_path *part, const char *path, int number, tf_error *error)
+{
+    tf_path parts;
+    TF_TRY(tf_parts_path(&parts, path, error));
+    return tf_path_format(part, error, "%s/%d" IN_PARTS, parts.text, number);
+}
+
+tf_status tf_prepare_part(tf_path *part, const char *path, int number, tf_error *error)
+{
+    TF_TRY(tf_parts_path(part, path, error));
+    TF_TRY(tf_make_directories(part->text, error));
+    return tf_part_path(part, path, number, error);
+}
+
+tf_status tf_sync_parts(const char *path, tf_error *error)
+{
+    tf_path parts;
+    TF_TRY(tf_parts_path(&parts, path, error));
+    return tf_sync(parts.text, error);
+}
+
+static tf_status remove_parts(const char *parts, tf_error *error)
+{
+    DIR *listing = opendir(parts);
+    if (!listing)
+        return TF_FAIL_ERRNO(error, "cannot list %s", parts);
+    tf_status status = TF_OK;
+    tf_path part;
+    for (const struct dirent *entry; status == TF_OK && (entry = readdir(listing));)
+        if (isdigit((unsigned char)entry->d_name[0]) &&
+            (status = tf_path_format(&part, error, "%s/%s", parts, entry->d_name)) == TF_OK)
+            status = tf_remove(part.text, error);
+    closedir(listing);
+    TF_TRY(status);
+    /* A user's files stay, and so does what NFS keeps of a part that is open somewhere. */
+    return rmdir(parts) == 0 || errno == ENOTEMPTY ? TF_OK : TF_FAIL_ERRNO(error, "cannot remove %s", parts);
+}
+
 /* -1 unless the name is spelt exactly as we would spell it, so that a user's own copies are left alone. */
 static int64_t number_in(const char *name, const tf_numbered *names)
 {
@@ -30,9 +79,9 @@ static int64_t number_in(const char *name, const tf_numbered *names)
     return strcmp(name, spelt.text) == 0 ? number : -1;
 }
 
-/* Finds the highest number in [first, limit), and with `removing` removes all of them. */
+/* Finds the highest number in [first, limit), and passes each path to `visit`, if there is one. */
 static tf_status scan(const char *directory, const tf_numbered *names, int64_t first, int64_t limit,
-                      bool removing, int64_t *highest, tf_error *error)
+                      tf_status (*visit)(const char *, tf_error *), int64_t *highest, tf_error *error)
 {
     DIR *listing = opendir(directory);
     if (!listing)
@@ -51,8 +100,8 @@ static tf_status scan(const char *directory, const tf_numbered *names, int64_t f
             continue;
         *highest = number > *highest ? number : *highest;
         tf_path path;
-        if (removing && (status = tf_numbered_path(&path, directory, names, number, error)) == TF_OK)
-            status = tf_remove(path.text, error);
+        if (visit && (status = tf_numbered_path(&path, directory, names, number, error)) == TF_OK)
+            status = visit(path.text, error);
     }
     closedir(listing);
     return status;
@@ -61,14 +110,17 @@ static tf_status scan(const char *directory, const tf_numbered *names, int64_t f
 tf_status tf_find_numbered(const char *directory, const tf_numbered *names, int64_t limit, int64_t *number,
                            tf_error *error)
 {
-    return scan(directory, names, 0, limit, false, number, error);
+    return scan(directory, names, 0, limit, NULL, number, error);
 }
 
 tf_status tf_remove_numbered(const char *directory, const tf_numbered *names, int64_t first, int64_t limit,
                              tf_error *error)
 {
     int64_t highest = 0;
-    return scan(directory, names, first, limit, true, &highest, error);
+    TF_TRY(scan(directory, names, first, limit, tf_remove, &highest, error));
+    return strcmp(names->suffix, IN_PARTS) == 0 ? scan(directory, &(tf_numbered){names->prefix, PARTS}, first,
+                                                       limit, remove_parts, &highest, error)
+                                                : TF_OK;
 }
 
 tf_status tf_remove_unfinished(const char *directory, const tf_numbered *names, tf_error *error)

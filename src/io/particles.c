@@ -7,11 +7,10 @@
 #include "src/io/formats.h"
 #include "src/io/h5.h"
 
-tf_status tf_check_counts(const tf_particle_header *header, const tf_particles into[TF_TYPES],
-                          tf_error *error)
+tf_status tf_check_counts(const tf_particle_header *header, const tf_portion into[TF_TYPES], tf_error *error)
 {
     for (int type = 0; type < TF_TYPES; type++)
-        if (header->count[type] != into[type].count)
+        if (header->count[type] != into[type].whole)
             return TF_REFUSE(error, "changed while it was being read");
     return TF_OK;
 }
@@ -59,7 +58,7 @@ static tf_status choose_reader(const char *path, tf_part_reader **reader, tf_err
 }
 
 static tf_status read_part(const tf_input *whole, const char *path, tf_particle_header *header,
-                           const tf_particles into[TF_TYPES], tf_error *error)
+                           const tf_portion into[TF_TYPES], tf_error *error)
 {
     const tf_input input = {path, whole->columns, whole->skip_lines};
     tf_part_reader *reader = NULL;
@@ -96,32 +95,39 @@ static tf_status name_part(tf_path *name, const char *path, int parts, int part,
     return TF_REFUSE(error, "%s: one of %d parts, but its name holds no part number such as .0", path, parts);
 }
 
+static tf_portion portion_in(tf_portion wanted, tf_window part)
+{
+    const tf_window both = tf_overlap((tf_window){wanted.first, wanted.rows.count}, part);
+    if (both.count == 0)
+        return (tf_portion){.whole = part.count};
+    return (tf_portion){tf_particles_slice(wanted.rows, both.first - wanted.first, both.count),
+                        both.first - part.first, part.count};
+}
+
 /* Adds a part's counts to the whole's. With `into`, reads the part behind the earlier ones. */
 static tf_status add_part(const tf_input *input, const char *path, tf_particle_header *whole,
-                          const tf_particles into[TF_TYPES], tf_error *error)
+                          const tf_portion into[TF_TYPES], tf_error *error)
 {
     tf_particle_header header;
-    tf_particles slices[TF_TYPES];
+    tf_portion slices[TF_TYPES];
     TF_TRY(read_part(input, path, &header, NULL, error));
     if (header.parts != whole->parts || header.time != whole->time)
         return TF_REFUSE(error, "%s: its time or its number of parts is not that of %s", path, input->path);
     for (int type = 0; type < TF_TYPES; type++) {
         if (header.count[type] > INT64_MAX / TF_TYPES - whole->count[type])
             return TF_REFUSE(error, "%s: claims an impossible number of bodies", path);
-        if (into && whole->count[type] + header.count[type] > into[type].count)
+        if (into && whole->count[type] + header.count[type] > into[type].whole)
             return TF_REFUSE(error, "%s: changed while it was being read", path);
         if (into)
-            slices[type] = into[type].bodies
-                               ? tf_particles_slice(into[type], whole->count[type], header.count[type])
-                               : (tf_particles){header.count[type]};
+            slices[type] = portion_in(into[type], (tf_window){whole->count[type], header.count[type]});
         whole->count[type] += header.count[type];
     }
     whole->has_ids = whole->has_ids && header.has_ids;
     return into ? read_part(input, path, &header, slices, error) : TF_OK;
 }
 
-static tf_status add_parts(const tf_input *input, tf_particle_header *whole,
-                           const tf_particles into[TF_TYPES], tf_error *error)
+static tf_status add_parts(const tf_input *input, tf_particle_header *whole, const tf_portion into[TF_TYPES],
+                           tf_error *error)
 {
     memset(whole->count, 0, sizeof whole->count);
     for (int part = 0; part < whole->parts; part++) {
@@ -149,7 +155,7 @@ tf_status tf_survey_particles(const tf_input *input, tf_particle_header *header,
 }
 
 tf_status tf_read_particles(const tf_input *input, tf_particle_header *header,
-                            const tf_particles into[TF_TYPES], tf_error *error)
+                            const tf_portion into[TF_TYPES], tf_error *error)
 {
     return header->parts > 1 ? add_parts(input, header, into, error)
                              : read_part(input, input->path, header, into, error);

@@ -3,6 +3,7 @@
 #define TF_IO_PARTICLES_H
 
 #include "kernels/physics/nbody_data.h"
+#include "src/base/array.h"
 #include "src/base/text.h"
 #include "src/base/units.h"
 #include "src/io/files.h"
@@ -23,6 +24,17 @@ static inline tf_particles tf_particles_slice(tf_particles all, size_t first, si
     return (tf_particles){count, all.bodies + first, all.velocities + 3 * first, all.ids + first};
 }
 
+/* Room for some consecutive bodies of a source that has `whole` of their type. */
+typedef struct tf_portion {
+    tf_particles rows;
+    size_t first, whole;
+} tf_portion;
+
+static inline tf_portion tf_all_of(tf_particles rows)
+{
+    return (tf_portion){rows, 0, rows.count};
+}
+
 /* For qsort, of IDs or of structs that start with one. */
 static inline int tf_by_id(const void *a, const void *b)
 {
@@ -41,6 +53,7 @@ typedef struct tf_particle_header {
     size_t count[TF_TYPES];
     int parts; /* files that the snapshot is spread over */
     bool has_time, has_ids, has_masses;
+    bool guesses_ids; /* they are IDs only if they all differ */
     double time;
     double in_cgs[TF_DIMENSIONS]; /* the units that it declares, of length, mass and velocity; otherwise 0 */
     tf_word unknown_unit[TF_DIMENSIONS]; /* those that it declares, but that could not be read */
@@ -57,9 +70,9 @@ TF_STATUS tf_locate_particles(tf_path *path, const char *name, tf_error *error);
 /* Finds the counts of every part, and that the file holds so many, with no memory for the bodies. */
 TF_STATUS tf_survey_particles(const tf_input *input, tf_particle_header *header, tf_error *error);
 
-/* Fills views of the sizes that the survey found, and settles `has_ids`. A type whose view has no memory is
- * passed over. Values are as in the file, and are not checked. */
+/* Fills portions of what the survey found, and settles `has_ids` for them. Values are as in the file, and are
+ * not checked. */
 TF_STATUS tf_read_particles(const tf_input *input, tf_particle_header *header,
-                            const tf_particles into[TF_TYPES], tf_error *error);
+                            const tf_portion into[TF_TYPES], tf_error *error);
 
 #endif

@@ -39,6 +39,8 @@ tf_status tf_series_open(tf_series *series, const char *directory, tf_error *err
 
 tf_status tf_series_add(tf_series *series, const double *values, size_t count, tf_error *error)
 {
+    if (series->is_echo)
+        return TF_OK;
     char row[TF_MAX_COLUMNS * (sizeof(tf_word) + 1)];
     size_t length = 0;
     for (size_t column = 0; column < count; column++)

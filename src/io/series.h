@@ -17,6 +17,7 @@ typedef struct tf_series {
     tf_path path;
     int file;
     bool is_open;
+    bool is_echo; /* another process writes the same rows, so this one drops them */
 } tf_series;
 
 /* Cuts the file back to `bytes`, or to its last whole row if it has become shorter than that. */

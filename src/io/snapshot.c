@@ -57,7 +57,7 @@ size_t tf_snapshot_bytes(size_t bodies, unsigned form)
     return bytes;
 }
 
-static double half_width(const tf_particles *particles)
+static double half_width_of(const tf_particles *particles)
 {
     double largest = 0;
     for (size_t i = 0; i < particles->count; i++)
@@ -66,9 +66,9 @@ static double half_width(const tf_particles *particles)
     return largest > 0 ? 2 * largest : 1;
 }
 
-static void write_header(tf_h5 *file, const tf_snapshot *snapshot)
+static void write_header(tf_h5 *file, const tf_snapshot *snapshot, double h)
 {
-    const double *cgs = snapshot->units->in_cgs, h = half_width(&snapshot->particles);
+    const double *cgs = snapshot->units->in_cgs;
     const tf_array counts = {TF_UINT64, TF_TYPES, .data = (void *)snapshot->count};
     tf_h5_set(file, "/Header", "NumPart_ThisFile", counts);
     tf_h5_set(file, "/Header", "NumPart_Total", counts);
@@ -132,13 +132,15 @@ static tf_array values_of(const tf_snapshot *snapshot, int dataset, size_t first
     return (tf_array){TF_FLOAT64, count, 0, STRIDE, (void *)&field[first].potential};
 }
 
-static void write_dataset(tf_h5 *file, const tf_snapshot *snapshot, int type, int d, tf_array values)
+static tf_word name_of(int type, int dataset)
 {
-    const struct dataset *dataset = &datasets[d];
-    const tf_units *units = snapshot->units;
-    char name[64];
-    snprintf(name, sizeof name, "/PartType%d/%s", type, dataset->name);
-    tf_h5_write(file, name, values, stored_type(d, snapshot->form));
+    tf_word name;
+    snprintf(name.text, sizeof name.text, "/PartType%d/%s", type, datasets[dataset].name);
+    return name;
+}
+
+static void write_unit(tf_h5 *file, const char *name, const struct dataset *dataset, const tf_units *units)
+{
     tf_h5_set_number(file, name, "length_scaling", TF_FLOAT64, dataset->length);
     tf_h5_set_number(file, name, "mass_scaling", TF_FLOAT64, dataset->mass);
     tf_h5_set_number(file, name, "velocity_scaling", TF_FLOAT64, dataset->velocity);
@@ -150,22 +152,56 @@ static void write_dataset(tf_h5 *file, const tf_snapshot *snapshot, int type, in
                          pow(units->in_cgs[TF_VELOCITY], dataset->velocity));
 }
 
-tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error)
+/* With parts = 0 the values are the snapshot's own. */
+static tf_status write_file(const char *path, const tf_snapshot *snapshot, int parts, double half_width,
+                            tf_error *error)
 {
     tf_h5 file;
     tf_h5_create(&file, path, false, error);
-    write_header(&file, snapshot);
+    write_header(&file, snapshot, half_width);
     write_run(&file, snapshot);
     file.compression = snapshot->compression;
     size_t first = 0;
     for (int type = 0; type < TF_TYPES; type++) {
         const size_t count = (size_t)snapshot->count[type];
-        for (int d = 0; count > 0 && d < DATASETS; d++)
-            if (is_written(d, snapshot->form))
-                write_dataset(&file, snapshot, type, d, values_of(snapshot, d, first, count));
+        for (int d = 0; count > 0 && d < DATASETS; d++) {
+            if (!is_written(d, snapshot->form))
+                continue;
+            const tf_word name = name_of(type, d);
+            const tf_type stored = stored_type(d, snapshot->form);
+            if (parts > 0)
+                tf_h5_join(&file, name.text, (tf_array){stored, count, datasets[d].columns}, parts);
+            else
+                tf_h5_write(&file, name.text, values_of(snapshot, d, first, count), stored);
+            write_unit(&file, name.text, &datasets[d], snapshot->units);
+        }
         first += count;
     }
     return tf_h5_close(&file);
+}
+
+tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error)
+{
+    return write_file(path, snapshot, 0, half_width_of(&snapshot->particles), error);
+}
+
+tf_status tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error)
+{
+    int64_t most = 0; /* the parts from here on are empty */
+    for (int type = 0; type < TF_TYPES; type++)
+        most = TF_MAX(most, whole->count[type]);
+    double half_width = 0;
+    for (int part = 0; part < TF_MIN(parts, most); part++) {
+        tf_path name;
+        tf_h5 file;
+        double lowest = 0;
+        TF_TRY(tf_part_path(&name, path, part, error));
+        tf_h5_open(&file, name.text, error);
+        tf_h5_get(&file, "/Header", "BoundingBox", &lowest, 1);
+        TF_TRY(tf_h5_close(&file));
+        half_width = TF_MAX(half_width, -lowest);
+    }
+    return write_file(path, whole, parts, half_width, error);
 }
 
 static void index_dataset(tf_text *xml, const char *file, unsigned form, int type, int64_t count, int d)

@@ -19,7 +19,8 @@ enum {
     TF_WITH_SELF_POTENTIAL = 4,
     TF_WITH_EXTERNAL_POTENTIAL = 8,
     TF_IN_FLOAT32 = 256,
-    TF_COMPRESSED = 512
+    TF_COMPRESSED = 512,
+    TF_IN_PARTS = 1024
 };
 
 /* The bodies of one named source. */
@@ -55,6 +56,10 @@ typedef struct tf_snapshot {
 extern const tf_numbered tf_snapshot_names;
 size_t tf_snapshot_bytes(size_t bodies, unsigned form); /* uncompressed */
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
+
+/* Makes a snapshot without particles out of its parts: snapshots that each hold an equal share of each type.
+ */
+TF_STATUS tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error);
 
 /* Adds a snapshot to an XDMF index. */
 void tf_index_snapshot(tf_text *xml, const char *file, double time, const int64_t count[TF_TYPES],

@@ -110,9 +110,11 @@ static tf_status read_row(tf_table *t, const char *line)
         TF_TRY(read_id(t, values[TF_ID], &id));
 
     const int type = (int)values[TF_KIND];
-    const size_t row = t->header->count[type]++;
-    const tf_particles *into = t->into ? &t->into[type] : NULL;
-    if (into && into->bodies && row < into->count) {
+    const size_t number = t->header->count[type]++;
+    const tf_portion *portion = t->into ? &t->into[type] : NULL;
+    if (portion && number >= portion->first && number < portion->first + portion->rows.count) {
+        const tf_particles *into = &portion->rows;
+        const size_t row = number - portion->first;
         into->bodies[row] = (tf_body){{values[TF_X], values[TF_Y], values[TF_Z]}, values[TF_M]};
         memcpy(&into->velocities[3 * row], &values[TF_VX], 3 * sizeof *values);
         into->ids[row] = id;
@@ -173,7 +175,7 @@ static tf_status check_whole(tf_table *t)
     return t->into ? tf_check_counts(t->header, t->into, t->error) : TF_OK;
 }
 
-tf_status tf_read_table(const tf_input *input, tf_particle_header *header, const tf_particles into[TF_TYPES],
+tf_status tf_read_table(const tf_input *input, tf_particle_header *header, const tf_portion into[TF_TYPES],
                         tf_error *error)
 {
     tf_table *t = calloc(1, sizeof *t);

@@ -10,7 +10,7 @@
 typedef struct tf_table {
     const tf_input *input;
     tf_particle_header *header;
-    const tf_particles *into;
+    const tf_portion *into;
     tf_error *error;
     tf_lines lines;
     tf_cells cells;

@@ -2,7 +2,6 @@
  *
  * A header is followed by one record for each gas, dark and star body: mass, position, velocity, and more
  * that differs by family. The file's size tells the variants apart. */
-#include <stdlib.h>
 
 #include "src/io/binary.h"
 #include "src/io/formats.h"
@@ -82,50 +81,40 @@ static void store(const reader *r, const unsigned char *record, size_t bytes, tf
     into.ids[row] = (int64_t)tf_binary_bits(&r->binary, record + bytes - r->id_width, r->id_width);
 }
 
-static tf_status read_bodies(const reader *r, const tf_particles into[TF_TYPES], tf_error *error)
+static tf_status read_bodies(const reader *r, const tf_portion into[TF_TYPES], tf_error *error)
 {
     enum { BATCH = 1024 };
     unsigned char records[BATCH * LONGEST_RECORD];
     size_t at = r->layout->header;
     for (int family = 0; family < FAMILIES; family++) {
-        const tf_particles part = into[family_types[family]];
+        const tf_portion *portion = &into[family_types[family]];
+        const tf_particles part = portion->rows;
         const size_t bytes = record_bytes(r->layout, family);
-        for (size_t first = 0; part.bodies && first < part.count; first += BATCH) {
+        for (size_t first = 0; first < part.count; first += BATCH) {
             const size_t batch = TF_MIN(part.count - first, BATCH);
-            if (!tf_binary_read(&r->binary, (off_t)(at + first * bytes), records, batch * bytes))
+            if (!tf_binary_read(&r->binary, (off_t)(at + (portion->first + first) * bytes), records,
+                                batch * bytes))
                 return TF_REFUSE_ERRNO(error, "cannot read its bodies");
             for (size_t k = 0; k < batch; k++)
                 store(r, records + k * bytes, bytes, part, first + k);
         }
-        at += part.count * bytes;
+        at += portion->whole * bytes;
     }
     return TF_OK;
 }
 
 /* Nothing marks a file as Bonsai's. But IDs all differ, and as float32 they are tiny and positive, unlike
  * potentials. */
-static tf_status judge_ids(const reader *r, tf_particle_header *header, const tf_particles into[TF_TYPES],
-                           tf_error *error)
+static void guess_ids(const reader *r, tf_particle_header *header, const tf_portion into[TF_TYPES])
 {
     const int64_t limit = r->id_width == 4 ? 0x30000000 : INT64_MAX;
-    int64_t *ids = malloc((into[0].count + into[1].count + into[4].count) * sizeof *ids);
-    if (!ids)
-        return TF_OUT_OF_MEMORY(error);
-    size_t count = 0;
-    header->has_ids = true;
-    for (const tf_particles *part = into; part < into + TF_TYPES; part++)
-        for (size_t row = 0; part->bodies && row < part->count && header->has_ids; row++) {
-            ids[count++] = part->ids[row];
-            header->has_ids = part->ids[row] >= 0 && part->ids[row] < limit;
-        }
-    qsort(ids, count, sizeof *ids, tf_by_id);
-    for (size_t k = 1; k < count; k++)
-        header->has_ids = header->has_ids && ids[k] != ids[k - 1];
-    free(ids);
-    return TF_OK;
+    header->has_ids = header->guesses_ids = true;
+    for (const tf_portion *part = into; part < into + TF_TYPES; part++)
+        for (size_t row = 0; row < part->rows.count && header->has_ids; row++)
+            header->has_ids = part->rows.ids[row] >= 0 && part->rows.ids[row] < limit;
 }
 
-static tf_status read_file(reader *r, tf_particle_header *header, const tf_particles into[TF_TYPES],
+static tf_status read_file(reader *r, tf_particle_header *header, const tf_portion into[TF_TYPES],
                            tf_error *error)
 {
     TF_TRY(survey(r, header, error));
@@ -133,10 +122,12 @@ static tf_status read_file(reader *r, tf_particle_header *header, const tf_parti
         return TF_OK;
     TF_TRY(tf_check_counts(header, into, error));
     TF_TRY(read_bodies(r, into, error));
-    return !r->binary.is_big_endian && r->layout == layouts ? judge_ids(r, header, into, error) : TF_OK;
+    if (!r->binary.is_big_endian && r->layout == layouts)
+        guess_ids(r, header, into);
+    return TF_OK;
 }
 
-tf_status tf_read_tipsy(const tf_input *input, tf_particle_header *header, const tf_particles into[TF_TYPES],
+tf_status tf_read_tipsy(const tf_input *input, tf_particle_header *header, const tf_portion into[TF_TYPES],
                         tf_error *error)
 {
     reader r = {0};

@@ -16,13 +16,13 @@ static const double aim = 0.65, calibrated_low = 0.57, calibrated_high = 0.72, d
 static const double first_tolerance = 0.15, least_tolerance = 1e-5, most_tolerance = 1;
 
 /* Costs in float32 pair interactions, and the share of the work that goes to checks. */
-static const double other_cost_per_body = 200, exact_pair_cost = 6;
+static const double exact_pair_cost = 6;
 static const double check_share = 0.012;
 
 static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
 
 /* The exact sum takes over only where it is still affordable. */
-static const uint32_t most_exact_bodies = 1 << 16;
+static const int64_t most_exact_bodies = 1 << 16;
 
 static tf_opening opening_of(const tf_accuracy *accuracy)
 {
@@ -34,24 +34,14 @@ static tf_opening opening_of(const tf_accuracy *accuracy)
 
 static uint32_t sample_size(const tf_gravity *gravity)
 {
-    return TF_MIN(gravity->count, TF_SAMPLE_BODIES);
+    return (uint32_t)TF_MIN(gravity->total, TF_SAMPLE_BODIES);
 }
 
 /* A small system's percentile rests on a few bodies and jumps from step to step, so it gets a wider margin.
  */
 static double margin_of(const tf_gravity *gravity)
 {
-    return sqrt(fmin(gravity->count / 8192.0, 1));
-}
-
-/* One row from each of `count` equal ranges, so that every type has its share. */
-static void choose_rows(const tf_accuracy *accuracy, uint32_t bodies, uint32_t *rows, uint32_t count)
-{
-    tf_random random = tf_random_stream((uint64_t)accuracy->calibrations, (uint64_t)accuracy->checks);
-    for (uint64_t k = 0; k < count; k++) {
-        const uint64_t begin = bodies * k / count, end = bodies * (k + 1) / count;
-        rows[k] = (uint32_t)(begin + tf_random_bits(&random) % (end - begin));
-    }
+    return sqrt(fmin((double)gravity->total / 8192, 1));
 }
 
 static double relative_error(const tf_field *found, const tf_field *exact)
@@ -66,17 +56,39 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+/* This rank has `own` of them, from the `first` on. */
 typedef struct sample {
-    uint32_t count, rows[TF_SAMPLE_BODIES];
+    uint32_t count, first, own, rows[TF_SAMPLE_BODIES];
     tf_field exact[TF_SAMPLE_BODIES];
 } sample;
+
+/* One row from each of `count` equal ranges of all ranks' rows, so that every type has its share. */
+static void choose_rows(const tf_accuracy *accuracy, uint64_t bodies, tf_window own, sample *taken)
+{
+    tf_random random = tf_random_stream((uint64_t)accuracy->calibrations, (uint64_t)accuracy->checks);
+    taken->first = taken->own = 0;
+    for (uint64_t k = 0; k < taken->count; k++) {
+        const uint64_t begin = bodies * k / taken->count, end = bodies * (k + 1) / taken->count;
+        const uint64_t row = begin + tf_random_bits(&random) % (end - begin);
+        if (row < own.first)
+            taken->first++;
+        else if (row < own.first + own.count)
+            taken->rows[taken->own++] = (uint32_t)(row - own.first);
+    }
+}
 
 static tf_status take_sample(const tf_accuracy *accuracy, tf_gravity *gravity, sample *taken, uint32_t count,
                              tf_error *error)
 {
+    tf_team *team = gravity->device->team;
+    uint32_t counts[tf_ranks(team)];
+    tf_window own = {0, gravity->count};
+    TF_TRY(tf_team_gather(team, &gravity->count, sizeof *counts, counts, error));
+    for (int rank = 0; rank < tf_rank(team); rank++)
+        own.first += counts[rank];
     taken->count = count;
-    choose_rows(accuracy, gravity->count, taken->rows, count);
-    return tf_gravity_sample_exact(gravity, taken->rows, count, taken->exact, error);
+    choose_rows(accuracy, (uint64_t)gravity->total, own, taken);
+    return tf_gravity_sample_exact(gravity, taken->rows, taken->own, taken->exact, error);
 }
 
 /* A part of the sample replaces every so-manyth of the stored errors, and each check starts one further on.
@@ -85,10 +97,13 @@ static tf_status measure(tf_accuracy *accuracy, tf_gravity *gravity, const sampl
 {
     const uint32_t size = sample_size(gravity), stride = size / taken->count;
     tf_field found[TF_SAMPLE_BODIES];
-    TF_TRY(tf_gravity_sample_present(gravity, taken->rows, taken->count, found, error));
+    double errors[TF_SAMPLE_BODIES] = {0};
+    TF_TRY(tf_gravity_sample_present(gravity, taken->rows, taken->own, found, error));
+    for (uint32_t k = 0; k < taken->own; k++)
+        errors[taken->first + k] = relative_error(&found[k], &taken->exact[k]);
+    TF_TRY(tf_team_sum_reals(gravity->device->team, errors, taken->count, error));
     for (uint32_t k = 0; k < taken->count; k++)
-        accuracy->errors[(int64_t)k * stride + accuracy->checks % stride] =
-            relative_error(&found[k], &taken->exact[k]);
+        accuracy->errors[(int64_t)k * stride + accuracy->checks % stride] = errors[k];
 
     double sorted[TF_SAMPLE_BODIES];
     memcpy(sorted, accuracy->errors, size * sizeof *sorted);
@@ -134,7 +149,7 @@ static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, const tf_
         TF_TRY(tf_gravity_by_tree(gravity, octree, opening_of(accuracy), error));
     }
     if (accuracy->target == 0 || accuracy->measured.p99 <= drifted_high * accuracy->target ||
-        gravity->count > most_exact_bodies)
+        gravity->total > most_exact_bodies)
         return TF_OK;
     accuracy->is_exact = true;
     accuracy->measured = (tf_force_error){.time = accuracy->measured.time};
@@ -152,14 +167,14 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_
         accuracy->tolerance = first_tolerance * accuracy->target * margin_of(gravity);
     }
     TF_TRY(tf_gravity_by_tree(gravity, octree, opening_of(accuracy), error));
-    accuracy->savings += check_share * (tf_work_in_pairs(&gravity->work) +
-                                        other_cost_per_body * (gravity->count - gravity->idle));
+    accuracy->savings +=
+        check_share * (tf_work_in_pairs(&gravity->work) + TF_OTHER_WORK * (double)gravity->active);
     return TF_OK;
 }
 
 static bool can_afford(const tf_accuracy *accuracy, const tf_gravity *gravity, uint32_t bodies)
 {
-    return accuracy->savings >= exact_pair_cost * bodies * gravity->count;
+    return accuracy->savings >= exact_pair_cost * bodies * (double)gravity->total;
 }
 
 /* Under block steps the savings of many passes wait for one in which all bodies are active. */
@@ -171,7 +186,7 @@ static uint32_t check_size(const tf_accuracy *accuracy, const tf_gravity *gravit
 
 bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 {
-    return !accuracy->is_exact && gravity->idle == 0 &&
+    return !accuracy->is_exact && gravity->active == gravity->total &&
            (accuracy->calibrations == 0 || can_afford(accuracy, gravity, check_size(accuracy, gravity)));
 }
 

@@ -1,5 +1,6 @@
 /* The analyse stage: a CSV file for each component, with its centre, bound mass and Lagrangian radii. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "src/nbody/init.h"
 #include "src/nbody/nbody.h"
@@ -8,7 +9,7 @@
 typedef struct table {
     tf_word name;
     tf_series series;
-    const int64_t *count_of_type;
+    int64_t total, own_of_type[TF_TYPES];
 } table;
 
 typedef struct analyse {
@@ -20,6 +21,8 @@ typedef struct analyse {
     table tables[TF_MAX_STAGES];
     size_t table_count;
     tf_surveyor surveyor;
+    uint32_t *members; /* on the device: the rows of each component in turn */
+    bool has_members;
 } analyse;
 
 static const tf_option options[] = {
@@ -32,19 +35,12 @@ static const tf_option options[] = {
 
 static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    ((tf_nbody *)run->state)->needs_members = true;
+    tf_nbody *nbody = run->state;
+    nbody->needs_components = nbody->builds_trees = true;
     TF_EACH_STAGE (other, run->pipeline)
         if (other->kind == &tf_init_stage)
             TF_TRY(tf_check_file_name(other, error));
     return TF_OK;
-}
-
-static uint32_t bodies_in(const table *component)
-{
-    int64_t bodies = 0;
-    for (int type = 0; type < TF_TYPES; type++)
-        bodies += component->count_of_type[type];
-    return (uint32_t)bodies;
 }
 
 static void add_table(analyse *self, tf_run *run, const char *name, const int64_t *count_of_type)
@@ -53,7 +49,7 @@ static void add_table(analyse *self, tf_run *run, const char *name, const int64_
     table *added = &self->tables[self->table_count++];
     snprintf(added->name.text, sizeof added->name.text, "component_%s.csv", name);
     added->series = (tf_series){.name = added->name.text, .header = self->header.data};
-    added->count_of_type = count_of_type;
+    added->total = tf_count_all(count_of_type);
     tf_word owner;
     snprintf(owner.text, sizeof owner.text, "analyse.%s", name);
     tf_run_add_series(run, owner.text, &added->series);
@@ -81,10 +77,48 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         add_table(self, run, named->name, named->count_of_type);
     if (self->table_count == 0)
         add_table(self, run, "all", nbody->count_of_type);
-    uint32_t most = 0;
+    size_t most = 0;
     for (size_t k = 0; k < self->table_count; k++)
-        most = TF_MAX(most, bodies_in(&self->tables[k]));
-    return tf_surveyor_declare(&self->surveyor, most, &run->arena, error);
+        most = TF_MAX(most, TF_MIN((size_t)self->tables[k].total, run->rows.capacity));
+    TF_DECLARE(&run->arena, "members", TF_DERIVED, self->members, run->rows.capacity);
+    return tf_surveyor_declare(&self->surveyor, (uint32_t)most, run->ranks, tf_territory_of(run), &run->arena,
+                               error);
+}
+
+/* Returns how many rows it has listed. Without named components, the one table has the rows of none. */
+static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *components, uint32_t *members)
+{
+    size_t listed = 0;
+    for (size_t k = 0; k < self->table_count; k++) {
+        const size_t wanted = nbody->component_count > 0 ? k : TF_NO_COMPONENT;
+        for (int type = 0; type < TF_TYPES; type++) {
+            const tf_window rows = tf_places_of(nbody->own_of_type, type);
+            const size_t before = listed;
+            for (size_t row = rows.first; row < rows.first + rows.count; row++)
+                if (components[row] == wanted)
+                    members[listed++] = (uint32_t)row;
+            self->tables[k].own_of_type[type] = (int64_t)(listed - before);
+        }
+    }
+    return listed;
+}
+
+static tf_status list_members(analyse *self, const tf_run *run, tf_error *error)
+{
+    const tf_nbody *nbody = run->state;
+    tf_device *device = run->device;
+    uint32_t *members = malloc((nbody->count + 1) * (sizeof *members + 1));
+    if (!members)
+        return TF_OUT_OF_MEMORY(error);
+    uint8_t *components = (uint8_t *)(members + nbody->count);
+    tf_status status =
+        device->ops->download(device, components, nbody->component_of_row, nbody->count, error);
+    if (status == TF_OK)
+        status = device->ops->upload(device, self->members, members,
+                                     sort_rows(self, nbody, components, members) * sizeof *members, error);
+    free(members);
+    self->has_members = !run->team; /* whose rows stay as they are */
+    return status;
 }
 
 static tf_status add_row(const analyse *self, table *component, double time, const tf_structure *found,
@@ -113,14 +147,17 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     if (!tf_clock_is_due(&run->clock, self->every))
         return TF_OK;
-    tf_subset subset = {tf_motion_of(run), nbody->ids, nbody->members, .law = nbody->law};
+    if (!self->has_members)
+        TF_TRY(list_members(self, run, error));
+    tf_subset subset = {tf_motion_of(run), nbody->ids, self->members, .law = nbody->law};
     for (table *component = self->tables; component < self->tables + self->table_count; component++) {
         tf_structure found;
-        subset.species = tf_divide_into_species(nbody, component->count_of_type);
+        subset.species = tf_divide_into_species(nbody, component->own_of_type);
+        subset.total = component->total;
         TF_TRY(tf_find_structure(&self->surveyor, &subset, &self->shares, &found, error));
         TF_TRY(tf_run_open_outputs(run, error));
         TF_TRY(add_row(self, component, tf_clock_time(&run->clock), &found, error));
-        subset.rows += bodies_in(component);
+        subset.rows += tf_count_all(component->own_of_type);
     }
     return TF_OK;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/base/host.h"
+#include "src/base/quantiles.h"
 
 typedef struct sort_entry {
     int64_t id;
@@ -12,15 +13,17 @@ typedef struct sort_entry {
     uint8_t component;
 } sort_entry;
 
-size_t tf_assembly_bytes(size_t bodies)
+size_t tf_assembly_bytes(size_t bodies, int ranks)
 {
-    /* qsort may take a copy of what it sorts. */
-    return bodies * (sizeof(tf_body) + 3 * sizeof(double) + 2 * sizeof(int64_t) + 2 * sizeof(sort_entry) + 1);
+    /* Several ranks copy their bodies when they trade them, and qsort may take a copy of what it sorts. */
+    const size_t row = sizeof(tf_body) + 3 * sizeof(double) + sizeof(int64_t) + 1;
+    return tf_share(bodies, 0, ranks).count *
+           ((ranks > 1 ? 2 : 1) * row + sizeof(int64_t) + 2 * sizeof(sort_entry));
 }
 
 bool tf_assembly_is_modest(double bodies)
 {
-    return bodies * (double)tf_assembly_bytes(1) <= fmin(0x1p31, (double)tf_host_free_bytes() / 2);
+    return bodies * (double)tf_assembly_bytes(1, 1) <= fmin(0x1p31, (double)tf_host_free_bytes() / 2);
 }
 
 tf_status tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES], tf_error *error)
@@ -28,12 +31,12 @@ tf_status tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES],
     tf_particles *all = &assembly->all;
     for (int type = 0; type < TF_TYPES; type++)
         all->count += (size_t)count[type];
-    all->bodies = malloc(all->count * sizeof *all->bodies);
-    all->velocities = malloc(all->count * 3 * sizeof *all->velocities);
-    all->ids = malloc(all->count * sizeof *all->ids);
-    assembly->known_ids = malloc(all->count * sizeof *assembly->known_ids);
-    assembly->components = malloc(all->count);
-    if (!all->bodies || !all->velocities || !all->ids || !assembly->known_ids || !assembly->components)
+    const size_t room = TF_MAX(all->count, 1);
+    all->bodies = malloc(room * sizeof *all->bodies);
+    all->velocities = malloc(room * 3 * sizeof *all->velocities);
+    all->ids = malloc(room * sizeof *all->ids);
+    assembly->components = malloc(room);
+    if (!all->bodies || !all->velocities || !all->ids || !assembly->components)
         return TF_OUT_OF_MEMORY(error);
     size_t first = 0;
     for (int type = 0; type < TF_TYPES; first += (size_t)count[type++])
@@ -74,64 +77,19 @@ static const char *fault_of(tf_particles part, size_t row)
                                                            : NULL;
 }
 
-static bool is_ascending(const int64_t *ids, size_t count)
+tf_status tf_assembly_accept(tf_assembly *assembly, const tf_portion parts[TF_TYPES], tf_enrolment *enrolment,
+                             tf_error *error)
 {
-    for (size_t i = 1; i < count; i++)
-        if (ids[i] < ids[i - 1])
-            return false;
-    return true;
-}
-
-static void sort_ids(int64_t *ids, size_t count)
-{
-    if (!is_ascending(ids, count))
-        qsort(ids, count, sizeof *ids, tf_by_id);
-}
-
-static bool clash(const tf_assembly *assembly, const int64_t *ids, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (bsearch(&ids[i], assembly->known_ids, assembly->known, sizeof *ids, tf_by_id))
-            return true;
-    return false;
-}
-
-tf_status tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_TYPES], bool has_ids,
-                             int64_t *shift, tf_error *error)
-{
-    int64_t *ids = assembly->known_ids + assembly->known;
-    size_t count = 0;
+    if (enrolment->kind == TF_NO_IDS)
+        tf_number_bodies(parts);
     for (int type = 0; type < TF_TYPES; type++)
-        for (size_t row = 0; row < parts[type].count; row++) {
-            if (!has_ids)
-                parts[type].ids[row] = (int64_t)count + 1;
-            ids[count++] = parts[type].ids[row];
-            const char *fault = fault_of(parts[type], row);
+        for (size_t row = 0; row < parts[type].rows.count; row++) {
+            const char *fault = fault_of(parts[type].rows, row);
             if (fault)
-                return TF_REFUSE(error, "type %d, row %zu (ID %" PRId64 "): %s", type, row,
-                                 parts[type].ids[row], fault);
+                return TF_REFUSE(error, "type %d, row %zu (ID %" PRId64 "): %s", type,
+                                 parts[type].first + row, parts[type].rows.ids[row], fault);
         }
-    sort_ids(ids, count);
-    for (size_t i = 1; i < count; i++)
-        if (ids[i] == ids[i - 1])
-            return TF_REFUSE(
-                error, "two bodies have the ID %" PRId64 ". init.renumber: true gives all new ones", ids[i]);
-
-    *shift = 0;
-    if (assembly->known > 0 && count > 0 && (!has_ids || clash(assembly, ids, count))) {
-        *shift = assembly->known_ids[assembly->known - 1] + 1 - ids[0];
-        if (ids[count - 1] >= INT64_MAX - *shift)
-            return TF_REFUSE(error,
-                             "no room is left below 2^63 for IDs after those of the earlier init stages");
-        for (size_t i = 0; i < count; i++)
-            ids[i] += *shift;
-        for (int type = 0; type < TF_TYPES; type++)
-            for (size_t row = 0; row < parts[type].count; row++)
-                parts[type].ids[row] += *shift;
-    }
-    assembly->known += count;
-    sort_ids(assembly->known_ids, assembly->known);
-    return TF_OK;
+    return tf_enrol(&assembly->roll, assembly->team, parts, enrolment, error);
 }
 
 static void copy_row(tf_particles to, size_t to_row, tf_particles from, size_t from_row)
@@ -156,11 +114,11 @@ static void permute(tf_particles part, sort_entry *entries)
     }
 }
 
-tf_status tf_assembly_sort(tf_assembly *assembly, tf_error *error)
+static tf_status sort_own(tf_assembly *assembly, tf_error *error)
 {
     for (int type = 0; type < TF_TYPES; type++) {
         const tf_particles part = assembly->of_type[type];
-        if (is_ascending(part.ids, part.count))
+        if (tf_are_ascending(part.ids, part.count))
             continue;
         sort_entry *entries = malloc(part.count * sizeof *entries);
         if (!entries)
@@ -177,15 +135,65 @@ tf_status tf_assembly_sort(tf_assembly *assembly, tf_error *error)
     return TF_OK;
 }
 
-void tf_assembly_list_members(const tf_assembly *assembly, uint32_t *rows)
+void tf_count_at_home(const int64_t count[TF_TYPES], const tf_team *team, int64_t at_home[TF_TYPES])
 {
-    size_t next[TF_NO_COMPONENT + 2] = {0};
-    for (size_t row = 0; row < assembly->all.count; row++)
-        next[assembly->components[row] + 1]++;
-    for (int component = 0; component < TF_NO_COMPONENT; component++)
-        next[component + 1] += next[component];
-    for (uint32_t row = 0; row < assembly->all.count; row++)
-        rows[next[assembly->components[row]]++] = row;
+    for (int type = 0; type < TF_TYPES; type++)
+        at_home[type] =
+            (int64_t)tf_overlap(tf_places_of(count, type), tf_own_share(team, (size_t)tf_count_all(count)))
+                .count;
+}
+
+static tf_status find_homes(tf_team *team, tf_particles sorted, const int64_t count[TF_TYPES], int type,
+                            tf_route *route, tf_error *error)
+{
+    const size_t cuts = (size_t)team->size + 1;
+    const tf_ranking ids = {sorted.count, (const uint64_t *)sorted.ids};
+    int64_t before[cuts];
+    uint64_t lowest[cuts];
+    for (int rank = 0; rank <= team->size; rank++) {
+        const tf_window earlier = {0, tf_share((size_t)tf_count_all(count), rank, team->size).first};
+        before[rank] = (int64_t)tf_overlap(tf_places_of(count, type), earlier).count;
+    }
+    TF_TRY(tf_find_quantiles(team, ids, before, cuts, lowest, error));
+    for (size_t rank = 0; rank < cuts; rank++)
+        route->out[rank] = tf_keys_below(ids.keys, ids.count, lowest[rank]);
+    return tf_team_agree_on(team, route, error);
+}
+
+static tf_status send_home(const tf_assembly *away, tf_assembly *home, const int64_t count[TF_TYPES],
+                           tf_route *route, tf_error *error)
+{
+    tf_team *team = away->team;
+    int64_t at_home[TF_TYPES];
+    tf_count_at_home(count, team, at_home);
+    TF_TRY(tf_assembly_open(home, at_home, error));
+    for (int type = 0; type < TF_TYPES; type++) {
+        const tf_particles from = away->of_type[type], to = home->of_type[type];
+        if (count[type] == 0)
+            continue;
+        TF_TRY(find_homes(team, from, count, type, route, error));
+        TF_TRY(tf_team_exchange(team, route, sizeof *from.bodies, from.bodies, to.bodies, error));
+        TF_TRY(tf_team_exchange(team, route, 3 * sizeof *from.velocities, from.velocities, to.velocities,
+                                error));
+        TF_TRY(tf_team_exchange(team, route, sizeof *from.ids, from.ids, to.ids, error));
+        TF_TRY(tf_team_exchange(team, route, 1, components_of(away, from), components_of(home, to), error));
+    }
+    return TF_OK;
+}
+
+tf_status tf_assembly_sort(tf_assembly *assembly, const int64_t count[TF_TYPES], tf_error *error)
+{
+    TF_TRY(sort_own(assembly, error));
+    if (!assembly->team)
+        return TF_OK;
+    tf_route route;
+    TF_TRY(tf_route_open(&route, assembly->team->size, error));
+    tf_assembly away = *assembly;
+    *assembly = (tf_assembly){away.team};
+    const tf_status status = send_home(&away, assembly, count, &route, error);
+    tf_route_close(&route);
+    tf_assembly_free(&away);
+    return status == TF_OK ? sort_own(assembly, error) : status;
 }
 
 void tf_assembly_free(tf_assembly *assembly)
@@ -194,6 +202,6 @@ void tf_assembly_free(tf_assembly *assembly)
     free(assembly->all.bodies);
     free(assembly->all.velocities);
     free(assembly->all.ids);
-    free(assembly->known_ids);
+    free(assembly->roll.ids);
     *assembly = (tf_assembly){0};
 }

@@ -1,21 +1,22 @@
-/* Gathers the bodies of all `init` stages on the host, checks them, and puts them in order of type and ID. */
+/* Gathers the bodies of all `init` stages on the host, checks them, and puts them in order of type and ID.
+ * Each rank has a share of them. */
 #ifndef TF_NBODY_ASSEMBLY_H
 #define TF_NBODY_ASSEMBLY_H
 
-#include "src/io/particles.h"
+#include "src/nbody/roll.h"
 
 enum { TF_NO_COMPONENT = UINT8_MAX };
 
-/* Starts as {0}. */
+/* Starts as {.team}. */
 typedef struct tf_assembly {
+    tf_team *team;
     tf_particles all, of_type[TF_TYPES];
     size_t filled[TF_TYPES];
     uint8_t *components; /* of each row */
-    int64_t *known_ids;  /* of the sources accepted so far, ascending */
-    size_t known;
+    tf_roll roll;
 } tf_assembly;
 
-size_t tf_assembly_bytes(size_t bodies);
+size_t tf_assembly_bytes(size_t bodies, int ranks); /* of each rank */
 /* Whether so many can be read just for a look, on a machine that others share. */
 bool tf_assembly_is_modest(double bodies);
 
@@ -24,14 +25,29 @@ TF_STATUS tf_assembly_open(tf_assembly *assembly, const int64_t count[TF_TYPES],
 /* Room for the next bodies of one type. */
 tf_particles tf_assembly_take(tf_assembly *assembly, int type, size_t count, uint8_t component);
 
-/* Checks one source, given in parts that are called type 0, 1, ... in messages. Without IDs of its own, it
- * gets the next free ones. If its IDs clash with earlier ones, they are all raised, by `*shift`. */
-TF_STATUS tf_assembly_accept(tf_assembly *assembly, const tf_particles parts[TF_TYPES], bool has_ids,
-                             int64_t *shift, tf_error *error);
+/* Checks and enrols one source, given in parts that are called type 0, 1, ... in messages. */
+TF_STATUS tf_assembly_accept(tf_assembly *assembly, const tf_portion parts[TF_TYPES], tf_enrolment *enrolment,
+                             tf_error *error);
 
-TF_STATUS tf_assembly_sort(tf_assembly *assembly, tf_error *error);
-/* Lists the rows in order of component, and ascending within each. */
-void tf_assembly_list_members(const tf_assembly *assembly, uint32_t *rows);
+/* Leaves each rank with its equal share of the whole order, which has so many of each type. */
+TF_STATUS tf_assembly_sort(tf_assembly *assembly, const int64_t count[TF_TYPES], tf_error *error);
+
+/* The places that one type has in that order. */
+static inline tf_window tf_places_of(const int64_t count[TF_TYPES], int type)
+{
+    tf_window places = {0, (size_t)count[type]};
+    while (type > 0)
+        places.first += (size_t)count[--type];
+    return places;
+}
+
+static inline int64_t tf_count_all(const int64_t count[TF_TYPES])
+{
+    return (int64_t)tf_places_of(count, TF_TYPES - 1).first + count[TF_TYPES - 1];
+}
+
+/* How many of each type there are in a rank's equal share of it. */
+void tf_count_at_home(const int64_t count[TF_TYPES], const tf_team *team, int64_t at_home[TF_TYPES]);
 
 void tf_assembly_free(tf_assembly *assembly);
 

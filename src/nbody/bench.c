@@ -22,12 +22,12 @@ static tf_status draw_bodies(bench *b, tf_device *device, tf_profile_kind kind, 
     const size_t n = b->motion.count;
     const tf_particles drawn = {n, malloc(n * sizeof(tf_body)), malloc(3 * n * sizeof(double))};
     tf_status status = drawn.bodies && drawn.velocities ? TF_OK : TF_OUT_OF_MEMORY(error);
-    if (status == TF_OK) {
-        tf_realise_profile(&(tf_profile){kind, .G = 1, .mass = 1,
-                                         .radius = kind == TF_PLUMMER ? 3 * M_PI / 16 : 1, .seed = 1},
-                           drawn);
+    const tf_profile profile = {kind, .G = 1, .mass = 1, .radius = kind == TF_PLUMMER ? 3 * M_PI / 16 : 1,
+                                .seed = 1};
+    if (status == TF_OK)
+        status = tf_realise_profile(&profile, tf_all_of(drawn), error);
+    if (status == TF_OK)
         status = device->ops->upload(device, b->motion.bodies, drawn.bodies, n * sizeof(tf_body), error);
-    }
     free(drawn.bodies);
     free(drawn.velocities);
     return status == TF_OK ? device->ops->fill(device, b->motion.velocities, 0, 3 * n * sizeof(double), error)

@@ -12,7 +12,7 @@ tf_status tf_take_census(tf_device *device, const tf_census *census, tf_totals *
     for (int part = 0; part < TF_TOTAL_PARTS; part++)
         for (int k = 0; k < TF_TOTALS; k++)
             totals->sum[k] += parts[part].sum[k];
-    return TF_OK;
+    return tf_team_sum_reals(device->team, totals->sum, TF_TOTALS, error);
 }
 
 tf_weight tf_in_tallies(tf_weight weight, double total)
@@ -42,6 +42,7 @@ tf_status tf_shells_count(tf_shells *shells, tf_device *device, const tf_sample 
         TF_TRY(tf_kernels_of(device)->count_shells(device, &(tf_shell_count){samples[k], shells->on_device},
                                                    error));
     TF_TRY(device->ops->download(device, shells->on_host, shells->on_device, bytes, error));
+    TF_TRY(tf_team_reduce(device->team, TF_SUM, (int64_t *)shells->on_host, TF_SHELLS, error));
     for (size_t shell = 1; shell < TF_SHELLS; shell++)
         shells->on_host[shell] += shells->on_host[shell - 1];
     return TF_OK;

@@ -1,7 +1,8 @@
-/* Sums and radial profiles of bodies on the device, brought to the host. */
+/* Sums and radial profiles of the bodies on all ranks' devices, brought to the host. */
 #ifndef TF_NBODY_CENSUS_H
 #define TF_NBODY_CENSUS_H
 
+#include "src/base/team.h"
 #include "src/nbody/octree.h"
 
 TF_STATUS tf_take_census(tf_device *device, const tf_census *census, tf_totals *totals, tf_error *error);

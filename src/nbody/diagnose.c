@@ -112,7 +112,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(tf_run_open_outputs(run, error));
     const tf_nbody *nbody = run->state;
     tf_census census = {tf_motion_of(run),
-                        nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number(nbody->count),
+                        nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number((double)nbody->total),
                         .radius = INFINITY, .parts = self->parts};
     if (nbody->host_count > 0)
         tf_track_at(&nbody->hosts[0]->centre, tf_clock_time(&run->clock), census.host_centre);

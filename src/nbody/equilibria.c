@@ -57,11 +57,12 @@ static void make_cusp(cusp *c, const double r[TF_NODES], double mass, double rad
     }
 }
 
-static void draw_part(const tables *t, uint64_t seed, int type, tf_particles into)
+static void draw_part(const tables *t, uint64_t seed, int type, tf_portion portion)
 {
+    const tf_particles into = portion.rows;
 #pragma omp parallel for if (into.count > 1 << 12)
     for (size_t i = 0; i < into.count; i++) {
-        tf_random random = tf_random_stream(seed, (uint64_t)type << 48 | i);
+        tf_random random = tf_random_stream(seed, (uint64_t)type << 48 | (portion.first + i));
         if (type == TF_DISC)
             tf_disc_draw(&t->disc, &random, into.bodies[i].position, &into.velocities[3 * i]);
         else
@@ -71,7 +72,7 @@ static void draw_part(const tables *t, uint64_t seed, int type, tf_particles int
 
 /* The spheres feel the disc as if it were round. */
 static tf_status draw_galaxy(tables *t, const tf_equilibrium *model, uint64_t seed,
-                             const tf_particles into[TF_TYPES], tf_error *error)
+                             const tf_portion into[TF_TYPES], tf_error *error)
 {
     static const int cusp_types[] = {TF_HALO, TF_BULGE};
     const double *r = t->sphere.radius, *mass = model->mass;
@@ -85,7 +86,7 @@ static tf_status draw_galaxy(tables *t, const tf_equilibrium *model, uint64_t se
         t->all_mass[i] = t->round_mass[i] + mass[TF_DISC] * tf_disc_enclosed(r[i]);
     }
     for (size_t k = 0; k < TF_COUNT(cusp_types); k++) {
-        if (into[cusp_types[k]].count == 0)
+        if (into[cusp_types[k]].whole == 0)
             continue;
         memcpy(t->sphere.density, t->cusps[k].density, sizeof t->sphere.density);
         memcpy(t->sphere.enclosed, t->cusps[k].enclosed, sizeof t->sphere.enclosed);
@@ -93,7 +94,7 @@ static tf_status draw_galaxy(tables *t, const tf_equilibrium *model, uint64_t se
         TF_TRY(tf_sphere_tabulate(&t->sphere, error));
         draw_part(t, seed, cusp_types[k], into[cusp_types[k]]);
     }
-    if (into[TF_DISC].count > 0) {
+    if (into[TF_DISC].whole > 0) {
         t->disc = (tf_disc){mass[TF_DISC], model->disc_height, model->toomre_q};
         tf_disc_solve(&t->disc, r, t->round_mass);
         draw_part(t, seed, TF_DISC, into[TF_DISC]);
@@ -101,7 +102,7 @@ static tf_status draw_galaxy(tables *t, const tf_equilibrium *model, uint64_t se
     return TF_OK;
 }
 
-static tf_status draw_king(tables *t, const tf_equilibrium *model, uint64_t seed, tf_particles into,
+static tf_status draw_king(tables *t, const tf_equilibrium *model, uint64_t seed, tf_portion into,
                            tf_error *error)
 {
     tf_make_king(&t->sphere, model->w0);
@@ -111,27 +112,30 @@ static tf_status draw_king(tables *t, const tf_equilibrium *model, uint64_t seed
 }
 
 /* The centre of mass stays where it is: a few far bodies decide it, and moving it would move the cusp. */
-static void scale(const tf_profile *profile, const tf_equilibrium *model, const tf_particles into[TF_TYPES])
+static tf_status scale(const tf_profile *profile, const tf_equilibrium *model,
+                       const tf_portion into[TF_TYPES], tf_error *error)
 {
     const double speed = tf_profile_speed(profile);
     double drift[3] = {0};
     for (int type = 0; type < TF_BLACK_HOLE; type++)
-        for (size_t k = 0; k < 3 * into[type].count; k++)
-            drift[k % 3] += into[type].velocities[k] * (model->mass[type] / (double)into[type].count);
+        for (size_t k = 0; k < 3 * into[type].rows.count; k++)
+            drift[k % 3] += into[type].rows.velocities[k] * (model->mass[type] / (double)into[type].whole);
+    TF_TRY(tf_team_sum_reals(profile->team, drift, 3, error));
     for (int type = 0; type < TF_TYPES; type++)
-        for (size_t i = 0; i < into[type].count; i++) {
-            tf_body *body = &into[type].bodies[i];
-            double *velocity = &into[type].velocities[3 * i];
-            body->mass = profile->mass * model->mass[type] / (double)into[type].count;
+        for (size_t i = 0; i < into[type].rows.count; i++) {
+            tf_body *body = &into[type].rows.bodies[i];
+            double *velocity = &into[type].rows.velocities[3 * i];
+            body->mass = profile->mass * model->mass[type] / (double)into[type].whole;
             for (int a = 0; a < 3; a++) {
                 body->position[a] = type == TF_BLACK_HOLE ? 0 : profile->radius * body->position[a];
                 velocity[a] = type == TF_BLACK_HOLE ? 0 : speed * (velocity[a] - drift[a]);
             }
         }
+    return TF_OK;
 }
 
 tf_status tf_realise_equilibrium(const tf_profile *profile, const tf_equilibrium *model,
-                                 const tf_particles into[TF_TYPES], tf_error *error)
+                                 const tf_portion into[TF_TYPES], tf_error *error)
 {
     _Static_assert(sizeof(tables) <= TF_EQUILIBRIUM_BYTES, "the plan counts on that");
     tables *t = malloc(sizeof *t);
@@ -141,7 +145,5 @@ tf_status tf_realise_equilibrium(const tf_profile *profile, const tf_equilibrium
                                  ? draw_king(t, model, profile->seed, into[TF_HALO], error)
                                  : draw_galaxy(t, model, profile->seed, into, error);
     free(t);
-    if (status == TF_OK)
-        scale(profile, model, into);
-    return status;
+    return status == TF_OK ? scale(profile, model, into, error) : status;
 }

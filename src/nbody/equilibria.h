@@ -21,6 +21,6 @@ enum { TF_EQUILIBRIUM_BYTES = 17 << 20 }; /* of tables, while it is drawn */
 /* Sets all but the IDs. The density peaks at the origin, and the momentum is 0. The result does not depend on
  * the number of threads. */
 TF_STATUS tf_realise_equilibrium(const tf_profile *profile, const tf_equilibrium *model,
-                                 const tf_particles into[TF_TYPES], tf_error *error);
+                                 const tf_portion into[TF_TYPES], tf_error *error);
 
 #endif

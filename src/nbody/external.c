@@ -88,7 +88,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     external *self = stage->section.values;
     tf_nbody *nbody = run->state;
     if (is_first(self, run))
-        TF_DECLARE_STATE(&run->arena, "external", nbody->external, TF_FLOAT64, (size_t)nbody->count, 4);
+        TF_DECLARE_STATE(&run->arena, "external", nbody->external, TF_FLOAT64, run->rows.capacity, 4);
     TF_DECLARE(&run->arena, "first broken row", TF_SCRATCH, self->first_broken, 1);
     const double first = self->centre.table[0], last = tf_track_row(&self->centre, self->centre.rows - 1)[0];
     const double slack = 1e-6 * run->clock.dt;

@@ -11,6 +11,7 @@ typedef struct force {
 
     tf_gravity gravity;
     tf_accuracy control;
+    tf_level_report *level_report; /* scratch */
     int calibration_timer, check_timer;
     bool warned_of_doubt, warned_of_miss;
 } force;
@@ -78,17 +79,20 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     force *self = stage->section.values;
     tf_nbody *nbody = run->state;
     TF_TRY(tf_at(check_softening(self, nbody, error), tf_place_of(&stage->section, "softening"), error));
-    TF_DECLARE_STATE(&run->arena, "field", nbody->field, TF_FLOAT64, (size_t)nbody->count, 4);
-    tf_gravity_declare(&self->gravity, nbody->count, &run->arena);
+    TF_DECLARE_STATE(&run->arena, "field", nbody->field, TF_FLOAT64, run->rows.capacity, 4);
+    TF_DECLARE(&run->arena, "level report", TF_SCRATCH, self->level_report, 1);
+    self->gravity.territory = tf_territory_of(run);
+    tf_gravity_declare(&self->gravity, (uint32_t)run->rows.capacity, &run->arena);
     if (tf_has_levels(&nbody->levels))
         tf_gravity_declare_selection(&self->gravity, &run->arena);
+    TF_TRY(tf_gravity_declare_sharing(&self->gravity, run->ranks, &run->arena, error));
     if (self->method == BY_TREE) {
         keep_control(run, &self->control);
         nbody->force_error = self->control.measured;
         self->calibration_timer = tf_run_add_timer(run, stage->section.name, "first calibration");
         self->check_timer = tf_run_add_timer(run, stage->section.name, "accuracy checks");
     }
-    if (!tf_given(&stage->section, "softening") && run->clock.steps > 0 && nbody->count > 100)
+    if (!tf_given(&stage->section, "softening") && run->clock.steps > 0 && nbody->total > 100)
         tf_say(&run->log, TF_WARNING,
                "force.softening is not set, so close encounters will spoil the energy");
     return TF_OK;
@@ -101,7 +105,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     tf_gravity *gravity = &self->gravity;
     gravity->device = run->device;
     gravity->law = nbody->law;
-    gravity->species = nbody->species;
+
     gravity->bodies = nbody->bodies;
     gravity->ids = nbody->ids;
     gravity->field = nbody->field;
@@ -131,12 +135,32 @@ static tf_status check_accuracy(force *self, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+/* Bodies change ranks, so a rank has to count its own idle ones. */
+static tf_status find_active(force *self, const tf_run *run, tf_error *error)
+{
+    const tf_nbody *nbody = run->state;
+    tf_gravity *gravity = &self->gravity;
+    gravity->count = nbody->count;
+    gravity->species = nbody->species;
+    gravity->activity = tf_activity_at(&nbody->levels, run->clock.tick);
+    gravity->idle = run->team ? 0 : (uint32_t)tf_idle_at(&nbody->levels, run->clock.tick);
+    if (!run->team || gravity->activity.lowest == 0)
+        return TF_OK;
+    const tf_level_choice of_none = {{nbody->count, .activity = {nbody->levels.of_row, TF_MAX_LEVELS}},
+                                     nbody->levels.count,
+                                     .report = self->level_report};
+    tf_level_report report;
+    TF_TRY(tf_report_levels(run->device, &of_none, &report, error));
+    for (int level = 0; level < gravity->activity.lowest; level++)
+        gravity->idle += report.bodies[level];
+    return TF_OK;
+}
+
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     force *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    self->gravity.activity = tf_activity_at(&nbody->levels, run->clock.tick);
-    self->gravity.idle = tf_idle_at(&nbody->levels, run->clock.tick);
+    TF_TRY(find_active(self, run, error));
     if (self->method == DIRECT)
         return tf_gravity_exactly(&self->gravity, error);
     TF_TRY(tf_accuracy_walk(&self->control, &self->gravity, &nbody->octree, error));
@@ -147,7 +171,11 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
                self->gravity.work.doubtful);
         self->warned_of_doubt = true;
     }
-    return tf_accuracy_is_due(&self->control, &self->gravity) ? check_accuracy(self, run, error) : TF_OK;
+    if (tf_accuracy_is_due(&self->control, &self->gravity))
+        TF_TRY(check_accuracy(self, run, error));
+    const double work =
+        (self->control.is_exact ? 0 : self->gravity.own_work) + (double)TF_OTHER_WORK * nbody->count;
+    return run->team ? tf_domain_charge(&nbody->sharing.domain, run->team, work, error) : TF_OK;
 }
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
@@ -155,7 +183,7 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
     const force *self = stage->section.values;
     const tf_force_error *measured = &self->control.measured;
     const tf_walk_report *work = &self->gravity.work;
-    const double bodies = self->gravity.count - self->gravity.idle;
+    const double bodies = (double)self->gravity.active;
     if (measured->sample == 0)
         return TF_OK;
     tf_say(&run->log, TF_NOTE,
@@ -167,6 +195,11 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
                (double)work->pairs / bodies, (double)work->near_cells / bodies,
                (double)work->far_cells / bodies);
     return TF_OK;
+}
+
+static void release(tf_stage *stage, tf_run *run)
+{
+    tf_gravity_free(&((force *)stage->section.values)->gravity);
 }
 
 const tf_stage_kind tf_force_stage = {
@@ -183,4 +216,5 @@ const tf_stage_kind tf_force_stage = {
     .start = start,
     .step = step,
     .finish = finish,
+    .release = release,
 };

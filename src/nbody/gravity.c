@@ -1,15 +1,16 @@
 #include "src/nbody/gravity.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 
 void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena)
 {
-    const size_t batch = TF_MIN(bodies, TF_EXACT_BATCH);
+    const size_t batch = gravity->territory ? TF_EXACT_BATCH : TF_MIN(bodies, TF_EXACT_BATCH);
     gravity->count = bodies;
     TF_DECLARE(arena, "chosen rows", TF_SCRATCH, gravity->rows, (size_t)bodies);
     TF_DECLARE(arena, "exact batch", TF_SCRATCH, gravity->batch, batch);
     TF_DECLARE(arena, "exact slices", TF_SCRATCH, gravity->workspace, batch * TF_EXACT_SLICES);
-    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, (size_t)tf_most_regions(bodies));
+    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions,
+               (size_t)tf_room_for_regions(bodies, gravity->territory));
     TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
     TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
 }
@@ -22,10 +23,27 @@ void tf_gravity_declare_selection(tf_gravity *gravity, tf_arena *arena)
     TF_DECLARE(arena, "active bodies", TF_SCRATCH, selection->chosen, n);
     TF_DECLARE(arena, "active groups", TF_SCRATCH, selection->group_begin, n + 1);
     TF_DECLARE(arena, "active regions", TF_SCRATCH, selection->region_begin,
-               tf_most_regions(gravity->count) + 1);
+               tf_room_for_regions(gravity->count, gravity->territory) + 1);
     TF_DECLARE(arena, "active entries", TF_SCRATCH, selection->entries, 2);
     tf_arena_declare(arena, (tf_arena_field){"selection workspace", TF_SCRATCH, selection->workspace_bytes,
                                              .pointer = &selection->workspace});
+}
+
+tf_status tf_gravity_declare_sharing(tf_gravity *gravity, int ranks, tf_arena *arena, tf_error *error)
+{
+    if (ranks == 1)
+        return TF_OK;
+    TF_DECLARE(arena, "own field", TF_SCRATCH, gravity->own_field, (size_t)gravity->count);
+    TF_TRY(tf_remote_declare(&gravity->remote, arena, error));
+    return tf_essentials_declare(&gravity->essentials, gravity->count,
+                                 tf_room_for_regions(gravity->count, gravity->territory), ranks, arena,
+                                 error);
+}
+
+void tf_gravity_free(tf_gravity *gravity)
+{
+    free(gravity->remote.round);
+    tf_essentials_free(&gravity->essentials);
 }
 
 tf_opening tf_opening_by_angle(double angle)
@@ -39,88 +57,6 @@ tf_opening tf_opening_by_angle(double angle)
 static tf_status fetch(const tf_gravity *gravity, void *to, const void *from, size_t bytes, tf_error *error)
 {
     return gravity->device->ops->download(gravity->device, to, from, bytes, error);
-}
-
-static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint32_t *nearest,
-                                   double *distance, tf_error *error)
-{
-    enum { PIECE = 1024 };
-    tf_body body, others[PIECE];
-    TF_TRY(fetch(gravity, &body, &gravity->bodies[row], sizeof body, error));
-    for (uint32_t first = 0; first < gravity->count; first += PIECE) {
-        const uint32_t count = TF_MIN(gravity->count - first, PIECE);
-        TF_TRY(fetch(gravity, others, &gravity->bodies[first], count * sizeof *others, error));
-        for (uint32_t k = 0; k < count; k++) {
-            const double *x = body.position, *y = others[k].position;
-            const double apart = hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
-            if (first + k != row && others[k].mass > 0 && apart < *distance) {
-                *distance = apart;
-                *nearest = first + k;
-            }
-        }
-    }
-    return TF_OK;
-}
-
-static tf_status begin_exact_sums(const tf_gravity *gravity, tf_error *error)
-{
-    return gravity->device->ops->fill(gravity->device, gravity->first_broken, 0xff,
-                                      sizeof *gravity->first_broken, error);
-}
-
-static tf_status end_exact_sums(const tf_gravity *gravity, tf_error *error)
-{
-    uint32_t row = 0;
-    TF_TRY(fetch(gravity, &row, gravity->first_broken, sizeof row, error));
-    if (row == UINT32_MAX)
-        return TF_OK;
-    uint32_t other = row;
-    double distance = INFINITY;
-    int64_t id = 0, other_id = 0;
-    TF_TRY(find_nearest_mass(gravity, row, &other, &distance, error));
-    TF_TRY(fetch(gravity, &id, &gravity->ids[row], sizeof id, error));
-    TF_TRY(fetch(gravity, &other_id, &gravity->ids[other], sizeof other_id, error));
-    if (other == row)
-        return TF_REFUSE(
-            error, "the force on the body with ID %" PRId64 " is not finite, and neither is its position",
-            id);
-    return TF_REFUSE(error,
-                     "the force between the bodies with IDs %" PRId64 " and %" PRId64
-                     " is not finite: they are %g apart. "
-                     "Set force.softening, or remove one of them",
-                     id, other_id, distance);
-}
-
-/* `rows` is on the device; NULL stands for first, first + 1, ... */
-static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t first, uint32_t count,
-                           tf_field *into, tf_error *error)
-{
-    const tf_exact_sum sum = {
-        .sources = {.bodies = gravity->bodies, .species = gravity->species},
-        .targets = {.bodies = gravity->bodies,
-                    .species = gravity->species,
-                    .chosen = rows,
-                    .first = first,
-                    .count = count},
-        .law = gravity->law,
-        .field = into,
-        .first_broken = gravity->first_broken,
-        .workspace = gravity->workspace,
-    };
-    return tf_kernels_of(gravity->device)->sum_exactly(gravity->device, &sum, error);
-}
-
-/* `rows` is on the device. */
-static tf_status sum_rows(const tf_gravity *gravity, const uint32_t *rows, uint32_t total, tf_error *error)
-{
-    TF_TRY(begin_exact_sums(gravity, error));
-    for (uint32_t first = 0; first < total; first += TF_EXACT_BATCH) {
-        const uint32_t count = TF_MIN(total - first, TF_EXACT_BATCH);
-        const tf_table_copy to_rows = tf_row_copy(rows + first, count, gravity->batch, gravity->field);
-        TF_TRY(sum_batch(gravity, rows + first, 0, count, gravity->batch, error));
-        TF_TRY(tf_kernels_of(gravity->device)->scatter(gravity->device, &to_rows, error));
-    }
-    return end_exact_sums(gravity, error);
 }
 
 static tf_status keep_active(tf_gravity *gravity, tf_targets *targets, tf_error *error)
@@ -142,24 +78,93 @@ static tf_status keep_active(tf_gravity *gravity, tf_targets *targets, tf_error 
     return TF_OK;
 }
 
+static tf_status add_own_field(const tf_gravity *gravity, bool keeps, tf_error *error)
+{
+    const tf_field_sum sum = {gravity->count, gravity->idle > 0 ? gravity->activity : (tf_activity){0},
+                              gravity->own_field, gravity->field, keeps};
+    return tf_sharing_of(gravity->device)->add_fields(gravity->device, &sum, error);
+}
+
 tf_status tf_gravity_exactly(tf_gravity *gravity, tf_error *error)
 {
-    if (gravity->idle > 0) {
-        tf_targets targets = {.count = gravity->count};
+    tf_targets targets = {.count = gravity->count};
+    if (gravity->idle > 0)
         TF_TRY(keep_active(gravity, &targets, error));
-        return sum_rows(gravity, targets.chosen, targets.count, error);
+    if (!gravity->device->team)
+        return tf_sum_own(gravity, targets.chosen, targets.count, gravity->field, error);
+    TF_TRY(tf_sum_own(gravity, targets.chosen, targets.count, gravity->own_field, error));
+    TF_TRY(tf_sum_remote(gravity, targets.chosen, targets.count, gravity->field, error));
+    return add_own_field(gravity, true, error);
+}
+
+/* Sources without mass would leave every target in doubt, so they are given no species. */
+static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_error *error)
+{
+    tf_device *device = gravity->device;
+    TF_TRY(device->ops->fill(device, gravity->report, 0, sizeof *gravity->report, error));
+    if (walk->sources.species.count == 0)
+        return TF_OK;
+    TF_TRY(tf_kernels_of(device)->walk_regions(device, walk, error));
+    return tf_kernels_of(device)->walk_groups(device, walk, error);
+}
+
+static tf_status finish_walk(tf_gravity *gravity, const tf_walk *walk, tf_exact_pass *sum_exactly,
+                             tf_error *error)
+{
+    tf_walk_report done, *work = &gravity->work;
+    TF_TRY(fetch(gravity, &done, gravity->report, sizeof done, error));
+    *work = (tf_walk_report){work->pairs + done.pairs, work->near_cells + done.near_cells,
+                             work->far_cells + done.far_cells, work->doubtful + done.doubtful};
+    return sum_exactly(gravity, gravity->rows, done.doubtful, walk->field, error);
+}
+
+static tf_status walk_alone(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
+{
+    TF_TRY(start_walk(gravity, walk, error));
+    return finish_walk(gravity, walk, tf_sum_own, error);
+}
+
+/* Both walks read the previous field, so the first writes elsewhere. */
+static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
+{
+    tf_device *device = gravity->device;
+    tf_walk own = *walk, foreign = *walk;
+    own.field = gravity->own_field;
+    TF_TRY(tf_essentials_send(&gravity->essentials, walk, gravity->territory, error));
+    if (gravity->essentials.outlines[device->team->rank].roots == 0) {
+        own.sources.species.count = 0;
+        TF_TRY(device->ops->fill(device, own.field, 0, gravity->count * sizeof *own.field, error));
     }
-    TF_TRY(begin_exact_sums(gravity, error));
-    for (uint32_t first = 0; first < gravity->count; first += TF_EXACT_BATCH)
-        TF_TRY(sum_batch(gravity, NULL, first, TF_MIN(gravity->count - first, TF_EXACT_BATCH),
-                         gravity->field + first, error));
-    return end_exact_sums(gravity, error);
+    /* A GPU walks while the trees travel. On a CPU this thread has to do both, and others would wait for it.
+     */
+    if (device->backend == TF_BACKEND_CPU)
+        tf_team_wait(device->team);
+    TF_TRY(start_walk(gravity, &own, error));
+    TF_TRY(tf_essentials_receive(&gravity->essentials, &foreign.sources, error));
+    TF_TRY(finish_walk(gravity, &own, tf_sum_own, error));
+    TF_TRY(start_walk(gravity, &foreign, error));
+    TF_TRY(finish_walk(gravity, &foreign, tf_sum_remote, error));
+    return add_own_field(gravity, foreign.sources.species.count > 0, error);
+}
+
+static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
+{
+    tf_walk_report *work = &gravity->work;
+    int64_t sums[] = {gravity->count,           gravity->count - gravity->idle,
+                      (int64_t)work->pairs,     (int64_t)work->near_cells,
+                      (int64_t)work->far_cells, work->doubtful};
+    gravity->own_work = tf_work_in_pairs(work);
+    TF_TRY(tf_team_reduce(gravity->device->team, TF_SUM, sums, TF_COUNT(sums), error));
+    gravity->total = sums[0];
+    gravity->active = sums[1];
+    *work = (tf_walk_report){(uint64_t)sums[2], (uint64_t)sums[3], (uint64_t)sums[4],
+                             (uint32_t)TF_MIN(sums[5], UINT32_MAX)};
+    return TF_OK;
 }
 
 tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening,
                              tf_error *error)
 {
-    tf_device *device = gravity->device;
     tf_walk walk = {
         .sources = tf_octree_sources(octree),
         .targets = tf_octree_targets(octree),
@@ -171,31 +176,41 @@ tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_op
         .doubtful_rows = gravity->rows,
         .report = gravity->report,
     };
+    gravity->work = (tf_walk_report){0};
     if (gravity->idle > 0)
         TF_TRY(keep_active(gravity, &walk.targets, error));
-    TF_TRY(device->ops->fill(device, gravity->report, 0, sizeof *gravity->report, error));
-    TF_TRY(tf_kernels_of(device)->walk_regions(device, &walk, error));
-    TF_TRY(tf_kernels_of(device)->walk_groups(device, &walk, error));
-    TF_TRY(fetch(gravity, &gravity->work, gravity->report, sizeof gravity->work, error));
-    return gravity->work.doubtful > 0 ? sum_rows(gravity, gravity->rows, gravity->work.doubtful, error)
-                                      : TF_OK;
+    TF_TRY(gravity->device->team ? walk_together(gravity, &walk, error) : walk_alone(gravity, &walk, error));
+    return add_up_work(gravity, error);
+}
+
+/* Of the rows in gravity->rows. */
+static tf_status fetch_rows(const tf_gravity *gravity, const tf_field *from, uint32_t count, tf_field *to,
+                            tf_error *error)
+{
+    const tf_table_copy from_rows = tf_row_copy(gravity->rows, count, from, gravity->batch);
+    TF_TRY(tf_kernels_of(gravity->device)->gather(gravity->device, &from_rows, error));
+    return fetch(gravity, to, gravity->batch, count * sizeof *to, error);
 }
 
 tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,
                                   tf_error *error)
 {
     TF_TRY(gravity->device->ops->upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
-    TF_TRY(begin_exact_sums(gravity, error));
-    TF_TRY(sum_batch(gravity, gravity->rows, 0, count, gravity->batch, error));
-    TF_TRY(end_exact_sums(gravity, error));
-    return fetch(gravity, field, gravity->batch, count * sizeof *field, error);
+    TF_TRY(tf_sum_own_batch(gravity, gravity->rows, count, error));
+    TF_TRY(fetch(gravity, field, gravity->batch, count * sizeof *field, error));
+    if (!gravity->device->team)
+        return TF_OK;
+    tf_field remote[TF_EXACT_BATCH];
+    TF_TRY(tf_sum_remote(gravity, gravity->rows, count, gravity->own_field, error));
+    TF_TRY(fetch_rows(gravity, gravity->own_field, count, remote, error));
+    for (uint32_t k = 0; k < count; k++)
+        tf_add_field(&field[k], &remote[k]);
+    return TF_OK;
 }
 
 tf_status tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count,
                                     tf_field *field, tf_error *error)
 {
-    const tf_table_copy from_rows = tf_row_copy(gravity->rows, count, gravity->field, gravity->batch);
     TF_TRY(gravity->device->ops->upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
-    TF_TRY(tf_kernels_of(gravity->device)->gather(gravity->device, &from_rows, error));
-    return fetch(gravity, field, gravity->batch, count * sizeof *field, error);
+    return fetch_rows(gravity, gravity->field, count, field, error);
 }

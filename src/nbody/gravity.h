@@ -2,7 +2,8 @@
 #ifndef TF_NBODY_GRAVITY_H
 #define TF_NBODY_GRAVITY_H
 
-#include "src/nbody/octree.h"
+#include "src/nbody/essential.h"
+#include "src/nbody/exact_sums.h"
 
 typedef struct tf_gravity {
     /* Set by the owner before use. */
@@ -13,10 +14,13 @@ typedef struct tf_gravity {
     const int64_t *ids;
     tf_field *field;
     tf_activity activity;
-    uint32_t idle; /* the bodies that are not active; with 0 the activity is not read */
+    uint32_t count; /* may be lowered */
+    uint32_t idle;  /* the bodies that are not active; with 0 the activity is not read */
 
-    uint32_t count;
-    tf_walk_report work; /* of the last walk */
+    /* Of the last walk. All but the last are sums over the ranks. */
+    int64_t total, active;
+    tf_walk_report work;
+    double own_work; /* in pairs */
 
     /* Scratch. */
     uint32_t *rows; /* of doubtful bodies, or of a sample */
@@ -25,7 +29,16 @@ typedef struct tf_gravity {
     tf_walk_report *report;
     uint32_t *first_broken;
     tf_selection selection;
+
+    /* For several ranks. The territory is set before any memory is declared. */
+    const tf_territory *territory;
+    tf_field *own_field; /* scratch: that of this rank's bodies */
+    tf_essentials essentials;
+    tf_remote remote;
 } tf_gravity;
+
+/* All that a pass does for a body besides its walk, in pair interactions. */
+enum { TF_OTHER_WORK = 200 };
 
 /* The arithmetic of a walk, in pair interactions: a pair takes 15 instructions, a near cell 43 and a far cell
  * 150. */
@@ -36,11 +49,13 @@ static inline double tf_work_in_pairs(const tf_walk_report *work)
 
 void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena);
 void tf_gravity_declare_selection(tf_gravity *gravity, tf_arena *arena); /* if any body will be idle */
+TF_STATUS tf_gravity_declare_sharing(tf_gravity *gravity, int ranks, tf_arena *arena, tf_error *error);
+void tf_gravity_free(tf_gravity *gravity);
 
 /* An opening that needs no previous field. */
 tf_opening tf_opening_by_angle(double angle);
 
-/* These fail with TF_BAD_INPUT, naming IDs, where a force is infinite. */
+/* These are collective. They fail with TF_BAD_INPUT, naming IDs, where a force is infinite. */
 TF_STATUS tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_opening opening,
                              tf_error *error);
 TF_STATUS tf_gravity_exactly(tf_gravity *gravity, tf_error *error);

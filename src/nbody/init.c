@@ -82,18 +82,19 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return self->file ? tf_run_watch_input(run, stage, self->path.text, &self->fingerprint, error) : TF_OK;
 }
 
-static tf_status draw(const tf_init *self, double G, const tf_particles parts[TF_TYPES], tf_error *error)
+static tf_status draw(const tf_init *self, const tf_run *run, const tf_portion parts[TF_TYPES],
+                      tf_error *error)
 {
     const tf_profile profile = {(tf_profile_kind)self->profile,
-                                G,
+                                run->pipeline->units.G,
                                 self->mass,
                                 self->radius,
                                 self->profile == TF_GALAXY ? 1 : self->virial_ratio,
-                                (uint64_t)self->seed};
+                                (uint64_t)self->seed,
+                                run->team};
     if (profile.kind >= TF_KING)
         return tf_realise_equilibrium(&profile, &self->model, parts, error);
-    tf_realise_profile(&profile, parts[TF_HALO]);
-    return TF_OK;
+    return tf_realise_profile(&profile, parts[TF_HALO], error);
 }
 
 /* With the run's own leapfrog, which retraces its steps: a test body on a shared step then arrives exactly.
@@ -121,7 +122,7 @@ static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, doub
     return TF_OK;
 }
 
-static tf_status place(const tf_stage *stage, const tf_run *run, const tf_particles parts[TF_TYPES],
+static tf_status place(const tf_stage *stage, const tf_run *run, const tf_portion parts[TF_TYPES],
                        tf_error *error)
 {
     const tf_init *self = stage->section.values;
@@ -132,7 +133,8 @@ static tf_status place(const tf_stage *stage, const tf_run *run, const tf_partic
     memcpy(velocity, self->velocity, sizeof velocity);
     if (tf_given(&stage->section, "placed_at"))
         TF_TRY(follow_backwards(stage, run, position, velocity, error));
-    for (const tf_particles *part = parts; part < parts + TF_TYPES; part++)
+    for (int type = 0; type < TF_TYPES; type++) {
+        const tf_particles *part = &parts[type].rows;
 #pragma omp parallel for if (part->count > 1 << 16)
         for (size_t row = 0; row < part->count; row++) {
             double *x = part->bodies[row].position, *v = &part->velocities[3 * row];
@@ -147,36 +149,44 @@ static tf_status place(const tf_stage *stage, const tf_run *run, const tf_partic
             if (self->tracers)
                 part->bodies[row].mass = 0;
         }
+    }
     return TF_OK;
-}
-
-static void find_id_range(const tf_particles parts[TF_TYPES], int64_t range[2])
-{
-    range[0] = INT64_MAX;
-    for (const tf_particles *part = parts; part < parts + TF_TYPES; part++)
-        for (size_t row = 0; row < part->count; row++) {
-            range[0] = TF_MIN(range[0], part->ids[row]);
-            range[1] = TF_MAX(range[1], part->ids[row]);
-        }
 }
 
 tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_assembly *assembly,
-                      const size_t count[TF_TYPES], tf_particles parts[TF_TYPES], tf_error *error)
+                      const size_t count[TF_TYPES], tf_portion parts[TF_TYPES], tf_error *error)
 {
     tf_init *self = stage->section.values;
     const tf_place source = self->file ? (tf_place){.origin = self->path.text} : stage->section.place;
-    for (int type = 0; type < TF_TYPES; type++)
-        parts[type] = tf_assembly_take(assembly, tf_init_type(self, type), count[type], self->component);
-    TF_TRY(self->file ? tf_init_read_file(self, parts, error)
-                      : tf_at(draw(self, run->pipeline->units.G, parts, error), source, error));
+    for (int type = 0; type < TF_TYPES; type++) {
+        const tf_window share = tf_own_share(run->team, count[type]);
+        parts[type] =
+            (tf_portion){tf_assembly_take(assembly, tf_init_type(self, type), share.count, self->component),
+                         share.first, count[type]};
+    }
+    TF_TRY(self->file ? tf_init_read_file(self, run->team, parts, error)
+                      : tf_at(draw(self, run, parts, error), source, error));
     TF_TRY(place(stage, run, parts, error));
 
-    int64_t shift = 0;
-    TF_TRY(tf_at(tf_assembly_accept(assembly, parts, self->header.has_ids, &shift, error), source, error));
-    if (shift != 0 && self->header.has_ids)
+    TF_TRY(tf_at(tf_assembly_accept(assembly, parts, &self->enrolment, error), source, error));
+    if (self->enrolment.shift != 0 && self->enrolment.kind != TF_NO_IDS)
         tf_say(&run->log, TF_WARNING, "%s: its IDs are already in use, so each is raised by %" PRId64,
-               self->path.text, shift);
+               self->path.text, self->enrolment.shift);
     return TF_OK;
+}
+
+/* Each rank starts with an equal share of each type of each source. */
+static tf_status open_assembly(const tf_run *run, tf_assembly *assembly, tf_error *error)
+{
+    int64_t count[TF_TYPES] = {0};
+    TF_EACH_STAGE (stage, run->pipeline)
+        for (int type = 0; stage->kind == &tf_init_stage && type < TF_TYPES; type++) {
+            const tf_init *source = stage->section.values;
+            count[tf_init_type(source, type)] +=
+                (int64_t)tf_own_share(run->team, tf_init_count(source, type)).count;
+        }
+    assembly->team = run->team;
+    return tf_assembly_open(assembly, count, error);
 }
 
 static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
@@ -184,14 +194,15 @@ static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
     size_t count[TF_TYPES];
-    tf_particles parts[TF_TYPES];
+    tf_portion parts[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++)
         count[type] = tf_init_count(self, type);
     if (!nbody->assembly.all.bodies)
-        TF_TRY(tf_assembly_open(&nbody->assembly, nbody->count_of_type, error));
+        TF_TRY(open_assembly(run, &nbody->assembly, error));
     TF_TRY(tf_init_add(stage, run, &nbody->assembly, count, parts, error));
     if (self->component != TF_NO_COMPONENT)
-        find_id_range(parts, nbody->components[self->component].id_range);
+        memcpy(nbody->components[self->component].id_range, self->enrolment.range,
+               sizeof self->enrolment.range);
     return TF_OK;
 }
 

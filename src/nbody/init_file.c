@@ -111,21 +111,25 @@ tf_status tf_init_survey_file(const tf_section *section, tf_run *run, tf_error *
                : TF_REFUSE(error, "%s: in the run's units its time is not finite", input.path);
 }
 
-tf_status tf_init_read_file(tf_init *self, const tf_particles parts[TF_TYPES], tf_error *error)
+tf_status tf_init_read_file(tf_init *self, tf_team *team, const tf_portion parts[TF_TYPES], tf_error *error)
 {
     const tf_input input = input_of(self);
-    tf_particles views[TF_TYPES];
+    tf_portion portions[TF_TYPES]; /* gas that is left out is still in the file */
     for (int type = 0; type < TF_TYPES; type++)
-        views[type] = parts[type].count > 0 ? parts[type] : (tf_particles){self->header.count[type]};
-    TF_TRY(tf_read_particles(&input, &self->header, views, error));
-    self->header.has_ids = self->header.has_ids && !self->renumber;
-    for (const tf_particles *part = parts; part < parts + TF_TYPES; part++)
-        for (size_t row = 0; row < part->count; row++) {
-            tf_body *body = &part->bodies[row];
+        portions[type] = (tf_portion){parts[type].rows, parts[type].first, self->header.count[type]};
+    TF_TRY(tf_read_particles(&input, &self->header, portions, error));
+    int64_t kind = !self->header.has_ids || self->renumber ? TF_NO_IDS
+                   : self->header.guesses_ids              ? TF_GUESSED_IDS
+                                                           : TF_OWN_IDS;
+    TF_TRY(tf_team_reduce(team, TF_LEAST, &kind, 1, error));
+    self->enrolment.kind = (tf_id_kind)kind;
+    for (const tf_portion *part = parts; part < parts + TF_TYPES; part++)
+        for (size_t row = 0; row < part->rows.count; row++) {
+            tf_body *body = &part->rows.bodies[row];
             body->mass = self->body_mass > 0 ? self->body_mass : body->mass * self->factor[TF_MASS];
             for (int a = 0; a < 3; a++) {
                 body->position[a] *= self->factor[TF_LENGTH];
-                part->velocities[3 * row + a] *= self->factor[TF_VELOCITY];
+                part->rows.velocities[3 * row + a] *= self->factor[TF_VELOCITY];
             }
         }
     return TF_OK;

@@ -42,19 +42,17 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     integrate *self = stage->section.values;
     tf_nbody *nbody = run->state;
     tf_levels *levels = &nbody->levels;
-    self->choice = (tf_level_choice){.levels = levels->count, .species = nbody->species};
+    self->choice = (tf_level_choice){.levels = levels->count};
     TF_DECLARE(&run->arena, "level report", TF_SCRATCH, self->choice.report, 1);
-    for (int s = 0; s < nbody->species.count; s++) {
-        if (self->length == 0 && nbody->species.softening[s] == 0 && tf_has_levels(levels))
+    for (int type = 0; type < TF_TYPES; type++)
+        if (self->length == 0 && nbody->count_of_type[type] > 0 && nbody->softening.value[type] == 0 &&
+            tf_has_levels(levels))
             return TF_REFUSE_AT(
                 tf_place_of(&stage->section, "levels"), error,
                 "block steps follow from the softening length, and some bodies have none: set "
                 "force.softening, or integrate.length to the smallest scale that matters");
-        self->choice.bearable[s] =
-            tf_bearable_acceleration(nbody, nbody->species.softening[s], run->clock.dt);
-    }
     if (tf_has_levels(levels)) {
-        TF_DECLARE_STATE(&run->arena, "levels", levels->of_row, TF_UINT8, (size_t)nbody->count, 1);
+        TF_DECLARE_STATE(&run->arena, "levels", levels->of_row, TF_UINT8, run->rows.capacity, 1);
         TF_KEEP_ARRAY(run, "integrate", "bodies_by_level", levels->bodies);
         TF_KEEP(run, "integrate", "passes", self->passes);
         TF_KEEP(run, "integrate", "steps_of_bodies", self->steps_of_bodies);
@@ -75,35 +73,41 @@ static tf_status kick_and_drift(tf_stage *stage, tf_run *run, tf_error *error)
     return advance(run, run->clock.dt * ((double)run->stride / TF_TICKS), error);
 }
 
-static void warn_of_long_steps(integrate *self, const tf_run *run, const tf_level_report *report)
+static void warn_of_long_steps(integrate *self, const tf_run *run, int64_t too_fast, int deepest_wanted)
 {
-    if (report->too_fast == 0 || self->has_warned)
+    if (too_fast == 0 || self->has_warned)
         return;
     self->has_warned = true;
-    const int wanted = (int)report->deepest_wanted + 1;
+    const int wanted = deepest_wanted + 1;
     tf_word levels = {""};
     if (wanted <= TF_MAX_LEVELS)
         snprintf(levels.text, sizeof levels.text, "integrate.levels: %d, or ", wanted);
     tf_say(&run->log, TF_WARNING,
-           "at time %.6g, %u %s a shorter step than %.6g. That takes %sa time.step %.0f times shorter",
-           tf_clock_time(&run->clock), report->too_fast, report->too_fast == 1 ? "body wants" : "bodies want",
+           "at time %.6g, %lld %s a shorter step than %.6g. That takes %sa time.step %.0f times shorter",
+           tf_clock_time(&run->clock), (long long)too_fast, too_fast == 1 ? "body wants" : "bodies want",
            ldexp(run->clock.dt, 1 - self->choice.levels), levels.text,
            ldexp(1, wanted - self->choice.levels));
 }
 
 static tf_status choose_levels(integrate *self, const tf_run *run, tf_error *error)
 {
-    tf_device *device = run->device;
-    tf_levels *levels = &((tf_nbody *)run->state)->levels;
+    tf_nbody *nbody = run->state;
+    tf_levels *levels = &nbody->levels;
     tf_level_report report;
     self->choice.motion = tf_motion_of(run);
-    TF_TRY(device->ops->fill(device, self->choice.report, 0, sizeof report, error));
-    TF_TRY(tf_kernels_of(device)->choose_levels(device, &self->choice, error));
-    TF_TRY(device->ops->download(device, &report, self->choice.report, sizeof report, error));
+    self->choice.species = nbody->species;
+    for (int s = 0; s < nbody->species.count; s++)
+        self->choice.bearable[s] =
+            tf_bearable_acceleration(nbody, nbody->species.softening[s], run->clock.dt);
+    TF_TRY(tf_report_levels(run->device, &self->choice, &report, error));
     for (int level = 0; level < levels->count; level++)
         levels->bodies[level] = report.bodies[level];
     levels->too_fast = report.too_fast;
-    warn_of_long_steps(self, run, &report);
+    int64_t deepest_wanted = report.deepest_wanted;
+    TF_TRY(tf_team_reduce(run->team, TF_SUM, levels->bodies, (size_t)levels->count, error));
+    TF_TRY(tf_team_reduce(run->team, TF_SUM, &levels->too_fast, 1, error));
+    TF_TRY(tf_team_reduce(run->team, TF_MOST, &deepest_wanted, 1, error));
+    warn_of_long_steps(self, run, levels->too_fast, (int)deepest_wanted);
     return TF_OK;
 }
 
@@ -115,7 +119,7 @@ static tf_status close_steps(tf_stage *stage, tf_run *run, tf_error *error)
     if (tf_clock_has_moved(&run->clock)) {
         TF_TRY(advance(run, 0, error));
         self->passes++;
-        self->steps_of_bodies += nbody->count - tf_idle_at(&nbody->levels, run->clock.tick);
+        self->steps_of_bodies += nbody->total - tf_idle_at(&nbody->levels, run->clock.tick);
         self->deepest_used = TF_MAX(self->deepest_used, tf_activity_at(&nbody->levels, run->stride).lowest);
     }
     const bool looks =
@@ -131,7 +135,7 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
         tf_say(&run->log, TF_NOTE,
                "block steps: %lld passes, %.3g%% of the bodies active in each; the shortest step was %.9g",
                (long long)self->passes,
-               100 * (double)self->steps_of_bodies / (double)self->passes / nbody->count,
+               100 * (double)self->steps_of_bodies / (double)self->passes / (double)nbody->total,
                ldexp(run->clock.dt, -(int)self->deepest_used));
     return TF_OK;
 }

@@ -2,15 +2,15 @@
 #ifndef TF_NBODY_LEVELS_H
 #define TF_NBODY_LEVELS_H
 
-#include "kernels/physics/nbody_data.h"
 #include "src/engine/clock.h"
+#include "src/nbody/octree.h"
 
 /* Starts as {0}, which like a count of 1 stands for one shared step. */
 typedef struct tf_levels {
     int count;
-    uint8_t *of_row; /* on the device */
-    int64_t bodies[TF_MAX_LEVELS];
-    int64_t too_fast; /* of the bodies that were last active */
+    uint8_t *of_row;               /* on the device */
+    int64_t bodies[TF_MAX_LEVELS]; /* on all ranks together */
+    int64_t too_fast;              /* of the bodies that were last active */
 } tf_levels;
 
 static inline bool tf_has_levels(const tf_levels *levels)
@@ -36,12 +36,21 @@ static inline tf_activity tf_activity_at(const tf_levels *levels, int64_t tick)
 }
 
 /* The bodies that are not active. */
-static inline uint32_t tf_idle_at(const tf_levels *levels, int64_t tick)
+static inline int64_t tf_idle_at(const tf_levels *levels, int64_t tick)
 {
     int64_t idle = 0;
     for (int level = tf_activity_at(levels, tick).lowest - 1; level >= 0; level--)
         idle += levels->bodies[level];
-    return (uint32_t)idle;
+    return idle;
+}
+
+/* Runs a choice, and brings its report on this rank's bodies to the host. */
+static inline TF_STATUS tf_report_levels(tf_device *device, const tf_level_choice *choice,
+                                         tf_level_report *report, tf_error *error)
+{
+    TF_TRY(device->ops->fill(device, choice->report, 0, sizeof *report, error));
+    TF_TRY(tf_kernels_of(device)->choose_levels(device, choice, error));
+    return device->ops->download(device, report, choice->report, sizeof *report, error);
 }
 
 #endif

@@ -1,7 +1,8 @@
 #include "src/nbody/nbody.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+#include <string.h>
 
 extern const tf_stage_kind tf_init_stage, tf_tree_stage, tf_force_stage, tf_external_stage,
     tf_integrate_stage, tf_diagnose_stage, tf_analyse_stage, tf_write_stage, tf_render_stage;
@@ -72,55 +73,48 @@ static tf_status plan(tf_run *run, tf_error *error)
     double count = 0;
     for (int type = 0; type < TF_TYPES; type++)
         count += (double)nbody->count_of_type[type];
-    if (count > MAX_BODIES)
-        return TF_REFUSE(error,
-                         "%s: the run is too large: it has %.0f bodies, and one device takes at most %.0f",
-                         run->pipeline->path, count, MAX_BODIES);
+    const double most = run->ranks > 1 ? floor(MAX_BODIES / TF_ROW_HEADROOM) : MAX_BODIES;
+    if (count > most * run->ranks)
+        return TF_REFUSE(error, "%s: the run is too large: it has %.0f bodies, and one %s takes at most %.0f",
+                         run->pipeline->path, count, run->ranks > 1 ? "of several ranks" : "device", most);
     tf_run_list(run, "bodies", NULL, count);
-    const size_t n = (size_t)count;
-    nbody->count = (uint32_t)n;
-    nbody->species = tf_divide_into_species(nbody, nbody->count_of_type);
+    nbody->total = (int64_t)count;
+    tf_rows_plan(run, (size_t)count);
+    tf_count_at_home(nbody->count_of_type, run->team, nbody->own_of_type);
+    nbody->count = (uint32_t)run->rows.count;
+    nbody->species = tf_divide_into_species(nbody, nbody->own_of_type);
+    const size_t n = run->rows.capacity;
     TF_DECLARE_STATE(&run->arena, "bodies", nbody->bodies, TF_FLOAT64, n, 4);
     TF_DECLARE_STATE(&run->arena, "velocities", nbody->velocities, TF_FLOAT64, n, 3);
     TF_DECLARE_STATE(&run->arena, "ids", nbody->ids, TF_INT64, n, 1);
-    if (nbody->needs_members)
-        TF_DECLARE_STATE(&run->arena, "members", nbody->members, TF_UINT32, n, 1);
-    run->loading_bytes = run->checkpoints.is_resuming ? 0 : tf_assembly_bytes(n);
+    if (nbody->needs_components)
+        TF_DECLARE_STATE(&run->arena, "components", nbody->component_of_row, TF_UINT8, n, 1);
+    run->loading_bytes = run->checkpoints.is_resuming ? 0 : tf_assembly_bytes((size_t)count, run->ranks);
 
     if (run->clock.steps > 0 && !has_stage(run->pipeline, &tf_integrate_stage))
         tf_say(&run->log, TF_WARNING, "there is no integrate stage, so nothing will move");
     if (!has_stage(run->pipeline, &tf_write_stage))
         tf_say(&run->log, TF_WARNING, "there is no write stage, so there will be no snapshots");
-    return TF_OK;
-}
-
-static tf_status upload_members(const tf_nbody *nbody, tf_device *device, tf_error *error)
-{
-    uint32_t *members = malloc(nbody->count * sizeof *members);
-    if (!members)
-        return TF_OUT_OF_MEMORY(error);
-    tf_assembly_list_members(&nbody->assembly, members);
-    const tf_status status =
-        device->ops->upload(device, nbody->members, members, nbody->count * sizeof *members, error);
-    free(members);
-    return status;
+    return tf_sharing_plan(run, error);
 }
 
 static tf_status loaded(tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
     tf_device *device = run->device;
-    TF_TRY(tf_assembly_sort(&nbody->assembly, error));
+    TF_TRY(tf_assembly_sort(&nbody->assembly, nbody->count_of_type, error));
     const tf_particles all = nbody->assembly.all;
     for (size_t row = 0; row < all.count; row++)
         nbody->mass += all.bodies[row].mass;
+    TF_TRY(tf_team_sum_reals(run->team, &nbody->mass, 1, error));
     if (!isfinite(nbody->mass))
         return TF_REFUSE(error, "the total mass is beyond the range of float64");
     if (nbody->mass == 0 && nbody->has_self_gravity)
         return TF_REFUSE(
             error, "every body is massless, so there is no gravity to compute: leave out tree and force");
-    if (nbody->needs_members)
-        TF_TRY(upload_members(nbody, device, error));
+    if (nbody->needs_components)
+        TF_TRY(device->ops->upload(device, nbody->component_of_row, nbody->assembly.components, all.count,
+                                   error));
     TF_TRY(device->ops->upload(device, nbody->bodies, all.bodies, all.count * sizeof *all.bodies, error));
     TF_TRY(device->ops->upload(device, nbody->velocities, all.velocities,
                                all.count * 3 * sizeof *all.velocities, error));
@@ -129,9 +123,35 @@ static tf_status loaded(tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+/* Up to format 2 a checkpoint lists the rows of each component in turn, and then those of none. */
+static void upgrade(tf_run *run, const char *field, tf_window rows, void *values)
+{
+    enum { PIECE = 1 << 14 };
+    const tf_nbody *nbody = run->state;
+    tf_h5 *file = &run->checkpoints.resumed;
+    if (strcmp(field, "components") != 0 || tf_checkpoint_version(file) > 2)
+        tf_h5_reject(file, "%s is missing", tf_field_name(field).text);
+    memset(values, TF_NO_COMPONENT, rows.count);
+    size_t first = 0;
+    for (size_t component = 0; component < nbody->component_count; component++)
+        for (const size_t end = first + (size_t)tf_count_all(nbody->components[component].count_of_type);
+             first < end;) {
+            uint32_t members[PIECE];
+            const size_t some = TF_MIN(end - first, PIECE);
+            tf_h5_read_rows(file, tf_field_name("members").text, run->rows.total, first,
+                            (tf_array){TF_UINT32, some, .data = members});
+            for (size_t k = 0; k < some && file->status == TF_OK; k++)
+                if (members[k] >= rows.first && members[k] < rows.first + rows.count)
+                    ((uint8_t *)values)[members[k] - rows.first] = (uint8_t)component;
+            first += some;
+        }
+}
+
 static void release(tf_run *run)
 {
-    tf_assembly_free(&((tf_nbody *)run->state)->assembly);
+    tf_nbody *nbody = run->state;
+    tf_assembly_free(&nbody->assembly);
+    tf_sharing_free(&nbody->sharing);
 }
 
 const tf_model tf_nbody_model = {
@@ -141,6 +161,9 @@ const tf_model tf_nbody_model = {
     .size = sizeof(tf_nbody),
     .plan = plan,
     .loaded = loaded,
+    .arrange = tf_sharing_arrange,
+    .finish = tf_sharing_report,
+    .upgrade = upgrade,
     .rehearse = tf_rehearse_nbody,
     .release = release,
 };

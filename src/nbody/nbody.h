@@ -8,10 +8,10 @@
 #include "src/nbody/hosts.h"
 #include "src/nbody/levels.h"
 #include "src/nbody/octree.h"
+#include "src/nbody/sharing.h"
 
 typedef struct tf_nbody {
-    int64_t count_of_type[TF_TYPES];
-    uint32_t count;
+    int64_t count_of_type[TF_TYPES], total; /* on all ranks together */
     double mass;
     bool has_input_time;
     tf_assembly assembly;
@@ -19,7 +19,7 @@ typedef struct tf_nbody {
     /* What the stages announce. */
     tf_component components[TF_MAX_STAGES]; /* one for each named init */
     size_t component_count;
-    bool needs_members;
+    bool needs_components, builds_trees;
     tf_gravity_law law;
     tf_by_type softening;
     bool has_self_gravity;
@@ -28,16 +28,20 @@ typedef struct tf_nbody {
     tf_levels levels;
     double eta, step_length; /* of the rule for steps; the second is 0 where the softening serves */
 
-    /* On the device, in order of type and ID. */
+    /* This rank's bodies, in order of type and ID. The arrays are on the device. */
+    uint32_t count;
+    int64_t own_of_type[TF_TYPES];
+    tf_species species;
     tf_body *bodies;
     double *velocities;
     int64_t *ids;
-    tf_field *field;    /* NULL without a force stage */
-    tf_field *external; /* NULL without an external stage */
-    uint32_t *members;  /* the rows of each component in turn, then those of none */
+    tf_field *field;           /* NULL without a force stage */
+    tf_field *external;        /* NULL without an external stage */
+    uint8_t *component_of_row; /* NULL unless a stage needs it */
 
-    tf_species species;
     tf_octree octree;
+    bool keeps_tree; /* through the pass under way, so no body may change ranks */
+    tf_sharing sharing;
     tf_force_error force_error;
 } tf_nbody;
 
@@ -46,6 +50,11 @@ static inline tf_motion tf_motion_of(const tf_run *run)
     const tf_nbody *nbody = run->state;
     return (tf_motion){nbody->count, nbody->bodies,   nbody->velocities,
                        nbody->field, nbody->external, tf_activity_at(&nbody->levels, run->clock.tick)};
+}
+
+static inline const tf_territory *tf_territory_of(const tf_run *run)
+{
+    return run->ranks > 1 ? &((const tf_nbody *)run->state)->sharing.domain.territory : NULL;
 }
 
 /* Of bodies in order of type. Neighbouring types with one softening length share a species, and so a tree. */

@@ -8,6 +8,11 @@ const tf_nbody_kernels *tf_kernels_of(const tf_device *device)
     return device->backend == TF_BACKEND_CUDA ? &tf_cuda_nbody_kernels : &tf_cpu_nbody_kernels;
 }
 
+const tf_sharing_kernels *tf_sharing_of(const tf_device *device)
+{
+    return device->backend == TF_BACKEND_CUDA ? &tf_cuda_sharing_kernels : &tf_cpu_sharing_kernels;
+}
+
 void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
 {
     tf_tree *tree = &octree->tree;
@@ -22,7 +27,8 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "tree bodies", lasting, tree->bodies, n);
     TF_DECLARE(arena, "tree cells", lasting, tree->cells, tree->cell_capacity);
     TF_DECLARE(arena, "tree groups", lasting, tree->group_begin, n + 1);
-    TF_DECLARE(arena, "tree regions", lasting, tree->region_begin, tf_most_regions(bodies) + 1);
+    TF_DECLARE(arena, "tree regions", lasting, tree->region_begin,
+               tf_room_for_regions(bodies, octree->territory) + 1);
     TF_DECLARE(arena, "tree spans", octree->use == TF_FOR_MANY_PASSES ? TF_DERIVED : TF_SCRATCH, tree->spans,
                tree->cell_capacity);
     TF_DECLARE(arena, "tree report", TF_SCRATCH, tree->report, 1);
@@ -33,6 +39,10 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_LEAF_BODIES + 1);
     tf_arena_declare(arena, (tf_arena_field){"tree workspace", TF_SCRATCH, tree->workspace_bytes,
                                              .pointer = &tree->workspace});
+    if (octree->territory) {
+        TF_DECLARE(arena, "edge keys", TF_SCRATCH, octree->edge_keys, TF_MOST_EDGES);
+        TF_DECLARE(arena, "edges", TF_SCRATCH, octree->edges, TF_MOST_EDGES);
+    }
 }
 
 static tf_status begin_phase(const tf_octree *octree, tf_device *device, int phase, tf_error *error)
@@ -47,6 +57,24 @@ static bool is_finite(const tf_box *box)
            isfinite(box->high[2] - box->low[2]);
 }
 
+/* Comes after the first sort. Later ones leave the bodies of each first key where they are. */
+static tf_status find_edges(const tf_octree *octree, tf_device *device, uint32_t *count, tf_error *error)
+{
+    const tf_tree *tree = &octree->tree;
+    uint64_t keys[TF_MOST_EDGES];
+    *count = tf_list_edges(octree->territory, tree->species.count, keys);
+    const tf_key_search search = {tree->keys, octree->edge_keys, tree->count, *count, octree->edges};
+    TF_TRY(device->ops->upload(device, octree->edge_keys, keys, *count * sizeof *keys, error));
+    return tf_sharing_of(device)->find_keys(device, &search, error);
+}
+
+static tf_status mark_edges(tf_octree *octree, tf_device *device, uint32_t count, tf_error *error)
+{
+    const tf_edge_marking marking = {octree->edges, count, octree->tree.marks, octree->tree.report};
+    TF_TRY(tf_sharing_of(device)->mark_edges(device, &marking, error));
+    return device->ops->download(device, &octree->report, octree->tree.report, sizeof octree->report, error);
+}
+
 /* Stops early if the cells run out. */
 static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *error)
 {
@@ -56,15 +84,18 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
     TF_TRY(kernels->bound(device, tree, error));
     TF_TRY(kernels->make_keys(device, tree, error));
     TF_TRY(kernels->plant_roots(device, tree, error));
-    for (;;) {
+    uint32_t edges = 0;
+    for (int round = 0;; round++) {
         TF_TRY(kernels->sort(device, tree, error));
+        if (round == 0 && octree->territory)
+            TF_TRY(find_edges(octree, device, &edges, error));
         TF_TRY(begin_phase(octree, device, TF_SPLITTING, error));
         TF_TRY(kernels->split(device, tree, error));
         TF_TRY(device->ops->download(device, &octree->report, tree->report, sizeof octree->report, error));
         if (!is_finite(&octree->report.box))
             return TF_FAIL(error, "the bodies' positions have left the range of float64");
         if (octree->report.crowded == 0 || octree->report.cells > tree->cell_capacity)
-            return TF_OK;
+            return edges > 0 ? mark_edges(octree, device, edges, error) : TF_OK;
         TF_TRY(begin_phase(octree, device, TF_SORTING, error));
         TF_TRY(kernels->refine_keys(device, tree, error));
     }
@@ -87,6 +118,13 @@ tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
     /* Few bodies in full groups would leave most of a GPU idle. */
     const bool is_small = device->backend == TF_BACKEND_CUDA && tree->count <= 1 << 17;
     octree->tree.group_bodies = is_small ? TF_GROUP_BODIES / 2 : TF_GROUP_BODIES;
+    octree->tree.most_regions = tf_room_for_regions(tree->count, octree->territory);
+    octree->tree.has_grid = octree->territory;
+    if (octree->territory)
+        octree->tree.grid = octree->territory->grid;
+    octree->report = (tf_tree_report){0};
+    if (tree->count == 0)
+        return TF_OK;
     TF_TRY(make_cells(octree, device, error));
     while (octree->report.cells > tree->cell_capacity) {
         TF_TRY(make_room(octree, arena, error));
@@ -100,6 +138,8 @@ tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
 tf_status tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error *error)
 {
     const tf_tree *tree = &octree->tree;
+    if (tree->count == 0)
+        return TF_OK;
     const tf_table_copy into_order = tf_row_copy(tree->order, tree->count, tree->rows, tree->bodies);
     TF_TRY(tf_kernels_of(device)->gather(device, &into_order, error));
     return tf_kernels_of(device)->sum_moments(device, tree, &octree->report, error);
@@ -112,7 +152,8 @@ tf_sources tf_octree_sources(const tf_octree *octree)
                         .species = tree->species,
                         .cells = tree->cells,
                         .depth = octree->report.depth,
-                        .mass_unit = tree->mass_unit};
+                        .mass_unit = tree->mass_unit,
+                        .point_length = tree->has_grid ? 0x1p-16 * tf_longest_side(&tree->grid) : 0};
 }
 
 tf_targets tf_octree_targets(const tf_octree *octree)
@@ -124,6 +165,6 @@ tf_targets tf_octree_targets(const tf_octree *octree)
                         .group_begin = tree->group_begin,
                         .region_begin = tree->region_begin,
                         .groups = octree->report.groups,
-                        .regions = TF_MIN(octree->report.regions, tf_most_regions(tree->count)),
+                        .regions = TF_MIN(octree->report.regions, tree->most_regions),
                         .row = tree->order};
 }

@@ -3,7 +3,9 @@
 #define TF_NBODY_OCTREE_H
 
 #include "kernels/physics/nbody_kernels.h"
+#include "kernels/physics/sharing_kernels.h"
 #include "src/engine/arena.h"
+#include "src/nbody/territory.h"
 
 enum { TF_SORTING, TF_SPLITTING, TF_SUMMING, TF_TREE_PHASES };
 
@@ -11,13 +13,24 @@ enum { TF_SORTING, TF_SPLITTING, TF_SUMMING, TF_TREE_PHASES };
 typedef enum tf_tree_use { TF_FOR_ONE_PASS, TF_FOR_MANY_PASSES, TF_FOR_ONE_CALL } tf_tree_use;
 
 typedef struct tf_octree {
-    tf_tree_use use; /* is set before its memory is declared */
-    int first_timer; /* of one for each phase; 0: they are not timed apart */
-    tf_tree tree;    /* its owner sets species, mass_unit and rows before a build, and may lower count */
+    tf_tree_use use;               /* this and the next are set before its memory is declared */
+    const tf_territory *territory; /* NULL on one rank */
+    int first_timer;               /* of one for each phase; 0: they are not timed apart */
+    tf_tree tree; /* its owner sets species, mass_unit and rows before a build, and may lower count */
     tf_tree_report report; /* the host's copy, from the last build */
+
+    /* Scratch, for a territory. */
+    uint64_t *edge_keys;
+    uint32_t *edges;
 } tf_octree;
 
 const tf_nbody_kernels *tf_kernels_of(const tf_device *device);
+const tf_sharing_kernels *tf_sharing_of(const tf_device *device);
+
+static inline uint32_t tf_room_for_regions(uint32_t bodies, const tf_territory *territory)
+{
+    return tf_most_regions(bodies) + (territory ? TF_MOST_EDGES : 0);
+}
 
 void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena);
 

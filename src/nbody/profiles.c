@@ -48,11 +48,12 @@ static void draw_body(tf_profile_kind kind, tf_random *random, double position[3
     }
 }
 
-void tf_realise_profile(const tf_profile *profile, tf_particles into)
+tf_status tf_realise_profile(const tf_profile *profile, tf_portion portion, tf_error *error)
 {
+    const tf_particles into = portion.rows;
 #pragma omp parallel for if (into.count > 1 << 16)
     for (size_t i = 0; i < into.count; i++) {
-        tf_random random = tf_random_stream(profile->seed, i);
+        tf_random random = tf_random_stream(profile->seed, portion.first + i);
         draw_body(profile->kind, &random, into.bodies[i].position, &into.velocities[3 * i]);
     }
 
@@ -62,7 +63,9 @@ void tf_realise_profile(const tf_profile *profile, tf_particles into)
             centre[a] += into.bodies[i].position[a];
             drift[a] += into.velocities[3 * i + a];
         }
-    const double count = (double)into.count, speed = tf_profile_speed(profile);
+    TF_TRY(tf_team_sum_reals(profile->team, centre, 3, error));
+    TF_TRY(tf_team_sum_reals(profile->team, drift, 3, error));
+    const double count = (double)portion.whole, speed = tf_profile_speed(profile);
     for (size_t i = 0; i < into.count; i++) {
         into.bodies[i].mass = profile->mass / count;
         for (int a = 0; a < 3; a++) {
@@ -70,4 +73,5 @@ void tf_realise_profile(const tf_profile *profile, tf_particles into)
             into.velocities[3 * i + a] = speed * (into.velocities[3 * i + a] - drift[a] / count);
         }
     }
+    return TF_OK;
 }

@@ -3,6 +3,7 @@
 #define TF_NBODY_PROFILES_H
 
 #include "src/base/random.h"
+#include "src/base/team.h"
 #include "src/io/particles.h"
 
 /* Those from TF_KING on are drawn by equilibria.h. */
@@ -22,6 +23,7 @@ typedef struct tf_profile {
     double radius;       /* Plummer's scale length, the sphere's radius, half the cube's side */
     double virial_ratio; /* 2 K / |W| of the smooth distribution */
     uint64_t seed;
+    tf_team *team; /* whose ranks each draw a portion */
 } tf_profile;
 
 /* What a speed of 1 becomes, in a profile drawn with G = mass = radius = 1 and a virial ratio of 1. */
@@ -32,7 +34,8 @@ static inline double tf_profile_speed(const tf_profile *profile)
 
 void tf_draw_direction(tf_random *random, double length, double vector[3]);
 
-/* Sets all but the IDs. The result does not depend on the number of threads. */
-void tf_realise_profile(const tf_profile *profile, tf_particles into);
+/* Sets all but the IDs. The result does not depend on the number of threads, and on that of ranks only by
+ * round-off. */
+TF_STATUS tf_realise_profile(const tf_profile *profile, tf_portion portion, tf_error *error);
 
 #endif

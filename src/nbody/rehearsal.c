@@ -78,16 +78,16 @@ static void judge_relaxation(const tf_stage *stage, const tf_run *run, sampled *
 }
 
 static void take_sample(sample *taken, const tf_init *source, const tf_nbody *nbody,
-                        const tf_particles parts[TF_TYPES])
+                        const tf_portion parts[TF_TYPES])
 {
     for (int type = 0; type < TF_TYPES; type++) {
-        const size_t count = TF_MIN(parts[type].count, taken->most_of_each_type);
+        const size_t count = TF_MIN(parts[type].rows.count, taken->most_of_each_type);
         for (size_t k = 0; k < count; k++) {
             sampled *s = &taken->members[taken->count++];
-            *s = (sampled){parts[type].bodies[k * parts[type].count / count],
+            *s = (sampled){parts[type].rows.bodies[k * parts[type].rows.count / count],
                            (double)tf_init_count(source, type) / (double)count,
                            nbody->softening.value[tf_init_type(source, type)], type == TF_BLACK_HOLE};
-            s->body.mass *= (double)parts[type].count / (double)count;
+            s->body.mass *= (double)parts[type].rows.count / (double)count;
         }
     }
 }
@@ -109,7 +109,7 @@ static tf_status rehearse_init(const tf_stage *stage, const tf_run *run, sample 
         return TF_OK;
     }
     tf_assembly assembly = {0};
-    tf_particles parts[TF_TYPES];
+    tf_portion parts[TF_TYPES];
     const size_t first = taken->count;
     tf_status status = tf_assembly_open(&assembly, count_of_type, error);
     if (status == TF_OK)

@@ -147,7 +147,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     render *self = stage->section.values;
     const tf_nbody *nbody = run->state;
     self->is_by_mass = self->weight == BY_MASS && nbody->mass > 0;
-    self->whole = self->is_by_mass ? nbody->mass : nbody->count;
+    self->whole = self->is_by_mass ? nbody->mass : (double)nbody->total;
     self->planes = malloc(TF_SMOOTHING_PLANES * pixel_count(self) * sizeof *self->planes);
     return self->planes ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
@@ -155,13 +155,14 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 /* Returns how many there are. */
 static size_t list_samples(const render *self, const tf_nbody *nbody, tf_sample samples[TF_TYPES])
 {
-    tf_sample sample = {nbody->bodies, .weight = self->is_by_mass
-                                                     ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
-                                                     : tf_in_tallies(tf_weight_by_number(nbody->count), 1)};
+    tf_sample sample = {nbody->bodies,
+                        .weight = self->is_by_mass
+                                      ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
+                                      : tf_in_tallies(tf_weight_by_number((double)nbody->total), 1)};
     tf_track_at(&self->centre, self->time, sample.centre);
     size_t count = 0;
-    for (int type = 0; type < TF_TYPES; sample.bodies += nbody->count_of_type[type++]) {
-        sample.count = (uint32_t)self->count_of_type[type];
+    for (int type = 0; type < TF_TYPES; sample.bodies += nbody->own_of_type[type++]) {
+        sample.count = self->count_of_type[type] > 0 ? (uint32_t)nbody->own_of_type[type] : 0;
         if (sample.count > 0)
             samples[count++] = sample;
     }
@@ -190,8 +191,13 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
         projection->sample = samples[k];
         TF_TRY(tf_kernels_of(device)->project(device, projection, error));
     }
-    self->counted = tf_sequence_place(&self->files);
-    return tf_sequence_copy(&self->files, projection->pixels, bytes, error);
+    void *counted = tf_sequence_place(&self->files);
+    self->counted = counted;
+    TF_TRY(tf_sequence_copy(&self->files, projection->pixels, bytes, error));
+    if (!run->team)
+        return TF_OK;
+    TF_TRY(device->ops->await_staging(device, &self->files.staging, error));
+    return tf_team_reduce(run->team, TF_SUM, counted, bytes / sizeof(int64_t), error);
 }
 
 /* It is kept in checkpoints, so it cannot be left to the writer. */

@@ -6,12 +6,14 @@ static const double opening_angle = 0.6; /* potentials are then right to about 1
 static const double shrinkage = 0.8, settled_loss = 1e-4;
 enum { MOST_SHRINKINGS = 100, MOST_UNBINDINGS = 100 };
 
-tf_status tf_surveyor_declare(tf_surveyor *surveyor, uint32_t most_bodies, tf_arena *arena, tf_error *error)
+tf_status tf_surveyor_declare(tf_surveyor *surveyor, uint32_t most_bodies, int ranks,
+                              const tf_territory *territory, tf_arena *arena, tf_error *error)
 {
     tf_motion *copy = &surveyor->census.motion;
     const size_t n = most_bodies;
     surveyor->arena = arena;
     surveyor->octree.use = TF_FOR_ONE_CALL;
+    surveyor->octree.territory = surveyor->gravity.territory = territory;
     TF_DECLARE(arena, "component's bodies", TF_SCRATCH, copy->bodies, n);
     TF_DECLARE(arena, "component's velocities", TF_SCRATCH, copy->velocities, 3 * n);
     TF_DECLARE(arena, "component's IDs", TF_SCRATCH, surveyor->ids, n);
@@ -20,12 +22,14 @@ tf_status tf_surveyor_declare(tf_surveyor *surveyor, uint32_t most_bodies, tf_ar
     TF_DECLARE(arena, "deepest body", TF_SCRATCH, surveyor->deepest, 1);
     tf_octree_declare(&surveyor->octree, most_bodies, arena);
     tf_gravity_declare(&surveyor->gravity, most_bodies, arena);
+    TF_TRY(tf_gravity_declare_sharing(&surveyor->gravity, ranks, arena, error));
     return tf_shells_declare(&surveyor->shells, arena, error);
 }
 
 void tf_surveyor_free(tf_surveyor *surveyor)
 {
     tf_shells_free(&surveyor->shells);
+    tf_gravity_free(&surveyor->gravity);
 }
 
 static tf_status copy_bodies(tf_surveyor *s, const tf_subset *subset, tf_error *error)
@@ -40,6 +44,7 @@ static tf_status copy_bodies(tf_surveyor *s, const tf_subset *subset, tf_error *
     };
     for (size_t k = 0; k < TF_COUNT(copies); k++)
         TF_TRY(tf_kernels_of(device)->gather(device, &copies[k], error));
+    s->total = (double)subset->total;
     copy->field = NULL;
     s->gravity.device = device;
     s->gravity.law = subset->law;
@@ -96,15 +101,21 @@ static tf_status go_to_deepest(tf_surveyor *s, tf_structure *found, tf_error *er
     TF_TRY(device->ops->fill(device, s->deepest, 0, sizeof deepest, error));
     TF_TRY(tf_kernels_of(device)->find_deepest(device, &search, error));
     TF_TRY(device->ops->download(device, &deepest, s->deepest, sizeof deepest, error));
-    return device->ops->download(device, found->centre, search.motion.bodies[(uint32_t)deepest].position,
-                                 sizeof found->centre, error);
+    int64_t finder =
+        search.motion.count > 0 ? (int64_t)(deepest >> 32) * TF_MAX_RANKS + tf_rank(device->team) : -1;
+    if (search.motion.count > 0)
+        TF_TRY(device->ops->download(device, found->centre, search.motion.bodies[(uint32_t)deepest].position,
+                                     sizeof found->centre, error));
+    TF_TRY(tf_team_reduce(device->team, TF_MOST, &finder, 1, error));
+    return tf_team_broadcast(device->team, (int)(finder % TF_MAX_RANKS), found->centre, sizeof found->centre,
+                             error);
 }
 
 /* Power et al.'s (2003) shrinking spheres. A sphere of too few bodies would wander among the clumps of a
  * core. */
 static tf_status shrink(tf_surveyor *s, double radius, tf_structure *found, tf_error *error)
 {
-    const double fewest = fmax(3 * sqrt(s->census.motion.count), 32);
+    const double fewest = fmax(3 * sqrt(s->total), 32);
     for (int round = 0; round < MOST_SHRINKINGS; round++) {
         tf_totals inside;
         TF_TRY(sum_within(s, found->centre, radius * pow(shrinkage, round), &inside, error));
@@ -150,7 +161,7 @@ static tf_status make_first_guess(tf_surveyor *s, tf_structure *found, double *t
     TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
     found->mass = s->octree.tree.mass_unit = all.sum[TF_TOTAL_MASS];
     if (found->mass == 0) {
-        s->census.weight = tf_weight_by_number(s->census.motion.count);
+        s->census.weight = tf_weight_by_number(s->total);
         TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
     }
     *total = all.sum[TF_TOTAL_MASS];
@@ -171,7 +182,7 @@ tf_status tf_find_structure(tf_surveyor *surveyor, const tf_subset *subset, cons
     TF_TRY(make_first_guess(surveyor, found, &total, error));
     TF_TRY(count_shells(surveyor, found->centre, total, error));
     /* From the deepest body a small sphere will do; a large one would slide off a remnant into its stream. */
-    const double share = found->mass > 0 ? fmin(fmax(0.1, 64.0 / surveyor->census.motion.count), 1) : 1;
+    const double share = found->mass > 0 ? fmin(fmax(0.1, 64 / surveyor->total), 1) : 1;
     TF_TRY(shrink(surveyor, 1.01 * tf_shells_radius(&surveyor->shells, share), found, error));
     TF_TRY(count_shells(surveyor, found->centre, total, error));
     for (size_t k = 0; k < shares->count; k++)

@@ -16,7 +16,8 @@ typedef struct tf_structure {
 typedef struct tf_subset {
     tf_motion all;
     const int64_t *ids;
-    const uint32_t *rows; /* on the device */
+    const uint32_t *rows; /* this rank's, on the device */
+    int64_t total;        /* on all ranks */
     tf_species species;
     tf_gravity_law law;
 } tf_subset;
@@ -26,13 +27,15 @@ typedef struct tf_surveyor {
     tf_arena *arena;
     tf_census census; /* its motion is the copy */
     int64_t *ids;
+    double total; /* of bodies */
     tf_octree octree;
     tf_gravity gravity;
     tf_shells shells;
     tf_tally *deepest;
 } tf_surveyor;
 
-TF_STATUS tf_surveyor_declare(tf_surveyor *surveyor, uint32_t most_bodies, tf_arena *arena, tf_error *error);
+TF_STATUS tf_surveyor_declare(tf_surveyor *surveyor, uint32_t most_bodies, int ranks,
+                              const tf_territory *territory, tf_arena *arena, tf_error *error);
 void tf_surveyor_free(tf_surveyor *surveyor);
 
 /* Gives a radius for each of the `shares` of the mass. */

@@ -6,16 +6,23 @@
 enum { MOST_REFRESHES = 32, BODIES_PER_ACTIVE = 8 };
 
 typedef struct tree {
-    bool is_built, will_refresh;
+    bool is_built;
     int refreshes;   /* since the last build */
     int64_t targets; /* of those passes */
 } tree;
+
+static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    ((tf_nbody *)run->state)->builds_trees = true;
+    return TF_OK;
+}
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
     nbody->octree.use = tf_has_levels(&nbody->levels) ? TF_FOR_MANY_PASSES : TF_FOR_ONE_PASS;
-    tf_octree_declare(&nbody->octree, nbody->count, &run->arena);
+    nbody->octree.territory = tf_territory_of(run);
+    tf_octree_declare(&nbody->octree, (uint32_t)run->rows.capacity, &run->arena);
     return TF_OK;
 }
 
@@ -25,12 +32,12 @@ static bool carries_over(const tf_stage *stage, const tf_run *run)
     const tf_nbody *nbody = run->state;
     const int64_t tick = run->clock.tick, next = tick + tf_levels_stride(&nbody->levels);
     return self->is_built && tick > 0 && self->refreshes < MOST_REFRESHES &&
-           self->targets + nbody->count - tf_idle_at(&nbody->levels, next) < nbody->count / BODIES_PER_ACTIVE;
+           self->targets + nbody->total - tf_idle_at(&nbody->levels, next) < nbody->total / BODIES_PER_ACTIVE;
 }
 
 static tf_status begin_step(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    ((tree *)stage->section.values)->will_refresh = carries_over(stage, run);
+    ((tf_nbody *)run->state)->keeps_tree = carries_over(stage, run);
     return TF_OK;
 }
 
@@ -39,12 +46,13 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     tree *self = stage->section.values;
     tf_nbody *nbody = run->state;
     tf_octree *octree = &nbody->octree;
-    if (self->will_refresh) {
+    if (nbody->keeps_tree) {
         self->refreshes++;
-        self->targets += nbody->count - tf_idle_at(&nbody->levels, run->clock.tick);
+        self->targets += nbody->total - tf_idle_at(&nbody->levels, run->clock.tick);
         return tf_octree_refresh(octree, run->device, error);
     }
     *self = (tree){.is_built = true};
+    octree->tree.count = nbody->count;
     octree->tree.rows = nbody->bodies;
     octree->tree.species = nbody->species;
     octree->tree.mass_unit = nbody->mass > 0 ? nbody->mass : 1;
@@ -58,6 +66,7 @@ const tf_stage_kind tf_tree_stage = {
     .size = sizeof(tree),
     .reads = {TF_USE_BODIES},
     .writes = {TF_USE_TREE},
+    .announce = announce,
     .plan = plan,
     .begin_step = begin_step,
     .step = step,

@@ -10,8 +10,8 @@ typedef struct output {
     int precision;
     int64_t compression;
 
-    int64_t count_of_type[TF_TYPES];
-    size_t bodies;
+    int64_t count_of_type[TF_TYPES], share_of_type[TF_TYPES];
+    size_t bodies; /* in this rank's share */
     tf_sequence files;
 
     /* The writer's, while a snapshot is pending. */
@@ -45,9 +45,10 @@ static const char *also_reads(const tf_stage *stage)
 
 static size_t least_bytes(const void *context, unsigned form)
 {
-    return form & TF_COMPRESSED
+    const size_t bodies = (size_t)tf_count_all(((const output *)context)->count_of_type);
+    return form & (TF_COMPRESSED | TF_IN_PARTS)
                ? 0
-               : tf_snapshot_bytes(((const output *)context)->bodies, form) - tf_snapshot_bytes(0, form);
+               : tf_snapshot_bytes(bodies, form) - tf_snapshot_bytes(0, form);
 }
 
 static void describe(const void *context, const char *file, double time, unsigned form, tf_text *xml)
@@ -58,10 +59,8 @@ static void describe(const void *context, const char *file, double time, unsigne
 static void add_fields(output *self)
 {
     for (size_t row = 0; row < self->bodies; row++) {
-        const tf_field *own = &self->snapshot.self[row], *external = &self->snapshot.external[row];
-        self->sum[row].potential = own->potential + external->potential;
-        for (int a = 0; a < 3; a++)
-            self->sum[row].acceleration[a] = own->acceleration[a] + external->acceleration[a];
+        self->sum[row] = self->snapshot.self[row];
+        tf_add_field(&self->sum[row], &self->snapshot.external[row]);
     }
 }
 
@@ -71,6 +70,14 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
     if (self->snapshot.self && self->snapshot.external)
         add_fields(self);
     return tf_write_snapshot(path, &self->snapshot, error);
+}
+
+static tf_status join_parts(void *context, const char *path, tf_error *error)
+{
+    const output *self = context;
+    tf_snapshot whole = self->snapshot;
+    whole.count = self->count_of_type;
+    return tf_join_snapshot(path, &whole, self->files.run->ranks, error);
 }
 
 static tf_status check_fields(const tf_stage *stage, const tf_nbody *nbody, tf_error *error)
@@ -91,13 +98,15 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(check_fields(stage, nbody, error));
     TF_TRY(tf_choose_types(stage, nbody, self->types, self->count_of_type, error));
     for (int type = 0; type < TF_TYPES; type++)
-        self->bodies += (size_t)self->count_of_type[type];
+        self->share_of_type[type] =
+            (int64_t)tf_share((size_t)self->count_of_type[type], tf_rank(run->team), run->ranks).count;
+    self->bodies = (size_t)tf_count_all(self->share_of_type);
     const size_t sources = self->fields ? nbody->has_self_gravity + (nbody->host_count > 0) : 0;
     const size_t field_bytes = (sources == 2 ? 3 : sources) * sizeof(tf_field);
     self->snapshot = (tf_snapshot){
-        .count = self->count_of_type,
+        .count = self->share_of_type,
         .form = self->fields | (self->precision == FLOAT32 ? TF_IN_FLOAT32 : 0) |
-                (self->compression > 0 ? TF_COMPRESSED : 0),
+                (self->compression > 0 ? TF_COMPRESSED : 0) | (run->ranks > 1 ? TF_IN_PARTS : 0),
         .compression = (int)self->compression,
         .components = nbody->components,
         .component_count = nbody->component_count,
@@ -112,8 +121,9 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .every = self->every,
         .staging_bytes =
             self->bodies * (sizeof(tf_body) + field_bytes + 3 * sizeof(double) + sizeof(int64_t)),
-        .file_bytes = tf_snapshot_bytes(self->bodies, self->snapshot.form),
+        .file_bytes = tf_snapshot_bytes((size_t)tf_count_all(self->count_of_type), self->snapshot.form),
         .write = write_files,
+        .join = join_parts,
         .context = self,
         .describe = describe,
         .least_bytes = least_bytes,
@@ -127,11 +137,10 @@ static tf_status copy_rows(output *self, const tf_nbody *nbody, const void *from
                            void **place, tf_error *error)
 {
     *place = from ? tf_sequence_place(&self->files) : NULL;
-    const char *rows = from;
-    for (int type = 0; from && type < TF_TYPES; rows += (size_t)nbody->count_of_type[type++] * row_bytes)
+    for (int type = 0; from && type < TF_TYPES; type++)
         if (self->count_of_type[type] > 0)
-            TF_TRY(
-                tf_sequence_copy(&self->files, rows, (size_t)self->count_of_type[type] * row_bytes, error));
+            TF_TRY(tf_sequence_copy_rows(&self->files, from, row_bytes,
+                                         tf_places_of(nbody->count_of_type, type), error));
     return TF_OK;
 }
 

@@ -25,20 +25,21 @@ void fuzz_reader(tf_part_reader *reader, tf_input input, size_t size)
     expect(status == TF_OK || (status == TF_BAD_INPUT && strstr(error.message, input.path)));
     if (status != TF_OK)
         return;
-    tf_particles parts[TF_TYPES];
+    tf_portion parts[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++) {
-        const size_t n = header.count[type];
-        expect(n <= size / SHORTEST_BODY);
-        parts[type] = n == 0 || (type == 0 && size % 3 == 0)
-                          ? (tf_particles){n}
-                          : (tf_particles){n, malloc(n * sizeof(tf_body)), malloc(3 * n * sizeof(double)),
-                                           malloc(n * sizeof(int64_t))};
+        expect(header.count[type] <= size / SHORTEST_BODY);
+        const tf_window share = tf_share(header.count[type], (int)(size % 3 / 2), 1 + (int)(size % 3));
+        const size_t n = share.count;
+        parts[type] = (tf_portion){
+            {n, malloc(n * sizeof(tf_body)), malloc(3 * n * sizeof(double)), malloc(n * sizeof(int64_t))},
+            share.first,
+            header.count[type]};
     }
     header = (tf_particle_header){0};
     expect(reader(&input, &header, parts, &error) == TF_OK);
     for (int type = 0; type < TF_TYPES; type++) {
-        free(parts[type].bodies);
-        free(parts[type].velocities);
-        free(parts[type].ids);
+        free(parts[type].rows.bodies);
+        free(parts[type].rows.velocities);
+        free(parts[type].rows.ids);
     }
 }

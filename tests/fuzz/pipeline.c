@@ -19,7 +19,7 @@ static bool plan(const char *path, const char *override, tf_text *resolved, tf_e
         path, NULL, (const char *const[]){override, NULL},
         (const tf_model *const[]){&tf_nbody_model, &tf_vegetation_model, NULL}};
     pipeline = (tf_pipeline){0};
-    run = (tf_run){.pipeline = &pipeline, .log = {say_nothing}};
+    run = (tf_run){.pipeline = &pipeline, .log = {say_nothing}, .ranks = 1};
     tf_status status = tf_pipeline_load(&pipeline, &request, error);
     if (status == TF_OK)
         status = tf_run_plan(&run, error);

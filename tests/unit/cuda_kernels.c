@@ -51,7 +51,7 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
 int main(int argc, char **argv)
 {
     tf_error error;
-    if (tf_cuda_open(&device_under_test, &error) != TF_OK) {
+    if (tf_cuda_open(0, &device_under_test, &error) != TF_OK) {
         printf("not run: %s\n", error.message);
         return SKIPPED;
     }

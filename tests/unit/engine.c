@@ -143,7 +143,7 @@ static void the_writer_runs_nothing_after_a_failure(void **state)
     tf_writer writer;
     tf_job jobs[5];
     int count = 0;
-    assert_ok(tf_writer_start(&writer, &error));
+    assert_ok(tf_writer_start(&writer, NULL, &error));
     for (size_t k = 0; k < TF_COUNT(jobs); k++) {
         jobs[k] = (tf_job){.write = count_and_fail_third, .context = &count};
         tf_writer_submit(&writer, &jobs[k]);

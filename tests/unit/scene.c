@@ -37,7 +37,8 @@ static void draw(scene *s, tf_profile_kind kind, uint32_t first, uint32_t count,
     double *velocities = zeros(count, 3 * sizeof *velocities);
     const tf_profile profile = {
         .kind = kind, .G = 1, .mass = (double)count / s->count, .radius = 1, .seed = seed};
-    tf_realise_profile(&profile, (tf_particles){count, s->bodies + first, velocities, NULL});
+    assert_ok(tf_realise_profile(&profile, tf_all_of((tf_particles){count, s->bodies + first, velocities}),
+                                 &error));
     free(velocities);
 }
 

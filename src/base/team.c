@@ -1,0 +1,227 @@
+#include "src/base/team.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "src/base/transport.h"
+
+enum { REALS_AT_ONCE = 512 };
+
+/* What a rank is about to do. */
+enum { CONCLUDING, MEETING, REDUCING, BROADCASTING, GATHERING, SWAPPING, SENDING, PURPOSES };
+
+/* As Open MPI's mpirun, MPICH's mpiexec, MVAPICH and srun say it. */
+static long launched_processes(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                                        "SLURM_STEP_NUM_TASKS"};
+    for (size_t k = 0; k < TF_COUNT(names); k++) {
+        const char *count = getenv(names[k]);
+        if (count)
+            return strtol(count, NULL, 10);
+    }
+    return 1;
+}
+
+tf_status tf_team_open(tf_team **team, const tf_log *log, tf_error *error)
+{
+    const long processes = launched_processes();
+    *team = NULL;
+    if (processes <= 1)
+        return TF_OK;
+#ifdef TF_HAVE_MPI
+    tf_team *self = *team = calloc(1, sizeof *self);
+    if (!self)
+        return TF_OUT_OF_MEMORY(error);
+    tf_start_mpi(self);
+    if (self->size == 1)
+        return TF_REFUSE(error,
+                         "%ld processes were started, but MPI does not join them. Use the mpirun of the MPI "
+                         "that treefall was built with, or srun --mpi=pmix",
+                         processes);
+    if (self->size > TF_MAX_RANKS)
+        return TF_REFUSE(error, "%d ranks were started, and the limit is %d", self->size, TF_MAX_RANKS);
+    self->reals = malloc((size_t)self->size * REALS_AT_ONCE * sizeof *self->reals);
+    return self->reals ? TF_OK : TF_OUT_OF_MEMORY(error);
+#else
+    tf_say(log, TF_WARNING,
+           "this treefall was built without MPI, so each of the %ld processes is a run of its own. To share "
+           "one, configure it --with-mpi",
+           processes);
+    return TF_OK;
+#endif
+}
+
+void tf_team_close(tf_team *team)
+{
+    if (!team)
+        return;
+    team->transport->close(team);
+    free(team->reals);
+    free(team);
+}
+
+/* A fault of the input is the same on any rank, but one of a machine needs its name. */
+static void adopt_failure(tf_team *team, int rank, bool is_everywhere, tf_status status,
+                          const tf_error *error)
+{
+    team->status = status;
+    if (rank == team->rank) {
+        char host[256] = "";
+        gethostname(host, sizeof host - 1);
+        team->error = *error;
+        if (status == TF_FAILED && !is_everywhere)
+            team->status = tf_in_context(status, &team->error, "rank %d, on %s", rank, host);
+    }
+    team->transport->broadcast(rank, &team->status, sizeof team->status);
+    team->transport->broadcast(rank, &team->error, sizeof team->error);
+}
+
+/* Ranks that differ in their purpose have a bug, which this turns from a hang into an error. */
+static tf_status meet(tf_team *team, size_t purpose, tf_status status, tf_error *error)
+{
+    if (team->status == TF_OK) {
+        int64_t least[] = {status == TF_OK ? team->size : team->rank, status != TF_OK, (int64_t)purpose,
+                           -(int64_t)purpose};
+        team->transport->reduce(TF_LEAST, least, TF_COUNT(least));
+        if (least[0] < team->size)
+            adopt_failure(team, (int)least[0], least[1], status, error);
+        else if (least[2] != -least[3])
+            team->status = TF_FAIL(&team->error, "the ranks are out of step, which is a bug in treefall");
+    }
+    if (team->status != TF_OK)
+        *error = team->error;
+    return team->status;
+}
+
+static tf_status meet_for(tf_team *team, int purpose, size_t size, tf_error *error)
+{
+    return meet(team, size * PURPOSES + (size_t)purpose, TF_OK, error);
+}
+
+tf_status tf_team_conclude(tf_team *team, tf_status status, tf_error *error)
+{
+    if (!team)
+        return status;
+    tf_team_wait(team);
+    const tf_status agreed = meet(team, CONCLUDING, status == TF_STOPPED ? TF_OK : status, error);
+    team->status = TF_OK;
+    return agreed == TF_OK ? status : agreed;
+}
+
+tf_status tf_team_meet(tf_team *team, tf_error *error)
+{
+    return team ? meet_for(team, MEETING, 0, error) : TF_OK;
+}
+
+tf_status tf_team_reduce(tf_team *team, tf_reduction how, int64_t *values, size_t count, tf_error *error)
+{
+    if (!team)
+        return TF_OK;
+    TF_TRY(meet_for(team, REDUCING, count, error));
+    team->transport->reduce(how, values, count);
+    return TF_OK;
+}
+
+tf_status tf_team_sum_reals(tf_team *team, double *values, size_t count, tf_error *error)
+{
+    for (size_t first = 0; team && first < count; first += REALS_AT_ONCE) {
+        const size_t some = tf_overlap((tf_window){first, REALS_AT_ONCE}, (tf_window){0, count}).count;
+        TF_TRY(tf_team_gather(team, values + first, some * sizeof *values, team->reals, error));
+        memcpy(values + first, team->reals, some * sizeof *values);
+        for (size_t k = some; k < some * (size_t)team->size; k++)
+            values[first + k % some] += team->reals[k];
+    }
+    return TF_OK;
+}
+
+tf_status tf_team_broadcast(tf_team *team, int from, void *data, size_t bytes, tf_error *error)
+{
+    if (!team)
+        return TF_OK;
+    TF_TRY(meet_for(team, BROADCASTING, bytes, error));
+    team->transport->broadcast(from, data, bytes);
+    return TF_OK;
+}
+
+static tf_status pass_round(tf_team *team, int purpose, const void *from, size_t bytes, void *to,
+                            tf_error *error)
+{
+    if (!team) {
+        memcpy(to, from, bytes);
+        return TF_OK;
+    }
+    TF_TRY(meet_for(team, purpose, bytes, error));
+    (purpose == GATHERING ? team->transport->gather : team->transport->swap)(from, bytes, to);
+    team->bytes_received += (int64_t)bytes * (team->size - 1);
+    return TF_OK;
+}
+
+tf_status tf_team_gather(tf_team *team, const void *own, size_t bytes, void *all, tf_error *error)
+{
+    return pass_round(team, GATHERING, own, bytes, all, error);
+}
+
+tf_status tf_team_swap(tf_team *team, const void *out, size_t bytes, void *in, tf_error *error)
+{
+    return pass_round(team, SWAPPING, out, bytes, in, error);
+}
+
+tf_status tf_route_open(tf_route *route, int ranks, tf_error *error)
+{
+    route->out = calloc(2 * ((size_t)ranks + 1), sizeof *route->out);
+    if (!route->out)
+        return TF_OUT_OF_MEMORY(error);
+    route->in = route->out + ranks + 1;
+    return TF_OK;
+}
+
+void tf_route_close(tf_route *route)
+{
+    free(route->out);
+    *route = (tf_route){0};
+}
+
+tf_status tf_team_agree_on(tf_team *team, tf_route *route, tf_error *error)
+{
+    const int ranks = tf_ranks(team);
+    size_t counts[ranks];
+    for (int rank = 0; rank < ranks; rank++)
+        counts[rank] = route->out[rank + 1] - route->out[rank];
+    TF_TRY(tf_team_swap(team, counts, sizeof *counts, route->in + 1, error));
+    for (int rank = 0; rank < ranks; rank++)
+        route->in[rank + 1] += route->in[rank];
+    return TF_OK;
+}
+
+tf_status tf_team_send(tf_team *team, const tf_route *route, size_t row_bytes, const void *from, void *to,
+                       tf_error *error)
+{
+    if (!team)
+        return TF_OK;
+    TF_TRY(meet_for(team, SENDING, row_bytes, error));
+    team->transport->send(team, route, row_bytes, from, to);
+    const size_t kept = route->in[team->rank + 1] - route->in[team->rank];
+    team->bytes_received += (int64_t)((route->in[team->size] - kept) * row_bytes);
+    return TF_OK;
+}
+
+void tf_team_wait(tf_team *team)
+{
+    if (team)
+        team->transport->wait(team);
+}
+
+tf_status tf_team_exchange(tf_team *team, const tf_route *route, size_t row_bytes, const void *from, void *to,
+                           tf_error *error)
+{
+    const size_t *out = &route->out[tf_rank(team)];
+    TF_TRY(tf_team_send(team, route, row_bytes, from, to, error));
+    if (out[1] > out[0])
+        memcpy((char *)to + route->in[tf_rank(team)] * row_bytes, (const char *)from + out[0] * row_bytes,
+               (out[1] - out[0]) * row_bytes);
+    tf_team_wait(team);
+    return TF_OK;
+}

@@ -1,0 +1,90 @@
+/* The processes that share one run, and all that passes between them. NULL stands for a process on its own.
+ *
+ * Every function that returns a status is collective: all ranks call it, in the same order, from their main
+ * threads. Each begins by asking whether any rank has failed. A rank that fails just returns, up to
+ * tf_team_conclude, and answers there. So a failure ends the next collective call of every other rank, and
+ * none waits for a rank that has left. */
+#ifndef TF_BASE_TEAM_H
+#define TF_BASE_TEAM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "src/base/array.h"
+#include "src/base/log.h"
+
+enum { TF_MAX_RANKS = 4096 };
+
+typedef struct tf_team {
+    int rank, size;
+    int node_rank, node_size; /* among the ranks on this machine */
+    bool takes_device_memory; /* its MPI is CUDA-aware */
+    int64_t bytes_received;   /* from other ranks, by gathers, swaps and routes */
+
+    struct tf_transport *transport;
+    double *reals;    /* room for ordered sums */
+    tf_status status; /* of a failure that all ranks know of, and have yet to conclude */
+    tf_error error;
+} tf_team;
+
+static inline int tf_rank(const tf_team *team)
+{
+    return team ? team->rank : 0;
+}
+
+static inline int tf_ranks(const tf_team *team)
+{
+    return team ? team->size : 1;
+}
+
+static inline tf_window tf_own_share(const tf_team *team, size_t rows)
+{
+    return tf_share(rows, tf_rank(team), tf_ranks(team));
+}
+
+/* Leaves NULL, and does not start MPI, unless a launcher has started several processes. */
+TF_STATUS tf_team_open(tf_team **team, const tf_log *log, tf_error *error);
+void tf_team_close(tf_team *team);
+
+/* Gives all ranks one status and one message: those of the lowest rank that has failed. No transfer is under
+ * way afterwards, and the team can be used again. */
+TF_STATUS tf_team_conclude(tf_team *team, tf_status status, tf_error *error);
+
+TF_STATUS tf_team_meet(tf_team *team, tf_error *error);
+
+typedef enum tf_reduction { TF_SUM, TF_LEAST, TF_MOST } tf_reduction;
+TF_STATUS tf_team_reduce(tf_team *team, tf_reduction how, int64_t *values, size_t count, tf_error *error);
+
+/* In order of rank, so that the bits repeat. */
+TF_STATUS tf_team_sum_reals(tf_team *team, double *values, size_t count, tf_error *error);
+
+TF_STATUS tf_team_broadcast(tf_team *team, int from, void *data, size_t bytes, tf_error *error);
+
+/* `all` gets each rank's `bytes` in turn. */
+TF_STATUS tf_team_gather(tf_team *team, const void *own, size_t bytes, void *all, tf_error *error);
+
+/* Both arrays have `bytes` for each rank. */
+TF_STATUS tf_team_swap(tf_team *team, const void *out, size_t bytes, void *in, tf_error *error);
+
+/* Where the rows for each rank begin, and where those from each will. One more entry ends each list. */
+typedef struct tf_route {
+    size_t *out, *in;
+} tf_route;
+
+TF_STATUS tf_route_open(tf_route *route, int ranks, tf_error *error);
+void tf_route_close(tf_route *route);
+
+/* Sets `in` from every rank's `out`. */
+TF_STATUS tf_team_agree_on(tf_team *team, tf_route *route, tf_error *error);
+
+/* Starts sending all rows but those that a rank keeps. Up to TF_MOST_TRANSFERS end with one tf_team_wait. */
+enum { TF_MOST_TRANSFERS = 2 };
+TF_STATUS tf_team_send(tf_team *team, const tf_route *route, size_t row_bytes, const void *from, void *to,
+                       tf_error *error);
+void tf_team_wait(tf_team *team);
+
+/* A whole transfer in host memory, with the rows that a rank keeps. */
+TF_STATUS tf_team_exchange(tf_team *team, const tf_route *route, size_t row_bytes, const void *from, void *to,
+                           tf_error *error);
+
+#endif

@@ -1,0 +1,83 @@
+#include "src/engine/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/quantiles.h"
+#include "src/engine/run.h"
+
+void tf_rows_plan(tf_run *run, size_t total)
+{
+    const size_t small_run = 256; /* whose shares scatter widely */
+    tf_rows *rows = &run->rows;
+    rows->total = rows->capacity = total;
+    rows->count = tf_own_share(run->team, total).count;
+    if (run->ranks == 1)
+        return;
+    const size_t room = (size_t)(TF_ROW_HEADROOM * (double)total / run->ranks) + small_run;
+    rows->capacity = room < total ? room : total;
+    TF_DECLARE(&run->arena, "places", TF_DERIVED, rows->places, rows->capacity);
+    run->host_bytes += rows->capacity * (sizeof *rows->host_places + 2 * (size_t)TF_MAX_ROW_BYTES);
+}
+
+tf_status tf_rows_open(tf_run *run, tf_error *error)
+{
+    tf_rows *rows = &run->rows;
+    if (!run->team)
+        return TF_OK;
+    TF_TRY(tf_route_open(&rows->route, run->ranks, error));
+    rows->host_places = malloc(rows->capacity * sizeof *rows->host_places);
+    rows->leaving = malloc(rows->capacity * TF_MAX_ROW_BYTES);
+    rows->arriving = malloc(rows->capacity * TF_MAX_ROW_BYTES);
+    if (!rows->host_places || !rows->leaving || !rows->arriving)
+        return TF_OUT_OF_MEMORY(error);
+    const tf_window home = tf_own_share(run->team, rows->total);
+    for (size_t row = 0; row < home.count; row++)
+        rows->host_places[row] = home.first + row;
+    return run->device->ops->upload(run->device, rows->places, rows->host_places,
+                                    home.count * sizeof *rows->places, error);
+}
+
+void tf_rows_close(tf_rows *rows)
+{
+    tf_route_close(&rows->route);
+    free(rows->host_places);
+    free(rows->leaving);
+    free(rows->arriving);
+}
+
+/* Leaves the places of the rows that will arrive. */
+static tf_status find_way_home(tf_run *run, tf_window places, tf_error *error)
+{
+    tf_rows *rows = &run->rows;
+    uint64_t *own = (uint64_t *)rows->leaving;
+    TF_TRY(run->device->ops->download(run->device, own, rows->places, rows->count * sizeof *own, error));
+    for (int rank = 0; rank <= run->ranks; rank++)
+        rows->route.out[rank] =
+            tf_keys_below(own, rows->count, places.first + tf_share(places.count, rank, run->ranks).first);
+    TF_TRY(tf_team_agree_on(run->team, &rows->route, error));
+    return tf_team_exchange(run->team, &rows->route, sizeof *own, own, rows->host_places, error);
+}
+
+tf_status tf_rows_stage(tf_run *run, tf_staging *to, size_t offset, const void *field, size_t row_bytes,
+                        tf_window places, tf_error *error)
+{
+    tf_device *device = run->device;
+    const tf_rows *rows = &run->rows;
+    if (!run->team)
+        return device->ops->stage(device, to, offset, (const char *)field + places.first * row_bytes,
+                                  places.count * row_bytes, error);
+    TF_TRY(find_way_home(run, places, error));
+    const tf_window home = tf_own_share(run->team, places.count);
+    if (rows->route.in[run->ranks] != home.count)
+        return TF_FAIL(error, "%zu rows came home where %zu should, which is a bug in treefall",
+                       rows->route.in[run->ranks], home.count);
+    const size_t first = rows->route.out[0] * row_bytes, end = rows->route.out[run->ranks] * row_bytes;
+    TF_TRY(device->ops->download(device, rows->leaving + first, (const char *)field + first, end - first,
+                                 error));
+    TF_TRY(tf_team_exchange(run->team, &rows->route, row_bytes, rows->leaving, rows->arriving, error));
+    for (size_t k = 0; k < home.count; k++)
+        memcpy(to->data + offset + (rows->host_places[k] - places.first - home.first) * row_bytes,
+               rows->arriving + k * row_bytes, row_bytes);
+    return TF_OK;
+}

@@ -1,0 +1,241 @@
+#include "src/nbody/domain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/physics/migration.h"
+#include "src/base/quantiles.h"
+#include "src/io/particles.h"
+
+/* For each rank. Work that is known to 1% can be cut at a coarse key anywhere within 1 / LEEWAY. */
+enum { RESPONDENTS = 8192, ROOM = 4 * RESPONDENTS, LEEWAY = 512 };
+
+typedef struct weighed {
+    int64_t key, weight;
+} weighed;
+
+typedef struct tf_electorate {
+    size_t count;
+    tf_respondent respondents[ROOM];
+    int64_t weights[ROOM];
+    weighed sorted[ROOM];
+    uint64_t keys[ROOM];
+    int64_t weight_below[ROOM + 1];
+} electorate;
+
+static void take_territory(tf_domain *domain, int rank)
+{
+    domain->territory.low = domain->is_by_place ? 0 : domain->cuts[rank];
+    domain->territory.end = domain->is_by_place ? TF_KEY_END : domain->cuts[rank + 1];
+}
+
+tf_status tf_domain_plan(tf_domain *domain, tf_run *run, tf_error *error)
+{
+    const size_t ranks = (size_t)run->ranks;
+    domain->cuts = calloc(ranks + 1, sizeof *domain->cuts);
+    domain->work = calloc(ranks, sizeof *domain->work);
+    domain->sample = malloc(sizeof *domain->sample);
+    if (!domain->cuts || !domain->work || !domain->sample)
+        return TF_OUT_OF_MEMORY(error);
+    run->host_bytes += sizeof *domain->sample;
+    TF_DECLARE(&run->arena, "respondents", TF_SCRATCH, domain->poll.respondents, ROOM);
+    TF_DECLARE(&run->arena, "respondents' count", TF_SCRATCH, domain->poll.count, 1);
+    const double share = (double)RESPONDENTS * run->ranks / (double)run->rows.total;
+    domain->poll.highest_hash = share < 1 ? (uint64_t)(share * 0x1p64) : UINT64_MAX;
+    domain->poll.room = ROOM;
+
+    tf_keep_for_ranks(run, "domain", "grid", (tf_array){TF_FLOAT64, 2, 3, .data = &domain->territory.grid});
+    tf_keep_for_ranks(run, "domain", "cuts", (tf_array){TF_UINT64, ranks + 1, .data = domain->cuts});
+    tf_keep_for_ranks(run, "domain", "work", (tf_array){TF_INT64, ranks, .data = domain->work});
+    tf_keep_for_ranks(run, "domain", "is_by_place", (tf_array){TF_INT64, 1, .data = &domain->is_by_place});
+    tf_keep_for_ranks(run, "domain", "lost_steps", (tf_array){TF_FLOAT64, 1, .data = &domain->lost_steps});
+    take_territory(domain, tf_rank(run->team));
+    return TF_OK;
+}
+
+void tf_domain_free(tf_domain *domain)
+{
+    free(domain->cuts);
+    free(domain->work);
+    free(domain->sample);
+}
+
+tf_division tf_division_of(const tf_domain *domain, int ranks)
+{
+    return (tf_division){domain->territory.grid, domain->is_by_place, domain->cuts, (uint32_t)ranks};
+}
+
+tf_status tf_domain_charge(tf_domain *domain, tf_team *team, double own_work, tf_error *error)
+{
+    const int64_t own = (int64_t)own_work;
+    int64_t all[team->size];
+    TF_TRY(tf_team_gather(team, &own, sizeof own, all, error));
+    for (int rank = 0; rank < team->size; rank++)
+        domain->work[rank] += all[rank];
+    return TF_OK;
+}
+
+static tf_status take_poll(tf_domain *domain, tf_device *device, tf_residents residents, tf_error *error)
+{
+    electorate *sample = domain->sample;
+    uint32_t count = 0;
+    domain->poll.residents = residents;
+    TF_TRY(device->ops->fill(device, domain->poll.count, 0, sizeof count, error));
+    TF_TRY(tf_sharing_of(device)->poll(device, &domain->poll, error));
+    TF_TRY(device->ops->download(device, &count, domain->poll.count, sizeof count, error));
+    sample->count = TF_MIN(count, ROOM);
+    for (size_t k = 0; k < sample->count; k++)
+        sample->weights[k] = 1;
+    return device->ops->download(device, sample->respondents, domain->poll.respondents,
+                                 sample->count * sizeof *sample->respondents, error);
+}
+
+/* The work that a rank has done is divided among the bodies of its territory, by their numbers of steps. */
+static tf_status weigh_by_work(const tf_domain *domain, tf_team *team, tf_error *error)
+{
+    electorate *sample = domain->sample;
+    const tf_division division = tf_division_of(domain, team->size);
+    int64_t steps[team->size];
+    double all_work = 0;
+    for (int rank = 0; rank < team->size; rank++) {
+        steps[rank] = 0;
+        all_work += (double)domain->work[rank];
+    }
+    for (size_t k = 0; k < sample->count; k++) {
+        const tf_respondent *r = &sample->respondents[k];
+        sample->keys[k] = tf_owner_of(&division, &r->body, r->place);
+        steps[sample->keys[k]] += sample->weights[k] = (int64_t)1 << r->level;
+    }
+    TF_TRY(tf_team_reduce(team, TF_SUM, steps, (size_t)team->size, error));
+    for (size_t k = 0; k < sample->count; k++) {
+        const uint64_t owner = sample->keys[k];
+        sample->weights[k] = 1 + (int64_t)(0x1p48 * (double)domain->work[owner] / fmax(all_work, 1) *
+                                           (double)sample->weights[k] / (double)steps[owner]);
+    }
+    return TF_OK;
+}
+
+/* A rank whose bodies are cheap must still have room for them. Raising the lightest raises the mean, so it
+ * takes rounds. */
+static tf_status raise_lightest(electorate *sample, tf_team *team, tf_error *error)
+{
+    const double fullest = 0.92 * TF_ROW_HEADROOM;
+    for (int round = 0; round < 16; round++) {
+        int64_t sums[] = {0, (int64_t)sample->count};
+        for (size_t k = 0; k < sample->count; k++)
+            sums[0] += sample->weights[k];
+        TF_TRY(tf_team_reduce(team, TF_SUM, sums, TF_COUNT(sums), error));
+        const int64_t least = (int64_t)((double)sums[0] / (double)sums[1] / fullest);
+        for (size_t k = 0; k < sample->count; k++)
+            sample->weights[k] = TF_MAX(sample->weights[k], least);
+    }
+    return TF_OK;
+}
+
+/* The keys at which the shares of the weight in `sorted` are reached. */
+static tf_status find_shares(electorate *sample, tf_team *team, const double *shares, size_t count,
+                             uint64_t *found, tf_error *error)
+{
+    qsort(sample->sorted, sample->count, sizeof *sample->sorted, tf_by_id);
+    sample->weight_below[0] = 0;
+    for (size_t k = 0; k < sample->count; k++) {
+        sample->keys[k] = (uint64_t)sample->sorted[k].key;
+        sample->weight_below[k + 1] = sample->weight_below[k] + sample->sorted[k].weight;
+    }
+    int64_t total = sample->weight_below[sample->count], wanted[count];
+    TF_TRY(tf_team_reduce(team, TF_SUM, &total, 1, error));
+    for (size_t k = 0; k < count; k++)
+        wanted[k] = (int64_t)(shares[k] * (double)total);
+    return tf_find_quantiles(team, (tf_ranking){sample->count, sample->keys, sample->weight_below}, wanted,
+                             count, found, error);
+}
+
+/* Keys in the order of the numbers, which lose their last bit. */
+typedef union real_bits {
+    double real;
+    uint64_t bits;
+} real_bits;
+
+static int64_t key_of_real(double real)
+{
+    const uint64_t bits = (real_bits){real}.bits;
+    return (int64_t)((bits >> 63 ? ~bits : bits | 1ULL << 63) >> 1);
+}
+
+static double real_of_key(uint64_t key)
+{
+    return (real_bits){.bits = key >> 62 ? key << 1 ^ 1ULL << 63 : ~(key << 1)}.real;
+}
+
+/* A few far bodies must not cost the keys their resolution, so the grid goes by the bulk. That sits a third
+ * of the way in, where no large cell ends, so that a thin disc is not cut in its plane. A new grid moves many
+ * bodies. */
+static tf_status fit_grid(tf_domain *domain, tf_team *team, tf_error *error)
+{
+    static const double bulk[] = {0.02, 0.98}, margin = 24;
+    electorate *sample = domain->sample;
+    tf_box box, *grid = &domain->territory.grid;
+    for (int a = 0; a < 3; a++) {
+        uint64_t ends[2];
+        for (size_t k = 0; k < sample->count; k++)
+            sample->sorted[k] = (weighed){key_of_real(sample->respondents[k].body.position[a]), 1};
+        TF_TRY(find_shares(sample, team, bulk, 2, ends, error));
+        box.low[a] = real_of_key(ends[0]);
+        box.high[a] = real_of_key(ends[1]);
+    }
+    const double wanted = margin * tf_longest_side(&box), present = tf_longest_side(grid);
+    const double side = wanted > 1e-300 && isfinite(wanted) ? wanted : 1 + fabs(box.low[0]);
+    bool fits = present > side / 2 && present < 2 * side;
+    for (int a = 0; a < 3; a++) {
+        box.low[a] = 0.5 * box.low[a] + 0.5 * box.high[a] - side / 3;
+        box.high[a] = box.low[a] + side;
+        fits = fits && fabs(grid->low[a] + present / 3 - (box.low[a] + side / 3)) < side / 8;
+    }
+    *grid = fits ? *grid : box;
+    return TF_OK;
+}
+
+static tf_status cut_by_weight(tf_domain *domain, tf_team *team, tf_error *error)
+{
+    electorate *sample = domain->sample;
+    const size_t ends = 2 * ((size_t)team->size - 1);
+    double shares[ends];
+    uint64_t found[ends];
+    for (size_t k = 0; k < sample->count; k++)
+        sample->sorted[k] = (weighed){
+            (int64_t)tf_morton_key(&sample->respondents[k].body, &domain->territory.grid, TF_KEY_LEVELS),
+            sample->weights[k]};
+    for (int rank = 1; rank < team->size; rank++) {
+        shares[2 * rank - 2] = (rank - 1.0 / LEEWAY) / team->size;
+        shares[2 * rank - 1] = (rank + 1.0 / LEEWAY) / team->size;
+    }
+    TF_TRY(find_shares(sample, team, shares, ends, found, error));
+    for (int rank = 1; rank < team->size; rank++)
+        domain->cuts[rank] =
+            found[2 * rank - 1] & ~(tf_differing_tail(found[2 * rank - 2], found[2 * rank - 1]) >> 1);
+    domain->cuts[team->size] = TF_KEY_END;
+    return TF_OK;
+}
+
+tf_status tf_domain_cut(tf_domain *domain, const tf_run *run, tf_residents residents, tf_cut_rule rule,
+                        tf_error *error)
+{
+    tf_team *team = run->team;
+    if (rule == TF_BY_PLACE) {
+        for (int rank = 0; rank <= team->size; rank++)
+            domain->cuts[rank] = tf_share(run->rows.total, rank, team->size).first;
+    } else {
+        TF_TRY(take_poll(domain, run->device, residents, error));
+        if (rule == TF_BY_WORK) {
+            TF_TRY(weigh_by_work(domain, team, error));
+            TF_TRY(raise_lightest(domain->sample, team, error));
+        }
+        TF_TRY(fit_grid(domain, team, error));
+        TF_TRY(cut_by_weight(domain, team, error));
+    }
+    domain->is_by_place = rule == TF_BY_PLACE;
+    domain->lost_steps = 0;
+    memset(domain->work, 0, (size_t)team->size * sizeof *domain->work);
+    take_territory(domain, team->rank);
+    return TF_OK;
+}

@@ -1,0 +1,104 @@
+/* The exact field of a rank's own bodies. */
+#include <inttypes.h>
+
+#include "src/nbody/gravity.h"
+
+static tf_status fetch(const tf_gravity *gravity, void *to, const void *from, size_t bytes, tf_error *error)
+{
+    return gravity->device->ops->download(gravity->device, to, from, bytes, error);
+}
+
+static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint32_t *nearest,
+                                   double *distance, tf_error *error)
+{
+    enum { PIECE = 1024 };
+    tf_body body, others[PIECE];
+    TF_TRY(fetch(gravity, &body, &gravity->bodies[row], sizeof body, error));
+    for (uint32_t first = 0; first < gravity->count; first += PIECE) {
+        const uint32_t count = TF_MIN(gravity->count - first, PIECE);
+        TF_TRY(fetch(gravity, others, &gravity->bodies[first], count * sizeof *others, error));
+        for (uint32_t k = 0; k < count; k++) {
+            const double *x = body.position, *y = others[k].position;
+            const double apart = hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
+            if (first + k != row && others[k].mass > 0 && apart < *distance) {
+                *distance = apart;
+                *nearest = first + k;
+            }
+        }
+    }
+    return TF_OK;
+}
+
+static tf_status begin_exact_sums(const tf_gravity *gravity, tf_error *error)
+{
+    return gravity->device->ops->fill(gravity->device, gravity->first_broken, 0xff,
+                                      sizeof *gravity->first_broken, error);
+}
+
+static tf_status end_exact_sums(const tf_gravity *gravity, tf_error *error)
+{
+    uint32_t row = 0;
+    TF_TRY(fetch(gravity, &row, gravity->first_broken, sizeof row, error));
+    if (row == UINT32_MAX)
+        return TF_OK;
+    uint32_t other = row;
+    double distance = INFINITY;
+    int64_t id = 0, other_id = 0;
+    TF_TRY(find_nearest_mass(gravity, row, &other, &distance, error));
+    TF_TRY(fetch(gravity, &id, &gravity->ids[row], sizeof id, error));
+    TF_TRY(fetch(gravity, &other_id, &gravity->ids[other], sizeof other_id, error));
+    if (other == row)
+        return TF_REFUSE(
+            error, "the force on the body with ID %" PRId64 " is not finite, and neither is its position",
+            id);
+    return TF_REFUSE(error,
+                     "the force between the bodies with IDs %" PRId64 " and %" PRId64
+                     " is not finite: they are %g apart. "
+                     "Set force.softening, or remove one of them",
+                     id, other_id, distance);
+}
+
+/* `rows` is on the device; NULL stands for first, first + 1, ... */
+static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t first, uint32_t count,
+                           tf_field *into, tf_error *error)
+{
+    const tf_exact_sum sum = {
+        .sources = {.bodies = gravity->bodies, .species = gravity->species},
+        .targets = {.bodies = gravity->bodies,
+                    .species = gravity->species,
+                    .chosen = rows,
+                    .first = first,
+                    .count = count},
+        .law = gravity->law,
+        .field = into,
+        .first_broken = gravity->first_broken,
+        .workspace = gravity->workspace,
+    };
+    return tf_kernels_of(gravity->device)->sum_exactly(gravity->device, &sum, error);
+}
+
+tf_status tf_sum_own(const tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,
+                     tf_error *error)
+{
+    if (count == 0)
+        return TF_OK;
+    TF_TRY(begin_exact_sums(gravity, error));
+    for (uint32_t first = 0; first < count; first += TF_EXACT_BATCH) {
+        const uint32_t some = TF_MIN(count - first, TF_EXACT_BATCH);
+        if (!rows) {
+            TF_TRY(sum_batch(gravity, NULL, first, some, field + first, error));
+            continue;
+        }
+        const tf_table_copy to_rows = tf_row_copy(rows + first, some, gravity->batch, field);
+        TF_TRY(sum_batch(gravity, rows + first, 0, some, gravity->batch, error));
+        TF_TRY(tf_kernels_of(gravity->device)->scatter(gravity->device, &to_rows, error));
+    }
+    return end_exact_sums(gravity, error);
+}
+
+tf_status tf_sum_own_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_error *error)
+{
+    TF_TRY(begin_exact_sums(gravity, error));
+    TF_TRY(sum_batch(gravity, rows, 0, count, gravity->batch, error));
+    return end_exact_sums(gravity, error);
+}

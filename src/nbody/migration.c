@@ -1,0 +1,133 @@
+#include "src/nbody/migration.h"
+
+tf_status tf_migration_plan(tf_migration *migration, tf_run *run, tf_error *error)
+{
+    tf_arena *arena = &run->arena;
+    tf_tree *list = &migration->list;
+    const size_t n = run->rows.capacity, searches = (size_t)TF_MAX(run->ranks, TF_MAX_SPECIES) + 1;
+    list->workspace_bytes = tf_tree_workspace_bytes(n);
+    TF_DECLARE(arena, "migrants' keys", TF_SCRATCH, list->keys, n);
+    TF_DECLARE(arena, "migrants' spare keys", TF_SCRATCH, list->spare_keys, n);
+    TF_DECLARE(arena, "migrants' rows", TF_SCRATCH, list->order, n);
+    TF_DECLARE(arena, "migrants' spare rows", TF_SCRATCH, list->spare_order, n);
+    tf_arena_declare(arena, (tf_arena_field){"migrants' workspace", TF_SCRATCH, list->workspace_bytes,
+                                             .pointer = &list->workspace});
+    TF_DECLARE(arena, "leavers", TF_SCRATCH, migration->leavers, n);
+    TF_DECLARE(arena, "wanted keys", TF_SCRATCH, migration->wanted, searches);
+    TF_DECLARE(arena, "found keys", TF_SCRATCH, migration->found, searches);
+    TF_DECLARE(arena, "outbox", TF_SCRATCH, migration->outbox, n * TF_MAX_ROW_BYTES);
+    TF_DECLARE(arena, "inbox", TF_SCRATCH, migration->inbox, n * TF_MAX_ROW_BYTES);
+    return tf_route_open(&migration->channel.route, run->ranks, error);
+}
+
+static tf_status search(const tf_migration *migration, tf_device *device, const uint64_t *keys,
+                        uint32_t key_count, const uint64_t *wanted, uint32_t count, uint32_t *found,
+                        tf_error *error)
+{
+    const tf_key_search work = {keys, migration->wanted, key_count, count, migration->found};
+    TF_TRY(device->ops->upload(device, migration->wanted, wanted, count * sizeof *wanted, error));
+    TF_TRY(tf_sharing_of(device)->find_keys(device, &work, error));
+    return device->ops->download(device, found, migration->found, count * sizeof *found, error);
+}
+
+tf_status tf_count_rows_before(const tf_migration *migration, const tf_run *run, const uint64_t *places,
+                               uint32_t count, uint32_t *rows, tf_error *error)
+{
+    return search(migration, run->device, run->rows.places, (uint32_t)run->rows.count, places, count, rows,
+                  error);
+}
+
+/* Lists the leavers in order of their new ranks, and agrees on the route. */
+static tf_status list_leavers(tf_migration *migration, tf_device *device, tf_residents residents,
+                              tf_division division, tf_error *error)
+{
+    tf_tree *list = &migration->list;
+    const uint32_t ranks = division.ranks;
+    TF_TRY(
+        device->ops->upload(device, migration->wanted, division.cuts, ranks * sizeof *division.cuts, error));
+    division.cuts = migration->wanted;
+    TF_TRY(device->ops->fill(device, migration->found, 0, sizeof *migration->found, error));
+    TF_TRY(tf_sharing_of(device)->list_leavers(
+        device, &(tf_departure){residents, division, list->keys, list->order, migration->found}, error));
+    TF_TRY(device->ops->download(device, &list->count, migration->found, sizeof list->count, error));
+    TF_TRY(tf_kernels_of(device)->sort(device, list, error));
+    TF_TRY(
+        device->ops->copy(device, migration->leavers, list->order, list->count * sizeof *list->order, error));
+
+    uint64_t lowest[ranks + 1];
+    uint32_t begin[ranks + 1];
+    for (uint32_t rank = 0; rank <= ranks; rank++)
+        lowest[rank] = (uint64_t)rank << 32;
+    TF_TRY(search(migration, device, list->keys, list->count, lowest, ranks + 1, begin, error));
+    for (uint32_t rank = 0; rank <= ranks; rank++)
+        migration->channel.route.out[rank] = begin[rank];
+    return tf_team_agree_on(device->team, &migration->channel.route, error);
+}
+
+/* The leavers' rows of one field go out, and the arrivals' come to the inbox. */
+static tf_status trade(tf_migration *migration, const tf_run *run, const void *field, size_t row_bytes,
+                       tf_error *error)
+{
+    tf_device *device = run->device;
+    const tf_row_move packing = {migration->leavers,
+                                 (uint32_t)migration->channel.route.out[run->ranks],
+                                 (uint32_t)run->rows.count,
+                                 (uint32_t)row_bytes,
+                                 field,
+                                 .to = migration->outbox};
+    TF_TRY(tf_sharing_of(device)->move_rows(device, &packing, error));
+    TF_TRY(
+        tf_channel_send(&migration->channel, device, row_bytes, migration->outbox, migration->inbox, error));
+    return tf_channel_receive(&migration->channel, error);
+}
+
+/* Leaves the new places in the list's keys, and where each row comes from in its order. */
+static tf_status seat(tf_migration *migration, const tf_run *run, tf_residents residents, uint32_t count,
+                      tf_error *error)
+{
+    tf_tree *list = &migration->list;
+    const tf_route *route = &migration->channel.route;
+    TF_TRY(trade(migration, run, residents.places, sizeof *residents.places, error));
+    const tf_seating seating = {
+        residents,          (uint32_t)route->out[run->ranks],   (uint32_t)route->in[run->ranks],
+        migration->leavers, (const uint64_t *)migration->inbox, list->keys,
+        list->order};
+    list->count = TF_MAX(count, residents.count);
+    TF_TRY(tf_sharing_of(run->device)->seat(run->device, &seating, error));
+    return tf_kernels_of(run->device)->sort(run->device, list, error);
+}
+
+static tf_status move_field(tf_migration *migration, const tf_run *run, const tf_arena_field *field,
+                            uint32_t count, tf_error *error)
+{
+    tf_device *device = run->device;
+    void *rows = tf_field_memory(field);
+    const size_t row_bytes = tf_row_bytes(&field->shape);
+    const tf_row_move merging = {migration->list.order, count, (uint32_t)run->rows.count,
+                                 (uint32_t)row_bytes,   rows,  migration->inbox,
+                                 migration->outbox};
+    TF_TRY(trade(migration, run, rows, row_bytes, error));
+    TF_TRY(tf_sharing_of(device)->move_rows(device, &merging, error));
+    return device->ops->copy(device, rows, migration->outbox, count * row_bytes, error);
+}
+
+tf_status tf_migrate(tf_migration *migration, tf_run *run, tf_residents residents, tf_division division,
+                     bool *fits, tf_error *error)
+{
+    tf_device *device = run->device;
+    const tf_route *route = &migration->channel.route;
+    TF_TRY(list_leavers(migration, device, residents, division, error));
+    const size_t count = residents.count - route->out[run->ranks] + route->in[run->ranks];
+    int64_t most[] = {(int64_t)count, (int64_t)route->out[run->ranks]};
+    TF_TRY(tf_team_reduce(run->team, TF_MOST, most, TF_COUNT(most), error));
+    *fits = (size_t)most[0] <= run->rows.capacity;
+    if (!*fits || most[1] == 0)
+        return TF_OK;
+    TF_TRY(seat(migration, run, residents, (uint32_t)count, error));
+    TF_EACH_FIELD (field, &run->arena)
+        if (field->lifetime == TF_PERSISTENT)
+            TF_TRY(move_field(migration, run, field, (uint32_t)count, error));
+    run->rows.count = count;
+    return device->ops->copy(device, run->rows.places, migration->list.keys, count * sizeof *run->rows.places,
+                             error);
+}

@@ -1,0 +1,45 @@
+/* One rank's part of space: a range of Morton keys on the grid that all ranks share. */
+#ifndef TF_NBODY_TERRITORY_H
+#define TF_NBODY_TERRITORY_H
+
+#include "kernels/physics/keys.h"
+
+#define TF_KEY_END ((uint64_t)1 << 3 * TF_KEY_LEVELS)
+
+typedef struct tf_territory {
+    tf_box grid;
+    uint64_t low, end;
+} tf_territory;
+
+/* Halving the grid again and again cuts a territory into at most two boxes of each size. A region stays
+ * within one of them, so its targets do not surround the bodies of other ranks, all of which it would then
+ * need. */
+enum { TF_MOST_BOXES = 2 * 3 * TF_KEY_LEVELS, TF_MOST_EDGES = TF_MAX_SPECIES * TF_MOST_BOXES };
+
+/* Lists the first tree key of each box of each species, and returns their number. */
+static inline uint32_t tf_list_edges(const tf_territory *territory, int species, uint64_t keys[TF_MOST_EDGES])
+{
+    uint32_t count = 0;
+    for (uint64_t s = 0; s < (uint64_t)species; s++)
+        for (uint64_t key = territory->low, size = 0; key < territory->end; key += size) {
+            keys[count++] = s * TF_KEY_END + key;
+            for (size = TF_KEY_END; key % size != 0 || key + size > territory->end;)
+                size /= 2;
+        }
+    return count;
+}
+
+/* The bits from the highest in which two keys differ downwards. */
+static inline uint64_t tf_differing_tail(uint64_t a, uint64_t b)
+{
+    return a == b ? 0 : UINT64_MAX >> TF_LEADING_ZEROS(a ^ b);
+}
+
+/* Whether two tree keys are in one of the boxes. */
+static inline bool tf_share_a_box(const tf_territory *territory, uint64_t a, uint64_t b)
+{
+    const uint64_t tail = tf_differing_tail(a, b), key = a % TF_KEY_END;
+    return (key & ~tail) >= territory->low && (key | tail) < territory->end;
+}
+
+#endif
