@@ -1,5 +1,6 @@
 #include "src/nbody/domain.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +41,11 @@ tf_status tf_domain_plan(tf_domain *domain, tf_run *run, tf_error *error)
     run->host_bytes += sizeof *domain->sample;
     TF_DECLARE(&run->arena, "respondents", TF_SCRATCH, domain->poll.respondents, ROOM);
     TF_DECLARE(&run->arena, "respondents' count", TF_SCRATCH, domain->poll.count, 1);
+    tf_tree *bounded = &domain->bounded;
+    bounded->workspace_bytes = tf_tree_workspace_bytes(0);
+    TF_DECLARE(&run->arena, "bounds", TF_SCRATCH, bounded->report, 1);
+    tf_arena_declare(&run->arena, (tf_arena_field){"bounds' workspace", TF_SCRATCH, bounded->workspace_bytes,
+                                                   .pointer = &bounded->workspace});
     const double share = (double)RESPONDENTS * run->ranks / (double)run->rows.total;
     domain->poll.highest_hash = share < 1 ? (uint64_t)(share * 0x1p64) : UINT64_MAX;
     domain->poll.room = ROOM;
@@ -167,31 +173,61 @@ static double real_of_key(uint64_t key)
     return (real_bits){.bits = key >> 62 ? key << 1 ^ 1ULL << 63 : ~(key << 1)}.real;
 }
 
-/* A few far bodies must not cost the keys their resolution, so the grid goes by the bulk. That sits a third
- * of the way in, where no large cell ends, so that a thin disc is not cut in its plane. A new grid moves many
- * bodies. */
-static tf_status fit_grid(tf_domain *domain, tf_team *team, tf_error *error)
+/* The middle and the longest side of the box between the quartiles. */
+static tf_status find_bulk(electorate *sample, tf_team *team, double middle[3], double *size, tf_error *error)
 {
-    static const double bulk[] = {0.02, 0.98}, margin = 24;
-    electorate *sample = domain->sample;
-    tf_box box, *grid = &domain->territory.grid;
+    static const double quartiles[] = {0.25, 0.75};
+    *size = 0;
     for (int a = 0; a < 3; a++) {
         uint64_t ends[2];
         for (size_t k = 0; k < sample->count; k++)
             sample->sorted[k] = (weighed){key_of_real(sample->respondents[k].body.position[a]), 1};
-        TF_TRY(find_shares(sample, team, bulk, 2, ends, error));
-        box.low[a] = real_of_key(ends[0]);
-        box.high[a] = real_of_key(ends[1]);
+        TF_TRY(find_shares(sample, team, quartiles, 2, ends, error));
+        middle[a] = 0.5 * real_of_key(ends[0]) + 0.5 * real_of_key(ends[1]);
+        *size = fmax(*size, real_of_key(ends[1]) - real_of_key(ends[0]));
     }
-    const double wanted = margin * tf_longest_side(&box), present = tf_longest_side(grid);
-    const double side = wanted > 1e-300 && isfinite(wanted) ? wanted : 1 + fabs(box.low[0]);
-    bool fits = present > side / 2 && present < 2 * side;
-    for (int a = 0; a < 3; a++) {
-        box.low[a] = 0.5 * box.low[a] + 0.5 * box.high[a] - side / 3;
-        box.high[a] = box.low[a] + side;
-        fits = fits && fabs(grid->low[a] + present / 3 - (box.low[a] + side / 3)) < side / 8;
+    return TF_OK;
+}
+
+/* How far any body is from there, along any axis. */
+static tf_status find_reach(tf_domain *domain, tf_device *device, const double middle[3], double *reach,
+                            tf_error *error)
+{
+    tf_tree *all = &domain->bounded;
+    tf_box box;
+    all->rows = domain->poll.residents.bodies;
+    all->count = domain->poll.residents.count;
+    TF_TRY(tf_kernels_of(device)->bound(device, all, error));
+    TF_TRY(device->ops->download(device, &box, &all->report->box, sizeof box, error));
+    *reach = 0;
+    for (int a = 0; a < 3; a++)
+        *reach = fmax(*reach, fmax(middle[a] - box.low[a], box.high[a] - middle[a]));
+    int64_t farthest = key_of_real(*reach);
+    TF_TRY(tf_team_reduce(device->team, TF_MOST, &farthest, 1, error));
+    *reach = real_of_key((uint64_t)farthest);
+    return TF_OK;
+}
+
+/* The grid holds all bodies, unless a few far ones would cost the keys their resolution. The bulk sits a
+ * third of the way in, where no large cell ends, so that a thin disc is not cut in its plane. A new grid
+ * moves many bodies, so the old one stays while it serves. */
+static tf_status fit_grid(tf_domain *domain, tf_device *device, tf_error *error)
+{
+    const double most_bulks = 4096;
+    tf_box *grid = &domain->territory.grid;
+    double middle[3], bulk = 0, reach = 0;
+    TF_TRY(find_bulk(domain->sample, device->team, middle, &bulk, error));
+    TF_TRY(find_reach(domain, device, middle, &reach, error));
+    const double wanted = bulk > 0 ? fmin(4 * reach, most_bulks * bulk) : 4 * reach,
+                 present = tf_longest_side(grid);
+    const double side = fmax(wanted, 0x1p-40 * sqrt(tf_inner(middle, middle)) + DBL_MIN);
+    bool serves = present > side / 2 && present < 2 * side;
+    for (int a = 0; a < 3; a++)
+        serves = serves && fabs(grid->low[a] + present / 3 - middle[a]) < side / 8;
+    for (int a = 0; a < 3 && !serves; a++) {
+        grid->low[a] = middle[a] - side / 3;
+        grid->high[a] = grid->low[a] + side;
     }
-    *grid = fits ? *grid : box;
     return TF_OK;
 }
 
@@ -230,7 +266,7 @@ tf_status tf_domain_cut(tf_domain *domain, const tf_run *run, tf_residents resid
             TF_TRY(weigh_by_work(domain, team, error));
             TF_TRY(raise_lightest(domain->sample, team, error));
         }
-        TF_TRY(fit_grid(domain, team, error));
+        TF_TRY(fit_grid(domain, run->device, error));
         TF_TRY(cut_by_weight(domain, team, error));
     }
     domain->is_by_place = rule == TF_BY_PLACE;

@@ -22,7 +22,8 @@ typedef struct tf_domain {
     int64_t is_by_place;
     double lost_steps; /* to uneven work, since the cuts were made */
 
-    tf_poll poll; /* with scratch */
+    tf_poll poll;    /* this and the next have scratch */
+    tf_tree bounded; /* only what finding a box needs */
     struct tf_electorate *sample;
 } tf_domain;
 

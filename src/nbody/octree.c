@@ -153,7 +153,7 @@ tf_sources tf_octree_sources(const tf_octree *octree)
                         .cells = tree->cells,
                         .depth = octree->report.depth,
                         .mass_unit = tree->mass_unit,
-                        .point_length = tree->has_grid ? 0x1p-16 * tf_longest_side(&tree->grid) : 0};
+                        .point_length = tree->has_grid ? 0x1p-22 * tf_longest_side(&tree->grid) : 0};
 }
 
 tf_targets tf_octree_targets(const tf_octree *octree)
