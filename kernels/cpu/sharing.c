@@ -1,4 +1,6 @@
 /* What a run on several ranks adds: migration, and essential trees. */
+#include <string.h>
+
 #include "kernels/cpu/internal.h"
 #include "kernels/physics/essential.h"
 #include "kernels/physics/migration.h"
@@ -51,20 +53,63 @@ static tf_status pack(tf_device *device, const tf_packing *work, tf_error *error
     return TF_OK;
 }
 
-static tf_status add_fields(tf_device *device, const tf_field_sum *work, tf_error *error)
+static tf_status recall_field(tf_device *device, const tf_field_pair *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
-    for (size_t k = 0; k < work->count; k++)
-        tf_add_own_field(work, k);
+#pragma omp parallel for num_threads(tf_threads_for(device, work->targets.count))
+    for (size_t k = 0; k < work->targets.count; k++)
+        tf_recall_field(work, k);
     return TF_OK;
 }
 
+static tf_status add_fields(tf_device *device, const tf_field_pair *work, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, work->targets.count))
+    for (size_t k = 0; k < work->targets.count; k++)
+        tf_add_pair(work, k);
+    return TF_OK;
+}
+
+/* One merge is far quicker than a search for each resident. */
 static tf_status seat(tf_device *device, const tf_seating *work, tf_error *error)
 {
-    for (size_t row = 0; row < work->residents.count; row++)
-        tf_seat_resident(work, row);
-    for (size_t k = 0; k < TF_MAX(work->leaving, work->arriving); k++)
+    for (uint32_t row = 0, gone = 0, come = 0; row < work->residents.count; row++) {
+        const uint64_t place = work->residents.places[row];
+        while (come < work->arriving && work->come[come] < place)
+            come++;
+        if (gone < work->leaving && work->gone[gone] == place)
+            gone++;
+        else
+            work->table[row - gone + come] = row;
+    }
+    for (size_t k = 0; k < work->arriving; k++)
         tf_seat_arrival(work, k);
+    return TF_OK;
+}
+
+/* Those who stay keep their order, so their runs can shift in place: those that go down from the first on,
+ * and those that go up from the last. */
+static tf_status reseat_rows(tf_device *device, const tf_row_move *work, tf_error *error)
+{
+    const uint32_t *table = work->table;
+    const size_t bytes = work->row_bytes;
+    char *rows = work->from;
+    for (uint32_t first = 0, end = 1; first < work->count; first = end++) {
+        while (end < work->count && table[end] == table[end - 1] + 1 && table[end] < work->rows)
+            end++;
+        if (table[first] > first && table[first] < work->rows)
+            memmove(rows + first * bytes, rows + table[first] * bytes, (end - first) * bytes);
+    }
+    for (uint32_t end = work->count, first = end - 1; end > 0; end = first--) {
+        if (table[first] >= work->rows) {
+            memcpy(rows + first * bytes, (const char *)work->beyond + (table[first] - work->rows) * bytes,
+                   bytes);
+            continue;
+        }
+        while (first > 0 && table[first - 1] + 1 == table[first])
+            first--;
+        if (table[first] < first)
+            memmove(rows + first * bytes, rows + table[first] * bytes, (end - first) * bytes);
+    }
     return TF_OK;
 }
 
@@ -98,10 +143,12 @@ const tf_sharing_kernels tf_cpu_sharing_kernels = {
     .list_leavers = list_leavers,
     .seat = seat,
     .move_rows = move_rows,
+    .reseat_rows = reseat_rows,
     .find_keys = find_keys,
     .mark_edges = mark_edges,
     .survey_regions = survey_regions,
     .pick = pick,
     .pack = pack,
+    .recall_field = recall_field,
     .add_fields = add_fields,
 };

@@ -37,16 +37,26 @@ tf_status pack(tf_device *device, const tf_packing *work, tf_error *error)
     return tf_for_each_row<tf_pack_pick>(device, work, work->count, "packing cells", error);
 }
 
-tf_status add_fields(tf_device *device, const tf_field_sum *work, tf_error *error)
+tf_status reseat_rows(tf_device *device, const tf_row_move *work, tf_error *error)
 {
-    return tf_for_each_row<tf_add_own_field>(device, work, work->count, "adding fields", error);
+    TF_TRY(move_rows(device, work, error));
+    return device->ops->copy(device, work->from, work->to, size_t{work->count} * work->row_bytes, error);
+}
+
+tf_status recall_field(tf_device *device, const tf_field_pair *work, tf_error *error)
+{
+    return tf_for_each_row<tf_recall_field>(device, work, work->targets.count, "sorting the field", error);
+}
+
+tf_status add_fields(tf_device *device, const tf_field_pair *work, tf_error *error)
+{
+    return tf_for_each_row<tf_add_pair>(device, work, work->targets.count, "adding fields", error);
 }
 
 tf_status seat(tf_device *device, const tf_seating *work, tf_error *error)
 {
     TF_TRY(tf_for_each_row<tf_seat_resident>(device, work, work->residents.count, "seating bodies", error));
-    return tf_for_each_row<tf_seat_arrival>(device, work, TF_MAX(work->leaving, work->arriving),
-                                            "seating bodies", error);
+    return tf_for_each_row<tf_seat_arrival>(device, work, work->arriving, "seating bodies", error);
 }
 
 __global__ void survey_region(const __grid_constant__ tf_region_survey survey)
@@ -88,10 +98,12 @@ const tf_sharing_kernels tf_cuda_sharing_kernels = {
     .list_leavers = list_leavers,
     .seat = seat,
     .move_rows = move_rows,
+    .reseat_rows = reseat_rows,
     .find_keys = find_keys,
     .mark_edges = mark_edges,
     .survey_regions = survey_regions,
     .pick = pick,
     .pack = pack,
+    .recall_field = recall_field,
     .add_fields = add_fields,
 };

@@ -129,14 +129,21 @@ TF_INLINE void tf_pack_pick(const tf_packing *packing, size_t k)
     packing->cells[address->leaving_cells + pick.slot] = cell;
 }
 
-TF_INLINE void tf_add_own_field(const tf_field_sum *sum, size_t row)
+TF_INLINE void tf_recall_field(const tf_field_pair *pair, size_t k)
 {
-    if (!tf_is_active(sum->activity, row))
-        return;
-    tf_field field = sum->own[row];
-    if (sum->keeps)
-        tf_add_field(&field, &sum->field[row]);
-    sum->field[row] = field;
+    const uint32_t index = tf_target_index(&pair->targets, (uint32_t)k);
+    pair->identity[index] = index;
+    if (pair->field)
+        pair->foreign[index] = pair->field[pair->targets.row[index]];
+}
+
+TF_INLINE void tf_add_pair(const tf_field_pair *pair, size_t k)
+{
+    const uint32_t index = tf_target_index(&pair->targets, (uint32_t)k);
+    tf_field field = pair->own[index];
+    if (pair->foreign)
+        tf_add_field(&field, &pair->foreign[index]);
+    pair->field[pair->targets.row ? pair->targets.row[index] : index] = field;
 }
 
 #endif

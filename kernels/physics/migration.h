@@ -5,9 +5,13 @@
 #include "kernels/physics/keys.h"
 #include "kernels/physics/sharing_kernels.h"
 
-TF_INLINE uint32_t tf_owner_of(const tf_division *division, const tf_body *body, uint64_t place)
+TF_INLINE uint64_t tf_division_key(const tf_division *division, const tf_body *body, uint64_t place)
 {
-    const uint64_t key = division->is_by_place ? place : tf_morton_key(body, &division->grid, TF_KEY_LEVELS);
+    return division->is_by_place ? place : tf_morton_key(body, &division->grid, TF_KEY_LEVELS);
+}
+
+TF_INLINE uint32_t tf_owner_of(const tf_division *division, uint64_t key)
+{
     return tf_first_key_from(division->cuts, 1, division->ranks, key + 1) - 1;
 }
 
@@ -26,27 +30,32 @@ TF_INLINE void tf_poll_row(const tf_poll *poll, size_t row)
 TF_INLINE void tf_list_if_leaving(const tf_departure *departure, size_t row)
 {
     const tf_residents *all = &departure->residents;
-    const uint32_t owner = tf_owner_of(&departure->division, &all->bodies[row], all->places[row]);
-    if (owner == all->rank)
+    const uint64_t key = tf_division_key(&departure->division, &all->bodies[row], all->places[row]),
+                   *own = &departure->division.cuts[all->rank];
+    if (key >= own[0] && key < own[1])
         return;
     const uint32_t slot = TF_ATOMIC_ADD(departure->count, 1U);
-    departure->keys[slot] = (uint64_t)owner << 32 | row;
+    departure->keys[slot] = (uint64_t)tf_owner_of(&departure->division, key) << 32 | row;
     departure->rows[slot] = (uint32_t)row;
 }
 
 TF_INLINE void tf_seat_resident(const tf_seating *seating, size_t row)
 {
-    seating->keys[row] = seating->residents.places[row];
-    seating->rows[row] = (uint32_t)row;
+    const uint64_t place = seating->residents.places[row];
+    const uint32_t gone = tf_first_key_from(seating->gone, 0, seating->leaving, place);
+    if (gone == seating->leaving || seating->gone[gone] != place)
+        seating->table[row - gone + tf_first_key_from(seating->come, 0, seating->arriving, place)] =
+            (uint32_t)row;
 }
 
-/* After all residents, for k up to the larger of `leaving` and `arriving`. */
 TF_INLINE void tf_seat_arrival(const tf_seating *seating, size_t k)
 {
-    const size_t row = seating->residents.count + k;
-    const size_t entry = k < seating->leaving ? seating->leavers[k] : row - seating->leaving;
-    seating->keys[entry] = k < seating->arriving ? seating->arrivals[k] : INT64_MAX;
-    seating->rows[entry] = (uint32_t)row;
+    const tf_residents *all = &seating->residents;
+    const uint64_t place = seating->arrivals[k];
+    const uint32_t staying = tf_first_key_from(all->places, 0, all->count, place) -
+                             tf_first_key_from(seating->gone, 0, seating->leaving, place);
+    seating->table[staying + tf_first_key_from(seating->come, 0, seating->arriving, place)] =
+        all->count + (uint32_t)k;
 }
 
 TF_INLINE void tf_move_row(const tf_row_move *move, size_t k)

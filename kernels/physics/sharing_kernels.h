@@ -10,7 +10,7 @@
 typedef struct tf_division {
     tf_box grid;
     bool is_by_place;     /* a body's place stands for its Morton key */
-    const uint64_t *cuts; /* the lowest key of each rank */
+    const uint64_t *cuts; /* the lowest key of each rank, and an end */
     uint32_t ranks;
 } tf_division;
 
@@ -44,22 +44,21 @@ typedef struct tf_departure {
     uint32_t *rows, *count; /* the count is added to */
 } tf_departure;
 
-/* Lists those who stay and those who arrive, with their places as keys. Arrivals count on from the last row.
- * They take the leavers' entries first, and entries that stay empty get the highest key. */
+/* Lists those who stay and those who arrive, in order of place. Arrivals count on from the last row. */
 typedef struct tf_seating {
     tf_residents residents;
     uint32_t leaving, arriving;
-    const uint32_t *leavers;
-    const uint64_t *arrivals;
-    uint64_t *keys;
-    uint32_t *rows;
+    const uint64_t *gone, *come; /* their places, ascending */
+    const uint64_t *arrivals;    /* the same as `come`, in their order of arrival */
+    uint32_t *table;
 } tf_seating;
 
 /* to[k] = from[table[k]], where `beyond` follows the last of the `rows` in `from`. */
 typedef struct tf_row_move {
     const uint32_t *table;
     uint32_t count, rows, row_bytes; /* 1, or a multiple of 8 */
-    const void *from, *beyond;
+    void *from;
+    const void *beyond;
     void *to;
 } tf_row_move;
 
@@ -132,27 +131,32 @@ typedef struct tf_packing {
     tf_body *bodies;
 } tf_packing;
 
-/* For the active rows: field = own, or with `keeps`, field += own. */
-typedef struct tf_field_sum {
-    uint32_t count;
-    tf_activity activity;
-    const tf_field *own;
-    tf_field *field;
-    bool keeps;
-} tf_field_sum;
+/* Two walks of the same targets are quicker with their fields in tree order. Only the targets' entries are
+ * used. */
+typedef struct tf_field_pair {
+    tf_targets targets;      /* without `row`, the pair is by row too */
+    tf_field *own, *foreign; /* the second may be NULL, for no field */
+    uint32_t *identity;
+    tf_field *field; /* by row; it may be `foreign` */
+} tf_field_pair;
 
 typedef struct tf_sharing_kernels {
     tf_status (*poll)(tf_device *device, const tf_poll *poll, tf_error *error);
     tf_status (*list_leavers)(tf_device *device, const tf_departure *departure, tf_error *error);
     tf_status (*seat)(tf_device *device, const tf_seating *seating, tf_error *error);
     tf_status (*move_rows)(tf_device *device, const tf_row_move *move, tf_error *error);
+    /* The same with a seating's table, but `from` gets the result, and `to` is scratch. */
+    tf_status (*reseat_rows)(tf_device *device, const tf_row_move *move, tf_error *error);
     tf_status (*find_keys)(tf_device *device, const tf_key_search *search, tf_error *error);
 
     tf_status (*mark_edges)(tf_device *device, const tf_edge_marking *marking, tf_error *error);
     tf_status (*survey_regions)(tf_device *device, const tf_region_survey *survey, tf_error *error);
     tf_status (*pick)(tf_device *device, const tf_picking *picking, tf_error *error);
     tf_status (*pack)(tf_device *device, const tf_packing *packing, tf_error *error);
-    tf_status (*add_fields)(tf_device *device, const tf_field_sum *sum, tf_error *error);
+    tf_status (*recall_field)(tf_device *device, const tf_field_pair *pair,
+                              tf_error *error); /* sets the identity; field, if any -> foreign */
+    tf_status (*add_fields)(tf_device *device, const tf_field_pair *pair,
+                            tf_error *error); /* own + foreign -> field */
 } tf_sharing_kernels;
 
 #endif

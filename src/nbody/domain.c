@@ -109,7 +109,7 @@ static tf_status weigh_by_work(const tf_domain *domain, tf_team *team, tf_error 
     }
     for (size_t k = 0; k < sample->count; k++) {
         const tf_respondent *r = &sample->respondents[k];
-        sample->keys[k] = tf_owner_of(&division, &r->body, r->place);
+        sample->keys[k] = tf_owner_of(&division, tf_division_key(&division, &r->body, r->place));
         steps[sample->keys[k]] += sample->weights[k] = (int64_t)1 << r->level;
     }
     TF_TRY(tf_team_reduce(team, TF_SUM, steps, (size_t)team->size, error));

@@ -8,6 +8,13 @@ static tf_status fetch(const tf_gravity *gravity, void *to, const void *from, si
     return gravity->device->ops->download(gravity->device, to, from, bytes, error);
 }
 
+tf_status tf_find_id(const tf_gravity *gravity, uint32_t body, int64_t *id, tf_error *error)
+{
+    if (gravity->row)
+        TF_TRY(fetch(gravity, &body, &gravity->row[body], sizeof body, error));
+    return fetch(gravity, id, &gravity->ids[body], sizeof *id, error);
+}
+
 static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint32_t *nearest,
                                    double *distance, tf_error *error)
 {
@@ -45,8 +52,8 @@ static tf_status end_exact_sums(const tf_gravity *gravity, tf_error *error)
     double distance = INFINITY;
     int64_t id = 0, other_id = 0;
     TF_TRY(find_nearest_mass(gravity, row, &other, &distance, error));
-    TF_TRY(fetch(gravity, &id, &gravity->ids[row], sizeof id, error));
-    TF_TRY(fetch(gravity, &other_id, &gravity->ids[other], sizeof other_id, error));
+    TF_TRY(tf_find_id(gravity, row, &id, error));
+    TF_TRY(tf_find_id(gravity, other, &other_id, error));
     if (other == row)
         return TF_REFUSE(
             error, "the force on the body with ID %" PRId64 " is not finite, and neither is its position",

@@ -20,6 +20,9 @@ typedef tf_status tf_exact_pass(const tf_gravity *gravity, const uint32_t *rows,
 TF_MUST_USE tf_exact_pass tf_sum_own;
 TF_MUST_USE tf_exact_pass tf_sum_remote; /* collective */
 
+/* Of one of gravity->bodies. */
+TF_STATUS tf_find_id(const tf_gravity *gravity, uint32_t body, int64_t *id, tf_error *error);
+
 /* Up to TF_EXACT_BATCH rows, into gravity->batch. */
 TF_STATUS tf_sum_own_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_error *error);
 

@@ -33,7 +33,9 @@ tf_status tf_gravity_declare_sharing(tf_gravity *gravity, int ranks, tf_arena *a
 {
     if (ranks == 1)
         return TF_OK;
-    TF_DECLARE(arena, "own field", TF_SCRATCH, gravity->own_field, (size_t)gravity->count);
+    TF_DECLARE(arena, "own field", TF_SCRATCH, gravity->pair.own, (size_t)gravity->count);
+    TF_DECLARE(arena, "foreign field", TF_SCRATCH, gravity->pair.foreign, (size_t)gravity->count);
+    TF_DECLARE(arena, "identity", TF_SCRATCH, gravity->pair.identity, (size_t)gravity->count);
     TF_TRY(tf_remote_declare(&gravity->remote, arena, error));
     return tf_essentials_declare(&gravity->essentials, gravity->count,
                                  tf_room_for_regions(gravity->count, gravity->territory), ranks, arena,
@@ -78,13 +80,6 @@ static tf_status keep_active(tf_gravity *gravity, tf_targets *targets, tf_error 
     return TF_OK;
 }
 
-static tf_status add_own_field(const tf_gravity *gravity, bool keeps, tf_error *error)
-{
-    const tf_field_sum sum = {gravity->count, gravity->idle > 0 ? gravity->activity : (tf_activity){0},
-                              gravity->own_field, gravity->field, keeps};
-    return tf_sharing_of(gravity->device)->add_fields(gravity->device, &sum, error);
-}
-
 tf_status tf_gravity_exactly(tf_gravity *gravity, tf_error *error)
 {
     tf_targets targets = {.count = gravity->count};
@@ -92,9 +87,10 @@ tf_status tf_gravity_exactly(tf_gravity *gravity, tf_error *error)
         TF_TRY(keep_active(gravity, &targets, error));
     if (!gravity->device->team)
         return tf_sum_own(gravity, targets.chosen, targets.count, gravity->field, error);
-    TF_TRY(tf_sum_own(gravity, targets.chosen, targets.count, gravity->own_field, error));
+    TF_TRY(tf_sum_own(gravity, targets.chosen, targets.count, gravity->pair.own, error));
     TF_TRY(tf_sum_remote(gravity, targets.chosen, targets.count, gravity->field, error));
-    return add_own_field(gravity, true, error);
+    const tf_field_pair pair = {targets, gravity->pair.own, gravity->field, .field = gravity->field};
+    return tf_sharing_of(gravity->device)->add_fields(gravity->device, &pair, error);
 }
 
 /* Sources without mass would leave every target in doubt, so they are given no species. */
@@ -108,10 +104,10 @@ static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_e
     return tf_kernels_of(device)->walk_groups(device, walk, error);
 }
 
-static tf_status finish_walk(tf_gravity *gravity, const tf_walk *walk, tf_exact_pass *sum_exactly,
-                             tf_error *error)
+static tf_status finish_walk(const tf_gravity *gravity, const tf_walk *walk, tf_exact_pass *sum_exactly,
+                             tf_walk_report *work, tf_error *error)
 {
-    tf_walk_report done, *work = &gravity->work;
+    tf_walk_report done;
     TF_TRY(fetch(gravity, &done, gravity->report, sizeof done, error));
     *work = (tf_walk_report){work->pairs + done.pairs, work->near_cells + done.near_cells,
                              work->far_cells + done.far_cells, work->doubtful + done.doubtful};
@@ -121,16 +117,27 @@ static tf_status finish_walk(tf_gravity *gravity, const tf_walk *walk, tf_exact_
 static tf_status walk_alone(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
 {
     TF_TRY(start_walk(gravity, walk, error));
-    return finish_walk(gravity, walk, tf_sum_own, error);
+    return finish_walk(gravity, walk, tf_sum_own, &gravity->work, error);
 }
 
-/* Both walks read the previous field, so the first writes elsewhere. */
+/* Both walks read the previous field, and the second writes over it. */
 static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
 {
     tf_device *device = gravity->device;
-    tf_walk own = *walk, foreign = *walk;
-    own.field = gravity->own_field;
-    TF_TRY(tf_essentials_send(&gravity->essentials, walk, gravity->territory, error));
+    tf_field_pair pair = gravity->pair;
+    pair.targets = walk->targets;
+    pair.field = walk->opening.of_total > 0 ? gravity->field : NULL;
+    TF_TRY(tf_sharing_of(device)->recall_field(device, &pair, error));
+    tf_gravity in_tree_order = *gravity;
+    in_tree_order.bodies = walk->targets.bodies;
+    in_tree_order.row = walk->targets.row;
+    tf_walk foreign = *walk;
+    foreign.targets.row = pair.identity;
+    foreign.previous = foreign.field = pair.foreign;
+    tf_walk own = foreign;
+    own.field = pair.own;
+
+    TF_TRY(tf_essentials_send(&gravity->essentials, &own, gravity->territory, error));
     if (gravity->essentials.outlines[device->team->rank].roots == 0) {
         own.sources.species.count = 0;
         TF_TRY(device->ops->fill(device, own.field, 0, gravity->count * sizeof *own.field, error));
@@ -141,10 +148,12 @@ static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_erro
         tf_team_wait(device->team);
     TF_TRY(start_walk(gravity, &own, error));
     TF_TRY(tf_essentials_receive(&gravity->essentials, &foreign.sources, error));
-    TF_TRY(finish_walk(gravity, &own, tf_sum_own, error));
+    TF_TRY(finish_walk(&in_tree_order, &own, tf_sum_own, &gravity->work, error));
     TF_TRY(start_walk(gravity, &foreign, error));
-    TF_TRY(finish_walk(gravity, &foreign, tf_sum_remote, error));
-    return add_own_field(gravity, foreign.sources.species.count > 0, error);
+    TF_TRY(finish_walk(&in_tree_order, &foreign, tf_sum_remote, &gravity->work, error));
+    pair.field = gravity->field;
+    pair.foreign = foreign.sources.species.count > 0 ? pair.foreign : NULL;
+    return tf_sharing_of(device)->add_fields(device, &pair, error);
 }
 
 static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
@@ -201,8 +210,8 @@ tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uin
     if (!gravity->device->team)
         return TF_OK;
     tf_field remote[TF_EXACT_BATCH];
-    TF_TRY(tf_sum_remote(gravity, gravity->rows, count, gravity->own_field, error));
-    TF_TRY(fetch_rows(gravity, gravity->own_field, count, remote, error));
+    TF_TRY(tf_sum_remote(gravity, gravity->rows, count, gravity->pair.own, error));
+    TF_TRY(fetch_rows(gravity, gravity->pair.own, count, remote, error));
     for (uint32_t k = 0; k < count; k++)
         tf_add_field(&field[k], &remote[k]);
     return TF_OK;

@@ -32,7 +32,8 @@ typedef struct tf_gravity {
 
     /* For several ranks. The territory is set before any memory is declared. */
     const tf_territory *territory;
-    tf_field *own_field; /* scratch: that of this rank's bodies */
+    tf_field_pair pair;  /* with scratch */
+    const uint32_t *row; /* of each of `bodies`, where an exact sum is given them in tree order */
     tf_essentials essentials;
     tf_remote remote;
 } tf_gravity;

@@ -43,8 +43,8 @@ static tf_status list_leavers(tf_migration *migration, tf_device *device, tf_res
 {
     tf_tree *list = &migration->list;
     const uint32_t ranks = division.ranks;
-    TF_TRY(
-        device->ops->upload(device, migration->wanted, division.cuts, ranks * sizeof *division.cuts, error));
+    TF_TRY(device->ops->upload(device, migration->wanted, division.cuts, (ranks + 1) * sizeof *division.cuts,
+                               error));
     division.cuts = migration->wanted;
     TF_TRY(device->ops->fill(device, migration->found, 0, sizeof *migration->found, error));
     TF_TRY(tf_sharing_of(device)->list_leavers(
@@ -65,7 +65,7 @@ static tf_status list_leavers(tf_migration *migration, tf_device *device, tf_res
 }
 
 /* The leavers' rows of one field go out, and the arrivals' come to the inbox. */
-static tf_status trade(tf_migration *migration, const tf_run *run, const void *field, size_t row_bytes,
+static tf_status trade(tf_migration *migration, const tf_run *run, void *field, size_t row_bytes,
                        tf_error *error)
 {
     tf_device *device = run->device;
@@ -81,53 +81,62 @@ static tf_status trade(tf_migration *migration, const tf_run *run, const void *f
     return tf_channel_receive(&migration->channel, error);
 }
 
-/* Leaves the new places in the list's keys, and where each row comes from in its order. */
-static tf_status seat(tf_migration *migration, const tf_run *run, tf_residents residents, uint32_t count,
-                      tf_error *error)
+/* Into the list's keys. */
+static tf_status sort_places(tf_tree *list, tf_device *device, const void *places, size_t count,
+                             tf_error *error)
 {
-    tf_tree *list = &migration->list;
-    const tf_route *route = &migration->channel.route;
-    TF_TRY(trade(migration, run, residents.places, sizeof *residents.places, error));
-    const tf_seating seating = {
-        residents,          (uint32_t)route->out[run->ranks],   (uint32_t)route->in[run->ranks],
-        migration->leavers, (const uint64_t *)migration->inbox, list->keys,
-        list->order};
-    list->count = TF_MAX(count, residents.count);
-    TF_TRY(tf_sharing_of(run->device)->seat(run->device, &seating, error));
-    return tf_kernels_of(run->device)->sort(run->device, list, error);
+    list->count = (uint32_t)count;
+    TF_TRY(device->ops->copy(device, list->keys, places, count * sizeof *list->keys, error));
+    TF_TRY(device->ops->fill(device, list->order, 0, count * sizeof *list->order, error));
+    return tf_kernels_of(device)->sort(device, list, error);
 }
 
-static tf_status move_field(tf_migration *migration, const tf_run *run, const tf_arena_field *field,
-                            uint32_t count, tf_error *error)
+/* Comes after the trade of the places. Leaves in the list's order where each row is to come from. */
+static tf_status seat(tf_migration *migration, const tf_run *run, tf_residents residents, tf_error *error)
 {
     tf_device *device = run->device;
-    void *rows = tf_field_memory(field);
-    const size_t row_bytes = tf_row_bytes(&field->shape);
-    const tf_row_move merging = {migration->list.order, count, (uint32_t)run->rows.count,
-                                 (uint32_t)row_bytes,   rows,  migration->inbox,
-                                 migration->outbox};
-    TF_TRY(trade(migration, run, rows, row_bytes, error));
-    TF_TRY(tf_sharing_of(device)->move_rows(device, &merging, error));
-    return device->ops->copy(device, rows, migration->outbox, count * row_bytes, error);
+    tf_tree *list = &migration->list;
+    const size_t leaving = migration->channel.route.out[run->ranks],
+                 arriving = migration->channel.route.in[run->ranks];
+    TF_TRY(sort_places(list, device, migration->outbox, leaving, error));
+    TF_TRY(device->ops->copy(device, migration->outbox, list->keys, leaving * sizeof *list->keys, error));
+    TF_TRY(sort_places(list, device, migration->inbox, arriving, error));
+    const tf_seating seating = {residents,          (uint32_t)leaving,
+                                (uint32_t)arriving, (const uint64_t *)migration->outbox,
+                                list->keys,         (const uint64_t *)migration->inbox,
+                                list->order};
+    return tf_sharing_of(device)->seat(device, &seating, error);
+}
+
+/* Comes after the field's trade. */
+static tf_status reseat(const tf_migration *migration, const tf_run *run, void *field, size_t row_bytes,
+                        size_t count, tf_error *error)
+{
+    const tf_row_move move = {migration->list.order, (uint32_t)count, (uint32_t)run->rows.count,
+                              (uint32_t)row_bytes,   field,           migration->inbox,
+                              migration->outbox};
+    return tf_sharing_of(run->device)->reseat_rows(run->device, &move, error);
 }
 
 tf_status tf_migrate(tf_migration *migration, tf_run *run, tf_residents residents, tf_division division,
                      bool *fits, tf_error *error)
 {
-    tf_device *device = run->device;
     const tf_route *route = &migration->channel.route;
-    TF_TRY(list_leavers(migration, device, residents, division, error));
+    TF_TRY(list_leavers(migration, run->device, residents, division, error));
     const size_t count = residents.count - route->out[run->ranks] + route->in[run->ranks];
     int64_t most[] = {(int64_t)count, (int64_t)route->out[run->ranks]};
     TF_TRY(tf_team_reduce(run->team, TF_MOST, most, TF_COUNT(most), error));
     *fits = (size_t)most[0] <= run->rows.capacity;
     if (!*fits || most[1] == 0)
         return TF_OK;
-    TF_TRY(seat(migration, run, residents, (uint32_t)count, error));
+    TF_TRY(trade(migration, run, run->rows.places, sizeof *run->rows.places, error));
+    TF_TRY(seat(migration, run, residents, error));
+    TF_TRY(reseat(migration, run, run->rows.places, sizeof *run->rows.places, count, error));
     TF_EACH_FIELD (field, &run->arena)
-        if (field->lifetime == TF_PERSISTENT)
-            TF_TRY(move_field(migration, run, field, (uint32_t)count, error));
+        if (field->lifetime == TF_PERSISTENT) {
+            TF_TRY(trade(migration, run, tf_field_memory(field), tf_row_bytes(&field->shape), error));
+            TF_TRY(reseat(migration, run, tf_field_memory(field), tf_row_bytes(&field->shape), count, error));
+        }
     run->rows.count = count;
-    return device->ops->copy(device, run->rows.places, migration->list.keys, count * sizeof *run->rows.places,
-                             error);
+    return TF_OK;
 }

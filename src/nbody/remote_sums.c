@@ -107,7 +107,7 @@ static tf_status answer(const tf_gravity *gravity, uint32_t quota, tf_error *err
 static tf_status refuse_row(const tf_gravity *gravity, uint32_t row, tf_error *error)
 {
     int64_t id = 0;
-    TF_TRY(gravity->device->ops->download(gravity->device, &id, &gravity->ids[row], sizeof id, error));
+    TF_TRY(tf_find_id(gravity, row, &id, error));
     return TF_REFUSE(error,
                      "the force on the body with ID %" PRId64
                      " is not finite: another lies on top of it. Set force.softening, or remove one of them",
