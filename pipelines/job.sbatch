@@ -32,9 +32,10 @@ end=$(job %e)
 if [[ $end =~ ^[0-9]+$ ]]; then export SLURM_JOB_END_TIME=$end; fi
 
 # A trap runs only while bash waits for a background process, and then it cuts the wait short.
+# Both pass on USR1, since srun answers TERM by killing its ranks.
 pid='' interrupted='' cancelled=''
 trap 'interrupted=yes; kill -USR1 "$pid" 2>/dev/null' USR1
-trap 'interrupted=yes cancelled=yes; kill -TERM "$pid" 2>/dev/null' TERM INT
+trap 'interrupted=yes cancelled=yes; kill -USR1 "$pid" 2>/dev/null' TERM INT
 "${command[@]}" --output "$output" &
 pid=$!
 while interrupted=''; wait "$pid"; status=$?; [[ $interrupted ]]; do :; done

@@ -55,7 +55,9 @@ def main() -> None:
     parser.add_argument("--backend", default="cpu")
     parser.add_argument("--launcher", default="mpirun")
     options = parser.parse_args()
-    print("| Ranks | ms a step | Speed-up | Busiest over mean | Host memory | Received: mean | migration | most | Error |")
+    print(
+        "| Ranks | ms a step | Speed-up | Busiest over mean | Host memory | Received: mean | migration | most | Error |"
+    )
     print("|---" * 9 + "|")
     first = 0.0
     for ranks in map(int, options.ranks.split(",")):

@@ -81,6 +81,7 @@ SYSTEM_TESTS = \
 	tests/system/test_layers.py \
 	tests/system/test_outputs.py \
 	tests/system/test_pipeline_errors.py \
+	tests/system/test_ranks.py \
 	tests/system/test_readers.py \
 	tests/system/test_resume.py \
 	tests/system/test_slurm.py \

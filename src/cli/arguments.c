@@ -23,7 +23,9 @@ static const tf_flag flags[] = {
     {'T', "time", "DURATION", "the time limit of each job; the default is 24 h"},
     {'p', "partition", "NAME", "the partition to submit to"},
     {'a', "account", "NAME", "the account to charge"},
-    {'g', "gpus", "0|1", "GPUs to ask for; the default is 1, or 0 with --backend cpu"},
+    {'g', "gpus", "0|1", "GPUs for each rank; the default is 1, or 0 with --backend cpu"},
+    {'r', "ranks", "N", "MPI ranks that share the run; the default is 1"},
+    {'N', "nodes", "N", "nodes that the ranks are spread over; the default is 1"},
     {'S', "sbatch", "OPTION", "one more #SBATCH line, as in --sbatch=--qos=long; may be repeated"},
     {'W', "sweep", "KEY=A,B,...",
      "a job array with a run for each value; several sweeps give all combinations"},
@@ -126,7 +128,11 @@ static tf_status read_flag(const tf_flag *flag, const char *value, tf_arguments 
     case 'g':
         arguments->has_gpus = true;
         return tf_in_context(read_count(value, 0, 1, &arguments->gpus, error), error,
-                             "a run uses one GPU at most");
+                             "a rank uses one GPU at most: see --ranks");
+    case 'r':
+        return read_count(value, 1, TF_MAX_RANKS, &arguments->ranks, error);
+    case 'N':
+        return read_count(value, 1, TF_MAX_RANKS, &arguments->nodes, error);
     case 'S':
         return read_sbatch_option(value, arguments, error);
     case 'W':
@@ -173,6 +179,7 @@ static tf_status refuse_flag(const tf_command *command, const char *word, tf_err
 tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, tf_arguments *arguments,
                              tf_error *error)
 {
+    arguments->ranks = arguments->nodes = 1;
     struct option known[TF_COUNT(flags) + 2] = {{"help", no_argument, NULL, HELP}};
     for (size_t i = 0, count = 1; i < TF_COUNT(flags); i++)
         if (strchr(command->flags, flags[i].letter))

@@ -13,6 +13,8 @@ static tf_status print_plan(void *context, tf_run *run, tf_error *error)
     fputs(run->resolved.data, stdout);
     printf("\n%s# steps:    %" PRId64 " of %.9g\n", run->contents.data ? run->contents.data : "",
            run->clock.steps, run->clock.dt);
+    if (run->ranks > 1)
+        printf("# ranks:    %d, each of which needs\n", run->ranks);
     printf("# on a GPU: %s of its memory, and %s of the host's\n", tf_bytes(arena).text, tf_bytes(host).text);
     printf("# on a CPU: %s of memory\n", tf_bytes(arena + host).text);
     printf("# disk:     about %s\n", tf_bytes(run->disk_bytes).text);
@@ -24,9 +26,7 @@ tf_status tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan
 {
     tf_console console;
     tf_pipeline pipeline = {0};
-    tf_run run = {.pipeline = &pipeline,
-                  .log = tf_console_open(&console, false),
-                  .ranks = arguments->ranks > 0 ? arguments->ranks : 1};
+    tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, false), .ranks = arguments->ranks};
     tf_status status = tf_load_pipeline(&pipeline, arguments, error);
     if (status == TF_OK && in_directory)
         status = tf_directory_inspect(&run.directory, pipeline.settings.output, error);
@@ -50,6 +50,6 @@ const tf_command tf_check_command = {
     .operand = "PIPELINE.yaml",
     .needs_operand = true,
     .help = "Validate a pipeline and its input; print its options, needs and warnings. Needs no GPU.",
-    .flags = "os",
+    .flags = "osr",
     .execute = execute,
 };

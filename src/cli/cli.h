@@ -22,7 +22,7 @@ typedef struct tf_arguments {
     const char *partition, *account;
     const char *sbatch_options[TF_MAX_REPEATS + 1], *setup_lines[TF_MAX_REPEATS + 1];
     const char *sweeps[TF_MAX_REPEATS + 1];
-    int gpus;
+    int gpus, nodes;
     bool has_gpus;
 } tf_arguments;
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "config.h"
 #include "src/cli/sweep.h"
 
 static const char *const fixed_part[] = {
@@ -20,7 +21,7 @@ typedef struct job {
     const char *output; /* before a sweep adds to it */
     size_t count;
     tf_arguments *runs;
-    double memory; /* that the largest needs on the host */
+    double memory; /* that the largest needs on the host, for each rank */
     tf_document strings;
 } job;
 
@@ -58,15 +59,19 @@ static void print_directives(const job *planned)
         printf("#SBATCH --partition=%s\n", arguments->partition);
     if (arguments->account)
         printf("#SBATCH --account=%s\n", arguments->account);
-    printf("#SBATCH --ntasks=1\n#SBATCH --cpus-per-task=%d\n",
+    const int per_node = arguments->ranks / arguments->nodes;
+    if (arguments->ranks > 1)
+        printf("#SBATCH --nodes=%d\n#SBATCH --ntasks-per-node=%d\n", arguments->nodes, per_node);
+    printf("#SBATCH --ntasks=%d\n#SBATCH --cpus-per-task=%d\n", arguments->ranks,
            arguments->threads > 0 ? arguments->threads : 4);
     if (gpus > 0)
-        printf("#SBATCH --gres=gpu:%d\n", gpus);
+        printf("#SBATCH --gres=gpu:%d\n", gpus * per_node);
     bool asks_memory = false;
     for (const char *const *option = arguments->sbatch_options; *option; option++)
         asks_memory = asks_memory || strncmp(*option, "--mem", strlen("--mem")) == 0;
     if (!asks_memory) /* with room for a tree that outgrows its estimate, and for the CUDA runtime */
-        printf("#SBATCH --mem=%.0fM\n", ceil(1.25 * planned->memory / 0x1p20) + (gpus > 0 ? 2048 : 256));
+        printf("#SBATCH --mem=%.0fM\n",
+               per_node * (ceil(1.25 * planned->memory / 0x1p20) + (gpus > 0 ? 2048 : 256)));
     printf("#SBATCH --signal=B:USR1@%ld\n#SBATCH --requeue\n#SBATCH --open-mode=append\n",
            minutes < 20 ? 15 * minutes : 300);
     for (const char *const *option = arguments->sbatch_options; *option; option++)
@@ -110,7 +115,13 @@ static tf_status print_script(const job *planned, tf_error *error)
     for (const char *const *line = arguments->setup_lines; *line; line++)
         printf("%s\n", *line);
     print_runs(planned);
-    print_quoted("\ncommand=(", program.text);
+    /* All ranks leave together with status 75, and none must be killed for that. One that dies takes the rest
+     * along. */
+    printf("\ncommand=(%s",
+           arguments->ranks > 1
+               ? "srun --kill-on-bad-exit=0 --wait=60 --cpus-per-task \"${SLURM_CPUS_PER_TASK:-1}\"\n  "
+               : "");
+    print_quoted("", program.text);
     print_quoted(arguments->operand[0] == '-' ? " run ./" : " run ", arguments->operand);
     printf(" --backend %s", planned->gpus == 0 || arguments->backend == TF_BACKEND_CPU ? "cpu" : "cuda");
     printf(" --threads \"${SLURM_CPUS_PER_TASK:-1}\" \"${settings[@]}\")\n\n");
@@ -168,6 +179,13 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
     if (arguments->backend == TF_BACKEND_CUDA && arguments->has_gpus && arguments->gpus == 0)
         return TF_REFUSE(error, "--backend cuda cannot go with --gpus 0");
+    if (arguments->ranks % arguments->nodes != 0)
+        return TF_REFUSE(error, "--ranks %d is not a multiple of --nodes %d", arguments->ranks,
+                         arguments->nodes);
+#ifndef TF_HAVE_MPI
+    if (arguments->ranks > 1)
+        return TF_REFUSE(error, "--ranks needs a treefall that was configured --with-mpi");
+#endif
     job planned = {arguments, arguments->has_gpus ? arguments->gpus : arguments->backend != TF_BACKEND_CPU};
     tf_status status = plan_runs(&planned, error);
     if (status == TF_OK)
@@ -181,6 +199,6 @@ const tf_command tf_slurm_command = {
     .operand = "PIPELINE.yaml",
     .needs_operand = true,
     .help = "Print a Slurm job script that requeues itself until the run ends, or an array of them.",
-    .flags = "osbtTpagSLW",
+    .flags = "osbtTpagrNSLW",
     .execute = execute,
 };

@@ -1,8 +1,8 @@
 /* Linked into a copy of the program, to make one of its calls fail. The environment says which:
  *
- *   FAULT_KIND   allocate (the program's own allocations), device (CUDA's), write, sync, rename, close or
- * lock FAULT_AT     which call of that kind, from 1 FAULT_TRACE  a file that gets a line for each sync,
- * rename and removal, and for the fault
+ *   FAULT_KIND   allocate (the program's own), device (CUDA's allocations), write, sync, rename, close or
+ * lock FAULT_AT     which call of that kind, from 1 FAULT_KILLS  if set, the process dies there instead
+ *   FAULT_TRACE  a file that gets a line for each sync, rename and removal, and for the fault
  *
  * File calls are replaced for the whole process, HDF5 included, and count only below the working directory.
  */
@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -41,6 +42,8 @@ static bool fails(const char *kind, const char *path, int cause)
     if (!is_in_main || !wanted || !at || strcmp(wanted, kind) != 0 || ++calls != strtol(at, NULL, 10))
         return false;
     trace("fault", path);
+    if (getenv("FAULT_KILLS"))
+        raise(SIGKILL);
     errno = cause;
     return true;
 }

@@ -1,5 +1,6 @@
 """Running the program as a user would, and reading and writing its files without its help."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TREEFALL") or shutil.which("treefall") or str(ROOT / "build/treefall")
+FAULTY = os.environ.get("TREEFALL_FAULTY") or str(Path(PROGRAM).with_name("tests") / "system/treefall_faulty")
 
 # A sanitizer's own exit status would be 1, which some tests expect.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
@@ -27,9 +29,26 @@ def sample(name):
     return path
 
 
-def treefall(*arguments, status=0, env=None, program=PROGRAM, **options):
+@functools.cache
+def has_mpi():
+    return "with MPI" in treefall("--version").stdout
+
+
+def launcher(ranks):
+    """Open MPI's, for more ranks than cores, on this machine alone. It keeps memory until the process ends."""
+    if ranks == 1:
+        return []
+    if not has_mpi():
+        pytest.skip("this treefall was built without MPI")
+    flags = "--quiet --allow-run-as-root --oversubscribe --bind-to none -x LSAN_OPTIONS=detect_leaks=0"
+    settings = "--mca pml ob1 --mca odls_base_sigkill_timeout 0 --mca mpi_yield_when_idle 1"
+    settings += os.environ.get("TREEFALL_MPIRUN_FLAGS", " --mca btl self,vader")
+    return ["mpirun", *flags.split(), *settings.split(), "-n", str(ranks)]
+
+
+def treefall(*arguments, status=0, env=None, program=PROGRAM, ranks=1, **options):
     result = subprocess.run(
-        [program, *map(str, arguments)],
+        [*launcher(ranks), program, *map(str, arguments)],
         capture_output=True,
         text=True,
         errors="replace",

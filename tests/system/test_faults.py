@@ -1,7 +1,6 @@
 """Whatever fails, the run says so, loses nothing, and can be resumed to the same bits."""
 
 import itertools
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,9 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import PROGRAM, checkpoints, results, slow, treefall, write_bodies
-
-FAULTY = os.environ.get("TREEFALL_FAULTY") or str(Path(PROGRAM).with_name("tests") / "system/treefall_faulty")
+from support import FAULTY, PROGRAM, checkpoints, results, slow, treefall, write_bodies
 
 SHORT = """
 time: {end: 0.04, step: 0.01}

@@ -60,8 +60,10 @@ def python_with(module):
 
 @slow
 @pytest.mark.parametrize("tool", REPORTS)
-@pytest.mark.parametrize(("units", "form"), [("nbody", "precision=float64"), ("galactic", "precision=float32")])
-def test_the_libraries_see_counts_units_times_and_values(cpu, tool, units, form):
+@pytest.mark.parametrize(
+    ("units", "form", "ranks"), [("nbody", "precision=float64", 1), ("galactic", "precision=float32", 3)]
+)
+def test_the_libraries_see_counts_units_times_and_values(cpu, tool, units, form, ranks):
     python = python_with(tool)
     cpu(
         PIPELINE,
@@ -72,6 +74,7 @@ def test_the_libraries_see_counts_units_times_and_values(cpu, tool, units, form)
         "--set",
         "write.compression=1",
         output="runs/encounter",
+        ranks=ranks,
     )
     subprocess.run(
         [python, "-c", f"import numpy as np\n{example(tool)}{REPORTS[tool]}np.savez('seen', **seen)"], check=True
@@ -104,11 +107,13 @@ def test_h5py(cpu, units):
     assert seen["x"].mean(axis=0) == pytest.approx([-30, 0, 0], abs=1e-3)
 
 
-@pytest.mark.parametrize(("units", "form"), [("nbody", "precision=float32"), ("galactic", "compression=1")])
-def test_paraview_reads_every_body_field_and_time_of_a_moved_run(cpu, units, form):
+@pytest.mark.parametrize(
+    ("units", "form", "ranks"), [("nbody", "precision=float32", 1), ("galactic", "compression=1", 3)]
+)
+def test_paraview_reads_every_body_field_and_time_of_a_moved_run(cpu, units, form, ranks):
     if not shutil.which("pvpython"):
         pytest.skip("pvpython is not installed")
-    cpu(PIPELINE, "--set", f"units={units}", "--set", f"write.{form}", output="first & <last>")
+    cpu(PIPELINE, "--set", f"units={units}", "--set", f"write.{form}", output="first & <last>", ranks=ranks)
     moved = Path("Tom's run & more/runs/encounter")
     moved.parent.mkdir(parents=True)
     Path("first & <last>").rename(moved)

@@ -321,8 +321,10 @@ def test_info_tells_how_far_a_run_is(cpu):
 @pytest.mark.parametrize("kept", sorted((ROOT / "data").glob("format-*")), ids=lambda path: path.name)
 def test_files_of_every_released_format_resume_and_open(run, kept):
     Path("out").mkdir()
-    for path in kept.glob("*.hdf5"):
-        shutil.copyfile(path, Path("out", path.name))
+    for path in kept.rglob("*.hdf5"):
+        copy = "out" / path.relative_to(kept)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copyfile(path, copy)
     first = snapshots()[0]
     run(kept / "pipeline.yaml", "--set", "time.end=1")
     Runner("cpu")(

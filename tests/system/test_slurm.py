@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, ROOT, checkpoints, read, snapshots, treefall
+from support import PROGRAM, ROOT, checkpoints, has_mpi, read, snapshots, treefall
 
 PIPELINE = "stages: [init: {bodies: 100}, tree, force: {softening: 0.1}, integrate, diagnose: {every: 1}, write]"
 AWKWARD = 'Tom\'s run & $(touch pwned) `touch pwned` "x"\n#SBATCH --hold'
@@ -66,6 +66,16 @@ def test_the_directives():
 )
 def test_bad_requests_print_no_script(flags):
     assert treefall("slurm", "it's.yaml", *flags, status=2).stdout == ""
+
+
+def test_several_ranks_get_nodes_gpus_and_srun():
+    result = treefall("slurm", "it's.yaml", "--ranks", 8, "--nodes", 2, status=0 if has_mpi() else 2)
+    if not has_mpi():
+        assert "--with-mpi" in result.stderr
+        return
+    words = {"--nodes=2", "--ntasks=8", "--ntasks-per-node=4", "--gres=gpu:4", "command=(srun"}
+    assert words <= set(result.stdout.split())
+    assert "multiple" in treefall("slurm", "it's.yaml", "--ranks", 8, "--nodes", 3, status=2).stderr
 
 
 def test_names_stay_text_and_a_finished_run_is_not_requeued():
