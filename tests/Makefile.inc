@@ -15,6 +15,7 @@ KERNEL_TESTS = \
 	tests/unit/motion_tests.c \
 	tests/unit/scene.c \
 	tests/unit/scene.h \
+	tests/unit/sharing_tests.c \
 	tests/unit/testing.h \
 	tests/unit/tree_tests.c
 

@@ -81,7 +81,7 @@ static bool is_set(const char *variable)
 /* Open MPI can be asked. Cray's MPICH and MVAPICH take device memory only if they are told to. */
 static bool is_cuda_aware(void)
 {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+#ifdef MPIX_CUDA_AWARE_SUPPORT
     if (MPIX_Query_cuda_support())
         return true;
 #endif

@@ -102,6 +102,11 @@ def checkpoints(directory="out"):
     return sorted(Path(directory).glob("checkpoint_*.hdf5"))
 
 
+def contents(directory):
+    """None if there is no such directory."""
+    return {path.name: path.read_bytes() for path in Path(directory).iterdir()} if Path(directory).exists() else None
+
+
 def read(path, name):
     """One dataset of all types, one after another."""
     with h5py.File(path) as f:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import FAULTY, PROGRAM, checkpoints, results, slow, treefall, write_bodies
+from support import FAULTY, PROGRAM, checkpoints, contents, results, slow, treefall, write_bodies
 
 SHORT = """
 time: {end: 0.04, step: 0.01}
@@ -58,6 +58,7 @@ def fail_every_call(run, kind, resuming, pipeline=SHORT):
         shutil.rmtree("out", ignore_errors=True)
         if resuming:
             shutil.copytree("unbroken", "out")
+        before = contents("out")
         result, trace = with_fault(run, kind, at, pipeline)
         fault = [line for line in trace if line.startswith("fault")]
         if not fault:
@@ -67,8 +68,9 @@ def fail_every_call(run, kind, resuming, pipeline=SHORT):
         assert result.returncode == 1, (at, fault, result.stderr)
         assert cause.get(kind, "allocate" if kind == "device" else "out of memory") in result.stderr.splitlines()[-1]
         assert not list(Path("out").glob("*.tmp"))
-        run(pipeline)
-        assert results("out") == expected, (at, fault)
+        if at == 1 or contents("out") != before:  # otherwise it would be the first round's run again
+            run(pipeline)
+            assert results("out") == expected, (at, fault)
     raise AssertionError
 
 

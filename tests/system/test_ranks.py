@@ -41,7 +41,8 @@ time: {end: 4, step: 0.125}
 checkpoint: {every: 4 steps}
 stages:
   - init: {name: large, bodies: 1100, position: [-2, 0, 0], velocity: [1, 0, 0]}
-  - init: {name: small, bodies: 400, type: 4, seed: 2, mass: 0.4, radius: 0.2, position: [2, 0.3, 0], velocity: [-1, 0, 0]}
+  - init: {name: small, bodies: 400, type: 4, seed: 2, mass: 0.4, radius: 0.2,
+           position: [2, 0.3, 0], velocity: [-1, 0, 0]}
   - init: {bodies: 50, type: 2, seed: 3, tracers: true}
   - tree
   - force: {softening: {1: 0.1, 2: 0.1, 4: 0.05}}
@@ -153,7 +154,8 @@ def test_ranks_without_bodies(run):
     write_bodies("in.hdf5", [[-0.5, 0, 0], [0.5, 0, 0]], [[0, -0.5, 0], [0, 0.5, 0]])
     pipeline = """
 time: {end: 1, step: 0.0625}
-stages: [init: {file: in.hdf5}, tree, force, integrate: {levels: 3, length: 0.01}, diagnose, analyse, write, render: {pixels: 8}]
+stages: [init: {file: in.hdf5}, tree, force, integrate: {levels: 3, length: 0.01},
+         diagnose, analyse, write, render: {pixels: 8}]
 """
     run(pipeline, ranks=4)
     run(pipeline, "--set", "time.end=2", ranks=3)

@@ -18,6 +18,7 @@ from support import (
     Runner,
     attribute,
     checkpoints,
+    contents,
     diagnostics,
     energy,
     read,
@@ -82,10 +83,6 @@ def started(run, pipeline, *flags, past=0):
             yield process
         finally:
             process.kill()
-
-
-def contents(directory):
-    return {path.name: path.read_bytes() for path in Path(directory).iterdir()}
 
 
 @slow

@@ -62,7 +62,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(all_translation_units_see_the_same_fields_and_parameters)};
     const int failures = cmocka_run_group_tests_name("device", tests, NULL, NULL) + run_tree_tests() +
                          run_motion_tests() + run_block_step_tests() + run_analysis_tests() +
-                         run_bog_tests() + run_gravity_tests() + run_hard_input_tests();
+                         run_sharing_tests() + run_bog_tests() + run_gravity_tests() + run_hard_input_tests();
     device_under_test->ops->close(device_under_test);
     return failures > 0;
 }

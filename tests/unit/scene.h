@@ -10,7 +10,7 @@
 /* Set by main before the suites run. */
 extern tf_device *device_under_test;
 int run_tree_tests(void), run_gravity_tests(void), run_hard_input_tests(void), run_motion_tests(void),
-    run_block_step_tests(void), run_analysis_tests(void), run_bog_tests(void);
+    run_block_step_tests(void), run_analysis_tests(void), run_sharing_tests(void), run_bog_tests(void);
 
 typedef struct scene {
     /* Filled by the test, between scene_new and scene_load. */
