@@ -78,12 +78,31 @@ static bool is_set(const char *variable)
     return value && strcmp(value, "1") == 0;
 }
 
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+/* Open MPI 4 claims the support that it was built with, even where that is switched off, as it is in conda's.
+ */
+static bool is_switched_off(void)
+{
+    int threading = 0, index = 0, count = 0;
+    long long value = 0; /* wide enough for a bool or an int */
+    MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+    MPI_T_init_thread(MPI_THREAD_FUNNELED, &threading);
+    const bool has_switch = MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS;
+    if (has_switch && MPI_T_cvar_handle_alloc(index, NULL, &handle, &count) == MPI_SUCCESS) {
+        MPI_T_cvar_read(handle, &value);
+        MPI_T_cvar_handle_free(&handle);
+    }
+    MPI_T_finalize();
+    return has_switch && value == 0;
+}
+#endif
+
 /* Open MPI can be asked. Cray's MPICH and MVAPICH take device memory only if they are told to. */
 static bool is_cuda_aware(void)
 {
 #ifdef MPIX_CUDA_AWARE_SUPPORT
     if (MPIX_Query_cuda_support())
-        return true;
+        return !is_switched_off();
 #endif
     return is_set("MPICH_GPU_SUPPORT_ENABLED") || is_set("MV2_USE_CUDA");
 }
