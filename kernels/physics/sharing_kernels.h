@@ -25,7 +25,7 @@ typedef struct tf_residents {
 typedef struct tf_respondent {
     tf_body body;
     uint64_t place;
-    int level;
+    int64_t level;
 } tf_respondent;
 
 /* Lists, in no particular order, the bodies whose place hashes to no more than `highest_hash`. */

@@ -31,6 +31,9 @@ tf_status tf_rows_open(tf_run *run, tf_error *error)
     rows->arriving = malloc(rows->capacity * TF_MAX_ROW_BYTES);
     if (!rows->host_places || !rows->leaving || !rows->arriving)
         return TF_OUT_OF_MEMORY(error);
+    TF_EACH_FIELD (field, &run->arena) /* rows move before all of their fields are first computed */
+        if (field->lifetime == TF_PERSISTENT)
+            TF_TRY(run->device->ops->fill(run->device, tf_field_memory(field), 0, field->bytes, error));
     const tf_window home = tf_own_share(run->team, rows->total);
     for (size_t row = 0; row < home.count; row++)
         rows->host_places[row] = home.first + row;

@@ -40,10 +40,10 @@ def launcher(ranks):
         return []
     if not has_mpi():
         pytest.skip("this treefall was built without MPI")
-    flags = "--quiet --allow-run-as-root --oversubscribe --bind-to none -x LSAN_OPTIONS=detect_leaks=0"
-    settings = "--mca pml ob1 --mca odls_base_sigkill_timeout 0 --mca mpi_yield_when_idle 1"
-    settings += os.environ.get("TREEFALL_MPIRUN_FLAGS", " --mca btl self,vader")
-    return ["mpirun", *flags.split(), *settings.split(), "-n", str(ranks)]
+    flags = "--quiet --allow-run-as-root --oversubscribe --bind-to none "
+    settings = "--mca pml ob1 --mca btl self,vader --mca odls_base_sigkill_timeout 0 --mca mpi_yield_when_idle 1"
+
+    return ["env", "LSAN_OPTIONS=detect_leaks=0", "mpirun", *flags.split(), *settings.split(), "-n", str(ranks)]
 
 
 def treefall(*arguments, status=0, env=None, program=PROGRAM, ranks=1, **options):
