@@ -360,6 +360,7 @@ dist_manual_DATA = \
 	docs/merger.png \
 	docs/stream.png \
 	docs/methods.md \
+	docs/mpi.md \
 	docs/options.md \
 	docs/performance.md \
 	docs/pipelines.md \
