@@ -96,7 +96,8 @@ MISSING_FOR_TESTS += python3-pytest python3-h5py python3-matplotlib
 endif
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTHON) -B -m pytest -p no:cacheprovider -q -rs
-AM_TESTS_ENVIRONMENT = export TREEFALL=$(abs_builddir)/treefall;
+# Several tests run at once, and threads that spin would take the cores from each other.
+AM_TESTS_ENVIRONMENT = export TREEFALL=$(abs_builddir)/treefall OMP_WAIT_POLICY=passive;
 
 # Tests that did not run must not look like tests that passed.
 check-local:

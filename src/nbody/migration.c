@@ -17,6 +17,8 @@ tf_status tf_migration_plan(tf_migration *migration, tf_run *run, tf_error *erro
     TF_DECLARE(arena, "found keys", TF_SCRATCH, migration->found, searches);
     TF_DECLARE(arena, "outbox", TF_SCRATCH, migration->outbox, n * TF_MAX_ROW_BYTES);
     TF_DECLARE(arena, "inbox", TF_SCRATCH, migration->inbox, n * TF_MAX_ROW_BYTES);
+    run->host_bytes +=
+        2 * n * TF_MAX_ROW_BYTES; /* pinned: at the start nearly all rows leave, and as many arrive */
     return tf_route_open(&migration->channel.route, run->ranks, error);
 }
 
