@@ -69,24 +69,25 @@ tests_fuzz_words_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_words_DEPENDENCIES = $(DEPENDENCIES)
 EXTRA_DIST += tests/fuzz/make_seeds.py
 
+# The longest start first, so that a parallel make ends soonest.
 SYSTEM_TESTS = \
+	tests/system/test_dynamics.py \
+	tests/system/test_faults.py \
+	tests/system/test_ranks.py \
+	tests/system/test_equilibria.py \
+	tests/system/test_vegetation.py \
+	tests/system/test_resume.py \
 	tests/system/test_analysis.py \
 	tests/system/test_block_steps.py \
 	tests/system/test_check.py \
 	tests/system/test_commands.py \
-	tests/system/test_dynamics.py \
-	tests/system/test_equilibria.py \
 	tests/system/test_external.py \
-	tests/system/test_faults.py \
 	tests/system/test_inputs.py \
 	tests/system/test_layers.py \
 	tests/system/test_outputs.py \
 	tests/system/test_pipeline_errors.py \
-	tests/system/test_ranks.py \
 	tests/system/test_readers.py \
-	tests/system/test_resume.py \
-	tests/system/test_slurm.py \
-	tests/system/test_vegetation.py
+	tests/system/test_slurm.py
 EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py tests/system/support.py
 
 if PYTEST

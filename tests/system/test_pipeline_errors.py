@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import treefall
+from support import has_mpi, treefall
 
 GOOD = """time: {end: 0.1, step: 0.05}
 stages:
@@ -163,3 +163,9 @@ def test_pipelines_as_people_save_them(saved):
     expected = treefall("check", "p.yaml").stdout
     Path("p.yaml").write_bytes(saved)
     assert treefall("check", "p.yaml").stdout == expected
+
+
+def test_a_build_without_mpi_says_so_under_a_launcher(cpu):
+    if has_mpi():
+        pytest.skip("this treefall was built with MPI")
+    assert "built without MPI" in cpu("stages: [init]", env={"SLURM_STEP_NUM_TASKS": "2"}).stderr

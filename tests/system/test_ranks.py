@@ -22,7 +22,6 @@ from support import (
     diagnostics,
     direct_sum,
     force_errors,
-    has_mpi,
     launcher,
     read,
     results,
@@ -338,9 +337,3 @@ def test_the_memory_of_a_rank_falls_and_counts_pass_32_bits():
 def test_vegetation_takes_one_rank(cpu):
     printed = cpu(ROOT / "pipelines/maze.yaml", ranks=2, status=2).stderr
     assert printed.count("the vegetation model takes one rank") == 1
-
-
-def test_a_build_without_mpi_says_so_under_a_launcher(cpu):
-    if has_mpi():
-        pytest.skip("this treefall was built with MPI")
-    assert "built without MPI" in cpu(SHORT, env={"SLURM_STEP_NUM_TASKS": "2"}).stderr
