@@ -46,7 +46,9 @@ int tf_stop_reason(tf_stop *stop, tf_run *run)
     const int signal = stop->signal ? *stop->signal : 0;
     if (signal != 0)
         return SIGNALS + signal;
-    if (now >= stop->next_file_look && tf_rank(run->team) == 0) {
+    if (tf_rank(run->team) > 0) /* only rank 0 completes checkpoints, and so knows how long they take */
+        return 0;
+    if (now >= stop->next_file_look) {
         stop->next_file_look = now + file_interval;
         if (tf_directory_has(&run->directory, TF_STOP_FILE))
             return STOP_FILE;
