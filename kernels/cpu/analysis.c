@@ -18,25 +18,19 @@ tf_status tf_cpu_sum_totals(tf_device *device, const tf_census *census, tf_error
 
 tf_status tf_cpu_count_shells(tf_device *device, const tf_shell_count *count, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, count->sample.count))
-    for (size_t row = 0; row < count->sample.count; row++)
-        tf_add_to_shells(count, row);
+    TF_FOR_EACH_ROW(tf_add_to_shells, device, count, count->sample.count);
     return TF_OK;
 }
 
 tf_status tf_cpu_project(tf_device *device, const tf_projection *projection, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, projection->sample.count))
-    for (size_t row = 0; row < projection->sample.count; row++)
-        tf_add_to_picture(projection, row);
+    TF_FOR_EACH_ROW(tf_add_to_picture, device, projection, projection->sample.count);
     return TF_OK;
 }
 
 tf_status tf_cpu_unbind(tf_device *device, const tf_unbinding *unbinding, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, unbinding->motion.count))
-    for (size_t row = 0; row < unbinding->motion.count; row++)
-        tf_unbind(unbinding, row);
+    TF_FOR_EACH_ROW(tf_unbind, device, unbinding, unbinding->motion.count);
     return TF_OK;
 }
 

@@ -21,8 +21,6 @@ tf_status tf_cpu_sum_cells(tf_device *device, const tf_bog_census *census, tf_er
 tf_status tf_cpu_coarsen(tf_device *device, const tf_coarsening *coarsening, tf_error *error)
 {
     const size_t squares = (size_t)coarsening->width * coarsening->height;
-#pragma omp parallel for num_threads(tf_threads_for(device, squares))
-    for (size_t square = 0; square < squares; square++)
-        tf_coarsen(coarsening, square);
+    TF_FOR_EACH_ROW(tf_coarsen, device, coarsening, squares);
     return TF_OK;
 }

@@ -36,6 +36,13 @@ static inline int tf_threads_for(const tf_device *device, size_t light_items)
     return light_items < 4096 ? 1 : ((const tf_cpu_device *)device)->threads;
 }
 
+/* Calls body(work, row) for every row, as tf_for_each_row does on the GPU. */
+#define TF_PRAGMA(words) _Pragma(#words)
+#define TF_FOR_EACH_ROW(body, device, work, rows)                                                            \
+ TF_PRAGMA(omp parallel for num_threads(tf_threads_for(device, rows)))                                       \
+    for (size_t row = 0; row < (rows); row++)                                                                \
+    body(work, row)
+
 tf_tree_phase tf_cpu_bound, tf_cpu_make_keys, tf_cpu_refine_keys, tf_cpu_sort;
 tf_tree_phase tf_cpu_plant_roots, tf_cpu_split;
 tf_counted_tree_phase tf_cpu_list_groups, tf_cpu_sum_moments;

@@ -5,58 +5,51 @@
 #include "kernels/physics/essential.h"
 #include "kernels/physics/migration.h"
 
-/* Calls body(work, row) for every row, as tf_for_each_row does on the GPU. */
-#define PRAGMA(words) _Pragma(#words)
-#define FOR_EACH_ROW(body, device, work, rows)                                                               \
-    PRAGMA(omp parallel for num_threads(tf_threads_for(device, rows)))                                       \
-    for (size_t row = 0; row < (rows); row++)                                                                \
-    body(work, row)
-
 static tf_status poll(tf_device *device, const tf_poll *work, tf_error *error)
 {
-    FOR_EACH_ROW(tf_poll_row, device, work, work->residents.count);
+    TF_FOR_EACH_ROW(tf_poll_row, device, work, work->residents.count);
     return TF_OK;
 }
 
 static tf_status list_leavers(tf_device *device, const tf_departure *work, tf_error *error)
 {
-    FOR_EACH_ROW(tf_list_if_leaving, device, work, work->residents.count);
+    TF_FOR_EACH_ROW(tf_list_if_leaving, device, work, work->residents.count);
     return TF_OK;
 }
 
 static tf_status move_rows(tf_device *device, const tf_row_move *work, tf_error *error)
 {
-    FOR_EACH_ROW(tf_move_row, device, work, work->count);
+    TF_FOR_EACH_ROW(tf_move_row, device, work, work->count);
     return TF_OK;
 }
 
 static tf_status find_keys(tf_device *device, const tf_key_search *work, tf_error *error)
 {
-    FOR_EACH_ROW(tf_find_key, device, work, work->count);
+    TF_FOR_EACH_ROW(tf_find_key, device, work, work->count);
     return TF_OK;
 }
 
 static tf_status mark_edges(tf_device *device, const tf_edge_marking *work, tf_error *error)
 {
-    FOR_EACH_ROW(tf_mark_edge, device, work, work->count);
+    TF_FOR_EACH_ROW(tf_mark_edge, device, work, work->count);
     return TF_OK;
 }
 
 static tf_status pack(tf_device *device, const tf_packing *work, tf_error *error)
 {
-    FOR_EACH_ROW(tf_pack_pick, device, work, work->count);
+    TF_FOR_EACH_ROW(tf_pack_pick, device, work, work->count);
     return TF_OK;
 }
 
 static tf_status recall_field(tf_device *device, const tf_field_pair *work, tf_error *error)
 {
-    FOR_EACH_ROW(tf_recall_field, device, work, work->targets.count);
+    TF_FOR_EACH_ROW(tf_recall_field, device, work, work->targets.count);
     return TF_OK;
 }
 
 static tf_status add_fields(tf_device *device, const tf_field_pair *work, tf_error *error)
 {
-    FOR_EACH_ROW(tf_add_pair, device, work, work->targets.count);
+    TF_FOR_EACH_ROW(tf_add_pair, device, work, work->targets.count);
     return TF_OK;
 }
 

@@ -40,7 +40,7 @@ tf_status pack(tf_device *device, const tf_packing *work, tf_error *error)
 tf_status reseat_rows(tf_device *device, const tf_row_move *work, tf_error *error)
 {
     TF_TRY(move_rows(device, work, error));
-    return device->ops->copy(device, work->from, work->to, size_t{work->count} * work->row_bytes, error);
+    return tf_copy(device, work->from, work->to, size_t{work->count} * work->row_bytes, error);
 }
 
 tf_status recall_field(tf_device *device, const tf_field_pair *work, tf_error *error)

@@ -90,7 +90,7 @@ __global__ void split(const __grid_constant__ tf_tree tree)
 
 tf_status tf_cuda_plant_roots(tf_device *device, const tf_tree *tree, tf_error *error)
 {
-    TF_TRY(device->ops->fill(device, tree->marks, TF_NO_MARK, tree->count, error));
+    TF_TRY(tf_fill(device, tree->marks, TF_NO_MARK, tree->count, error));
     plant_roots<<<1, 1, 0, tf_stream(device)>>>(*tree);
     return tf_launched("building the tree", error);
 }

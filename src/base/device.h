@@ -62,6 +62,34 @@ struct tf_device {
     double seconds[TF_MAX_TIMERS];
 };
 
+/* The common operations, for short. */
+static inline TF_STATUS tf_fill(tf_device *device, void *to, int byte, size_t bytes, tf_error *error)
+{
+    return device->ops->fill(device, to, byte, bytes, error);
+}
+
+static inline TF_STATUS tf_upload(tf_device *device, void *to, const void *from, size_t bytes,
+                                  tf_error *error)
+{
+    return device->ops->upload(device, to, from, bytes, error);
+}
+
+static inline TF_STATUS tf_download(tf_device *device, void *to, const void *from, size_t bytes,
+                                    tf_error *error)
+{
+    return device->ops->download(device, to, from, bytes, error);
+}
+
+static inline TF_STATUS tf_copy(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error)
+{
+    return device->ops->copy(device, to, from, bytes, error);
+}
+
+static inline TF_STATUS tf_switch_timer(tf_device *device, int timer, tf_error *error)
+{
+    return device->ops->switch_timer(device, timer, error);
+}
+
 static inline size_t tf_aligned(size_t bytes)
 {
     return (bytes + TF_DEVICE_ALIGNMENT - 1) / TF_DEVICE_ALIGNMENT * TF_DEVICE_ALIGNMENT;

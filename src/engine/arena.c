@@ -110,8 +110,7 @@ tf_status tf_arena_spoil_scratch(tf_arena *arena, tf_error *error)
 {
     TF_EACH_FIELD (field, arena)
         if (field->lifetime == TF_SCRATCH)
-            TF_TRY(
-                arena->device->ops->fill(arena->device, tf_field_memory(field), 0xff, field->bytes, error));
+            TF_TRY(tf_fill(arena->device, tf_field_memory(field), 0xff, field->bytes, error));
     return TF_OK;
 }
 

@@ -50,6 +50,11 @@ void tf_arena_declare(tf_arena *arena, tf_arena_field field);
                                              .bytes = sizeof *(target) * (count),                            \
                                              .pointer = &(target)})
 
+/* The same for memory without a type. */
+#define TF_DECLARE_BYTES(arena, label, kind, target, size)                                                   \
+    tf_arena_declare(                                                                                        \
+        arena, (tf_arena_field){.name = (label), .lifetime = (kind), .bytes = (size), .pointer = &(target)})
+
 /* The same for a persistent field of `count` rows, each made of values of one type. */
 #define TF_DECLARE_STATE(arena, label, target, value_type, count, values)                                    \
     tf_arena_declare(arena, (tf_arena_field){.name = (label),                                                \

@@ -35,7 +35,7 @@ tf_status tf_channel_send(tf_channel *channel, tf_device *device, size_t row_byt
     if (device->backend != TF_BACKEND_CPU && !team->takes_device_memory) {
         TF_TRY(device->ops->settle(device, error)); /* the last arrivals may still be on their way up */
         TF_TRY(pin(channel, (out[team->size] + in[team->size]) * row_bytes, error));
-        TF_TRY(device->ops->copy(device, channel->pinned.data, from, out[team->size] * row_bytes, error));
+        TF_TRY(tf_copy(device, channel->pinned.data, from, out[team->size] * row_bytes, error));
         from = channel->pinned.data;
         channel->landing = channel->pinned.data + out[team->size] * row_bytes;
     }
@@ -49,6 +49,6 @@ tf_status tf_channel_receive(tf_channel *channel, tf_error *error)
     tf_team_wait(device->team);
     return channel->landing == channel->to
                ? TF_OK
-               : device->ops->copy(device, channel->to, channel->landing,
-                                   channel->route.in[device->team->size] * channel->row_bytes, error);
+               : tf_copy(device, channel->to, channel->landing,
+                         channel->route.in[device->team->size] * channel->row_bytes, error);
 }

@@ -225,7 +225,7 @@ bool tf_checkpoint_is_due(tf_run *run)
 tf_status tf_checkpoint_take(tf_run *run, tf_error *error)
 {
     tf_checkpoints *self = &run->checkpoints;
-    TF_TRY(run->device->ops->switch_timer(run->device, self->timer, error));
+    TF_TRY(tf_switch_timer(run->device, self->timer, error));
     TF_TRY(tf_run_open_outputs(run, error));
     TF_TRY(tf_writer_await(&run->writer, &self->job, error));
     self->last_moment = tf_wall_seconds();

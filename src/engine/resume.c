@@ -179,8 +179,7 @@ tf_status tf_resume_restore(tf_run *run, tf_error *error)
         else
             tf_h5_read_rows(&self->resumed, name.text, rows, share.first, values);
         TF_TRY(self->resumed.status);
-        TF_TRY(run->device->ops->upload(run->device, tf_field_memory(field), values.data,
-                                        tf_array_bytes(&values), error));
+        TF_TRY(tf_upload(run->device, tf_field_memory(field), values.data, tf_array_bytes(&values), error));
     }
     tf_say(&run->log, TF_NOTE, "resuming from %s at time %s", self->resumed.path.text,
            tf_number(tf_clock_time(&run->clock)).text);

@@ -33,12 +33,11 @@ tf_status tf_rows_open(tf_run *run, tf_error *error)
         return TF_OUT_OF_MEMORY(error);
     TF_EACH_FIELD (field, &run->arena) /* rows move before all of their fields are first computed */
         if (field->lifetime == TF_PERSISTENT)
-            TF_TRY(run->device->ops->fill(run->device, tf_field_memory(field), 0, field->bytes, error));
+            TF_TRY(tf_fill(run->device, tf_field_memory(field), 0, field->bytes, error));
     const tf_window home = tf_own_share(run->team, rows->total);
     for (size_t row = 0; row < home.count; row++)
         rows->host_places[row] = home.first + row;
-    return run->device->ops->upload(run->device, rows->places, rows->host_places,
-                                    home.count * sizeof *rows->places, error);
+    return tf_upload(run->device, rows->places, rows->host_places, home.count * sizeof *rows->places, error);
 }
 
 void tf_rows_close(tf_rows *rows)
@@ -54,7 +53,7 @@ static tf_status find_way_home(tf_run *run, tf_window places, tf_error *error)
 {
     tf_rows *rows = &run->rows;
     uint64_t *own = (uint64_t *)rows->leaving;
-    TF_TRY(run->device->ops->download(run->device, own, rows->places, rows->count * sizeof *own, error));
+    TF_TRY(tf_download(run->device, own, rows->places, rows->count * sizeof *own, error));
     for (int rank = 0; rank <= run->ranks; rank++)
         rows->route.out[rank] =
             tf_keys_below(own, rows->count, places.first + tf_share(places.count, rank, run->ranks).first);
@@ -76,8 +75,7 @@ tf_status tf_rows_stage(tf_run *run, tf_staging *to, size_t offset, const void *
         return TF_FAIL(error, "%zu rows came home where %zu should, which is a bug in treefall",
                        rows->route.in[run->ranks], home.count);
     const size_t first = rows->route.out[0] * row_bytes, end = rows->route.out[run->ranks] * row_bytes;
-    TF_TRY(device->ops->download(device, rows->leaving + first, (const char *)field + first, end - first,
-                                 error));
+    TF_TRY(tf_download(device, rows->leaving + first, (const char *)field + first, end - first, error));
     TF_TRY(tf_team_exchange(run->team, &rows->route, row_bytes, rows->leaving, rows->arriving, error));
     for (size_t k = 0; k < home.count; k++)
         memcpy(to->data + offset + (rows->host_places[k] - places.first - home.first) * row_bytes,

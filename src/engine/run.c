@@ -21,7 +21,7 @@ static tf_status call_stages(tf_run *run, size_t offset, tf_error *error)
         tf_stage_call *call = *(tf_stage_call *const *)((const char *)stage->kind + offset);
         if (!call)
             continue;
-        TF_TRY(run->device->ops->switch_timer(run->device, stage->timer, error));
+        TF_TRY(tf_switch_timer(run->device, stage->timer, error));
         if (is_debug_build)
             TF_TRY(tf_arena_spoil_scratch(&run->arena, error));
         TF_TRY(call(stage, run, error));
@@ -97,7 +97,7 @@ static tf_status close_series(const tf_run *run, tf_error *error)
 static tf_status finish(tf_run *run, tf_error *error)
 {
     run->checkpoints.timer = tf_run_add_timer(run, "last output", NULL);
-    TF_TRY(run->device->ops->switch_timer(run->device, run->checkpoints.timer, error));
+    TF_TRY(tf_switch_timer(run->device, run->checkpoints.timer, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
     TF_TRY(CALL_STAGES(run, finish, error));
     if (run->pipeline->model->finish)
@@ -107,7 +107,7 @@ static tf_status finish(tf_run *run, tf_error *error)
     TF_TRY(tf_checkpoint_take(run, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
     TF_TRY(close_series(run, error));
-    TF_TRY(run->device->ops->switch_timer(run->device, 0, error));
+    TF_TRY(tf_switch_timer(run->device, 0, error));
     return run->device->ops->settle_timers(run->device, error);
 }
 
@@ -150,7 +150,7 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
 {
     run->device = device;
     run->is_fresh = controls->fresh;
-    TF_TRY(device->ops->switch_timer(device, 0, error));
+    TF_TRY(tf_switch_timer(device, 0, error));
     TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, run->team, &run->log, error));
     TF_TRY(tf_run_plan(run, error));
     TF_TRY(check_same_plan(run, error));

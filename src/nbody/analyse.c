@@ -111,11 +111,10 @@ static tf_status list_members(analyse *self, const tf_run *run, tf_error *error)
     if (!members)
         return TF_OUT_OF_MEMORY(error);
     uint8_t *components = (uint8_t *)(members + nbody->count);
-    tf_status status =
-        device->ops->download(device, components, nbody->component_of_row, nbody->count, error);
+    tf_status status = tf_download(device, components, nbody->component_of_row, nbody->count, error);
     if (status == TF_OK)
-        status = device->ops->upload(device, self->members, members,
-                                     sort_rows(self, nbody, components, members) * sizeof *members, error);
+        status = tf_upload(device, self->members, members,
+                           sort_rows(self, nbody, components, members) * sizeof *members, error);
     free(members);
     self->has_members = !run->team; /* whose rows stay as they are */
     return status;

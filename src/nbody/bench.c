@@ -27,11 +27,10 @@ static tf_status draw_bodies(bench *b, tf_device *device, tf_profile_kind kind, 
     if (status == TF_OK)
         status = tf_realise_profile(&profile, tf_all_of(drawn), error);
     if (status == TF_OK)
-        status = device->ops->upload(device, b->motion.bodies, drawn.bodies, n * sizeof(tf_body), error);
+        status = tf_upload(device, b->motion.bodies, drawn.bodies, n * sizeof(tf_body), error);
     free(drawn.bodies);
     free(drawn.velocities);
-    return status == TF_OK ? device->ops->fill(device, b->motion.velocities, 0, 3 * n * sizeof(double), error)
-                           : status;
+    return status == TF_OK ? tf_fill(device, b->motion.velocities, 0, 3 * n * sizeof(double), error) : status;
 }
 
 static tf_status set_up(bench *b, tf_device *device, tf_profile_kind kind, uint32_t n, tf_error *error)
@@ -59,18 +58,18 @@ static tf_status set_up(bench *b, tf_device *device, tf_profile_kind kind, uint3
 static tf_status take_step(bench *b, tf_device *device, tf_error *error)
 {
     const tf_nbody_kernels *kernels = tf_kernels_of(device);
-    TF_TRY(device->ops->switch_timer(device, FIRST_TIMER + TF_MOVING, error));
+    TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_MOVING, error));
     TF_TRY(kernels->advance(device, &b->motion, step / 2, step, error));
     TF_TRY(tf_octree_build(&b->octree, &b->arena, error));
-    TF_TRY(device->ops->switch_timer(device, FIRST_TIMER + TF_WALKING, error));
+    TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_WALKING, error));
     TF_TRY(tf_accuracy_walk(&b->accuracy, &b->gravity, &b->octree, error));
-    TF_TRY(device->ops->switch_timer(device, FIRST_TIMER + TF_MOVING, error));
+    TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_MOVING, error));
     return kernels->advance(device, &b->motion, step / 2, 0, error);
 }
 
 static tf_status stop_timers(tf_device *device, tf_error *error)
 {
-    TF_TRY(device->ops->switch_timer(device, 0, error));
+    TF_TRY(tf_switch_timer(device, 0, error));
     return device->ops->settle_timers(device, error);
 }
 
@@ -109,7 +108,7 @@ static tf_status time_all_pairs(bench *b, tf_device *device, double *rate, tf_er
     *rate = 0;
     for (int trial = 0; trial < 3; trial++) {
         const double before = device->seconds[FIRST_TIMER];
-        TF_TRY(device->ops->switch_timer(device, FIRST_TIMER, error));
+        TF_TRY(tf_switch_timer(device, FIRST_TIMER, error));
         TF_TRY(tf_kernels_of(device)->sum_all_pairs(device, b->motion.bodies, n, b->gravity.field, error));
         TF_TRY(stop_timers(device, error));
         *rate = fmax(*rate, (double)n * n / (device->seconds[FIRST_TIMER] - before));

@@ -7,7 +7,7 @@ tf_status tf_take_census(tf_device *device, const tf_census *census, tf_totals *
 {
     tf_totals parts[TF_TOTAL_PARTS];
     TF_TRY(tf_kernels_of(device)->sum_totals(device, census, error));
-    TF_TRY(device->ops->download(device, parts, census->parts, sizeof parts, error));
+    TF_TRY(tf_download(device, parts, census->parts, sizeof parts, error));
     *totals = (tf_totals){{0}};
     for (int part = 0; part < TF_TOTAL_PARTS; part++)
         for (int k = 0; k < TF_TOTALS; k++)
@@ -37,11 +37,11 @@ tf_status tf_shells_count(tf_shells *shells, tf_device *device, const tf_sample 
                           tf_error *error)
 {
     const size_t bytes = TF_SHELLS * sizeof *shells->on_host;
-    TF_TRY(device->ops->fill(device, shells->on_device, 0, bytes, error));
+    TF_TRY(tf_fill(device, shells->on_device, 0, bytes, error));
     for (size_t k = 0; k < count; k++)
         TF_TRY(tf_kernels_of(device)->count_shells(device, &(tf_shell_count){samples[k], shells->on_device},
                                                    error));
-    TF_TRY(device->ops->download(device, shells->on_host, shells->on_device, bytes, error));
+    TF_TRY(tf_download(device, shells->on_host, shells->on_device, bytes, error));
     TF_TRY(tf_team_reduce(device->team, TF_SUM, (int64_t *)shells->on_host, TF_SHELLS, error));
     for (size_t shell = 1; shell < TF_SHELLS; shell++)
         shells->on_host[shell] += shells->on_host[shell - 1];

@@ -44,8 +44,8 @@ tf_status tf_domain_plan(tf_domain *domain, tf_run *run, tf_error *error)
     tf_tree *bounded = &domain->bounded;
     bounded->workspace_bytes = tf_tree_workspace_bytes(0);
     TF_DECLARE(&run->arena, "bounds", TF_SCRATCH, bounded->report, 1);
-    tf_arena_declare(&run->arena, (tf_arena_field){"bounds' workspace", TF_SCRATCH, bounded->workspace_bytes,
-                                                   .pointer = &bounded->workspace});
+    TF_DECLARE_BYTES(&run->arena, "bounds' workspace", TF_SCRATCH, bounded->workspace,
+                     bounded->workspace_bytes);
     const double share = (double)RESPONDENTS * run->ranks / (double)run->rows.total;
     domain->poll.highest_hash = share < 1 ? (uint64_t)(share * 0x1p64) : UINT64_MAX;
     domain->poll.room = ROOM;
@@ -86,14 +86,14 @@ static tf_status take_poll(tf_domain *domain, tf_device *device, tf_residents re
     electorate *sample = domain->sample;
     uint32_t count = 0;
     domain->poll.residents = residents;
-    TF_TRY(device->ops->fill(device, domain->poll.count, 0, sizeof count, error));
+    TF_TRY(tf_fill(device, domain->poll.count, 0, sizeof count, error));
     TF_TRY(tf_sharing_of(device)->poll(device, &domain->poll, error));
-    TF_TRY(device->ops->download(device, &count, domain->poll.count, sizeof count, error));
+    TF_TRY(tf_download(device, &count, domain->poll.count, sizeof count, error));
     sample->count = TF_MIN(count, ROOM);
     for (size_t k = 0; k < sample->count; k++)
         sample->weights[k] = 1;
-    return device->ops->download(device, sample->respondents, domain->poll.respondents,
-                                 sample->count * sizeof *sample->respondents, error);
+    return tf_download(device, sample->respondents, domain->poll.respondents,
+                       sample->count * sizeof *sample->respondents, error);
 }
 
 /* The work that a rank has done is divided among the bodies of its territory, by their numbers of steps. */
@@ -198,7 +198,7 @@ static tf_status find_reach(tf_domain *domain, tf_device *device, const double m
     all->rows = domain->poll.residents.bodies;
     all->count = domain->poll.residents.count;
     TF_TRY(tf_kernels_of(device)->bound(device, all, error));
-    TF_TRY(device->ops->download(device, &box, &all->report->box, sizeof box, error));
+    TF_TRY(tf_download(device, &box, &all->report->box, sizeof box, error));
     *reach = 0;
     for (int a = 0; a < 3; a++)
         *reach = fmax(*reach, fmax(middle[a] - box.low[a], box.high[a] - middle[a]));

@@ -41,8 +41,7 @@ static tf_status share_outlines(tf_essentials *self, const tf_sources *sources, 
     tf_device *device = self->arena->device;
     tf_outline own = {self->zoning.count, sources->depth};
     tf_cell roots[TF_MAX_SPECIES];
-    TF_TRY(device->ops->download(device, roots, sources->cells,
-                                 (size_t)sources->species.count * sizeof *roots, error));
+    TF_TRY(tf_download(device, roots, sources->cells, (size_t)sources->species.count * sizeof *roots, error));
     for (int s = 0; s < sources->species.count; s++)
         if (roots[s].mass > 0) {
             own.root_cell[own.roots] = (uint32_t)s;
@@ -61,8 +60,7 @@ static tf_status share_zones(tf_essentials *self, tf_error *error)
     self->picking.zones_per_rank = most;
     const size_t bytes = most * sizeof *self->zones;
     TF_TRY(tf_team_gather(device->team, self->zoning.zones, bytes, self->all_zones, error));
-    return device->ops->upload(device, self->zones, self->all_zones, bytes * (size_t)device->team->size,
-                               error);
+    return tf_upload(device, self->zones, self->all_zones, bytes * (size_t)device->team->size, error);
 }
 
 /* Leaves how many picks there are, or at least that there are too many. */
@@ -82,11 +80,11 @@ static tf_status try_to_pick(tf_essentials *self, tf_parcel *parcels, size_t *pi
             roots[at_depth[0]++] = (tf_pick){own->root_cell[root], (uint32_t)rank, root, TF_NO_CELL};
     }
     TF_TRY(tf_arena_reserve(self->arena, &picking->at_depth, sizeof at_depth, error));
-    TF_TRY(device->ops->upload(device, picking->picks, roots, at_depth[0] * sizeof *roots, error));
-    TF_TRY(device->ops->upload(device, picking->at_depth, at_depth, sizeof at_depth, error));
-    TF_TRY(device->ops->upload(device, picking->parcels, parcels, parcel_bytes, error));
+    TF_TRY(tf_upload(device, picking->picks, roots, at_depth[0] * sizeof *roots, error));
+    TF_TRY(tf_upload(device, picking->at_depth, at_depth, sizeof at_depth, error));
+    TF_TRY(tf_upload(device, picking->parcels, parcels, parcel_bytes, error));
     TF_TRY(tf_sharing_of(device)->pick(device, picking, error));
-    TF_TRY(device->ops->download(device, parcels, picking->parcels, parcel_bytes, error));
+    TF_TRY(tf_download(device, parcels, picking->parcels, parcel_bytes, error));
     *picks = 0;
     for (int rank = 0; rank < team->size; rank++)
         *picks += parcels[rank].cells;
@@ -133,7 +131,7 @@ static tf_status address(tf_essentials *self, const tf_parcel *leaving, tf_error
     TF_TRY(tf_team_swap(device->team, offered, sizeof *offered, arriving, error));
     for (int rank = 0; rank < ranks; rank++)
         addresses[rank] = (tf_address){cells->out[rank], bodies->out[rank], arriving[rank]};
-    return device->ops->upload(device, self->addresses, addresses, sizeof addresses, error);
+    return tf_upload(device, self->addresses, addresses, sizeof addresses, error);
 }
 
 static tf_status pack_and_send(tf_essentials *self, tf_error *error)
@@ -185,6 +183,6 @@ tf_status tf_essentials_receive(tf_essentials *self, tf_sources *sources, tf_err
     tf_graft(self->outlines, self->cell_channel.route.in, device->team->size, joints, sources);
     TF_TRY(tf_channel_receive(&self->cell_channel, error));
     TF_TRY(tf_channel_receive(&self->body_channel, error));
-    TF_TRY(device->ops->upload(device, self->cells, joints, sizeof joints, error));
-    return device->ops->upload(device, self->bodies, poison, sizeof poison, error);
+    TF_TRY(tf_upload(device, self->cells, joints, sizeof joints, error));
+    return tf_upload(device, self->bodies, poison, sizeof poison, error);
 }

@@ -3,16 +3,11 @@
 
 #include "src/nbody/gravity.h"
 
-static tf_status fetch(const tf_gravity *gravity, void *to, const void *from, size_t bytes, tf_error *error)
-{
-    return gravity->device->ops->download(gravity->device, to, from, bytes, error);
-}
-
 tf_status tf_find_id(const tf_gravity *gravity, uint32_t body, int64_t *id, tf_error *error)
 {
     if (gravity->row)
-        TF_TRY(fetch(gravity, &body, &gravity->row[body], sizeof body, error));
-    return fetch(gravity, id, &gravity->ids[body], sizeof *id, error);
+        TF_TRY(tf_download(gravity->device, &body, &gravity->row[body], sizeof body, error));
+    return tf_download(gravity->device, id, &gravity->ids[body], sizeof *id, error);
 }
 
 static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint32_t *nearest,
@@ -20,10 +15,10 @@ static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint
 {
     enum { PIECE = 1024 };
     tf_body body, others[PIECE];
-    TF_TRY(fetch(gravity, &body, &gravity->bodies[row], sizeof body, error));
+    TF_TRY(tf_download(gravity->device, &body, &gravity->bodies[row], sizeof body, error));
     for (uint32_t first = 0; first < gravity->count; first += PIECE) {
         const uint32_t count = TF_MIN(gravity->count - first, PIECE);
-        TF_TRY(fetch(gravity, others, &gravity->bodies[first], count * sizeof *others, error));
+        TF_TRY(tf_download(gravity->device, others, &gravity->bodies[first], count * sizeof *others, error));
         for (uint32_t k = 0; k < count; k++) {
             const double *x = body.position, *y = others[k].position;
             const double apart = hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
@@ -38,14 +33,13 @@ static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint
 
 static tf_status begin_exact_sums(const tf_gravity *gravity, tf_error *error)
 {
-    return gravity->device->ops->fill(gravity->device, gravity->first_broken, 0xff,
-                                      sizeof *gravity->first_broken, error);
+    return tf_fill(gravity->device, gravity->first_broken, 0xff, sizeof *gravity->first_broken, error);
 }
 
 static tf_status end_exact_sums(const tf_gravity *gravity, tf_error *error)
 {
     uint32_t row = 0;
-    TF_TRY(fetch(gravity, &row, gravity->first_broken, sizeof row, error));
+    TF_TRY(tf_download(gravity->device, &row, gravity->first_broken, sizeof row, error));
     if (row == UINT32_MAX)
         return TF_OK;
     uint32_t other = row;

@@ -108,12 +108,12 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
                                       is_first(self, run), self->first_broken};
     uint32_t row = 0;
     int64_t id = 0;
-    TF_TRY(device->ops->fill(device, self->first_broken, 0xff, sizeof row, error));
+    TF_TRY(tf_fill(device, self->first_broken, 0xff, sizeof row, error));
     TF_TRY(tf_kernels_of(device)->impose(device, &imposition, error));
-    TF_TRY(device->ops->download(device, &row, self->first_broken, sizeof row, error));
+    TF_TRY(tf_download(device, &row, self->first_broken, sizeof row, error));
     if (row == UINT32_MAX)
         return TF_OK;
-    TF_TRY(device->ops->download(device, &id, &((const tf_nbody *)run->state)->ids[row], sizeof id, error));
+    TF_TRY(tf_download(device, &id, &((const tf_nbody *)run->state)->ids[row], sizeof id, error));
     return TF_REFUSE_AT(stage->section.place, error,
                         "the field of %s is not finite at the body with ID %" PRId64
                         ". If that sits on the centre, move it, or use profile: plummer",

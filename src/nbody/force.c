@@ -118,8 +118,8 @@ static tf_status check_accuracy(force *self, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
     tf_accuracy *control = &self->control;
-    TF_TRY(run->device->ops->switch_timer(
-        run->device, control->calibrations > 0 ? self->check_timer : self->calibration_timer, error));
+    TF_TRY(tf_switch_timer(run->device,
+                           control->calibrations > 0 ? self->check_timer : self->calibration_timer, error));
     TF_TRY(tf_accuracy_check(control, &self->gravity, &nbody->octree, tf_clock_time(&run->clock), error));
     nbody->force_error = control->measured;
     if (control->is_exact)

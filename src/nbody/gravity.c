@@ -25,8 +25,8 @@ void tf_gravity_declare_selection(tf_gravity *gravity, tf_arena *arena)
     TF_DECLARE(arena, "active regions", TF_SCRATCH, selection->region_begin,
                tf_room_for_regions(gravity->count, gravity->territory) + 1);
     TF_DECLARE(arena, "active entries", TF_SCRATCH, selection->entries, 2);
-    tf_arena_declare(arena, (tf_arena_field){"selection workspace", TF_SCRATCH, selection->workspace_bytes,
-                                             .pointer = &selection->workspace});
+    TF_DECLARE_BYTES(arena, "selection workspace", TF_SCRATCH, selection->workspace,
+                     selection->workspace_bytes);
 }
 
 tf_status tf_gravity_declare_sharing(tf_gravity *gravity, int ranks, tf_arena *arena, tf_error *error)
@@ -56,11 +56,6 @@ tf_opening tf_opening_by_angle(double angle)
     return (tf_opening){.angle = (float)angle, .of_own = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
 }
 
-static tf_status fetch(const tf_gravity *gravity, void *to, const void *from, size_t bytes, tf_error *error)
-{
-    return gravity->device->ops->download(gravity->device, to, from, bytes, error);
-}
-
 static tf_status keep_active(tf_gravity *gravity, tf_targets *targets, tf_error *error)
 {
     tf_selection *selection = &gravity->selection;
@@ -70,7 +65,7 @@ static tf_status keep_active(tf_gravity *gravity, tf_targets *targets, tf_error 
     selection->count = gravity->count - gravity->idle;
     TF_TRY(tf_kernels_of(gravity->device)->select_active(gravity->device, selection, error));
     if (targets->row)
-        TF_TRY(fetch(gravity, entries, selection->entries, sizeof entries, error));
+        TF_TRY(tf_download(gravity->device, entries, selection->entries, sizeof entries, error));
     targets->chosen = selection->chosen;
     targets->count = selection->count;
     targets->group_begin = selection->group_begin;
@@ -97,7 +92,7 @@ tf_status tf_gravity_exactly(tf_gravity *gravity, tf_error *error)
 static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_error *error)
 {
     tf_device *device = gravity->device;
-    TF_TRY(device->ops->fill(device, gravity->report, 0, sizeof *gravity->report, error));
+    TF_TRY(tf_fill(device, gravity->report, 0, sizeof *gravity->report, error));
     if (walk->sources.species.count == 0)
         return TF_OK;
     TF_TRY(tf_kernels_of(device)->walk_regions(device, walk, error));
@@ -108,7 +103,7 @@ static tf_status finish_walk(const tf_gravity *gravity, const tf_walk *walk, tf_
                              tf_walk_report *work, tf_error *error)
 {
     tf_walk_report done;
-    TF_TRY(fetch(gravity, &done, gravity->report, sizeof done, error));
+    TF_TRY(tf_download(gravity->device, &done, gravity->report, sizeof done, error));
     *work = (tf_walk_report){work->pairs + done.pairs, work->near_cells + done.near_cells,
                              work->far_cells + done.far_cells, work->doubtful + done.doubtful};
     return sum_exactly(gravity, gravity->rows, done.doubtful, walk->field, error);
@@ -140,7 +135,7 @@ static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_erro
     TF_TRY(tf_essentials_send(&gravity->essentials, &own, gravity->territory, error));
     if (gravity->essentials.outlines[device->team->rank].roots == 0) {
         own.sources.species.count = 0;
-        TF_TRY(device->ops->fill(device, own.field, 0, gravity->count * sizeof *own.field, error));
+        TF_TRY(tf_fill(device, own.field, 0, gravity->count * sizeof *own.field, error));
     }
     /* A GPU walks while the trees travel. On a CPU this thread has to do both, and others would wait for it.
      */
@@ -198,15 +193,15 @@ static tf_status fetch_rows(const tf_gravity *gravity, const tf_field *from, uin
 {
     const tf_table_copy from_rows = tf_row_copy(gravity->rows, count, from, gravity->batch);
     TF_TRY(tf_kernels_of(gravity->device)->gather(gravity->device, &from_rows, error));
-    return fetch(gravity, to, gravity->batch, count * sizeof *to, error);
+    return tf_download(gravity->device, to, gravity->batch, count * sizeof *to, error);
 }
 
 tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,
                                   tf_error *error)
 {
-    TF_TRY(gravity->device->ops->upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
+    TF_TRY(tf_upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
     TF_TRY(tf_sum_own_batch(gravity, gravity->rows, count, error));
-    TF_TRY(fetch(gravity, field, gravity->batch, count * sizeof *field, error));
+    TF_TRY(tf_download(gravity->device, field, gravity->batch, count * sizeof *field, error));
     if (!gravity->device->team)
         return TF_OK;
     tf_field remote[TF_EXACT_BATCH];
@@ -220,6 +215,6 @@ tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uin
 tf_status tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count,
                                     tf_field *field, tf_error *error)
 {
-    TF_TRY(gravity->device->ops->upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
+    TF_TRY(tf_upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
     return fetch_rows(gravity, gravity->field, count, field, error);
 }

@@ -48,9 +48,9 @@ static inline int64_t tf_idle_at(const tf_levels *levels, int64_t tick)
 static inline TF_STATUS tf_report_levels(tf_device *device, const tf_level_choice *choice,
                                          tf_level_report *report, tf_error *error)
 {
-    TF_TRY(device->ops->fill(device, choice->report, 0, sizeof *report, error));
+    TF_TRY(tf_fill(device, choice->report, 0, sizeof *report, error));
     TF_TRY(tf_kernels_of(device)->choose_levels(device, choice, error));
-    return device->ops->download(device, report, choice->report, sizeof *report, error);
+    return tf_download(device, report, choice->report, sizeof *report, error);
 }
 
 #endif

@@ -10,8 +10,7 @@ tf_status tf_migration_plan(tf_migration *migration, tf_run *run, tf_error *erro
     TF_DECLARE(arena, "migrants' spare keys", TF_SCRATCH, list->spare_keys, n);
     TF_DECLARE(arena, "migrants' rows", TF_SCRATCH, list->order, n);
     TF_DECLARE(arena, "migrants' spare rows", TF_SCRATCH, list->spare_order, n);
-    tf_arena_declare(arena, (tf_arena_field){"migrants' workspace", TF_SCRATCH, list->workspace_bytes,
-                                             .pointer = &list->workspace});
+    TF_DECLARE_BYTES(arena, "migrants' workspace", TF_SCRATCH, list->workspace, list->workspace_bytes);
     TF_DECLARE(arena, "leavers", TF_SCRATCH, migration->leavers, n);
     TF_DECLARE(arena, "wanted keys", TF_SCRATCH, migration->wanted, searches);
     TF_DECLARE(arena, "found keys", TF_SCRATCH, migration->found, searches);
@@ -27,9 +26,9 @@ static tf_status search(const tf_migration *migration, tf_device *device, const 
                         tf_error *error)
 {
     const tf_key_search work = {keys, migration->wanted, key_count, count, migration->found};
-    TF_TRY(device->ops->upload(device, migration->wanted, wanted, count * sizeof *wanted, error));
+    TF_TRY(tf_upload(device, migration->wanted, wanted, count * sizeof *wanted, error));
     TF_TRY(tf_sharing_of(device)->find_keys(device, &work, error));
-    return device->ops->download(device, found, migration->found, count * sizeof *found, error);
+    return tf_download(device, found, migration->found, count * sizeof *found, error);
 }
 
 tf_status tf_count_rows_before(const tf_migration *migration, const tf_run *run, const uint64_t *places,
@@ -45,16 +44,14 @@ static tf_status list_leavers(tf_migration *migration, tf_device *device, tf_res
 {
     tf_tree *list = &migration->list;
     const uint32_t ranks = division.ranks;
-    TF_TRY(device->ops->upload(device, migration->wanted, division.cuts, (ranks + 1) * sizeof *division.cuts,
-                               error));
+    TF_TRY(tf_upload(device, migration->wanted, division.cuts, (ranks + 1) * sizeof *division.cuts, error));
     division.cuts = migration->wanted;
-    TF_TRY(device->ops->fill(device, migration->found, 0, sizeof *migration->found, error));
+    TF_TRY(tf_fill(device, migration->found, 0, sizeof *migration->found, error));
     TF_TRY(tf_sharing_of(device)->list_leavers(
         device, &(tf_departure){residents, division, list->keys, list->order, migration->found}, error));
-    TF_TRY(device->ops->download(device, &list->count, migration->found, sizeof list->count, error));
+    TF_TRY(tf_download(device, &list->count, migration->found, sizeof list->count, error));
     TF_TRY(tf_kernels_of(device)->sort(device, list, error));
-    TF_TRY(
-        device->ops->copy(device, migration->leavers, list->order, list->count * sizeof *list->order, error));
+    TF_TRY(tf_copy(device, migration->leavers, list->order, list->count * sizeof *list->order, error));
 
     uint64_t lowest[ranks + 1];
     uint32_t begin[ranks + 1];
@@ -88,8 +85,8 @@ static tf_status sort_places(tf_tree *list, tf_device *device, const void *place
                              tf_error *error)
 {
     list->count = (uint32_t)count;
-    TF_TRY(device->ops->copy(device, list->keys, places, count * sizeof *list->keys, error));
-    TF_TRY(device->ops->fill(device, list->order, 0, count * sizeof *list->order, error));
+    TF_TRY(tf_copy(device, list->keys, places, count * sizeof *list->keys, error));
+    TF_TRY(tf_fill(device, list->order, 0, count * sizeof *list->order, error));
     return tf_kernels_of(device)->sort(device, list, error);
 }
 
@@ -101,7 +98,7 @@ static tf_status seat(tf_migration *migration, const tf_run *run, tf_residents r
     const size_t leaving = migration->channel.route.out[run->ranks],
                  arriving = migration->channel.route.in[run->ranks];
     TF_TRY(sort_places(list, device, migration->outbox, leaving, error));
-    TF_TRY(device->ops->copy(device, migration->outbox, list->keys, leaving * sizeof *list->keys, error));
+    TF_TRY(tf_copy(device, migration->outbox, list->keys, leaving * sizeof *list->keys, error));
     TF_TRY(sort_places(list, device, migration->inbox, arriving, error));
     const tf_seating seating = {residents,          (uint32_t)leaving,
                                 (uint32_t)arriving, (const uint64_t *)migration->outbox,

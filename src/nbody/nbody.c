@@ -113,12 +113,11 @@ static tf_status loaded(tf_run *run, tf_error *error)
         return TF_REFUSE(
             error, "every body is massless, so there is no gravity to compute: leave out tree and force");
     if (nbody->needs_components)
-        TF_TRY(device->ops->upload(device, nbody->component_of_row, nbody->assembly.components, all.count,
-                                   error));
-    TF_TRY(device->ops->upload(device, nbody->bodies, all.bodies, all.count * sizeof *all.bodies, error));
-    TF_TRY(device->ops->upload(device, nbody->velocities, all.velocities,
-                               all.count * 3 * sizeof *all.velocities, error));
-    TF_TRY(device->ops->upload(device, nbody->ids, all.ids, all.count * sizeof *all.ids, error));
+        TF_TRY(tf_upload(device, nbody->component_of_row, nbody->assembly.components, all.count, error));
+    TF_TRY(tf_upload(device, nbody->bodies, all.bodies, all.count * sizeof *all.bodies, error));
+    TF_TRY(
+        tf_upload(device, nbody->velocities, all.velocities, all.count * 3 * sizeof *all.velocities, error));
+    TF_TRY(tf_upload(device, nbody->ids, all.ids, all.count * sizeof *all.ids, error));
     tf_assembly_free(&nbody->assembly);
     return TF_OK;
 }

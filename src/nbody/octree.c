@@ -37,8 +37,7 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "spare order", TF_SCRATCH, tree->spare_order, n);
     TF_DECLARE(arena, "group marks", TF_SCRATCH, tree->marks, n + 1);
     TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_LEAF_BODIES + 1);
-    tf_arena_declare(arena, (tf_arena_field){"tree workspace", TF_SCRATCH, tree->workspace_bytes,
-                                             .pointer = &tree->workspace});
+    TF_DECLARE_BYTES(arena, "tree workspace", TF_SCRATCH, tree->workspace, tree->workspace_bytes);
     if (octree->territory) {
         TF_DECLARE(arena, "edge keys", TF_SCRATCH, octree->edge_keys, TF_MOST_EDGES);
         TF_DECLARE(arena, "edges", TF_SCRATCH, octree->edges, TF_MOST_EDGES);
@@ -47,8 +46,7 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
 
 static tf_status begin_phase(const tf_octree *octree, tf_device *device, int phase, tf_error *error)
 {
-    return octree->first_timer > 0 ? device->ops->switch_timer(device, octree->first_timer + phase, error)
-                                   : TF_OK;
+    return octree->first_timer > 0 ? tf_switch_timer(device, octree->first_timer + phase, error) : TF_OK;
 }
 
 static bool is_finite(const tf_box *box)
@@ -64,7 +62,7 @@ static tf_status find_edges(const tf_octree *octree, tf_device *device, uint32_t
     uint64_t keys[TF_MOST_EDGES];
     *count = tf_list_edges(octree->territory, tree->species.count, keys);
     const tf_key_search search = {tree->keys, octree->edge_keys, tree->count, *count, octree->edges};
-    TF_TRY(device->ops->upload(device, octree->edge_keys, keys, *count * sizeof *keys, error));
+    TF_TRY(tf_upload(device, octree->edge_keys, keys, *count * sizeof *keys, error));
     return tf_sharing_of(device)->find_keys(device, &search, error);
 }
 
@@ -72,7 +70,7 @@ static tf_status mark_edges(tf_octree *octree, tf_device *device, uint32_t count
 {
     const tf_edge_marking marking = {octree->edges, count, octree->tree.marks, octree->tree.report};
     TF_TRY(tf_sharing_of(device)->mark_edges(device, &marking, error));
-    return device->ops->download(device, &octree->report, octree->tree.report, sizeof octree->report, error);
+    return tf_download(device, &octree->report, octree->tree.report, sizeof octree->report, error);
 }
 
 /* Stops early if the cells run out. */
@@ -91,7 +89,7 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
             TF_TRY(find_edges(octree, device, &edges, error));
         TF_TRY(begin_phase(octree, device, TF_SPLITTING, error));
         TF_TRY(kernels->split(device, tree, error));
-        TF_TRY(device->ops->download(device, &octree->report, tree->report, sizeof octree->report, error));
+        TF_TRY(tf_download(device, &octree->report, tree->report, sizeof octree->report, error));
         if (!is_finite(&octree->report.box))
             return TF_FAIL(error, "the bodies' positions have left the range of float64");
         if (octree->report.crowded == 0 || octree->report.cells > tree->cell_capacity)

@@ -12,10 +12,8 @@ void tf_draw_direction(tf_random *random, double length, double vector[3])
 /* Gaussian, with 2 K = 3 sigma^2 = |W|. */
 static void draw_thermal_velocity(tf_random *random, double binding_energy, double velocity[3])
 {
-    for (int a = 0; a < 3; a++) {
-        const double size = sqrt(-2 * log(tf_random_uniform(random)) * binding_energy / 3);
-        velocity[a] = size * cos(2 * M_PI * tf_random_uniform(random));
-    }
+    for (int a = 0; a < 3; a++)
+        velocity[a] = sqrt(binding_energy / 3) * tf_random_normal(random);
 }
 
 /* Untruncated. The speed over the escape speed has the density q^2 (1 - q^2)^3.5, which stays below 0.1. */

@@ -42,13 +42,13 @@ static tf_status ask(const tf_gravity *gravity, const uint32_t *rows, tf_window 
         const tf_table_copy copy =
             tf_row_copy(rows + own.first, (uint32_t)own.count, gravity->bodies, gravity->remote.targets);
         TF_TRY(tf_kernels_of(device)->gather(device, &copy, error));
-        TF_TRY(device->ops->download(device, r->rows, copy.table, own.count * sizeof *rows, error));
+        TF_TRY(tf_download(device, r->rows, copy.table, own.count * sizeof *rows, error));
     } else {
         bodies = gravity->bodies + own.first;
         for (size_t k = 0; k < own.count; k++)
             r->rows[k] = (uint32_t)(own.first + k);
     }
-    TF_TRY(device->ops->download(device, r->bodies, bodies, own.count * sizeof *bodies, error));
+    TF_TRY(tf_download(device, r->bodies, bodies, own.count * sizeof *bodies, error));
     for (uint32_t k = 0; k < quota; k++)
         r->own[k] = k < own.count
                         ? (query){r->bodies[k],
@@ -94,10 +94,10 @@ static tf_status answer(const tf_gravity *gravity, uint32_t quota, tf_error *err
         .first_broken = gravity->first_broken,
         .workspace = gravity->workspace,
     };
-    TF_TRY(device->ops->fill(device, gravity->first_broken, 0xff, sizeof *gravity->first_broken, error));
-    TF_TRY(device->ops->upload(device, gravity->remote.targets, r->bodies, count * sizeof *r->bodies, error));
+    TF_TRY(tf_fill(device, gravity->first_broken, 0xff, sizeof *gravity->first_broken, error));
+    TF_TRY(tf_upload(device, gravity->remote.targets, r->bodies, count * sizeof *r->bodies, error));
     TF_TRY(tf_kernels_of(device)->sum_exactly(device, &sum, error));
-    TF_TRY(device->ops->download(device, r->fields, gravity->batch, count * sizeof *r->fields, error));
+    TF_TRY(tf_download(device, r->fields, gravity->batch, count * sizeof *r->fields, error));
     memset(r->given, 0, entries * sizeof *r->given);
     for (uint32_t k = 0; k < count; k++)
         r->given[r->entries[k]] = r->fields[k];
@@ -125,7 +125,7 @@ static tf_status add_answers(const tf_gravity *gravity, uint32_t count, uint32_t
         if (!tf_field_is_finite(&sums[k]))
             return refuse_row(gravity, gravity->remote.round->rows[k], error);
     }
-    return device->ops->upload(device, gravity->batch, sums, count * sizeof *sums, error);
+    return tf_upload(device, gravity->batch, sums, count * sizeof *sums, error);
 }
 
 tf_status tf_sum_remote(const tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,
@@ -145,8 +145,7 @@ tf_status tf_sum_remote(const tf_gravity *gravity, const uint32_t *rows, uint32_
                 tf_row_copy(rows + own.first, (uint32_t)own.count, gravity->batch, field);
             TF_TRY(tf_kernels_of(device)->scatter(device, &to_rows, error));
         } else {
-            TF_TRY(device->ops->copy(device, field + own.first, gravity->batch, own.count * sizeof *field,
-                                     error));
+            TF_TRY(tf_copy(device, field + own.first, gravity->batch, own.count * sizeof *field, error));
         }
     }
     return TF_OK;

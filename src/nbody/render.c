@@ -186,7 +186,7 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
         projection->right[a] = rotation.rows[0][a] * projection->width / self->width_in_use;
         projection->up[a] = rotation.rows[1][a] * projection->width / self->width_in_use;
     }
-    TF_TRY(device->ops->fill(device, projection->pixels, 0, bytes, error));
+    TF_TRY(tf_fill(device, projection->pixels, 0, bytes, error));
     for (size_t k = 0; k < count; k++) {
         projection->sample = samples[k];
         TF_TRY(tf_kernels_of(device)->project(device, projection, error));

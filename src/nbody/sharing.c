@@ -99,7 +99,7 @@ tf_status tf_sharing_arrange(tf_run *run, tf_error *error)
         return TF_OK;
     const bool ends_step = run->clock.tick == 0 && tf_clock_has_moved(&run->clock);
     const int64_t before = run->team->bytes_received;
-    TF_TRY(run->device->ops->switch_timer(run->device, self->timer, error));
+    TF_TRY(tf_switch_timer(run->device, self->timer, error));
     if (ends_step && tf_domain_is_cut(&self->domain))
         TF_TRY(close_step(self, run, error));
     TF_TRY(migrate(self, run, error));

@@ -98,14 +98,14 @@ static tf_status go_to_deepest(tf_surveyor *s, tf_structure *found, tf_error *er
     tf_device *device = s->arena->device;
     const tf_depth_search search = {s->census.motion, s->deepest};
     tf_tally deepest = 0;
-    TF_TRY(device->ops->fill(device, s->deepest, 0, sizeof deepest, error));
+    TF_TRY(tf_fill(device, s->deepest, 0, sizeof deepest, error));
     TF_TRY(tf_kernels_of(device)->find_deepest(device, &search, error));
-    TF_TRY(device->ops->download(device, &deepest, s->deepest, sizeof deepest, error));
+    TF_TRY(tf_download(device, &deepest, s->deepest, sizeof deepest, error));
     int64_t finder =
         search.motion.count > 0 ? (int64_t)(deepest >> 32) * TF_MAX_RANKS + tf_rank(device->team) : -1;
     if (search.motion.count > 0)
-        TF_TRY(device->ops->download(device, found->centre, search.motion.bodies[(uint32_t)deepest].position,
-                                     sizeof found->centre, error));
+        TF_TRY(tf_download(device, found->centre, search.motion.bodies[(uint32_t)deepest].position,
+                           sizeof found->centre, error));
     TF_TRY(tf_team_reduce(device->team, TF_MOST, &finder, 1, error));
     return tf_team_broadcast(device->team, (int)(finder % TF_MAX_RANKS), found->centre, sizeof found->centre,
                              error);

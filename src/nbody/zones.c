@@ -86,8 +86,7 @@ tf_status tf_draw_zones(tf_zoning *zoning, tf_device *device, const tf_walk *wal
     uint32_t regions = walk->targets.regions + 1;
     TF_TRY(
         tf_sharing_of(device)->survey_regions(device, &(tf_region_survey){*walk, zoning->surveyed}, error));
-    TF_TRY(device->ops->download(device, zoning->regions, zoning->surveyed, regions * sizeof *zoning->regions,
-                                 error));
+    TF_TRY(tf_download(device, zoning->regions, zoning->surveyed, regions * sizeof *zoning->regions, error));
     regions -= zoning->regions[regions - 1].box.low[0] > zoning->regions[regions - 1].box.high[0];
     for (uint32_t k = 0; k < regions; k++)
         zoning->keys[k] = key_of(&zoning->regions[k], &territory->grid);

@@ -53,7 +53,7 @@ static tf_status take_means(tf_device *device, const tf_bog_census *census, doub
 {
     double parts[TF_BOG_PARTS][TF_BOG_SUMS];
     TF_TRY(tf_bog_kernels_of(device)->sum_cells(device, census, error));
-    TF_TRY(device->ops->download(device, parts, census->parts, sizeof parts, error));
+    TF_TRY(tf_download(device, parts, census->parts, sizeof parts, error));
     for (int k = 0; k < TF_BOG_SUMS; k++) {
         means[k] = 0;
         for (int part = 0; part < TF_BOG_PARTS; part++)
@@ -68,8 +68,8 @@ static tf_status fetch_corner(const diagnose *self, tf_device *device, const tf_
     const tf_coarsening corner = {
         *grid, TF_BIOMASS, 1, (uint32_t)self->window.width, (uint32_t)self->window.height, self->corner};
     TF_TRY(tf_bog_kernels_of(device)->coarsen(device, &corner, error));
-    return device->ops->download(device, self->values, self->corner,
-                                 self->window.width * self->window.height * sizeof *self->values, error);
+    return tf_download(device, self->values, self->corner,
+                       self->window.width * self->window.height * sizeof *self->values, error);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)

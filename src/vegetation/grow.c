@@ -30,7 +30,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                             error, "%s.unstressed_head (%g) must be above wilting_head (%g)",
                             stage->section.name, bog->unstressed_head, bog->wilting_head);
     const size_t bytes = TF_BOG_FIELDS * tf_field_bytes(&((const tf_vegetation *)run->state)->grid);
-    tf_arena_declare(&run->arena, (tf_arena_field){"spare grid", TF_DERIVED, bytes, .pointer = &self->spare});
+    TF_DECLARE_BYTES(&run->arena, "spare grid", TF_DERIVED, self->spare, bytes);
     TF_DECLARE(&run->arena, "extremes", TF_SCRATCH, self->extremes, TF_EXTREMES);
     TF_KEEP(run, "grow", "rate", self->rate);
     return TF_OK;
@@ -90,9 +90,9 @@ static tf_status try_step(grow *self, tf_run *run, tf_growth *growth, tf_error *
     float most[TF_EXTREMES];
     run->stride = choose_stride(self, run);
     growth->dt = run->clock.dt * ((double)run->stride / TF_TICKS);
-    TF_TRY(device->ops->fill(device, self->extremes, 0, sizeof most, error));
+    TF_TRY(tf_fill(device, self->extremes, 0, sizeof most, error));
     TF_TRY((growth->from.is_float32 ? kernels->grow32 : kernels->grow64)(device, growth, error));
-    TF_TRY(device->ops->download(device, most, self->extremes, sizeof most, error));
+    TF_TRY(tf_download(device, most, self->extremes, sizeof most, error));
     return judge_state(self, run, &growth->bog, most, error);
 }
 

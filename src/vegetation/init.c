@@ -154,8 +154,7 @@ static tf_status load_fields(const tf_stage *stage, const tf_run *run, double *v
         TF_TRY(make_field(self, field, values, error));
         TF_TRY(tf_at(pack_field(grid, field, values, error),
                      self->file ? (tf_place){self->file} : stage->section.place, error));
-        TF_TRY(run->device->ops->upload(run->device, (char *)grid->values + (size_t)field * bytes, values,
-                                        bytes, error));
+        TF_TRY(tf_upload(run->device, (char *)grid->values + (size_t)field * bytes, values, bytes, error));
     }
     return TF_OK;
 }

@@ -24,8 +24,8 @@ static void move_and_refresh(scene *s, tf_random *random)
         for (int a = 0; a < 3; a++)
             s->bodies[row].position[a] += share * (other->position[a] - s->bodies[row].position[a]);
     }
-    assert_ok(device_under_test->ops->upload(device_under_test, s->device_bodies, s->bodies,
-                                             s->count * sizeof *s->bodies, &error));
+    assert_ok(
+        tf_upload(device_under_test, s->device_bodies, s->bodies, s->count * sizeof *s->bodies, &error));
     assert_ok(tf_octree_refresh(&s->octree, device_under_test, &error));
 }
 

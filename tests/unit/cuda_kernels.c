@@ -21,7 +21,7 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
     TF_DECLARE(&arena, "field", TF_DERIVED, walk.field, COUNT);
     TF_DECLARE(&arena, "view", TF_SCRATCH, view, 1);
     assert_ok(tf_arena_allocate(&arena, device, &error));
-    assert_ok(device->ops->fill(device, arena.memory, 0, tf_arena_bytes(&arena), &error));
+    assert_ok(tf_fill(device, arena.memory, 0, tf_arena_bytes(&arena), &error));
     motion.field = walk.field;
 
     /* The probe writes the field, the product's kick reads it, and the product's gather moves the result. */

@@ -197,9 +197,8 @@ static void walk_onto(const scene *sources, scene *onto, tf_targets targets)
                           .regions = onto->gravity.regions,
                           .doubtful_rows = onto->gravity.rows,
                           .report = onto->gravity.report};
-    assert_ok(device_under_test->ops->fill(device_under_test, walk.field, 0, onto->count * sizeof(tf_field),
-                                           &error));
-    assert_ok(device_under_test->ops->fill(device_under_test, walk.report, 0, sizeof *walk.report, &error));
+    assert_ok(tf_fill(device_under_test, walk.field, 0, onto->count * sizeof(tf_field), &error));
+    assert_ok(tf_fill(device_under_test, walk.report, 0, sizeof *walk.report, &error));
     assert_ok(tf_kernels_of(device_under_test)->walk_regions(device_under_test, &walk, &error));
     assert_ok(tf_kernels_of(device_under_test)->walk_groups(device_under_test, &walk, &error));
     free(onto->field);

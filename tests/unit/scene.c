@@ -100,8 +100,8 @@ void scene_load(scene *s)
         ids[row] = row + 1;
         tree->mass_unit += s->bodies[row].mass;
     }
-    assert_ok(device->ops->upload(device, s->device_ids, ids, s->count * sizeof *ids, &error));
-    assert_ok(device->ops->upload(device, s->device_bodies, s->bodies, s->count * sizeof *s->bodies, &error));
+    assert_ok(tf_upload(device, s->device_ids, ids, s->count * sizeof *ids, &error));
+    assert_ok(tf_upload(device, s->device_bodies, s->bodies, s->count * sizeof *s->bodies, &error));
     free(ids);
     s->gravity.device = device;
     s->gravity.law = s->law;
@@ -113,8 +113,8 @@ void scene_load(scene *s)
 
 static void fetch_field(scene *s)
 {
-    assert_ok(device_under_test->ops->download(device_under_test, s->field, s->gravity.field,
-                                               s->count * sizeof *s->field, &error));
+    assert_ok(
+        tf_download(device_under_test, s->field, s->gravity.field, s->count * sizeof *s->field, &error));
 }
 
 void scene_solve_exactly(scene *s)
@@ -141,7 +141,7 @@ void scene_solve_by(scene *s, tf_opening opening)
 void *fetch(const void *from, size_t bytes)
 {
     void *copy = zeros(bytes, 1);
-    assert_ok(device_under_test->ops->download(device_under_test, copy, from, bytes, &error));
+    assert_ok(tf_download(device_under_test, copy, from, bytes, &error));
     return copy;
 }
 
@@ -149,7 +149,7 @@ void *place(const void *from, size_t bytes)
 {
     void *memory = NULL;
     assert_ok(device_under_test->ops->allocate(device_under_test, bytes, &memory, &error));
-    assert_ok(device_under_test->ops->upload(device_under_test, memory, from, bytes, &error));
+    assert_ok(tf_upload(device_under_test, memory, from, bytes, &error));
     return memory;
 }
 

@@ -84,11 +84,10 @@ static tf_parcel pick_for(delivery *d, const tf_walk *walk, const tf_outline *se
                               .picks = d->picking.picks,
                               .at_depth = place(at_depth, sizeof at_depth),
                               .parcels = place(&(tf_parcel){sender->roots}, sizeof(tf_parcel))};
-    assert_ok(device->ops->upload(device, d->picking.picks, &(tf_pick){.first = TF_NO_CELL}, sizeof(tf_pick),
-                                  &error));
+    assert_ok(tf_upload(device, d->picking.picks, &(tf_pick){.first = TF_NO_CELL}, sizeof(tf_pick), &error));
     assert_ok(tf_sharing_of(device)->pick(device, &d->picking, &error));
     tf_parcel parcel = {0};
-    assert_ok(device->ops->download(device, &parcel, d->picking.parcels, sizeof parcel, &error));
+    assert_ok(tf_download(device, &parcel, d->picking.parcels, sizeof parcel, &error));
     discard(zones);
     discard(d->picking.at_depth);
     discard(d->picking.parcels);
@@ -121,9 +120,9 @@ static tf_parcel deliver(delivery *d, const scene *s, tf_walk *walk)
     const tf_body poison = {{NAN, NAN, NAN}, 1};
     assert_int_equal(JOINTS, tf_room_for_joints(2));
     tf_graft(outlines, (size_t[]){0, parcel.cells, parcel.cells}, 2, joints, &walk->sources);
-    assert_ok(device->ops->upload(device, d->packing.cells, joints, sizeof joints, &error));
-    assert_ok(device->ops->upload(device, d->packing.bodies, (tf_body[]){poison, poison, poison},
-                                  TF_POISON_BODIES * sizeof poison, &error));
+    assert_ok(tf_upload(device, d->packing.cells, joints, sizeof joints, &error));
+    assert_ok(tf_upload(device, d->packing.bodies, (tf_body[]){poison, poison, poison},
+                        TF_POISON_BODIES * sizeof poison, &error));
     walk->sources.cells = d->packing.cells;
     walk->sources.bodies = d->packing.bodies;
     return parcel;
@@ -159,7 +158,7 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
         walk.sources.point_length = 1e-3;
         delivery d = {0};
         assert_at_most(deliver(&d, sender, &walk).bodies, sender->count * (seed < 4 ? 0.8 : 0.2));
-        assert_ok(device->ops->fill(device, g->report, 0, sizeof *g->report, &error));
+        assert_ok(tf_fill(device, g->report, 0, sizeof *g->report, &error));
         assert_ok(tf_kernels_of(device)->walk_regions(device, &walk, &error));
         assert_ok(tf_kernels_of(device)->walk_groups(device, &walk, &error));
         tf_field *found = fetch(g->field, receiver->count * sizeof *found);

@@ -170,8 +170,8 @@ static void a_position_that_is_not_finite_is_an_error(void **state)
         scene *s = scene_new(100, 0);
         scene_draw_cube(s, 1);
         scene_load(s);
-        assert_ok(device_under_test->ops->upload(device_under_test, &s->device_bodies[40].position[k],
-                                                 &bad[k], sizeof bad[k], &error));
+        assert_ok(
+            tf_upload(device_under_test, &s->device_bodies[40].position[k], &bad[k], sizeof bad[k], &error));
         assert_fails(tf_octree_build(&s->octree, &s->arena, &error), TF_FAILED, "positions");
         scene_free(s);
     }
