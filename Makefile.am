@@ -147,6 +147,8 @@ libtreefall_a_SOURCES = \
 	src/nbody/analyse.c \
 	src/nbody/assembly.c \
 	src/nbody/assembly.h \
+	src/nbody/backgrounds.c \
+	src/nbody/backgrounds.h \
 	src/nbody/bench.c \
 	src/nbody/bench.h \
 	src/nbody/census.c \
@@ -168,8 +170,6 @@ libtreefall_a_SOURCES = \
 	src/nbody/graft.h \
 	src/nbody/gravity.c \
 	src/nbody/gravity.h \
-	src/nbody/hosts.c \
-	src/nbody/hosts.h \
 	src/nbody/init.c \
 	src/nbody/init.h \
 	src/nbody/init_file.c \

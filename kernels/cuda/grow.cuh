@@ -10,7 +10,7 @@
 namespace
 {
 
-constexpr uint32_t COLUMNS = 128, MOST_ROWS = 32, ROWS_AHEAD = 4;
+constexpr uint32_t COLUMNS = 128, MAX_ROWS = 32, ROWS_AHEAD = 4;
 
 __device__ void raise(uint32_t *extreme, uint32_t own)
 {
@@ -68,7 +68,7 @@ tf_status launch_growth(tf_device *device, const tf_growth *growth, tf_error *er
 {
     const tf_grid &grid = growth->from;
     const size_t per_thread = size_t{grid.nx} * grid.ny / (size_t{8192} * tf_cuda(device)->multiprocessors);
-    const auto rows = static_cast<uint32_t>(TF_MIN(TF_MAX(per_thread, 1), MOST_ROWS));
+    const auto rows = static_cast<uint32_t>(TF_MIN(TF_MAX(per_thread, 1), MAX_ROWS));
     grow<<<tf_blocks_for(grid.nx, COLUMNS) * tf_blocks_for(grid.ny, rows), COLUMNS, 0, tf_stream(device)>>>(
         static_cast<const tf_scalar *>(grid.values), static_cast<tf_scalar *>(growth->to), grid.nx, grid.ny,
         rows, tf_bog_terms_of(growth), growth->extremes);

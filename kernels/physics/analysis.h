@@ -36,9 +36,9 @@ TF_INLINE void tf_add_to_totals(tf_totals *totals, const tf_census *census, size
     if (motion->external) {
         const tf_field external = motion->external[row];
         totals->sum[TF_TOTAL_EXTERNAL_POTENTIAL] += mass * external.potential;
-        double from_host[3];
-        tf_offset_from(census->host_centre, &body, from_host);
-        totals->sum[TF_TOTAL_EXTERNAL_VIRIAL] += mass * tf_inner(from_host, external.acceleration);
+        double offset[3];
+        tf_offset_from(census->background_centre, &body, offset);
+        totals->sum[TF_TOTAL_EXTERNAL_VIRIAL] += mass * tf_inner(offset, external.acceleration);
     }
     TF_UNROLL
     for (int a = 0; a < 3; a++) {

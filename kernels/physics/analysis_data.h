@@ -43,8 +43,8 @@ typedef struct tf_census {
     tf_motion motion;
     tf_weight weight;
     double centre[3], radius;
-    tf_totals *parts;      /* TF_TOTAL_PARTS */
-    double host_centre[3]; /* for the external virial */
+    tf_totals *parts;            /* TF_TOTAL_PARTS */
+    double background_centre[3]; /* for the external virial */
 } tf_census;
 
 /* Histograms sum integers, whose order does not matter. The weights of all bodies add up to this many. */

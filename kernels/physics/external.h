@@ -23,16 +23,16 @@ typedef struct tf_potential {
 enum { TF_MAX_TERMS = 4 };
 
 /* What one stage adds at one moment. */
-typedef struct tf_host {
+typedef struct tf_background {
     int count;
     tf_potential terms[TF_MAX_TERMS];
     double centre[3];
-} tf_host;
+} tf_background;
 
 /* Sets, or adds to, motion.external of the active bodies. */
 typedef struct tf_imposition {
     tf_motion motion;
-    tf_host host;
+    tf_background background;
     bool is_first;
     uint32_t *first_broken; /* is lowered to any row whose field is not finite */
 } tf_imposition;
@@ -128,12 +128,12 @@ TF_INLINE tf_well tf_well_of(const tf_potential *term, const double x[3])
     return tf_power_law_well(GM, radius, term->shape, r);
 }
 
-TF_INLINE void tf_add_host(tf_field *field, const tf_host *host, const double position[3])
+TF_INLINE void tf_add_background(tf_field *field, const tf_background *background, const double position[3])
 {
-    const double x[3] = {position[0] - host->centre[0], position[1] - host->centre[1],
-                         position[2] - host->centre[2]};
-    for (int k = 0; k < host->count; k++) {
-        const tf_well well = tf_well_of(&host->terms[k], x);
+    const double x[3] = {position[0] - background->centre[0], position[1] - background->centre[1],
+                         position[2] - background->centre[2]};
+    for (int k = 0; k < background->count; k++) {
+        const tf_well well = tf_well_of(&background->terms[k], x);
         field->potential += well.potential;
         field->acceleration[0] -= well.pull * x[0];
         field->acceleration[1] -= well.pull * x[1];
@@ -149,7 +149,7 @@ TF_INLINE bool tf_impose(const tf_imposition *imposition, size_t row)
         return true;
     const tf_field none = {{0, 0, 0}, 0};
     tf_field field = imposition->is_first ? none : motion->external[row];
-    tf_add_host(&field, &imposition->host, motion->bodies[row].position);
+    tf_add_background(&field, &imposition->background, motion->bodies[row].position);
     motion->external[row] = field;
     return isfinite(field.potential + field.acceleration[0] + field.acceleration[1] + field.acceleration[2]);
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXACT_DIGITS = 19, EXACT_POWERS = 28, KEPT_DIGITS = 780, MOST_EXPONENT = 100000000 };
+enum { EXACT_DIGITS = 19, EXACT_POWERS = 28, KEPT_DIGITS = 780, MAX_EXPONENT = 100000000 };
 
 static bool is_digit(const char *at, const char *end)
 {
@@ -42,7 +42,7 @@ static const char *read_exponent(const char *at, const char *end, bool has_fract
                *after = digits;
     long size = 0;
     for (; is_digit(after, end); after++)
-        size = size < MOST_EXPONENT ? 10 * size + (*after - '0') : size;
+        size = size < MAX_EXPONENT ? 10 * size + (*after - '0') : size;
     if (after == digits || !(has_letter || (has_fraction && after - digits == 3 && *digits != '0')))
         return at;
     *exponent = *sign == '-' ? -size : size;

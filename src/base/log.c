@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void tf_say(const tf_log *log, tf_level level, const char *format, ...)
+void tf_say(const tf_log *log, tf_severity severity, const char *format, ...)
 {
     char message[sizeof(tf_error)];
     va_list values;
@@ -11,5 +11,5 @@ void tf_say(const tf_log *log, tf_level level, const char *format, ...)
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
     if (log->say)
-        log->say(log->context, level, message);
+        log->say(log->context, severity, message);
 }

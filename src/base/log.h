@@ -4,13 +4,13 @@
 
 #include "src/base/error.h"
 
-typedef enum tf_level { TF_NOTE, TF_WARNING } tf_level;
+typedef enum tf_severity { TF_NOTE, TF_WARNING } tf_severity;
 
 typedef struct tf_log {
-    void (*say)(void *context, tf_level level, const char *message);
+    void (*say)(void *context, tf_severity severity, const char *message);
     void *context;
 } tf_log;
 
-void tf_say(const tf_log *log, tf_level level, const char *format, ...) TF_PRINTF(3, 4);
+void tf_say(const tf_log *log, tf_severity severity, const char *format, ...) TF_PRINTF(3, 4);
 
 #endif

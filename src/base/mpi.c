@@ -122,8 +122,7 @@ void tf_start_mpi(tf_team *team)
         getenv("TREEFALL_CUDA_AWARE") ? is_set("TREEFALL_CUDA_AWARE") : is_cuda_aware();
 
     /* Without its requests a rank can take no part, not even in an orderly end. */
-    connection *self =
-        malloc(sizeof *self + (size_t)team->size * 2 * TF_MOST_TRANSFERS * sizeof(MPI_Request));
+    connection *self = malloc(sizeof *self + (size_t)team->size * 2 * TF_MAX_TRANSFERS * sizeof(MPI_Request));
     if (self)
         *self = (connection){{reduce, broadcast, gather, swap, send_rows, wait_for_rows, close_connection}};
     else

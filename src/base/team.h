@@ -77,8 +77,8 @@ void tf_route_close(tf_route *route);
 /* Sets `in` from every rank's `out`. */
 TF_STATUS tf_team_agree_on(tf_team *team, tf_route *route, tf_error *error);
 
-/* Starts sending all rows but those that a rank keeps. Up to TF_MOST_TRANSFERS end with one tf_team_wait. */
-enum { TF_MOST_TRANSFERS = 2 };
+/* Starts sending all rows but those that a rank keeps. Up to TF_MAX_TRANSFERS end with one tf_team_wait. */
+enum { TF_MAX_TRANSFERS = 2 };
 TF_STATUS tf_team_send(tf_team *team, const tf_route *route, size_t row_bytes, const void *from, void *to,
                        tf_error *error);
 void tf_team_wait(tf_team *team);

@@ -16,13 +16,13 @@ void tf_console_clear(tf_console *console)
     console->shows_bar = false;
 }
 
-static void say(void *context, tf_level level, const char *message)
+static void say(void *context, tf_severity severity, const char *message)
 {
     tf_console *console = context;
-    if (level == TF_NOTE ? console->is_quiet : console->is_silent)
+    if (severity == TF_NOTE ? console->is_quiet : console->is_silent)
         return;
     tf_console_clear(console);
-    fprintf(stderr, "%s%s\n", level == TF_WARNING ? "warning: " : "", message);
+    fprintf(stderr, "%s%s\n", severity == TF_WARNING ? "warning: " : "", message);
 }
 
 tf_log tf_console_open(tf_console *console, bool quiet)

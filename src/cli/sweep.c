@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MOST_CASES = 1000 }; /* Slurm's default limit on an array */
+enum { MAX_CASES = 1000 }; /* Slurm's default limit on an array */
 
 /* Up to the next comma outside brackets and quotation marks. */
 static size_t value_length(const char *value)
@@ -30,7 +30,7 @@ static const char *value_of(const char *sweep, size_t index)
 static size_t count_values(const char *sweep)
 {
     size_t count = 1;
-    while (count <= MOST_CASES && value_of(sweep, count))
+    while (count <= MAX_CASES && value_of(sweep, count))
         count++;
     return count;
 }
@@ -45,8 +45,8 @@ tf_status tf_count_cases(const char *const *sweeps, size_t *count, tf_error *err
             if (strncmp(*earlier, *sweep, strcspn(*sweep, "=") + 1) == 0)
                 return TF_REFUSE(error, "--sweep %s: that key is swept twice", *sweep);
         *count *= count_values(*sweep);
-        if (*count > MOST_CASES)
-            return TF_REFUSE(error, "--sweep: an array may have at most %d runs", MOST_CASES);
+        if (*count > MAX_CASES)
+            return TF_REFUSE(error, "--sweep: an array may have at most %d runs", MAX_CASES);
     }
     return TF_OK;
 }

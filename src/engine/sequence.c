@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_FILES = 1000000 };
+enum { MAX_FILES = 1000000 };
 
 tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run *run, tf_error *error)
 {
@@ -25,10 +25,10 @@ tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run 
     const int64_t coming = tf_clock_outputs(&run->clock, sequence->every);
     TF_KEEP(run, stage->owner.text, sequence->counted, sequence->count);
     const int64_t most = sequence->count + coming;
-    if (most > MOST_FILES)
+    if (most > MAX_FILES)
         return TF_REFUSE_AT(tf_place_of(&stage->section, "every"), error,
                             "%s.every calls for %" PRId64 " %s, and the limit is %d", stage->section.name,
-                            most, sequence->counted, MOST_FILES);
+                            most, sequence->counted, MAX_FILES);
     tf_run_list(run, sequence->counted, stage->series_name, (double)most);
     run->host_bytes += sequence->staging_bytes;
     run->disk_bytes += (double)coming * (double)sequence->file_bytes;

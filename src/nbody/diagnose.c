@@ -24,7 +24,7 @@ static void name_columns(tf_text *header, const tf_nbody *nbody)
     tf_text_add(header,
                 "time,kinetic,potential,total,energy_error,virial_ratio,momentum_x,momentum_y,momentum_z,"
                 "angular_momentum_x,angular_momentum_y,angular_momentum_z,centre_x,centre_y,centre_z");
-    if (nbody->host_count > 0)
+    if (nbody->background_count > 0)
         tf_text_add(header, ",self_potential,external_potential");
     for (int level = 0; tf_has_levels(&nbody->levels) && level < nbody->levels.count; level++)
         tf_text_add(header, ",level_%d", level);
@@ -55,8 +55,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 static void warn_of_energy(diagnose *self, const tf_run *run, double change, double scale)
 {
     const tf_nbody *nbody = run->state;
-    for (size_t k = 0; k < nbody->host_count; k++)
-        if (nbody->hosts[k]->centre.rows > 1)
+    for (size_t k = 0; k < nbody->background_count; k++)
+        if (nbody->backgrounds[k]->centre.rows > 1)
             return;
     if (self->has_warned || fabs(change) <= 0.02 * scale)
         return;
@@ -92,7 +92,7 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     size_t count = 6;
     for (int k = TF_TOTAL_MOMENTUM; k < TF_TOTALS; k++)
         row[count++] = k < TF_TOTAL_MASS_MOMENT ? sum[k] : sum[k] / sum[TF_TOTAL_MASS];
-    if (nbody->host_count > 0) {
+    if (nbody->background_count > 0) {
         row[count++] = own;
         row[count++] = external;
     }
@@ -114,8 +114,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     tf_census census = {tf_motion_of(run),
                         nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number((double)nbody->total),
                         .radius = INFINITY, .parts = self->parts};
-    if (nbody->host_count > 0)
-        tf_track_at(&nbody->hosts[0]->centre, tf_clock_time(&run->clock), census.host_centre);
+    if (nbody->background_count > 0)
+        tf_track_at(&nbody->backgrounds[0]->centre, tf_clock_time(&run->clock), census.background_centre);
     tf_totals totals;
     TF_TRY(tf_take_census(run->device, &census, &totals, error));
     return add_row(self, run, totals.sum, error);

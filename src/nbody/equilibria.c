@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/nbody/backgrounds.h"
 #include "src/nbody/disc.h"
-#include "src/nbody/hosts.h"
 #include "src/nbody/king.h"
 
 /* Hernquist's, or NFW's times exp(-(r / cut)^4). */

@@ -9,7 +9,7 @@ tf_status tf_essentials_declare(tf_essentials *self, uint32_t bodies, uint32_t m
     const size_t n = (size_t)ranks, guess = bodies / 16 + tf_room_for_joints(ranks);
     self->arena = arena;
     self->picking.room = (uint32_t)guess;
-    TF_DECLARE(arena, "zones", TF_SCRATCH, self->zones, n * TF_MOST_ZONES);
+    TF_DECLARE(arena, "zones", TF_SCRATCH, self->zones, n * TF_MAX_ZONES);
     TF_DECLARE(arena, "picks", TF_SCRATCH, self->picking.picks, guess);
     TF_DECLARE(arena, "picks by depth", TF_SCRATCH, self->picking.at_depth, 64);
     TF_DECLARE(arena, "parcels", TF_SCRATCH, self->picking.parcels, n);
@@ -19,7 +19,7 @@ tf_status tf_essentials_declare(tf_essentials *self, uint32_t bodies, uint32_t m
     TF_DECLARE(arena, "foreign cells", TF_SCRATCH, self->cells, guess);
     TF_DECLARE(arena, "foreign bodies", TF_SCRATCH, self->bodies, 2 * guess);
     self->outlines = malloc(n * sizeof *self->outlines);
-    self->all_zones = malloc(n * TF_MOST_ZONES * sizeof *self->all_zones);
+    self->all_zones = malloc(n * TF_MAX_ZONES * sizeof *self->all_zones);
     if (!self->outlines || !self->all_zones)
         return TF_OUT_OF_MEMORY(error);
     TF_TRY(tf_route_open(&self->cell_channel.route, ranks, error));

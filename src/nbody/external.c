@@ -8,7 +8,7 @@ typedef struct external {
     double mass, radius, concentration, height, speed, flattening, slope;
     tf_track centre;
 
-    tf_moving_host moving;
+    tf_moving_background moving;
     uint32_t *first_broken; /* scratch */
 } external;
 
@@ -71,16 +71,16 @@ static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
         return TF_REFUSE_AT(tf_place_of(&stage->section, "preset"), error,
                             "%s is in kpc and Msun, but N-body units have no scale: set units to galactic",
                             tf_preset_names[self->preset]);
-    self->moving.host =
-        is_preset ? tf_preset_host(self->preset, units) : (tf_host){1, {term_of(self, units->G)}};
+    self->moving.background =
+        is_preset ? tf_preset_background(self->preset, units) : (tf_background){1, {term_of(self, units->G)}};
     self->moving.centre = self->centre;
-    nbody->hosts[nbody->host_count++] = &self->moving;
+    nbody->backgrounds[nbody->background_count++] = &self->moving;
     return TF_OK;
 }
 
 static bool is_first(const external *self, const tf_run *run)
 {
-    return ((const tf_nbody *)run->state)->hosts[0] == &self->moving;
+    return ((const tf_nbody *)run->state)->backgrounds[0] == &self->moving;
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -104,7 +104,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     const external *self = stage->section.values;
     tf_device *device = run->device;
     const tf_imposition imposition = {tf_motion_of(run),
-                                      tf_host_at(&self->moving, tf_clock_time(&run->clock)),
+                                      tf_background_at(&self->moving, tf_clock_time(&run->clock)),
                                       is_first(self, run), self->first_broken};
     uint32_t row = 0;
     int64_t id = 0;

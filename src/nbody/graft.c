@@ -1,6 +1,6 @@
 #include "src/nbody/graft.h"
 
-enum { MOST_CHILDREN = 8 };
+enum { MAX_CHILDREN = 8 };
 
 typedef struct grafting {
     tf_cell *joints;
@@ -10,7 +10,7 @@ typedef struct grafting {
 /* A joint has no bounds, so every walk opens it. Returns how many a path down from it can hold. */
 static uint32_t join(grafting *g, uint32_t joint, const uint32_t *roots, uint32_t count)
 {
-    const uint32_t children = TF_MIN(count, MOST_CHILDREN), first = count > 1 ? g->count : roots[0];
+    const uint32_t children = TF_MIN(count, MAX_CHILDREN), first = count > 1 ? g->count : roots[0];
     g->joints[joint] =
         (tf_cell){.mass = 1, .radius = INFINITY, .first = first, .children = (uint16_t)children};
     if (count <= 1)

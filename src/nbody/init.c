@@ -113,7 +113,8 @@ static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, doub
     int64_t steps = (int64_t)whole_steps;
     for (int level = 1; level < nbody->levels.count && steps < enough_steps; level++)
         steps *= 2;
-    tf_follow_orbit(nbody->hosts, nbody->host_count, arrival, run->clock.start, steps, position, velocity);
+    tf_follow_orbit(nbody->backgrounds, nbody->background_count, arrival, run->clock.start, steps, position,
+                    velocity);
     if (!isfinite(tf_inner(position, position) + tf_inner(velocity, velocity)))
         return TF_REFUSE_AT(tf_place_of(&stage->section, "position"), error,
                             "this orbit meets the centre of an external field, where that is not finite");

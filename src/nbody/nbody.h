@@ -5,7 +5,7 @@
 #include "src/engine/run.h"
 #include "src/io/snapshot.h"
 #include "src/nbody/assembly.h"
-#include "src/nbody/hosts.h"
+#include "src/nbody/backgrounds.h"
 #include "src/nbody/levels.h"
 #include "src/nbody/octree.h"
 #include "src/nbody/sharing.h"
@@ -23,8 +23,8 @@ typedef struct tf_nbody {
     tf_gravity_law law;
     tf_by_type softening;
     bool has_self_gravity;
-    const tf_moving_host *hosts[TF_MAX_STAGES];
-    size_t host_count;
+    const tf_moving_background *backgrounds[TF_MAX_STAGES];
+    size_t background_count;
     tf_levels levels;
     double eta, step_length; /* of the rule for steps; the second is 0 where the softening serves */
 

@@ -39,8 +39,8 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_LEAF_BODIES + 1);
     TF_DECLARE_BYTES(arena, "tree workspace", TF_SCRATCH, tree->workspace, tree->workspace_bytes);
     if (octree->territory) {
-        TF_DECLARE(arena, "edge keys", TF_SCRATCH, octree->edge_keys, TF_MOST_EDGES);
-        TF_DECLARE(arena, "edges", TF_SCRATCH, octree->edges, TF_MOST_EDGES);
+        TF_DECLARE(arena, "edge keys", TF_SCRATCH, octree->edge_keys, TF_MAX_EDGES);
+        TF_DECLARE(arena, "edges", TF_SCRATCH, octree->edges, TF_MAX_EDGES);
     }
 }
 
@@ -59,7 +59,7 @@ static bool is_finite(const tf_box *box)
 static tf_status find_edges(const tf_octree *octree, tf_device *device, uint32_t *count, tf_error *error)
 {
     const tf_tree *tree = &octree->tree;
-    uint64_t keys[TF_MOST_EDGES];
+    uint64_t keys[TF_MAX_EDGES];
     *count = tf_list_edges(octree->territory, tree->species.count, keys);
     const tf_key_search search = {tree->keys, octree->edge_keys, tree->count, *count, octree->edges};
     TF_TRY(tf_upload(device, octree->edge_keys, keys, *count * sizeof *keys, error));

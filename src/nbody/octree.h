@@ -29,7 +29,7 @@ const tf_sharing_kernels *tf_sharing_of(const tf_device *device);
 
 static inline uint32_t tf_room_for_regions(uint32_t bodies, const tf_territory *territory)
 {
-    return tf_most_regions(bodies) + (territory ? TF_MOST_EDGES : 0);
+    return tf_most_regions(bodies) + (territory ? TF_MAX_EDGES : 0);
 }
 
 void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena);

@@ -151,9 +151,9 @@ static void judge_steps(const tf_run *run, const sample *taken)
         tf_field field = {{0}};
         if (nbody->has_self_gravity)
             add_own_pull(&field, taken, target, nbody->law.G);
-        for (size_t h = 0; h < nbody->host_count; h++) {
-            const tf_host host = tf_host_at(nbody->hosts[h], run->clock.start);
-            tf_add_host(&field, &host, target->body.position);
+        for (size_t h = 0; h < nbody->background_count; h++) {
+            const tf_background background = tf_background_at(nbody->backgrounds[h], run->clock.start);
+            tf_add_background(&field, &background, target->body.position);
         }
         const double excess = sqrt(tf_inner(field.acceleration, field.acceleration)) /
                               tf_bearable_acceleration(nbody, target->softening, shortest);

@@ -4,7 +4,7 @@
 
 static const double opening_angle = 0.6; /* potentials are then right to about 1e-4 */
 static const double shrinkage = 0.8, settled_loss = 1e-4;
-enum { MOST_SHRINKINGS = 100, MOST_UNBINDINGS = 100 };
+enum { MAX_SHRINKINGS = 100, MAX_UNBINDINGS = 100 };
 
 tf_status tf_surveyor_declare(tf_surveyor *surveyor, uint32_t most_bodies, int ranks,
                               const tf_territory *territory, tf_arena *arena, tf_error *error)
@@ -116,7 +116,7 @@ static tf_status go_to_deepest(tf_surveyor *s, tf_structure *found, tf_error *er
 static tf_status shrink(tf_surveyor *s, double radius, tf_structure *found, tf_error *error)
 {
     const double fewest = fmax(3 * sqrt(s->total), 32);
-    for (int round = 0; round < MOST_SHRINKINGS; round++) {
+    for (int round = 0; round < MAX_SHRINKINGS; round++) {
         tf_totals inside;
         TF_TRY(sum_within(s, found->centre, radius * pow(shrinkage, round), &inside, error));
         if (inside.sum[TF_TOTAL_BODIES] < (round > 0 ? fewest : 1))
@@ -132,7 +132,7 @@ static tf_status unbind(tf_surveyor *s, tf_structure *found, tf_error *error)
 {
     tf_device *device = s->arena->device;
     found->bound_mass = found->mass;
-    for (int round = 0; round < MOST_UNBINDINGS; round++) {
+    for (int round = 0; round < MAX_UNBINDINGS; round++) {
         const tf_unbinding unbinding = {s->census.motion,
                                         {found->velocity[0], found->velocity[1], found->velocity[2]}};
         const double before = found->bound_mass;

@@ -14,10 +14,10 @@ typedef struct tf_territory {
 /* Halving the grid again and again cuts a territory into at most two boxes of each size. A region stays
  * within one of them, so its targets do not surround the bodies of other ranks, all of which it would then
  * need. */
-enum { TF_MOST_BOXES = 2 * 3 * TF_KEY_LEVELS, TF_MOST_EDGES = TF_MAX_SPECIES * TF_MOST_BOXES };
+enum { TF_MAX_BOXES = 2 * 3 * TF_KEY_LEVELS, TF_MAX_EDGES = TF_MAX_SPECIES * TF_MAX_BOXES };
 
 /* Lists the first tree key of each box of each species, and returns their number. */
-static inline uint32_t tf_list_edges(const tf_territory *territory, int species, uint64_t keys[TF_MOST_EDGES])
+static inline uint32_t tf_list_edges(const tf_territory *territory, int species, uint64_t keys[TF_MAX_EDGES])
 {
     uint32_t count = 0;
     for (uint64_t s = 0; s < (uint64_t)species; s++)

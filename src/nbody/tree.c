@@ -3,7 +3,7 @@
 
 /* A refresh takes a third of the time of a build, or less. Cells spread with every pass, most of all those of
  * the bodies on the shortest steps, and a signal waits for the next build. */
-enum { MOST_REFRESHES = 32, BODIES_PER_ACTIVE = 8 };
+enum { MAX_REFRESHES = 32, BODIES_PER_ACTIVE = 8 };
 
 typedef struct tree {
     bool is_built;
@@ -31,7 +31,7 @@ static bool carries_over(const tf_stage *stage, const tf_run *run)
     const tree *self = stage->section.values;
     const tf_nbody *nbody = run->state;
     const int64_t tick = run->clock.tick, next = tick + tf_levels_stride(&nbody->levels);
-    return self->is_built && tick > 0 && self->refreshes < MOST_REFRESHES &&
+    return self->is_built && tick > 0 && self->refreshes < MAX_REFRESHES &&
            self->targets + nbody->total - tf_idle_at(&nbody->levels, next) < nbody->total / BODIES_PER_ACTIVE;
 }
 

@@ -86,7 +86,7 @@ static tf_status check_fields(const tf_stage *stage, const tf_nbody *nbody, tf_e
     const tf_place place = tf_place_of(&stage->section, "fields");
     if (fields & TF_WITH_SELF_POTENTIAL && !nbody->has_self_gravity)
         return TF_REFUSE_AT(place, error, "self_potential needs a force stage");
-    if (fields & TF_WITH_EXTERNAL_POTENTIAL && nbody->host_count == 0)
+    if (fields & TF_WITH_EXTERNAL_POTENTIAL && nbody->background_count == 0)
         return TF_REFUSE_AT(place, error, "external_potential needs an external stage");
     return TF_OK;
 }
@@ -101,7 +101,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         self->share_of_type[type] =
             (int64_t)tf_share((size_t)self->count_of_type[type], tf_rank(run->team), run->ranks).count;
     self->bodies = (size_t)tf_count_all(self->share_of_type);
-    const size_t sources = self->fields ? nbody->has_self_gravity + (nbody->host_count > 0) : 0;
+    const size_t sources = self->fields ? nbody->has_self_gravity + (nbody->background_count > 0) : 0;
     const size_t field_bytes = (sources == 2 ? 3 : sources) * sizeof(tf_field);
     self->snapshot = (tf_snapshot){
         .count = self->share_of_type,

@@ -17,7 +17,7 @@ tf_status tf_zoning_declare(tf_zoning *zoning, uint32_t most_regions, tf_arena *
     const size_t n = (size_t)most_regions + 1;
     TF_DECLARE(arena, "surveyed regions", TF_SCRATCH, zoning->surveyed, n);
     zoning->regions = malloc(n * sizeof *zoning->regions);
-    zoning->zones = calloc(2 * n + TF_MOST_ZONES, sizeof *zoning->zones);
+    zoning->zones = calloc(2 * n + TF_MAX_ZONES, sizeof *zoning->zones);
     zoning->keys = malloc(n * sizeof *zoning->keys);
     return zoning->regions && zoning->zones && zoning->keys ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
@@ -91,7 +91,7 @@ tf_status tf_draw_zones(tf_zoning *zoning, tf_device *device, const tf_walk *wal
     for (uint32_t k = 0; k < regions; k++)
         zoning->keys[k] = key_of(&zoning->regions[k], &territory->grid);
     limits most = {regions / USUAL_LEAVES + 1, 4, territory};
-    for (int attempt = 1; zoning->count == 0 || zoning->count > TF_MOST_ZONES; attempt++) {
+    for (int attempt = 1; zoning->count == 0 || zoning->count > TF_MAX_ZONES; attempt++) {
         zoning->count = 0;
         add_zone(zoning, &most, 0, regions);
         most = (limits){2 * most.regions, 4 * most.contrast, attempt < STRICT_ATTEMPTS ? territory : NULL};

@@ -4,7 +4,7 @@
 
 #include "src/nbody/octree.h"
 
-enum { TF_MOST_ZONES = 1024 };
+enum { TF_MAX_ZONES = 1024 };
 
 /* Starts as {0}. */
 typedef struct tf_zoning {

@@ -9,7 +9,7 @@ typedef struct diagnose {
 
     double *parts, *corner; /* scratch */
     double *values;         /* the host's copy of the corner */
-    tf_patch window;
+    tf_excerpt window;
     tf_series series;
 } diagnose;
 
@@ -40,11 +40,11 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     tf_run_add_series(run, "diagnose", &self->series);
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, interval(self, run));
     self->values = malloc(width * height * sizeof *self->values);
-    self->window = (tf_patch){width,
-                              height,
-                              {width == grid->nx, height == grid->ny},
-                              self->values,
-                              malloc(width * height * sizeof(double complex))};
+    self->window = (tf_excerpt){width,
+                                height,
+                                {width == grid->nx, height == grid->ny},
+                                self->values,
+                                malloc(width * height * sizeof(double complex))};
     return self->values && self->window.spectrum ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 

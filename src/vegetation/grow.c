@@ -7,7 +7,7 @@
 
 /* A divided step stays this far below the limit, so that the next one seldom has to be taken twice. */
 static const double margin = 0.9;
-enum { MOST_SUBSTEPS = 1 << 20 };
+enum { MAX_SUBSTEPS = 1 << 20 };
 
 typedef struct grow {
     tf_bog_options options; /* first, since the table describes it */
@@ -29,7 +29,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                                                              : "unstressed_head"),
                             error, "%s.unstressed_head (%g) must be above wilting_head (%g)",
                             stage->section.name, bog->unstressed_head, bog->wilting_head);
-    const size_t bytes = TF_BOG_FIELDS * tf_field_bytes(&((const tf_vegetation *)run->state)->grid);
+    const size_t bytes = TF_BOG_FIELDS * tf_plane_bytes(&((const tf_vegetation *)run->state)->grid);
     TF_DECLARE_BYTES(&run->arena, "spare grid", TF_DERIVED, self->spare, bytes);
     TF_DECLARE(&run->arena, "extremes", TF_SCRATCH, self->extremes, TF_EXTREMES);
     TF_KEEP(run, "grow", "rate", self->rate);
@@ -67,7 +67,7 @@ static tf_status judge_state(grow *self, const tf_run *run, const tf_bog *bog, c
                time, bog->slope * bog->cell_size, least_head);
     }
     self->rate = fastest_rate(bog, most);
-    if (run->clock.dt * self->rate <= MOST_SUBSTEPS)
+    if (run->clock.dt * self->rate <= MAX_SUBSTEPS)
         return TF_OK;
     return TF_FAIL(error,
                    "at time %.9g: the stable step is %.3g years, under a millionth of time.step. The head "

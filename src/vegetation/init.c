@@ -149,7 +149,7 @@ static tf_status load_fields(const tf_stage *stage, const tf_run *run, double *v
 {
     const init *self = stage->section.values;
     const tf_grid *grid = &((const tf_vegetation *)run->state)->grid;
-    const size_t bytes = tf_field_bytes(grid);
+    const size_t bytes = tf_plane_bytes(grid);
     for (int field = 0; field < TF_BOG_FIELDS; field++) {
         TF_TRY(make_field(self, field, values, error));
         TF_TRY(tf_at(pack_field(grid, field, values, error),

@@ -55,20 +55,20 @@ static double frequency(size_t wave, size_t length)
     return (double)(2 * wave < length ? wave : length - wave) / (double)length;
 }
 
-double tf_mean_wavelength(const tf_patch *patch)
+double tf_mean_wavelength(const tf_excerpt *excerpt)
 {
-    const size_t width = patch->width, height = patch->height, count = width * height;
+    const size_t width = excerpt->width, height = excerpt->height, count = width * height;
     double mean = 0, power = 0, moment = 0;
     for (size_t k = 0; k < count; k++)
-        mean += (patch->values[k] - patch->values[0]) / (double)count;
-    mean += patch->values[0];
+        mean += (excerpt->values[k] - excerpt->values[0]) / (double)count;
+    mean += excerpt->values[0];
     for (size_t k = 0; k < count; k++)
-        patch->spectrum[k] = (patch->values[k] - mean) * taper(k % width, width, patch->is_whole[0]) *
-                             taper(k / width, height, patch->is_whole[1]);
-    transform_lines(patch->spectrum, height, width, width, 1);
-    transform_lines(patch->spectrum, width, 1, height, width);
+        excerpt->spectrum[k] = (excerpt->values[k] - mean) * taper(k % width, width, excerpt->is_whole[0]) *
+                               taper(k / width, height, excerpt->is_whole[1]);
+    transform_lines(excerpt->spectrum, height, width, width, 1);
+    transform_lines(excerpt->spectrum, width, 1, height, width);
     for (size_t k = 1; k < count; k++) {
-        const double own = creal(patch->spectrum[k] * conj(patch->spectrum[k]));
+        const double own = creal(excerpt->spectrum[k] * conj(excerpt->spectrum[k]));
         power += own;
         moment += own * hypot(frequency(k % width, width), frequency(k / width, height));
     }

@@ -16,7 +16,7 @@ const tf_map_field tf_bog_fields[] = {[TF_BIOMASS] = {"biomass", "g/m^2"},
                                       {0}};
 
 /* The kernels number columns, rows and blocks in 32 bits. */
-#define MOST_CELLS 1e11
+#define MAX_CELLS 1e11
 #define LONGEST_SIDE 1e8
 
 const tf_bog_kernels *tf_bog_kernels_of(const tf_device *device)
@@ -64,11 +64,11 @@ static tf_status plan(tf_run *run, tf_error *error)
     TF_KEEP(run, "model", "ny", self->ny);
     TF_KEEP(run, "model", "substeps", self->substeps);
     const double nx = (double)self->nx, ny = (double)self->ny;
-    if (nx * ny > MOST_CELLS || fmax(nx, ny) > LONGEST_SIDE)
+    if (nx * ny > MAX_CELLS || fmax(nx, ny) > LONGEST_SIDE)
         return TF_REFUSE(error,
                          "%s: the run is too large: it has %.0f by %.0f cells, and the limits are %.0e a "
                          "side and %.0e in all",
-                         run->pipeline->path, nx, ny, LONGEST_SIDE, MOST_CELLS);
+                         run->pipeline->path, nx, ny, LONGEST_SIDE, MAX_CELLS);
     tf_grid *grid = &self->grid;
     *grid = (tf_grid){(uint32_t)self->nx, (uint32_t)self->ny, self->options.precision == TF_FLOAT32_GRID};
     TF_DECLARE_STATE(&run->arena, "grid", grid->values, tf_grid_type(grid), (size_t)TF_BOG_FIELDS * grid->ny,

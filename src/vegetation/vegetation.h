@@ -43,7 +43,7 @@ static inline tf_type tf_grid_type(const tf_grid *grid)
 }
 
 /* Of one field. */
-static inline size_t tf_field_bytes(const tf_grid *grid)
+static inline size_t tf_plane_bytes(const tf_grid *grid)
 {
     return tf_grid_cells(grid) * tf_type_bytes(tf_grid_type(grid));
 }

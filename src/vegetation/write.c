@@ -77,7 +77,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     self->files = (tf_sequence){.names = tf_map_names,
                                 .counted = "maps",
                                 .every = self->every,
-                                .staging_bytes = TF_BOG_FIELDS * tf_field_bytes(grid),
+                                .staging_bytes = TF_BOG_FIELDS * tf_plane_bytes(grid),
                                 .file_bytes = least_bytes(self, form & IN_FLOAT32) + metadata_bytes,
                                 .write = write_files,
                                 .context = self,

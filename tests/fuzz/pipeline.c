@@ -7,7 +7,7 @@
 #include "src/vegetation/vegetation.h"
 #include "tests/fuzz/fuzz.h"
 
-static void say_nothing(void *context, tf_level level, const char *message)
+static void say_nothing(void *context, tf_severity level, const char *message)
 {
 }
 

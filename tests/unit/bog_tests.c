@@ -11,7 +11,7 @@ static tf_grid place_grid(uint32_t nx, uint32_t ny, bool is_float32, uint32_t sh
     static const double typical[TF_BOG_FIELDS] = {300, 0.3, 1};
     tf_grid grid = {nx, ny, is_float32};
     const size_t cells = tf_grid_cells(&grid);
-    void *values = malloc(TF_BOG_FIELDS * tf_field_bytes(&grid));
+    void *values = malloc(TF_BOG_FIELDS * tf_plane_bytes(&grid));
     require(values, "out of memory");
     for (size_t k = 0; k < TF_BOG_FIELDS * cells; k++) {
         tf_random random =
@@ -22,7 +22,7 @@ static tf_grid place_grid(uint32_t nx, uint32_t ny, bool is_float32, uint32_t sh
         else
             ((double *)values)[k] = value;
     }
-    grid.values = place(values, TF_BOG_FIELDS * tf_field_bytes(&grid));
+    grid.values = place(values, TF_BOG_FIELDS * tf_plane_bytes(&grid));
     free(values);
     return grid;
 }

@@ -1,5 +1,6 @@
-/* What is computed on the host alone: King's models, orbits in the presets, and the smoothing of pictures. */
-#include "src/nbody/hosts.h"
+/* What is computed on the background alone: King's models, orbits in the presets, and the smoothing of
+ * pictures. */
+#include "src/nbody/backgrounds.h"
 #include "src/nbody/king.h"
 #include "src/nbody/smoothing.h"
 #include "tests/unit/testing.h"
@@ -32,9 +33,9 @@ static void the_presets_have_their_circular_speeds(void **state)
     const tf_units units = tf_galactic_units();
     for (int preset = 0; preset < 2; preset++)
         for (size_t k = 0; k < TF_COUNT(radii); k++) {
-            const tf_host host = tf_preset_host(preset, &units);
+            const tf_background background = tf_preset_background(preset, &units);
             tf_field field = {{0}};
-            tf_add_host(&field, &host, (double[]){0, radii[k], 0});
+            tf_add_background(&field, &background, (double[]){0, radii[k], 0});
             assert_near(sqrt(-radii[k] * field.acceleration[1]), speeds[preset][k], 1e-4);
         }
 }

@@ -1,19 +1,18 @@
 /* The kernels of a run on several ranks, with one device in the part of both. */
 #include "tests/unit/scene.h"
 
-enum { MOST_ROWS = 3000 };
+enum { MAX_ROWS = 3000 };
 
 /* Each row holds its own place, so the result must be the places of those who stay or come, in order. */
 static void migrants_are_merged_in_order_of_place(void **state)
 {
     const tf_sharing_kernels *kernels = tf_sharing_of(device_under_test);
-    static uint64_t held[MOST_ROWS], gone[MOST_ROWS], come[MOST_ROWS], arrivals[MOST_ROWS],
-        expected[MOST_ROWS];
+    static uint64_t held[MAX_ROWS], gone[MAX_ROWS], come[MAX_ROWS], arrivals[MAX_ROWS], expected[MAX_ROWS];
     for (uint64_t seed = 0; seed < 40; seed++) {
         tf_random random = tf_random_stream(seed, 0);
         const double present = (double)(seed % 5) / 4, restless = pow(tf_random_uniform(&random), 3);
         uint32_t before = 0, after = 0, leaving = 0, arriving = 0;
-        for (uint64_t place = (uint64_t)1 << 40; place < ((uint64_t)1 << 40) + MOST_ROWS; place++) {
+        for (uint64_t place = (uint64_t)1 << 40; place < ((uint64_t)1 << 40) + MAX_ROWS; place++) {
             const bool was_here = tf_random_uniform(&random) < present,
                        moves = tf_random_uniform(&random) < restless;
             if (was_here)
@@ -48,10 +47,10 @@ static void the_boxes_of_a_territory_are_aligned_and_tile_it(void **state)
         const uint64_t a = tf_random_bits(&random) % TF_KEY_END >> seed % 61,
                        b = seed % 7 ? tf_random_bits(&random) % TF_KEY_END : TF_KEY_END;
         const tf_territory territory = {.low = TF_MIN(a, b), .end = TF_MAX(a, b)};
-        uint64_t keys[TF_MOST_EDGES + 1];
+        uint64_t keys[TF_MAX_EDGES + 1];
         const uint32_t count = tf_list_edges(&territory, 1, keys);
         keys[count] = territory.end;
-        assert_at_most(count, TF_MOST_BOXES);
+        assert_at_most(count, TF_MAX_BOXES);
         assert_int_equal(keys[0], territory.low);
         for (uint32_t k = 0; k < count; k++) {
             const uint64_t size = keys[k + 1] - keys[k];

@@ -1,28 +1,28 @@
 /* External potentials as the host sees them: the named models, their paths, and orbits in them. */
-#ifndef TF_NBODY_HOSTS_H
-#define TF_NBODY_HOSTS_H
+#ifndef TF_NBODY_BACKGROUNDS_H
+#define TF_NBODY_BACKGROUNDS_H
 
 #include "kernels/physics/external.h"
 #include "src/base/track.h"
 #include "src/base/units.h"
 
-typedef struct tf_moving_host {
-    tf_host host;
+typedef struct tf_moving_background {
+    tf_background background;
     tf_track centre;
-} tf_moving_host;
+} tf_moving_background;
 
-tf_host tf_host_at(const tf_moving_host *moving, double time);
+tf_background tf_background_at(const tf_moving_background *moving, double time);
 
 extern const char *const tf_preset_names[];
 
 /* The units must not be nominal. */
-tf_host tf_preset_host(int preset, const tf_units *units);
+tf_background tf_preset_background(int preset, const tf_units *units);
 
 /* ln(1 + x) - x / (1 + x): the mass within x scale radii of an NFW halo, over 4 pi rho_0 radius^3. */
 double tf_nfw_enclosed(double x);
 
 /* Moves a test body from time `from` to time `to`, which may be earlier, by so many leapfrog steps. */
-void tf_follow_orbit(const tf_moving_host *const *hosts, size_t count, double from, double to, int64_t steps,
-                     double position[3], double velocity[3]);
+void tf_follow_orbit(const tf_moving_background *const *backgrounds, size_t count, double from, double to,
+                     int64_t steps, double position[3], double velocity[3]);
 
 #endif

@@ -1,9 +1,9 @@
-#include "src/nbody/hosts.h"
+#include "src/nbody/backgrounds.h"
 
 const char *const tf_preset_names[] = {"MWPotential2014", "MilkyWayPotential", NULL};
 
 /* In Msun and kpc. The first is Bovy's (2015), as galpy has it, and the second is version 1 of gala's. */
-static const tf_host presets[] = {
+static const tf_background presets[] = {
     {3,
      {{TF_POWER_LAW_POTENTIAL, 4.5013654e9, 1.9, 1.8},
       {TF_DISC_POTENTIAL, 6.8193903e10, 3, 0.28},
@@ -15,17 +15,17 @@ static const tf_host presets[] = {
       {TF_NFW_POTENTIAL, 5.4e11, 15.62}}},
 };
 
-tf_host tf_preset_host(int preset, const tf_units *units)
+tf_background tf_preset_background(int preset, const tf_units *units)
 {
     const double kpc = 1e3 * TF_PARSEC_IN_CM / units->in_cgs[TF_LENGTH],
                  solar_mass = TF_SOLAR_MASS_IN_G / units->in_cgs[TF_MASS];
-    tf_host host = presets[preset];
-    for (tf_potential *term = host.terms; term < host.terms + host.count; term++) {
+    tf_background background = presets[preset];
+    for (tf_potential *term = background.terms; term < background.terms + background.count; term++) {
         term->strength *= units->G * solar_mass;
         term->radius *= kpc;
         term->shape *= term->kind == TF_DISC_POTENTIAL ? kpc : 1;
     }
-    return host;
+    return background;
 }
 
 double tf_nfw_enclosed(double x)
@@ -33,22 +33,22 @@ double tf_nfw_enclosed(double x)
     return log1p(x) - x / (1 + x);
 }
 
-tf_host tf_host_at(const tf_moving_host *moving, double time)
+tf_background tf_background_at(const tf_moving_background *moving, double time)
 {
-    tf_host host = moving->host;
-    tf_track_at(&moving->centre, time, host.centre);
-    return host;
+    tf_background background = moving->background;
+    tf_track_at(&moving->centre, time, background.centre);
+    return background;
 }
 
-void tf_follow_orbit(const tf_moving_host *const *hosts, size_t count, double from, double to, int64_t steps,
-                     double position[3], double velocity[3])
+void tf_follow_orbit(const tf_moving_background *const *backgrounds, size_t count, double from, double to,
+                     int64_t steps, double position[3], double velocity[3])
 {
     const double dt = (to - from) / (double)steps;
     for (int64_t step = 0; step <= steps && steps > 0; step++) {
         tf_field field = {{0}};
         for (size_t k = 0; k < count; k++) {
-            const tf_host host = tf_host_at(hosts[k], from + (double)step * dt);
-            tf_add_host(&field, &host, position);
+            const tf_background background = tf_background_at(backgrounds[k], from + (double)step * dt);
+            tf_add_background(&field, &background, position);
         }
         for (int a = 0; a < 3; a++) {
             velocity[a] += (step == 0 || step == steps ? dt / 2 : dt) * field.acceleration[a];
