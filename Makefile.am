@@ -21,9 +21,12 @@ treefall_SOURCES = \
 	src/cli/console.c \
 	src/cli/console.h \
 	src/cli/export.c \
+	src/cli/flags.c \
 	src/cli/info.c \
 	src/cli/info.h \
 	src/cli/info_bodies.c \
+	src/cli/job.c \
+	src/cli/job.h \
 	src/cli/main.c \
 	src/cli/man_page.c \
 	src/cli/reference.c \
@@ -77,8 +80,10 @@ libtreefall_a_SOURCES = \
 	src/io/gadget_hdf5.c \
 	src/io/h5.c \
 	src/io/h5.h \
+	src/io/h5_attributes.c \
 	src/io/h5_internal.h \
 	src/io/h5_read.c \
+	src/io/h5_verify.c \
 	src/io/h5_write.c \
 	src/io/json.c \
 	src/io/json.h \
@@ -122,7 +127,7 @@ libtreefall_a_SOURCES = \
 	src/engine/inputs.c \
 	src/engine/options.c \
 	src/engine/options.h \
-	src/engine/options_text.c \
+	src/engine/options_help.c \
 	src/engine/options_value.c \
 	src/engine/order.c \
 	src/engine/outputs.c \
@@ -130,6 +135,7 @@ libtreefall_a_SOURCES = \
 	src/engine/pipeline.c \
 	src/engine/pipeline.h \
 	src/engine/plan.c \
+	src/engine/resolved.c \
 	src/engine/resume.c \
 	src/engine/rows.c \
 	src/engine/rows.h \
@@ -138,6 +144,7 @@ libtreefall_a_SOURCES = \
 	src/engine/sequence.c \
 	src/engine/sequence.h \
 	src/engine/stage.h \
+	src/engine/stage_list.c \
 	src/engine/stop.c \
 	src/engine/stop.h \
 	src/engine/writer.c \
@@ -174,7 +181,9 @@ libtreefall_a_SOURCES = \
 	src/nbody/init.h \
 	src/nbody/init_file.c \
 	src/nbody/init_options.c \
+	src/nbody/init_profile.c \
 	src/nbody/integrate.c \
+	src/nbody/kernels.h \
 	src/nbody/king.c \
 	src/nbody/king.h \
 	src/nbody/levels.h \
@@ -197,10 +206,12 @@ libtreefall_a_SOURCES = \
 	src/nbody/smoothing.h \
 	src/nbody/sphere.c \
 	src/nbody/sphere.h \
+	src/nbody/stages.def \
 	src/nbody/structure.c \
 	src/nbody/structure.h \
 	src/nbody/territory.h \
 	src/nbody/tree.c \
+	src/nbody/upgrade.c \
 	src/nbody/write.c \
 	src/nbody/zones.c \
 	src/nbody/zones.h \
@@ -211,6 +222,7 @@ libtreefall_a_SOURCES = \
 	src/vegetation/render.c \
 	src/vegetation/spectrum.c \
 	src/vegetation/spectrum.h \
+	src/vegetation/stages.def \
 	src/vegetation/vegetation.c \
 	src/vegetation/vegetation.h \
 	src/vegetation/write.c \

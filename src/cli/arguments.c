@@ -1,46 +1,11 @@
-/* Command-line flags, each stated once. */
-#include <ctype.h>
+/* From a command line to a command's arguments. */
 #include <getopt.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "src/cli/cli.h"
 
-static const tf_flag flags[] = {
-    {'o', "output", "DIR", "the run directory, instead of the pipeline's"},
-    {'s', "set", "KEY=VALUE", "override an option, as in --set force.accuracy=1e-4; may be repeated"},
-    {'b', "backend", "auto|cuda|cpu", "where to compute; auto takes the GPU if there is one"},
-    {'t', "threads", "N", "CPU threads; the default is OMP_NUM_THREADS, or else all cores"},
-    {'w', "max-walltime", "DURATION", "stop in time, with a checkpoint: 12 h, 24:00:00 or 2-00:00:00"},
-    {'f', "fresh", NULL, "start anew, moving an earlier run in the directory aside"},
-    {'q', "quiet", NULL, "print only warnings and errors"},
-    {'n', "bodies", "N", "how many; the default is 2^22 on a GPU and 2^17 on a CPU"},
-    {'j', "json", NULL, "print JSON"},
-    {'c', "columns", "NAMES", "a table's columns, as in --columns m,x,y,z,vx,vy,vz"},
-    {'k', "skip-lines", "N", "lines at the top of a table to pass over"},
-    {'T', "time", "DURATION", "the time limit of each job; the default is 24 h"},
-    {'p', "partition", "NAME", "the partition to submit to"},
-    {'a', "account", "NAME", "the account to charge"},
-    {'g', "gpus", "0|1", "GPUs for each rank; the default is 1, or 0 with --backend cpu"},
-    {'r', "ranks", "N", "MPI ranks that share the run; the default is 1"},
-    {'N', "nodes", "N", "nodes that the ranks are spread over; the default is 1"},
-    {'S', "sbatch", "OPTION", "one more #SBATCH line, as in --sbatch=--qos=long; may be repeated"},
-    {'W', "sweep", "KEY=A,B,...",
-     "a job array with a run for each value; several sweeps give all combinations"},
-    {'L', "setup", "COMMAND", "a shell line to run first, as in --setup 'module load hdf5'; may be repeated"},
-};
-
-enum { FLAG_BASE = 256, HELP = 'h', MAX_THREADS = 4096 };
-
-const tf_flag *tf_next_flag(const tf_command *command, const tf_flag *flag)
-{
-    for (flag = flag ? flag + 1 : flags; flag < flags + TF_COUNT(flags); flag++)
-        if (strchr(command->flags, flag->letter))
-            return flag;
-    return NULL;
-}
+enum { FLAG_BASE = 256, HELP = 'h' };
 
 void tf_print_usage(const tf_command *command)
 {
@@ -51,109 +16,11 @@ void tf_print_usage(const tf_command *command)
                flag->help);
 }
 
-static tf_status read_backend(const char *value, tf_backend *backend, tf_error *error)
-{
-    static const char *const names[] = {
-        [TF_BACKEND_AUTO] = "auto", [TF_BACKEND_CUDA] = "cuda", [TF_BACKEND_CPU] = "cpu"};
-    for (size_t i = 0; i < TF_COUNT(names); i++)
-        if (strcmp(value, names[i]) == 0) {
-            *backend = (tf_backend)i;
-            return TF_OK;
-        }
-    return TF_REFUSE(error, "expected auto, cuda or cpu, not '%s'", value);
-}
-
-static tf_status read_count(const char *value, int least, int most, int *count, tf_error *error)
-{
-    char *end = NULL;
-    const double number = strtod(value, &end);
-    if (*end || number != floor(number) || number < least || number > most)
-        return TF_REFUSE(error, "expected a whole number from %d to %d, not '%s'", least, most, value);
-    *count = (int)number;
-    return TF_OK;
-}
-
-static tf_status append(const char **list, const char *value, tf_error *error)
-{
-    for (size_t i = 0; i < TF_MAX_REPEATS; i++)
-        if (!list[i]) {
-            list[i] = value;
-            return TF_OK;
-        }
-    return TF_REFUSE(error, "may be given at most %d times", TF_MAX_REPEATS);
-}
-
-/* These go into #SBATCH lines, which have no quoting that could be relied on. */
-static tf_status read_slurm_name(const char *value, const char **name, tf_error *error)
-{
-    *name = value;
-    for (; *value; value++)
-        if (!isalnum((unsigned char)*value) && !strchr("_-.,+@:/", *value))
-            return TF_REFUSE(error, "a Slurm name cannot hold '%c'", *value);
-    return TF_OK;
-}
-
-static tf_status read_sbatch_option(const char *value, tf_arguments *arguments, tf_error *error)
-{
-    if (value[0] != '-' || strpbrk(value, "\r\n"))
-        return TF_REFUSE(error, "expected one option of sbatch on one line, as in --sbatch=--qos=long");
-    return append(arguments->sbatch_options, value, error);
-}
-
 static tf_status read_flag(const tf_flag *flag, const char *value, tf_arguments *arguments, tf_error *error)
 {
     if (flag->value && !*value)
         return TF_REFUSE(error, "needs a value: %s", flag->value);
-    switch (flag->letter) {
-    case 'o':
-        arguments->output = value;
-        return TF_OK;
-    case 's':
-        return append(arguments->overrides, value, error);
-    case 'b':
-        return read_backend(value, &arguments->backend, error);
-    case 't':
-        return read_count(value, 1, MAX_THREADS, &arguments->threads, error);
-    case 'n':
-        return read_count(value, 2, 2000000000, &arguments->bodies, error);
-    case 'w':
-        return tf_parse_wall_time(value, &arguments->max_walltime, error);
-    case 'T':
-        TF_TRY(tf_parse_wall_time(value, &arguments->job_time, error));
-        return arguments->job_time <= 1e9 ? TF_OK : TF_REFUSE(error, "'%s' is too long", value);
-    case 'p':
-        return read_slurm_name(value, &arguments->partition, error);
-    case 'a':
-        return read_slurm_name(value, &arguments->account, error);
-    case 'g':
-        arguments->has_gpus = true;
-        return tf_in_context(read_count(value, 0, 1, &arguments->gpus, error), error,
-                             "a rank uses one GPU at most: see --ranks");
-    case 'r':
-        return read_count(value, 1, TF_MAX_RANKS, &arguments->ranks, error);
-    case 'N':
-        return read_count(value, 1, TF_MAX_RANKS, &arguments->nodes, error);
-    case 'S':
-        return read_sbatch_option(value, arguments, error);
-    case 'W':
-        return append(arguments->sweeps, value, error);
-    case 'L':
-        return append(arguments->setup_lines, value, error);
-    case 'c':
-        arguments->columns = value;
-        return TF_OK;
-    case 'k':
-        return read_count(value, 0, 2000000000, &arguments->skip_lines, error);
-    case 'j':
-        arguments->json = true;
-        return TF_OK;
-    case 'f':
-        arguments->fresh = true;
-        return TF_OK;
-    default:
-        arguments->quiet = true;
-        return TF_OK;
-    }
+    return flag->read(flag, value, (char *)arguments + flag->offset, error);
 }
 
 /* getopt accepts abbreviations, which a flag added later would make ambiguous under users' scripts. */
@@ -180,15 +47,18 @@ tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, t
                              tf_error *error)
 {
     arguments->ranks = arguments->nodes = 1;
-    struct option known[TF_COUNT(flags) + 2] = {{"help", no_argument, NULL, HELP}};
-    for (size_t i = 0, count = 1; i < TF_COUNT(flags); i++)
-        if (strchr(command->flags, flags[i].letter))
-            known[count++] = (struct option){flags[i].name, flags[i].value ? required_argument : no_argument,
-                                             NULL, FLAG_BASE + (int)i};
-
+    arguments->gpus = -1;
+    const tf_flag *flags[TF_MAX_FLAGS];
+    struct option known[TF_MAX_FLAGS + 2] = {{"help", no_argument, NULL, HELP}};
+    int count = 0;
+    TF_EACH_FLAG (flag, command) {
+        known[count + 1] = (struct option){flag->name, flag->value ? required_argument : no_argument, NULL,
+                                           FLAG_BASE + count};
+        flags[count++] = flag;
+    }
     /* The leading '-' returns operands in place, as code 1, and the ':' leaves the messages to us. */
     for (int word = optind, code; (code = getopt_long(argc, argv, "-:h", known, NULL)) != -1; word = optind) {
-        const tf_flag *flag = code >= FLAG_BASE ? &flags[code - FLAG_BASE] : NULL;
+        const tf_flag *flag = code >= FLAG_BASE ? flags[code - FLAG_BASE] : NULL;
         if (code == HELP)
             arguments->help = true;
         else if (code == 1)

@@ -54,6 +54,6 @@ const tf_command tf_bench_command = {
     .name = "bench",
     .operand = "",
     .help = "Measure this machine's speed at stated accuracies.",
-    .flags = "btn",
+    .flags = "backend threads bodies",
     .execute = execute,
 };

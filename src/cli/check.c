@@ -50,6 +50,6 @@ const tf_command tf_check_command = {
     .operand = "PIPELINE.yaml",
     .needs_operand = true,
     .help = "Validate a pipeline and its input; print its options, needs and warnings. Needs no GPU.",
-    .flags = "osr",
+    .flags = "output set ranks",
     .execute = execute,
 };

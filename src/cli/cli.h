@@ -4,7 +4,7 @@
 
 #include "src/engine/run.h"
 
-enum { TF_MAX_REPEATS = 256 };
+enum { TF_MAX_FLAGS = 32, TF_MAX_REPEATS = 256 };
 
 typedef struct tf_arguments {
     const char *operand; /* or NULL */
@@ -22,14 +22,13 @@ typedef struct tf_arguments {
     const char *partition, *account;
     const char *sbatch_options[TF_MAX_REPEATS + 1], *setup_lines[TF_MAX_REPEATS + 1];
     const char *sweeps[TF_MAX_REPEATS + 1];
-    int gpus, nodes;
-    bool has_gpus;
+    int gpus, nodes; /* the first is -1 unless it is given */
 } tf_arguments;
 
 typedef struct tf_command {
     const char *name, *operand, *help;
     bool needs_operand;
-    const char *flags; /* the letters of those that it takes: see arguments.c */
+    const char *flags; /* the names of those that it takes, with spaces between them */
     tf_status (*execute)(const tf_arguments *arguments, tf_error *error);
 } tf_command;
 
@@ -40,10 +39,15 @@ extern const tf_command tf_run_command, tf_check_command, tf_slurm_command, tf_s
 extern const tf_command *const tf_commands[];
 extern const tf_model *const tf_models[];
 
-typedef struct tf_flag {
-    char letter; /* identifies it in tf_command.flags; it is no short option */
-    const char *name, *value, *help;
-} tf_flag;
+typedef struct tf_flag tf_flag;
+struct tf_flag {
+    const char *name;
+    size_t offset; /* in tf_arguments */
+    tf_status (*read)(const tf_flag *flag, const char *text, void *into, tf_error *error);
+    const char *value; /* as the help shows it; NULL if it takes none */
+    const char *help;
+    int least, most; /* of a count */
+};
 
 /* The flags that a command takes, one after another: NULL starts and ends. */
 const tf_flag *tf_next_flag(const tf_command *command, const tf_flag *flag);

@@ -182,6 +182,6 @@ const tf_command tf_info_command = {
     .needs_operand = true,
     .help = "Describe a run directory, a checkpoint, a map or any file of bodies. Fails if a checkpoint is "
             "damaged.",
-    .flags = "jck",
+    .flags = "json columns skip-lines",
     .execute = execute,
 };

@@ -79,6 +79,6 @@ const tf_command tf_run_command = {
     .operand = "PIPELINE.yaml",
     .needs_operand = true,
     .help = "Start a run, or resume it from its newest checkpoint.",
-    .flags = "osbtwfq",
+    .flags = "output set backend threads max-walltime fresh quiet",
     .execute = execute,
 };

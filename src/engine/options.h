@@ -143,9 +143,6 @@ bool tf_applies(const tf_section *section, const tf_option *option);
 TF_STATUS tf_read_sides(const tf_section *section, const char *name, const tf_list *list, size_t *across,
                         size_t *up, tf_error *error);
 
-/* Adds every option that applies to `map`, in the run's units. */
-void tf_resolve_section(const tf_section *section, tf_document *document, tf_node *map);
-
 /* For the help: "length, at least 0", "plummer or spline". */
 void tf_describe_option(const tf_option *option, tf_text *text);
 

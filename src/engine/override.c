@@ -4,12 +4,6 @@
 #include "src/engine/pipeline.h"
 #include "src/io/files.h"
 
-const tf_node *tf_first_stage(const tf_node *root)
-{
-    const tf_node *list = tf_node_find(root, "stages");
-    return list && list->kind == TF_LIST ? list->first : NULL;
-}
-
 static const char *label_of(const tf_node *item)
 {
     const tf_node *name = item->kind == TF_MAP ? tf_node_find(item->first, "name") : NULL;
@@ -107,9 +101,10 @@ static tf_status assign_to_all(tf_document *document, const tf_node *root, char 
                      : TF_REFUSE_AT(place, error, "no stage of the pipeline states an option '%s'", key);
 }
 
-tf_status tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys,
-                            const char *override, tf_error *error)
+tf_status tf_apply_override(tf_pipeline *pipeline, const char *override, tf_error *error)
 {
+    tf_document *document = &pipeline->document;
+    tf_node *root = pipeline->root;
     tf_path label, path;
     TF_TRY(tf_path_format(&label, error, "--set %s", override));
     const tf_place place = {.origin = tf_document_text(document, label.text, strlen(label.text))};
@@ -124,7 +119,7 @@ tf_status tf_apply_override(tf_document *document, tf_node *root, const char *co
 
     tf_nearest nearest = {.word = key};
     tf_node *node = NULL;
-    for (const char *const *top = top_keys; *top; top++) {
+    for (const char *const *top = tf_top_keys; *top; top++) {
         tf_nearest_offer(&nearest, *top);
         if (strcasecmp(*top, key) == 0 && !names_stage(root, key))
             node = descend(document, root, key, place);

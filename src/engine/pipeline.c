@@ -35,9 +35,9 @@ const tf_option tf_checkpoint_options[] = {
     {0},
 };
 
-static const char *const top_keys[] = {"model", "units", "G", "output", "time", "checkpoint", "stages", NULL};
+const char *const tf_top_keys[] = {"model", "units", "G", "output", "time", "checkpoint", "stages", NULL};
 
-static const char *const unit_keys[] = {"length", "mass", "velocity", NULL};
+const char *const tf_unit_keys[] = {"length", "mass", "velocity", NULL};
 
 static const tf_node *top_level(const tf_pipeline *pipeline, const char *key)
 {
@@ -62,7 +62,7 @@ static tf_status read_model(tf_pipeline *pipeline, const tf_model *const *models
 
 static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_error *error)
 {
-    const char *const *keys = unit_keys;
+    const char *const *keys = tf_unit_keys;
     static const tf_dimension dimensions[] = {TF_LENGTH, TF_MASS, TF_VELOCITY};
     TF_TRY(tf_parse_section(&(tf_section){.name = "units", .node = map}, keys, NULL, error));
     double in_cgs[TF_COUNT(dimensions)];
@@ -102,92 +102,6 @@ static tf_status read_units(tf_pipeline *pipeline, tf_error *error)
             node->place, error,
             "units: expected nbody, galactic or a map such as {length: pc, mass: Msun, velocity: km/s}");
     return TF_OK;
-}
-
-static tf_status find_kind(const tf_model *model, const char *name, tf_place place,
-                           const tf_stage_kind **found, tf_error *error)
-{
-    tf_nearest nearest = {.word = name};
-    for (const tf_stage_kind *const *kind = model->stages; *kind; kind++) {
-        *found = *kind;
-        if (strcasecmp(name, (*kind)->name) == 0)
-            return TF_OK;
-        tf_nearest_offer(&nearest, (*kind)->name);
-    }
-    return TF_REFUSE_AT(place, error, "there is no stage '%s'; the nearest is '%s'", name, nearest.best);
-}
-
-/* A name must serve as the first part of a key in --set. */
-static tf_status name_stage(tf_pipeline *pipeline, tf_stage *stage, tf_error *error)
-{
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-    const tf_node *name = tf_given(&stage->section, "name");
-    if (name && (name->kind != TF_SCALAR || !*name->text || name->text[strspn(name->text, allowed)]))
-        return TF_REFUSE_AT(name->place, error, "a stage's name may hold only letters, digits, '_' and '-'");
-    for (const char *const *key = top_keys; name && *key; key++)
-        if (strcmp(*key, name->text) == 0)
-            return TF_REFUSE_AT(name->place, error, "'%s' is a top-level key, so it cannot name a stage",
-                                *key);
-    stage->section.name = name ? name->text : stage->kind->name;
-    for (const tf_stage *earlier = pipeline->stages; earlier < stage; earlier++) {
-        if (earlier->kind == stage->kind && stage->kind->repeats == TF_ONCE)
-            return TF_REFUSE_AT(stage->section.place, error, "%s can appear only once", stage->kind->name);
-        if (name && strcmp(earlier->section.name, name->text) == 0)
-            return TF_REFUSE_AT(name->place, error, "two stages are named '%s'", name->text);
-    }
-    return TF_OK;
-}
-
-static tf_status read_stage(tf_pipeline *pipeline, const tf_node *item, const tf_option_context *context,
-                            tf_error *error)
-{
-    if (item->kind != TF_MAP || !item->first)
-        return TF_REFUSE_AT(item->place, error, "expected a stage, such as '- tree:'");
-    const tf_node *entry = item->first;
-    if (entry->next)
-        return TF_REFUSE_AT(
-            entry->next->key_place, error,
-            "'%s' stands beside '%s': indent it further to make it an option, or start a new stage with '-'",
-            entry->next->key, entry->key);
-    if (pipeline->stage_count == TF_MAX_STAGES)
-        return TF_REFUSE_AT(item->place, error, "a pipeline can have at most %d stages", TF_MAX_STAGES);
-    const tf_stage_kind *kind = NULL;
-    TF_TRY(find_kind(pipeline->model, entry->key, entry->key_place, &kind, error));
-    void *values = calloc(1, kind->size + 1);
-    if (!values)
-        return TF_OUT_OF_MEMORY(error);
-    tf_stage *stage = &pipeline->stages[pipeline->stage_count++];
-    *stage = (tf_stage){
-        .kind = kind,
-        .section = {.options = kind->options, .values = values, .node = entry, .place = entry->key_place}};
-    TF_TRY(name_stage(pipeline, stage, error));
-    return tf_parse_section(&stage->section, (const char *const[]){"name", NULL}, context, error);
-}
-
-/* Comes when all stages are known. */
-static tf_status name_series(tf_pipeline *pipeline, tf_stage *stage, tf_error *error)
-{
-    const bool has_name = tf_given(&stage->section, "name");
-    TF_EACH_STAGE (other, pipeline) {
-        if (other == stage || other->kind != stage->kind || stage->kind->repeats != TF_OFTEN_IF_NAMED)
-            continue;
-        if (!has_name && other < stage && !tf_given(&other->section, "name"))
-            return TF_REFUSE_AT(stage->section.place, error,
-                                "a second %s stage needs a name, which its files take", stage->kind->name);
-        stage->series_name = has_name ? stage->section.name : NULL;
-    }
-    snprintf(stage->owner.text, sizeof stage->owner.text, "%s%s%s", stage->kind->name,
-             stage->series_name ? "." : "", stage->series_name ? stage->series_name : "");
-    return stage->series_name ? tf_check_file_name(stage, error) : TF_OK;
-}
-
-tf_status tf_check_file_name(const tf_stage *stage, tf_error *error)
-{
-    if (strlen(stage->section.name) <= TF_MAX_NAME_LENGTH)
-        return TF_OK;
-    return TF_REFUSE_AT(tf_place_of(&stage->section, "name"), error,
-                        "this name goes into the names of files, so it may have at most %d characters",
-                        TF_MAX_NAME_LENGTH);
 }
 
 /* Turns "- tree" into "- tree:", so that all stages have one form. */
@@ -231,7 +145,7 @@ static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request 
         (tf_section){"time", tf_time_options, &pipeline->time, time, time ? time->place : file};
     pipeline->checkpoint_section =
         (tf_section){"checkpoint", tf_checkpoint_options, &pipeline->checkpoint, checkpoint, file};
-    TF_TRY(tf_parse_section(&pipeline->settings_section, top_keys, context, error));
+    TF_TRY(tf_parse_section(&pipeline->settings_section, tf_top_keys, context, error));
 
     TF_TRY(read_units(pipeline, error));
     if (tf_given(&pipeline->settings_section, "G"))
@@ -275,7 +189,7 @@ static tf_status apply_overrides(tf_pipeline *pipeline, const tf_pipeline_reques
         if ((strncasecmp(*override, "model=", strlen("model=")) == 0) == of_model) {
             if (!of_model)
                 TF_TRY(add_defaults(pipeline, error));
-            TF_TRY(tf_apply_override(&pipeline->document, pipeline->root, top_keys, *override, error));
+            TF_TRY(tf_apply_override(pipeline, *override, error));
         }
     return TF_OK;
 }
@@ -295,14 +209,7 @@ tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *req
 
     const tf_option_context context = {&pipeline->document, &pipeline->units, pipeline->path};
     TF_TRY(read_settings(pipeline, request, &context, error));
-    const tf_node *stages = top_level(pipeline, "stages");
-    if (!stages || stages->kind != TF_LIST || !stages->first)
-        return TF_REFUSE_AT(tf_place_of(&pipeline->settings_section, "stages"), error,
-                            "'stages' must be a list of stages, each starting with '- '");
-    TF_EACH_CHILD (item, stages)
-        TF_TRY(read_stage(pipeline, item, &context, error));
-    TF_EACH_STAGE (stage, pipeline)
-        TF_TRY(name_series(pipeline, stage, error));
+    TF_TRY(tf_read_stages(pipeline, &context, error));
     return tf_check_order(pipeline, error);
 }
 
@@ -311,42 +218,4 @@ void tf_pipeline_free(tf_pipeline *pipeline)
     TF_EACH_STAGE (stage, pipeline)
         free(stage->section.values);
     tf_document_free(&pipeline->document);
-}
-
-static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf_node *root)
-{
-    const tf_node *given = top_level(pipeline, "units");
-    tf_node *units = tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units",
-                                 pipeline->units.is_nominal ? "nbody" : "galactic");
-    for (const char *const *key = unit_keys; given && given->kind == TF_MAP && *key; key++)
-        tf_node_add(document, units, TF_SCALAR, *key, tf_node_find(given, *key)->text);
-    tf_node_add_number(document, root, "G", pipeline->units.G);
-}
-
-tf_status tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
-                              tf_error *error)
-{
-    tf_document document = {0};
-    tf_node *root = tf_node_add(&document, NULL, TF_MAP, NULL, NULL);
-    tf_node_add(&document, root, TF_SCALAR, "model", pipeline->model->name);
-    if (!pipeline->model->own_units)
-        resolve_units(pipeline, &document, root);
-    tf_node_add(&document, root, TF_SCALAR, "output", pipeline->settings.output);
-    tf_node *time = tf_node_add(&document, root, TF_MAP, "time", NULL);
-    tf_node_add_number(&document, time, "start", times->start);
-    tf_node_add_number(&document, time, "end", times->end);
-    tf_node_add_number(&document, time, "step", times->step);
-    tf_resolve_section(&pipeline->checkpoint_section, &document,
-                       tf_node_add(&document, root, TF_MAP, "checkpoint", NULL));
-    tf_node *stages = tf_node_add(&document, root, TF_LIST, "stages", NULL);
-    TF_EACH_STAGE (stage, pipeline) {
-        tf_node *item = tf_node_add(&document, stages, TF_MAP, NULL, NULL);
-        tf_node *options = tf_node_add(&document, item, TF_MAP, stage->kind->name, NULL);
-        if (tf_given(&stage->section, "name"))
-            tf_node_add(&document, options, TF_SCALAR, "name", stage->section.name);
-        tf_resolve_section(&stage->section, &document, options);
-    }
-    const tf_status status = document.failed ? TF_OUT_OF_MEMORY(error) : tf_yaml_emit(root, 3, yaml, error);
-    tf_document_free(&document);
-    return status;
 }

@@ -21,6 +21,7 @@ typedef struct tf_checkpoint_settings {
 } tf_checkpoint_settings;
 
 extern const tf_option tf_settings_options[], tf_time_options[], tf_checkpoint_options[];
+extern const char *const tf_top_keys[], *const tf_unit_keys[]; /* each ends with NULL */
 
 /* Starts as {0}, and must not move. */
 typedef struct tf_pipeline {
@@ -59,10 +60,12 @@ TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *tim
 /* In a pipeline's tree; NULL if it has no list of stages. */
 const tf_node *tf_first_stage(const tf_node *root);
 
+/* Fills `stages` from the pipeline's tree. */
+TF_STATUS tf_read_stages(tf_pipeline *pipeline, const tf_option_context *context, tf_error *error);
+
 /* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or
  * kind, or with "all" for every stage that states the option. */
-TF_STATUS tf_apply_override(tf_document *document, tf_node *root, const char *const *top_keys,
-                            const char *override, tf_error *error);
+TF_STATUS tf_apply_override(tf_pipeline *pipeline, const char *override, tf_error *error);
 
 /* Refuses a stage's name that is too long to be part of a file's. */
 TF_STATUS tf_check_file_name(const tf_stage *stage, tf_error *error);

@@ -55,7 +55,7 @@ struct tf_stage {
 };
 
 typedef struct tf_model {
-    const char *name, *help;
+    const char *name;
     const tf_stage_kind *const *stages; /* ends with NULL */
     size_t size;                        /* of the state that its stages share */
 

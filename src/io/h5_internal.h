@@ -1,4 +1,4 @@
-/* What the reading and the writing half of h5.h share. */
+/* What the files behind h5.h share. */
 #ifndef TF_IO_H5_INTERNAL_H
 #define TF_IO_H5_INTERNAL_H
 
@@ -17,5 +17,21 @@ hid_t tf_h5_native(tf_type type);
 
 /* The dataspace of an array, with or without the gaps between its rows. */
 hid_t tf_h5_space(const tf_array *array, bool with_gaps);
+
+typedef struct tf_h5_shape {
+    int rank;
+    hsize_t extent[H5S_MAX_RANK];
+    size_t values;
+} tf_h5_shape;
+
+/* Takes over the dataspace. */
+tf_h5_shape tf_h5_shape_of(tf_h5 *file, hid_t space, const char *name);
+
+/* Zeroed, with room for one more. NULL once the file has failed. */
+void *tf_h5_allocate(tf_h5 *file, size_t count, size_t bytes);
+
+/* Takes a dataset's creation properties, and returns whether it is virtual. HDF5 reads a source that it
+ * cannot open as zeros, so this refuses any that it might not. */
+bool tf_h5_check_sources(tf_h5 *file, hid_t properties, const char *dataset);
 
 #endif

@@ -7,6 +7,7 @@
 #include "src/nbody/equilibria.h"
 
 enum { TF_KEEP_GAS, TF_DROP_GAS };
+enum { TF_HERNQUIST_HALO, TF_NFW_HALO };
 
 typedef struct tf_init {
     const char *file, *columns;

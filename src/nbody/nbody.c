@@ -2,15 +2,15 @@
 
 #include <stdio.h>
 
-#include <string.h>
-
-extern const tf_stage_kind tf_init_stage, tf_tree_stage, tf_force_stage, tf_external_stage,
-    tf_integrate_stage, tf_diagnose_stage, tf_analyse_stage, tf_write_stage, tf_render_stage;
+#define STAGE(kind) extern const tf_stage_kind kind;
+#include "src/nbody/stages.def"
+#undef STAGE
 
 static const tf_stage_kind *const stages[] = {
-    &tf_init_stage,     &tf_tree_stage,    &tf_force_stage, &tf_external_stage, &tf_integrate_stage,
-    &tf_diagnose_stage, &tf_analyse_stage, &tf_write_stage, &tf_render_stage,   NULL,
-};
+#define STAGE(kind) &(kind),
+#include "src/nbody/stages.def"
+#undef STAGE
+    NULL};
 
 /* Rows and cells are numbered in 32 bits. The margin keeps strided loops from wrapping. */
 #define MAX_BODIES 2e9
@@ -122,30 +122,6 @@ static tf_status loaded(tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-/* Up to format 2 a checkpoint lists the rows of each component in turn, and then those of none. */
-static void upgrade(tf_run *run, const char *field, tf_window rows, void *values)
-{
-    enum { PIECE = 1 << 14 };
-    const tf_nbody *nbody = run->state;
-    tf_h5 *file = &run->checkpoints.resumed;
-    if (strcmp(field, "components") != 0 || tf_checkpoint_version(file) > 2)
-        tf_h5_reject(file, "%s is missing", tf_field_name(field).text);
-    memset(values, TF_NO_COMPONENT, rows.count);
-    size_t first = 0;
-    for (size_t component = 0; component < nbody->component_count; component++)
-        for (const size_t end = first + (size_t)tf_count_all(nbody->components[component].count_of_type);
-             first < end;) {
-            uint32_t members[PIECE];
-            const size_t some = TF_MIN(end - first, PIECE);
-            tf_h5_read_rows(file, tf_field_name("members").text, run->rows.total, first,
-                            (tf_array){TF_UINT32, some, .data = members});
-            for (size_t k = 0; k < some && file->status == TF_OK; k++)
-                if (members[k] >= rows.first && members[k] < rows.first + rows.count)
-                    ((uint8_t *)values)[members[k] - rows.first] = (uint8_t)component;
-            first += some;
-        }
-}
-
 static void release(tf_run *run)
 {
     tf_nbody *nbody = run->state;
@@ -155,14 +131,13 @@ static void release(tf_run *run)
 
 const tf_model tf_nbody_model = {
     .name = "nbody",
-    .help = "Collisionless gravitational N-body dynamics in open space.",
     .stages = stages,
     .size = sizeof(tf_nbody),
     .plan = plan,
     .loaded = loaded,
     .arrange = tf_sharing_arrange,
     .finish = tf_sharing_report,
-    .upgrade = upgrade,
+    .upgrade = tf_upgrade_nbody,
     .rehearse = tf_rehearse_nbody,
     .release = release,
 };

@@ -79,6 +79,8 @@ TF_STATUS tf_choose_types(const tf_stage *stage, const tf_nbody *nbody, unsigned
 #define TF_USE_FORCES "forces"
 #define TF_USE_VELOCITIES "up-to-date velocities"
 
+/* The model's calls that have files of their own. */
+void tf_upgrade_nbody(tf_run *run, const char *field, tf_window rows, void *values);
 TF_STATUS tf_rehearse_nbody(tf_run *run, tf_error *error);
 
 extern const tf_model tf_nbody_model;

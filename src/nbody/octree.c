@@ -1,18 +1,5 @@
 #include "src/nbody/octree.h"
 
-#include "kernels/cpu/cpu.h"
-#include "kernels/cuda/cuda.h"
-
-const tf_nbody_kernels *tf_kernels_of(const tf_device *device)
-{
-    return device->backend == TF_BACKEND_CUDA ? &tf_cuda_nbody_kernels : &tf_cpu_nbody_kernels;
-}
-
-const tf_sharing_kernels *tf_sharing_of(const tf_device *device)
-{
-    return device->backend == TF_BACKEND_CUDA ? &tf_cuda_sharing_kernels : &tf_cpu_sharing_kernels;
-}
-
 void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
 {
     tf_tree *tree = &octree->tree;

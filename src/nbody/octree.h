@@ -2,9 +2,8 @@
 #ifndef TF_NBODY_OCTREE_H
 #define TF_NBODY_OCTREE_H
 
-#include "kernels/physics/nbody_kernels.h"
-#include "kernels/physics/sharing_kernels.h"
 #include "src/engine/arena.h"
+#include "src/nbody/kernels.h"
 #include "src/nbody/territory.h"
 
 enum { TF_SORTING, TF_SPLITTING, TF_SUMMING, TF_TREE_PHASES };
@@ -23,9 +22,6 @@ typedef struct tf_octree {
     uint64_t *edge_keys;
     uint32_t *edges;
 } tf_octree;
-
-const tf_nbody_kernels *tf_kernels_of(const tf_device *device);
-const tf_sharing_kernels *tf_sharing_of(const tf_device *device);
 
 static inline uint32_t tf_room_for_regions(uint32_t bodies, const tf_territory *territory)
 {

@@ -3,12 +3,15 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/cuda.h"
 
-extern const tf_stage_kind tf_bog_init_stage, tf_bog_grow_stage, tf_bog_diagnose_stage, tf_bog_write_stage,
-    tf_bog_render_stage;
+#define STAGE(kind) extern const tf_stage_kind kind;
+#include "src/vegetation/stages.def"
+#undef STAGE
 
-static const tf_stage_kind *const stages[] = {&tf_bog_init_stage,     &tf_bog_grow_stage,
-                                              &tf_bog_diagnose_stage, &tf_bog_write_stage,
-                                              &tf_bog_render_stage,   NULL};
+static const tf_stage_kind *const stages[] = {
+#define STAGE(kind) &(kind),
+#include "src/vegetation/stages.def"
+#undef STAGE
+    NULL};
 
 const tf_map_field tf_bog_fields[] = {[TF_BIOMASS] = {"biomass", "g/m^2"},
                                       [TF_HEAD] = {"head", "m"},
@@ -80,7 +83,6 @@ static tf_status plan(tf_run *run, tf_error *error)
 
 const tf_model tf_vegetation_model = {
     .name = "vegetation",
-    .help = "Patterns of plants, water and nutrient in a bog, on a periodic grid.",
     .stages = stages,
     .size = sizeof(tf_vegetation),
     .defaults = "{time: {end: 400, step: 0.002}, stages: [init, grow, diagnose, write, render]}",

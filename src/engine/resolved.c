@@ -1,8 +1,7 @@
-/* From options and their values back to words: the resolved pipeline, and the help. */
-#include <math.h>
+/* The resolved pipeline: every option that applies, written back as YAML. */
 #include <stdio.h>
 
-#include "src/engine/options.h"
+#include "src/engine/pipeline.h"
 
 static void resolve_by_type(tf_document *document, tf_node *map, const char *key, const tf_by_type *by_type)
 {
@@ -97,61 +96,47 @@ static void resolve_option(tf_document *document, tf_node *map, const tf_option 
     }
 }
 
-void tf_resolve_section(const tf_section *section, tf_document *document, tf_node *map)
+static void resolve_section(const tf_section *section, tf_document *document, tf_node *map)
 {
     TF_EACH_OPTION (option, section->options)
         if (tf_applies(section, option))
             resolve_option(document, map, option, (const char *)section->values + option->offset);
 }
 
-void tf_list_choices(const tf_option *option, unsigned chosen, const char *conjunction, tf_text *text)
+static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf_node *root)
 {
-    int left = 0, listed = 0;
-    for (int index = 0; option->choices[index]; index++)
-        left += (int)(chosen >> index & 1);
-    for (int index = 0; option->choices[index]; index++)
-        if (chosen >> index & 1) {
-            const bool is_last = --left == 0;
-            tf_text_add(text, "%s%s",
-                        listed++ == 0 ? ""
-                        : is_last     ? conjunction
-                                      : ", ",
-                        option->choices[index]);
-        }
+    const tf_node *given = tf_given(&pipeline->settings_section, "units");
+    tf_node *units = tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units",
+                                 pipeline->units.is_nominal ? "nbody" : "galactic");
+    for (const char *const *key = tf_unit_keys; given && given->kind == TF_MAP && *key; key++)
+        tf_node_add(document, units, TF_SCALAR, *key, tf_node_find(given, *key)->text);
+    tf_node_add_number(document, root, "G", pipeline->units.G);
 }
 
-void tf_describe_option(const tf_option *option, tf_text *text)
+tf_status tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
+                              tf_error *error)
 {
-    const char *quantity = tf_dimension_name(option->dimension);
-    tf_text_add(text, "%s", option->type == TF_OPTION_CHOICES ? "any of " : "");
-    if (option->choices)
-        tf_list_choices(option, ~0U, option->type == TF_OPTION_CHOICES ? " and " : " or ", text);
-    else if (option->type == TF_OPTION_LIST)
-        tf_text_add(text, "list of %ss", quantity);
-    else if (option->type == TF_OPTION_TRACK)
-        tf_text_add(text,
-                    option->width > 1 ? "%s as [x, y, z] or [[time, x, y, z], ...]"
-                                      : "%s or [[time, value], ...]",
-                    quantity);
-    else if (option->type == TF_OPTION_TEXT || option->type == TF_OPTION_INPUT)
-        tf_text_add(text, "path");
-    else if (option->type == TF_OPTION_MOMENT)
-        tf_text_add(text, "time, start or end");
-    else if (option->type == TF_OPTION_WORDS)
-        tf_text_add(text, "list of names");
-    else if (option->type == TF_OPTION_CADENCE)
-        tf_text_add(text, "wall time, or N steps");
-    else if (option->type == TF_OPTION_VECTOR)
-        tf_text_add(text, "%s as [x, y, z]", quantity);
-    else if (option->type == TF_OPTION_BY_TYPE)
-        tf_text_add(text, "%s or {type: %s, ...}", quantity, quantity);
-    else
-        tf_text_add(text, "%s", option->type == TF_OPTION_INTEGER ? "integer" : quantity);
-
-    if (option->is_positive)
-        tf_text_add(text, ", above 0");
-    if (option->least < option->most && isinf(option->most))
-        tf_text_add(text, ", at least %s", tf_number(option->least).text);
-    else if (option->least < option->most)
-        tf_text_add(text, ", from %s to %s", tf_number(option->least).text, tf_number(option->most).text);
+    tf_document document = {0};
+    tf_node *root = tf_node_add(&document, NULL, TF_MAP, NULL, NULL);
+    tf_node_add(&document, root, TF_SCALAR, "model", pipeline->model->name);
+    if (!pipeline->model->own_units)
+        resolve_units(pipeline, &document, root);
+    tf_node_add(&document, root, TF_SCALAR, "output", pipeline->settings.output);
+    tf_node *time = tf_node_add(&document, root, TF_MAP, "time", NULL);
+    tf_node_add_number(&document, time, "start", times->start);
+    tf_node_add_number(&document, time, "end", times->end);
+    tf_node_add_number(&document, time, "step", times->step);
+    resolve_section(&pipeline->checkpoint_section, &document,
+                    tf_node_add(&document, root, TF_MAP, "checkpoint", NULL));
+    tf_node *stages = tf_node_add(&document, root, TF_LIST, "stages", NULL);
+    TF_EACH_STAGE (stage, pipeline) {
+        tf_node *item = tf_node_add(&document, stages, TF_MAP, NULL, NULL);
+        tf_node *options = tf_node_add(&document, item, TF_MAP, stage->kind->name, NULL);
+        if (tf_given(&stage->section, "name"))
+            tf_node_add(&document, options, TF_SCALAR, "name", stage->section.name);
+        resolve_section(&stage->section, &document, options);
+    }
+    const tf_status status = document.failed ? TF_OUT_OF_MEMORY(error) : tf_yaml_emit(root, 3, yaml, error);
+    tf_document_free(&document);
+    return status;
 }
