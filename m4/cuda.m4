@@ -30,10 +30,10 @@ AM_CONDITIONAL([CUDA], [test -z "$cuda_problem"])
 AC_SUBST([CUDA_GENCODE])
 AC_SUBST([CUDA_LIBS])])
 
-dnl The last architecture is embedded as PTX too, which lets later GPUs run it.
+dnl The kernels need 7.0 or later. The last architecture is embedded as PTX too, which lets later GPUs run it.
 AC_DEFUN([_TF_CUDA_ARCHITECTURES], [
 AC_MSG_CHECKING([for the CUDA architectures])
-cuda_known=`$NVCC --list-gpu-code 2>/dev/null | sed 's/sm_//' | tr '\n' ' '`
+cuda_known=`$NVCC --list-gpu-code 2>/dev/null | sed -n 's/sm_//; /^@<:@3-6@:>@.$/!p' | tr '\n' ' '`
 cuda_archs=`echo "$with_cuda_arch" | sed 's/sm_//g; s/\.//g; s/,/ /g'`
 AS_IF([test "$with_cuda_arch" = native], [
   cuda_archs=
@@ -44,7 +44,7 @@ AS_IF([test "$with_cuda_arch" = native], [
 AC_MSG_RESULT([$cuda_archs])
 for cuda_arch in $cuda_archs; do
   AS_CASE([" $cuda_known"], [*" $cuda_arch "*], [],
-    [cuda_problem="$NVCC does not know the architecture $cuda_arch; it knows $cuda_known"
+    [cuda_problem="$NVCC cannot build treefall for the architecture $cuda_arch, only for $cuda_known"
      AS_IF([test "$with_cuda_arch" != native], [AC_MSG_ERROR([$cuda_problem])])])
   CUDA_GENCODE="$CUDA_GENCODE -gencode=arch=compute_$cuda_arch,code=sm_$cuda_arch"
 done

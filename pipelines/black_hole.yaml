@@ -4,7 +4,7 @@
 time: {end: 10, step: 0.125}
 
 stages:
-  - init: {profile: hernquist, bodies: 4194304, black_hole: 0.001}
+  - init: {profile: hernquist, bodies: 4194304, black_hole_mass: 0.001}
   - tree:
   - force: {softening: 0.001}
   - integrate: {levels: 12}

@@ -22,6 +22,9 @@ fi
 
 # From here on nothing needs editing.
 
+# A job that was submitted from within a step inherits these, which describe that step.
+unset SLURM_STEP_NUM_TASKS SLURM_STEP_GPUS PMI_SIZE PMI_RANK PMIX_RANK
+
 # One task of an array has the array's own number, which to Slurm's commands means all of them.
 id=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
 id=${id:-$SLURM_JOB_ID}

@@ -12,7 +12,9 @@ enum { REALS_AT_ONCE = 512 };
 /* What a rank is about to do. */
 enum { CONCLUDING, MEETING, REDUCING, BROADCASTING, GATHERING, SWAPPING, SENDING, PURPOSES };
 
-/* As Open MPI's mpirun, MPICH's mpiexec, MVAPICH and srun say it. */
+enum { UNTOLD = -1 };
+
+/* As Open MPI's mpirun, MPICH's mpiexec, MVAPICH and srun say it. Other launchers give only a rank. */
 static long launched_processes(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
@@ -22,20 +24,25 @@ static long launched_processes(void)
         if (count)
             return strtol(count, NULL, 10);
     }
-    return 1;
+    return getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("PALS_RANKID") ? UNTOLD : 1;
 }
 
 tf_status tf_team_open(tf_team **team, const tf_log *log, tf_error *error)
 {
     const long processes = launched_processes();
     *team = NULL;
-    if (processes <= 1)
+    if (processes <= 1 && processes != UNTOLD)
         return TF_OK;
 #ifdef TF_HAVE_MPI
     tf_team *self = *team = calloc(1, sizeof *self);
     if (!self)
         return TF_OUT_OF_MEMORY(error);
     tf_start_mpi(self);
+    if (self->size == 1 && processes == UNTOLD) {
+        tf_team_close(self);
+        *team = NULL;
+        return TF_OK;
+    }
     if (self->size == 1)
         return TF_REFUSE(error,
                          "%ld processes were started, but MPI does not join them. Use the mpirun of the MPI "
@@ -47,9 +54,8 @@ tf_status tf_team_open(tf_team **team, const tf_log *log, tf_error *error)
     return self->reals ? TF_OK : TF_OUT_OF_MEMORY(error);
 #else
     tf_say(log, TF_WARNING,
-           "this treefall was built without MPI, so each of the %ld processes is a run of its own. To share "
-           "one, configure it --with-mpi",
-           processes);
+           "this treefall was built without MPI, so each process of a launch is a run of its own. "
+           "To share one, configure it --with-mpi");
     return TF_OK;
 #endif
 }

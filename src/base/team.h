@@ -42,7 +42,8 @@ static inline tf_window tf_own_share(const tf_team *team, size_t rows)
     return tf_share(rows, tf_rank(team), tf_ranks(team));
 }
 
-/* Leaves NULL, and does not start MPI, unless a launcher has started several processes. */
+/* Leaves NULL unless a launcher has started several processes. Only then does it start MPI, or if the
+ * launcher does not say how many. */
 TF_STATUS tf_team_open(tf_team **team, const tf_log *log, tf_error *error);
 void tf_team_close(tf_team *team);
 

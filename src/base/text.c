@@ -120,3 +120,11 @@ void tf_nearest_offer(tf_nearest *nearest, const char *candidate)
         nearest->distance = distance;
     }
 }
+
+tf_word tf_nearest_hint(const tf_nearest *nearest)
+{
+    tf_word hint = {""};
+    if (nearest->best && nearest->distance <= (strlen(nearest->best) + 1) / 2)
+        snprintf(hint.text, sizeof hint.text, "; the nearest is '%.28s'", nearest->best);
+    return hint;
+}

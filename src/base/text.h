@@ -40,5 +40,7 @@ typedef struct tf_nearest {
 } tf_nearest;
 
 void tf_nearest_offer(tf_nearest *nearest, const char *candidate);
+/* "; the nearest is 'x'", or nothing if that is too far off to have been meant. */
+tf_word tf_nearest_hint(const tf_nearest *nearest);
 
 #endif

@@ -18,6 +18,7 @@ static const struct named_unit {
     tf_dimension dimension;
     double in_cgs;
 } named_units[] = {
+    {"mm", TF_LENGTH, 0.1},
     {"cm", TF_LENGTH, 1},
     {"m", TF_LENGTH, 1e2},
     {"km", TF_LENGTH, 1e5},
@@ -38,8 +39,10 @@ static const struct named_unit {
     {"m/s", TF_VELOCITY, 1e2},
     {"km/s", TF_VELOCITY, 1e5},
     {"mm/yr", TF_VELOCITY, 0.1 / YEAR},
+    {"cm/yr", TF_VELOCITY, 1 / YEAR},
     {"m/yr", TF_VELOCITY, 1e2 / YEAR},
     {"mm/day", TF_VELOCITY, 0.1 / 86400},
+    {"cm/day", TF_VELOCITY, 1.0 / 86400},
     {"m/day", TF_VELOCITY, 1e2 / 86400},
     {"au/yr", TF_VELOCITY, AU / YEAR},
     {"au/day", TF_VELOCITY, AU / 86400},
@@ -93,6 +96,23 @@ tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_uni
             best = (tf_display_unit){unit->name, scale};
     }
     return best;
+}
+
+/* The run's own unit if that has a name, as a year does. */
+static tf_display_unit unit_in_messages(double value, tf_dimension dimension, const tf_units *units)
+{
+    const tf_display_unit own = tf_unit_for(1, dimension, units);
+    return fabs(own.scale - 1) < 1e-15 ? own : tf_unit_for(value, dimension, units);
+}
+
+tf_word tf_quantity(double value, int digits, tf_dimension dimension, const tf_units *units)
+{
+    const tf_display_unit unit =
+        units && value != 0 ? unit_in_messages(value, dimension, units) : (tf_display_unit){"", 1};
+    tf_word word;
+    snprintf(word.text, sizeof word.text, "%.*g%s%s", digits, value * unit.scale, *unit.name ? " " : "",
+             unit.name);
+    return word;
 }
 
 /* Returns what follows the number and its spaces, or NULL if the text starts with no finite decimal. */
@@ -165,8 +185,8 @@ static tf_status look_up(const char *name, tf_dimension dimension, double *in_cg
         if (unit->dimension == dimension)
             tf_nearest_offer(&nearest, unit->name);
     }
-    return TF_REFUSE(error, "'%s' is no unit of %s; the nearest is '%s'", name, tf_dimension_name(dimension),
-                     nearest.best);
+    return TF_REFUSE(error, "'%s' is no unit of %s%s", name, tf_dimension_name(dimension),
+                     tf_nearest_hint(&nearest).text);
 }
 
 tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,

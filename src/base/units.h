@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "src/base/error.h"
+#include "src/base/text.h"
 
 typedef enum tf_dimension { TF_PURE, TF_LENGTH, TF_MASS, TF_TIME, TF_VELOCITY, TF_DIMENSIONS } tf_dimension;
 
@@ -36,6 +36,10 @@ typedef struct tf_display_unit {
     double scale;
 } tf_display_unit;
 tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_units *units);
+
+/* For a message, in a form that a pipeline takes: "12.5 Myr". Without units, or in N-body units, a plain
+ * number. */
+tf_word tf_quantity(double value, int digits, tf_dimension dimension, const tf_units *units);
 
 /* Reads "pc", "1e10 Msun" or "10^10 M_sol" as a size in cgs. */
 TF_STATUS tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs, tf_error *error);

@@ -11,8 +11,8 @@ static tf_status print_plan(void *context, tf_run *run, tf_error *error)
         TF_TRY(run->pipeline->model->rehearse(run, error));
     const double arena = (double)tf_arena_bytes(&run->arena), host = (double)tf_run_host_bytes(run);
     fputs(run->resolved.data, stdout);
-    printf("\n%s# steps:    %" PRId64 " of %.9g\n", run->contents.data ? run->contents.data : "",
-           run->clock.steps, run->clock.dt);
+    printf("\n%s# steps:    %" PRId64 " of %s\n", run->contents.data ? run->contents.data : "",
+           run->clock.steps, tf_time_words(&run->clock, run->clock.dt).text);
     if (run->ranks > 1)
         printf("# ranks:    %d, each of which needs\n", run->ranks);
     printf("# on a GPU: %s of its memory, and %s of the host's\n", tf_bytes(arena).text, tf_bytes(host).text);

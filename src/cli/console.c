@@ -61,9 +61,9 @@ void tf_console_progress(void *context, const tf_run *run)
     const int filled = (int)(done * (sizeof full - 1));
     if (console->is_terminal)
         fprintf(stderr, "\r[%.*s%s] ", filled, full, empty + filled);
-    fprintf(stderr, "%3.0f%%  time %.6g  step %" PRId64 "/%" PRId64 "  %s left%s", floor(100 * done),
-            tf_clock_time(clock), clock->step, clock->steps, tf_duration(left).text,
-            console->is_terminal ? "\033[K" : "\n");
+    fprintf(stderr, "%3.0f%%  time %s  step %" PRId64 "/%" PRId64 "  %s left%s", floor(100 * done),
+            tf_quantity(tf_clock_time(clock), 6, TF_TIME, clock->units).text, clock->step, clock->steps,
+            tf_duration(left).text, console->is_terminal ? "\033[K" : "\n");
     console->shows_bar = console->is_terminal;
 }
 

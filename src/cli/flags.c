@@ -23,7 +23,7 @@ static tf_status read_backend(const tf_flag *flag, const char *text, void *into,
     static const char *const names[] = {
         [TF_BACKEND_AUTO] = "auto", [TF_BACKEND_CUDA] = "cuda", [TF_BACKEND_CPU] = "cpu"};
     for (size_t i = 0; i < TF_COUNT(names); i++)
-        if (strcmp(text, names[i]) == 0) {
+        if (strcasecmp(text, names[i]) == 0) {
             *(tf_backend *)into = (tf_backend)i;
             return TF_OK;
         }
@@ -89,12 +89,13 @@ static const tf_flag flags[] = {
     {"backend", INTO(backend), read_backend, "auto|cuda|cpu",
      "where to compute; auto takes the GPU if there is one"},
     {"threads", INTO(threads), read_count, "N",
-     "CPU threads; the default is OMP_NUM_THREADS, or else all cores", .least = 1, .most = 4096},
+     "CPU threads of each rank; the default is OMP_NUM_THREADS or all cores, and 4 in a job script",
+     .least = 1, .most = 4096},
     {"max-walltime", INTO(max_walltime), read_duration, "DURATION",
      "stop in time, with a checkpoint: 12 h, 24:00:00 or 2-00:00:00"},
     {"fresh", INTO(fresh), read_switch, NULL, "start anew, moving an earlier run in the directory aside"},
     {"quiet", INTO(quiet), read_switch, NULL, "print only warnings and errors"},
-    {"bodies", INTO(bodies), read_count, "N", "how many; the default is 2^22 on a GPU and 2^17 on a CPU",
+    {"bodies", INTO(bodies), read_count, "N", "how many; the default is 4194304 on a GPU and 131072 on a CPU",
      .least = 2, .most = 2000000000},
     {"json", INTO(json), read_switch, NULL, "print JSON"},
     {"columns", INTO(columns), read_text, "NAMES", "a table's columns, as in --columns m,x,y,z,vx,vy,vz"},

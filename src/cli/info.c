@@ -1,7 +1,9 @@
 /* treefall info */
 #include "src/cli/info.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "src/io/snapshot.h"
@@ -105,7 +107,7 @@ static tf_status describe_run(const char *directory, verdict *found, tf_descript
     const int64_t last = TF_MAX(snapshot, map);
     const tf_word name = tf_numbered_name(map > snapshot ? &tf_map_names : &tf_snapshot_names, last);
     if (last >= 0)
-        tf_text_add(&d->plain, "snapshots:    up to %s\n", name.text);
+        tf_text_add(&d->plain, "%-13s up to %s\n", map > snapshot ? "maps:" : "snapshots:", name.text);
     tf_json_text(&d->json, "last_snapshot", last >= 0 ? name.text : NULL);
     return describe_diagnostics(directory, d, error);
 }
@@ -119,6 +121,13 @@ static tf_status describe_checkpoint(const char *path, tf_description *d, tf_err
     tf_json_text(&d->json, "kind", "checkpoint");
     describe_progress(&clock, "a checkpoint that verifies: ", d);
     return TF_OK;
+}
+
+/* A damaged one may show it in no other way. */
+static bool is_named_as_checkpoint(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return fnmatch("checkpoint_[0-9]*.hdf5*", slash ? slash + 1 : path, 0) == 0;
 }
 
 static void describe_map(tf_h5 *file, tf_description *d)
@@ -143,11 +152,15 @@ static tf_status describe(const tf_arguments *arguments, verdict *found, tf_desc
     tf_json_text(&d->json, "path", path.text);
     if (S_ISDIR(about.st_mode))
         return describe_run(path.text, found, d, error);
+    if (is_named_as_checkpoint(path.text))
+        return describe_checkpoint(path.text, d, error);
     if (S_ISREG(about.st_mode) && tf_is_hdf5(path.text)) {
         tf_h5 file;
         tf_h5_open(&file, path.text, error);
         const bool is_checkpoint = tf_h5_has(&file, TF_CHECKPOINT_GROUP, NULL),
                    is_map = tf_h5_has(&file, "/biomass", NULL);
+        if (tf_h5_has(&file, TF_CHECKPOINT_PART, NULL))
+            tf_h5_reject(&file, "this is one part of a checkpoint: name the file beside its directory");
         if (is_map)
             describe_map(&file, d);
         TF_TRY(tf_h5_close(&file));
@@ -171,9 +184,9 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
     tf_text_free(&d.plain);
     tf_text_free(&d.json.text);
     TF_TRY(status);
-    return found.damaged > 0 ? TF_FAIL(error, "%d of the %d checkpoints are damaged", found.damaged,
-                                       found.damaged + found.good)
-                             : TF_OK;
+    return found.damaged > 0
+               ? TF_FAIL(error, "damaged checkpoints: %d of %d", found.damaged, found.damaged + found.good)
+               : TF_OK;
 }
 
 const tf_command tf_info_command = {

@@ -39,6 +39,8 @@ static void print_commands(FILE *stream)
 
 static tf_status dispatch(int argc, char **argv, tf_error *error)
 {
+    if (strcmp(argv[0], "help") == 0 && argc == 2)
+        return dispatch(2, (char *[]){argv[1], "--help", NULL}, error);
     if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 || strcmp(argv[0], "help") == 0) {
         print_commands(stdout);
         return TF_OK;
@@ -59,7 +61,7 @@ static tf_status dispatch(int argc, char **argv, tf_error *error)
         tf_print_usage(tf_commands[i]);
         return TF_OK;
     }
-    return TF_REFUSE(error, "there is no command '%s'; the nearest is '%s'", argv[0], nearest.best);
+    return TF_REFUSE(error, "there is no command '%s'%s", argv[0], tf_nearest_hint(&nearest).text);
 }
 
 int main(int argc, char **argv)
@@ -69,6 +71,7 @@ int main(int argc, char **argv)
         return TF_BAD_INPUT;
     }
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error like any other */
+    tf_h5_prepare_process();
     tf_error error = {""};
     tf_status status = dispatch(argc - 1, argv + 1, &error);
     if (status == TF_OK && (fflush(stdout) != 0 || ferror(stdout)))

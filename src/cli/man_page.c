@@ -68,6 +68,10 @@ void tf_write_man_page(tf_text *text)
                       ".TP\n75\nIt stopped early with a good checkpoint.\n"
                       ".TP\n2\nThe command line, the pipeline or an input is wrong. Nothing was written.\n"
                       ".TP\n1\nThe run failed. Earlier checkpoints and snapshots are intact.\n"
-                      ".SH \"SEE ALSO\"\nThe manual is in share/doc/treefall, and examples are in "
-                      "share/treefall/pipelines.\n");
+                      ".SH ENVIRONMENT\n.TP\nOMP_NUM_THREADS\nThe default of \\-\\-threads.\n"
+                      ".TP\nTREEFALL_SIMD\navx512, avx2 or portable, in place of the CPU's best.\n"
+                      ".TP\nTREEFALL_CUDA_AWARE\n1 or 0: whether MPI is given device memory.\n"
+                      ".TP\nSLURM_JOB_END_TIME\nThe run stops before then, with a checkpoint.\n"
+                      ".SH \"SEE ALSO\"\n"
+                      "The manual is in share/doc/treefall, and examples are in share/treefall/pipelines.\n");
 }

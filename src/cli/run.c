@@ -14,15 +14,20 @@ static void note_signal(int number)
     arrived_signal = number;
 }
 
-static void catch_signals(void)
+static bool is_under_nohup(void)
 {
-    const struct sigaction stop = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     struct sigaction hangup;
+    return sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
+}
+
+static void catch_signals(bool ignores_hangup)
+{
+    const struct sigaction stop = {.sa_handler = note_signal, .sa_flags = SA_RESTART},
+                           ignore = {.sa_handler = SIG_IGN};
     sigaction(SIGUSR1, &stop, NULL);
     sigaction(SIGTERM, &stop, NULL);
     sigaction(SIGINT, &stop, NULL);
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup keeps its meaning */
-        sigaction(SIGHUP, &stop, NULL);
+    sigaction(SIGHUP, ignores_hangup ? &ignore : &stop, NULL);
     signal(SIGPIPE, SIG_IGN); /* losing the log is no reason to lose the run */
 }
 
@@ -51,12 +56,14 @@ static void leave_team(tf_team *team, tf_status status, tf_error *error)
 
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
-    catch_signals();
+    const bool ignores_hangup = is_under_nohup();
+    catch_signals(ignores_hangup);
     const double deadline = tf_deadline(tf_wall_seconds(), arguments->max_walltime);
     tf_console console;
     tf_pipeline pipeline = {0};
     tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, arguments->quiet)};
     tf_status status = tf_team_open(&run.team, &run.log, error);
+    catch_signals(ignores_hangup); /* again, since UCX takes SIGHUP when MPI starts */
     run.ranks = tf_ranks(run.team);
     if (tf_rank(run.team) > 0)
         console.is_quiet = console.is_silent = true;

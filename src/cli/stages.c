@@ -52,7 +52,7 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
             TF_TRY(print_topic(&topic, error));
     }
     if (wanted.word && wanted.best && strcmp(wanted.word, wanted.best) != 0)
-        return TF_REFUSE(error, "there is no stage '%s'; the nearest is '%s'", wanted.word, wanted.best);
+        return TF_REFUSE(error, "there is no stage '%s'%s", wanted.word, tf_nearest_hint(&wanted).text);
     return TF_OK;
 }
 

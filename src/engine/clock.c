@@ -50,29 +50,34 @@ static int64_t fewest_steps(double span, const double *intervals, size_t count, 
     return (double)steps <= most ? steps : 0;
 }
 
-static tf_status suggest(double start, double end, double longest, const double *intervals, size_t count,
-                         tf_error *error)
+/* With enough digits to be the same time when it is read back. */
+static tf_word exactly(const tf_clock *clock, double time)
 {
-    const double span = end - start;
+    return tf_quantity(time, 14, TF_TIME, clock->units);
+}
+
+static tf_status suggest(const tf_clock *clock, const double *intervals, size_t count, tf_error *error)
+{
+    const double span = clock->end - clock->start;
     double shortest = span;
     for (size_t i = 0; i < count; i++)
         shortest = fmin(shortest, intervals[i]);
     if (shortest == span)
         return TF_REFUSE(error, "%s is more than twice the whole run; try a step of %s",
-                         tf_number(longest).text, tf_number(span).text);
-    const double step = shortest / ceil(shortest / longest * (1 - SAME));
+                         tf_time_words(clock, clock->longest).text, exactly(clock, span).text);
+    const double step = shortest / ceil(shortest / clock->longest * (1 - SAME));
     return TF_REFUSE(error,
-                     "no step between %.6g and half of that lands on time.end and on every output time. Try "
-                     "time.step: %.15g with "
-                     "time.end: %.15g, and make each 'every' a multiple of the step (in the run's units)",
-                     longest, step, start + step * round(span / step));
+                     "no step between %s and half of that lands on time.end and on every output time. "
+                     "Try time.step: %s with time.end: %s, and make each 'every' a multiple of the step",
+                     tf_time_words(clock, clock->longest).text, exactly(clock, step).text,
+                     exactly(clock, clock->start + step * round(span / step)).text);
 }
 
 tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals,
                        size_t count, tf_error *error)
 {
     const double span = end - start;
-    *clock = (tf_clock){.start = start, .end = end, .dt = longest, .longest = longest};
+    *clock = (tf_clock){.start = start, .end = end, .dt = longest, .longest = longest, .units = clock->units};
     if (span == 0)
         return TF_OK;
     if (!(span / longest <= MAX_STEPS))
@@ -80,13 +85,13 @@ tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest
                          MAX_STEPS);
     if (longest < 16 * DBL_EPSILON * fmax(fabs(start), fabs(end)))
         return TF_REFUSE(error, "%s is lost in the round-off of times as large as %s",
-                         tf_number(longest).text, tf_number(end).text);
+                         tf_time_words(clock, longest).text, tf_time_words(clock, end).text);
     /* A short span late in time is known only as well as its ends. */
     const double tolerance = SAME + 4 * DBL_EPSILON * fabs(start) / span;
     const int64_t fewest =
         fewest_steps(span, intervals, count, tolerance, 2 * span / longest * (1 + tolerance));
     if (fewest == 0)
-        return suggest(start, end, longest, intervals, count, error);
+        return suggest(clock, intervals, count, error);
     clock->steps = fewest * (int64_t)ceil(span / longest / (double)fewest * (1 - tolerance));
     const double dt = span / (double)clock->steps;
     clock->dt = fabs(dt - longest) <= tolerance * longest ? longest : dt;
@@ -106,15 +111,15 @@ tf_status tf_clock_extend(tf_clock *clock, double end, const double *intervals, 
         return TF_REFUSE(error, "the run would take %.3g steps, and the limit is %.0e", steps, MAX_STEPS);
     if (end != clock->end && !is_multiple(clock, span))
         return TF_REFUSE(error,
-                         "the run keeps its step of %.15g, which does not land on the new time.end. Try "
-                         "%.15g (in the run's units)",
-                         clock->dt, clock->start + ceil(span / clock->dt) * clock->dt);
+                         "the run keeps its step of %s, which does not land on the new time.end. Try %s",
+                         exactly(clock, clock->dt).text,
+                         exactly(clock, clock->start + ceil(span / clock->dt) * clock->dt).text);
     for (size_t i = 0; i < count; i++)
         if (intervals[i] < span && !is_multiple(clock, intervals[i]))
-            return TF_REFUSE(error,
-                             "the run keeps its step of %.15g, which does not land on an output every %.15g. "
-                             "Try %.15g (in the run's units)",
-                             clock->dt, intervals[i], ceil(intervals[i] / clock->dt) * clock->dt);
+            return TF_REFUSE(
+                error, "the run keeps its step of %s, which does not land on an output every %s. Try %s",
+                exactly(clock, clock->dt).text, exactly(clock, intervals[i]).text,
+                exactly(clock, ceil(intervals[i] / clock->dt) * clock->dt).text);
     clock->end = end;
     clock->steps = (int64_t)steps;
     return TF_OK;

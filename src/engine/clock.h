@@ -7,16 +7,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "src/base/error.h"
+#include "src/base/units.h"
 
 enum { TF_TICKS = 1 << 30 }; /* in a step */
 
 typedef struct tf_clock {
     double start, end, dt;
-    double longest;      /* the step that was asked for */
-    int64_t step, steps; /* taken so far, and in all */
-    int64_t tick;        /* of the step under way; 0 between steps */
+    double longest;        /* the step that was asked for */
+    int64_t step, steps;   /* taken so far, and in all */
+    int64_t tick;          /* of the step under way; 0 between steps */
+    const tf_units *units; /* for messages; may be NULL */
 } tf_clock;
+
+static inline tf_word tf_time_words(const tf_clock *clock, double time)
+{
+    return tf_quantity(time, 9, TF_TIME, clock->units);
+}
 
 static inline bool tf_clock_has_moved(const tf_clock *clock)
 {
@@ -50,6 +56,11 @@ TF_STATUS tf_clock_extend(tf_clock *clock, double end, const double *intervals, 
 bool tf_clock_has_reached(const tf_clock *clock, double time);
 
 double tf_clock_time(const tf_clock *clock);
+
+static inline tf_word tf_clock_words(const tf_clock *clock)
+{
+    return tf_time_words(clock, tf_clock_time(clock));
+}
 
 /* Whether an output with this interval falls on the present moment. The first and the last step always count,
  * and with an interval of 0 only those do. */

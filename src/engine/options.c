@@ -14,14 +14,17 @@ static bool is_override(const tf_node *node)
     return node->place.line == 0;
 }
 
-/* Of two options that exclude each other, one from the command line displaces one from the file. */
+/* An option from the command line displaces those of the file that it excludes. A mere detail, such as a
+ * mass, never displaces the input file or the preset that excludes it. */
 const tf_node *tf_given(const tf_section *section, const char *name)
 {
     const tf_node *node = written(section, name);
     TF_EACH_OPTION (option, node && !is_override(node) ? section->options : NULL) {
-        const char *rival = strcmp(option->name, name) == 0 ? option->excluded_by
-                            : option->excluded_by && strcmp(option->excluded_by, name) == 0 ? option->name
-                                                                                            : NULL;
+        const char *rival =
+            strcmp(option->name, name) == 0 ? option->excluded_by
+            : option->excluded_by && strcmp(option->excluded_by, name) == 0 && option->displaces_rival
+                ? option->name
+                : NULL;
         const tf_node *rivals = written(section, rival);
         if (rivals && is_override(rivals))
             return NULL;
@@ -33,6 +36,13 @@ tf_place tf_place_of(const tf_section *section, const char *name)
 {
     const tf_node *node = tf_given(section, name);
     return node ? node->place : section->place;
+}
+
+tf_status tf_blame(tf_status status, const tf_section *section, const char *name, tf_error *error)
+{
+    status = section->name ? tf_in_context(status, error, "%s.%s", section->name, name)
+                           : tf_in_context(status, error, "%s", name);
+    return tf_at(status, tf_place_of(section, name), error);
 }
 
 const tf_option *tf_find_option(const tf_option *table, const char *name)
@@ -113,28 +123,26 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
     if (is_known || (!section->name && strncasecmp(entry->key, "x-", 2) == 0)) /* a place for anchors */
         return TF_OK;
     TF_TRY(tf_at(tf_check_stray_digits(entry, error), entry->key_place, error));
-    return TF_REFUSE_AT(entry->key_place, error, "%s has no key '%s'; %s '%s'",
+    const tf_word hint = tf_nearest_hint(&nearest);
+    return TF_REFUSE_AT(entry->key_place, error, "%s has no key '%s'%s",
                         section->name ? section->name : "a pipeline", entry->key,
-                        strchr(entry->key, ':') ? "a colon needs a space after it, as in"
-                                                : "the nearest valid key is",
-                        strchr(entry->key, ':') ? "key: value" : nearest.best);
+                        strchr(entry->key, ':') ? "; a colon needs a space after it"
+                        : *hint.text            ? hint.text
+                                                : "; 'treefall stages' lists them all");
 }
 
 tf_status tf_parse_section(const tf_section *section, const char *const *other_keys,
                            const tf_option_context *context, tf_error *error)
 {
-    const char *prefix = section->name ? section->name : "", *dot = section->name ? "." : "";
+
     if (section->node && section->node->kind != TF_NOTHING) {
         if (section->node->kind != TF_MAP)
             return TF_REFUSE_AT(section->node->place, error, "%s takes a map of options: {key: value, ...}",
-                                prefix);
+                                section->name ? section->name : "a pipeline");
         TF_EACH_CHILD (entry, section->node)
             TF_TRY(check_key(section, other_keys, entry, error));
     }
-    TF_EACH_OPTION (option, section->options) {
-        const tf_status status = tf_in_context(parse_option(section, option, context, error), error, "%s%s%s",
-                                               prefix, dot, option->name);
-        TF_TRY(tf_at(status, tf_place_of(section, option->name), error));
-    }
+    TF_EACH_OPTION (option, section->options)
+        TF_TRY(tf_blame(parse_option(section, option, context, error), section, option->name, error));
     return TF_OK;
 }

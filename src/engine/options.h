@@ -66,6 +66,7 @@ typedef struct tf_option {
     unsigned only_for;          /* a bit for each choice of only_with */
     const char *const *choices; /* ends with NULL */
     const char *excluded_by;    /* an option that takes this one's place */
+    bool displaces_rival;       /* if it comes from the command line, and that one from the file */
     const char *needs;          /* an option without which this one has no meaning */
     const char *only_with;      /* an earlier choice, which must be one of only_for */
     const char *help;
@@ -132,6 +133,9 @@ const tf_node *tf_given(const tf_section *section, const char *name);
 
 /* Where to point a message about an option. */
 tf_place tf_place_of(const tf_section *section, const char *name);
+
+/* Puts an option's place and name before the message of a failure. */
+TF_STATUS tf_blame(tf_status status, const tf_section *section, const char *name, tf_error *error);
 
 /* NULL if the table has none of that name. */
 const tf_option *tf_find_option(const tf_option *table, const char *name);

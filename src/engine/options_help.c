@@ -49,7 +49,9 @@ void tf_describe_option(const tf_option *option, tf_text *text)
 
     if (option->is_positive)
         tf_text_add(text, ", above 0");
-    if (option->least < option->most && isinf(option->most))
+    if (option->is_positive && option->least < option->most && isfinite(option->most))
+        tf_text_add(text, " and at most %s", tf_number(option->most).text);
+    else if (option->least < option->most && isinf(option->most))
         tf_text_add(text, ", at least %s", tf_number(option->least).text);
     else if (option->least < option->most)
         tf_text_add(text, ", from %s to %s", tf_number(option->least).text, tf_number(option->most).text);

@@ -19,8 +19,8 @@ static tf_status check_use(tf_pipeline *pipeline, const tf_stage *reader, const 
     bool is_written = false;
     TF_EACH_STAGE (writer, pipeline) {
         if (writer > reader && writes(writer->kind, field))
-            return TF_REFUSE_AT(reader->section.place, error, "%s needs %s from %s: put %s before it",
-                                reader->section.name, field, writer->section.name, writer->section.name);
+            return TF_REFUSE_AT(reader->section.place, error, "%s needs %s: put %s before it",
+                                reader->section.name, field, writer->section.name);
         is_written = is_written || (writer < reader && writes(writer->kind, field));
     }
     for (const tf_stage_kind *const *kind = pipeline->model->stages; is_needed && !is_written && *kind;

@@ -45,8 +45,8 @@ static tf_status find_stage(const tf_node *root, const char *name, tf_nearest *n
                          "the pipeline has %d %s stages; give each a name and use that, or say all.OPTION",
                          of_kind, name);
     return of_kind ? TF_OK
-                   : TF_REFUSE(error, "the pipeline has no key or stage '%s'; the nearest is '%s'", name,
-                               nearest->best);
+                   : TF_REFUSE(error, "the pipeline has no key or stage '%s'%s", name,
+                               tf_nearest_hint(nearest).text);
 }
 
 /* Whatever stood at `node` gives way to a map, unless it is one. */
@@ -101,6 +101,15 @@ static tf_status assign_to_all(tf_document *document, const tf_node *root, char 
                      : TF_REFUSE_AT(place, error, "no stage of the pipeline states an option '%s'", key);
 }
 
+/* The first of the model's stages that has such an option, or NULL. */
+static const char *kind_with(const tf_model *model, const char *option)
+{
+    for (const tf_stage_kind *const *kind = model->stages; *kind; kind++)
+        if (tf_find_option((*kind)->options, option))
+            return (*kind)->name;
+    return NULL;
+}
+
 tf_status tf_apply_override(tf_pipeline *pipeline, const char *override, tf_error *error)
 {
     tf_document *document = &pipeline->document;
@@ -128,6 +137,9 @@ tf_status tf_apply_override(tf_pipeline *pipeline, const char *override, tf_erro
         const tf_status status = find_stage(root, key, &nearest, &node, error);
         if (status != TF_OK && strcasecmp(key, "all") == 0)
             return assign_to_all(document, root, rest, equals + 1, place, error);
+        if (status != TF_OK && !*rest && kind_with(pipeline->model, key))
+            return TF_REFUSE_AT(place, error, "an option needs its stage before it, as in %s.%s",
+                                kind_with(pipeline->model, key), key);
         TF_TRY(tf_at(status, place, error));
     }
     return assign_below(document, node, rest, equals + 1, place, error);

@@ -19,8 +19,8 @@ const tf_option tf_time_options[] = {
     {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0",
      .help = "When the run starts."},
     {TF_REAL(tf_time_settings, end, TF_TIME), .may_change = true,
-     .if_unset = "the start, so that no step is taken",
-     .help = "When the run ends. The vegetation model sets 400."},
+     .if_unset = "the start, so that no step is taken; for vegetation, 400 years later",
+     .help = "When the run ends."},
     {TF_REAL(tf_time_settings, step, TF_TIME), .fallback = "0.001", .is_positive = true,
      .help = "The longest step. It is shortened, at most by half, to land on the end and on every output. "
              "The vegetation model sets 0.002."},
@@ -55,9 +55,8 @@ static tf_status read_model(tf_pipeline *pipeline, const tf_model *const *models
             return TF_OK;
         tf_nearest_offer(&nearest, (*model)->name);
     }
-    return TF_REFUSE_AT(node ? node->place : pipeline->root->place, error,
-                        "there is no model '%s'; the nearest is '%s'", nearest.word,
-                        nearest.best ? nearest.best : "");
+    return TF_REFUSE_AT(node ? node->place : pipeline->root->place, error, "there is no model '%s'%s",
+                        nearest.word, tf_nearest_hint(&nearest).text);
 }
 
 static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_error *error)

@@ -21,26 +21,36 @@ void tf_run_list(tf_run *run, const char *what, const char *whose, double count)
                 whose ? " of " : "", whose ? whose : "");
 }
 
+/* Takes one interval after another, so that a refusal points at the first that does not fit. */
 static tf_status fit_clock(tf_run *run, double start, double end, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
-    const tf_section *section = &pipeline->time_section;
+    tf_clock *clock = &run->clock;
+    const double longest = pipeline->time.step;
+    const bool has_moved = tf_clock_has_moved(clock);
     double intervals[TF_MAX_STAGES];
     size_t count = 0;
+    if (has_moved)
+        TF_TRY(tf_blame(tf_clock_extend(clock, end, intervals, count, error), &pipeline->time_section, "end",
+                        error));
+    else
+        TF_TRY(tf_blame(tf_clock_fit(clock, start, end, longest, intervals, count, error),
+                        &pipeline->time_section, "step", error));
+
     TF_EACH_STAGE (stage, pipeline)
-        TF_EACH_OPTION (option, stage->kind->options)
-            if (option->type == TF_OPTION_INTERVAL && tf_applies(&stage->section, option) &&
-                count < TF_COUNT(intervals))
-                intervals[count++] = *(const double *)((const char *)stage->section.values + option->offset);
-    if (tf_clock_has_moved(&run->clock))
-        return tf_at(tf_clock_extend(&run->clock, end, intervals, count, error), tf_place_of(section, "end"),
-                     error);
-    const tf_status status =
-        tf_clock_fit(&run->clock, start, end, pipeline->time.step, intervals, count, error);
-    TF_TRY(tf_at(tf_in_context(status, error, "time.step"), tf_place_of(section, "step"), error));
-    if (run->clock.dt != pipeline->time.step)
-        tf_say(&run->log, TF_NOTE, "the step is %.9g instead of %.9g, to land on the end and on every output",
-               run->clock.dt, pipeline->time.step);
+        TF_EACH_OPTION (option, stage->kind->options) {
+            if (option->type != TF_OPTION_INTERVAL || !tf_applies(&stage->section, option) ||
+                count == TF_COUNT(intervals))
+                continue;
+            intervals[count++] = *(const double *)((const char *)stage->section.values + option->offset);
+            const tf_status status = has_moved
+                                         ? tf_clock_extend(clock, end, intervals, count, error)
+                                         : tf_clock_fit(clock, start, end, longest, intervals, count, error);
+            TF_TRY(tf_blame(status, &stage->section, option->name, error));
+        }
+    if (!has_moved && clock->dt != longest)
+        tf_say(&run->log, TF_NOTE, "the step is %s instead of %s, to land on the end and on every output",
+               tf_time_words(clock, clock->dt).text, tf_time_words(clock, longest).text);
     return TF_OK;
 }
 
@@ -68,19 +78,31 @@ static void fix_moments(tf_run *run, double start, double end)
         }
 }
 
+static void warn_of_early_end(const tf_run *run, double end)
+{
+    const tf_clock *clock = &run->clock;
+    const double next_step = clock->start + (double)(clock->step + 1) * clock->dt;
+    tf_say(&run->log, TF_WARNING,
+           "time.end is now %s, which the run has reached; it was stopped on its way to %s. "
+           "To close it with a last output, set time.end to %s",
+           tf_time_words(clock, end).text, tf_time_words(clock, clock->end).text,
+           tf_quantity(next_step, 14, TF_TIME, clock->units).text);
+}
+
 static tf_status plan_time(tf_run *run, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
     const tf_section *section = &pipeline->time_section;
     const bool is_resuming = run->checkpoints.is_resuming;
+    run->clock.units = &pipeline->units;
     tf_keep_clock(run);
     const double start = tf_given(section, "start") ? pipeline->time.start
                          : is_resuming              ? run->clock.start
                                                     : run->input_time;
-    const double end = tf_given(section, "end") ? pipeline->time.end : start;
+    const double end = tf_given(section, "end") ? pipeline->time.end : start + pipeline->model->default_span;
     if (end < start)
         return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)",
-                            tf_number(end).text, tf_number(start).text,
+                            tf_time_words(&run->clock, end).text, tf_time_words(&run->clock, start).text,
                             tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
     run->first_end = end;
     tf_keep_since(run, 2, "time", "first_end", (tf_array){TF_FLOAT64, 1, .data = &run->first_end});
@@ -91,9 +113,7 @@ static tf_status plan_time(tf_run *run, tf_error *error)
         TF_TRY(tf_check_changes(run, error));
         run->is_complete = tf_clock_has_reached(&run->clock, end);
         if (run->is_complete && run->clock.step < run->clock.steps)
-            tf_say(&run->log, TF_WARNING,
-                   "time.end is now %s, which the run has reached; it was stopped on its way to %s",
-                   tf_number(end).text, tf_number(run->clock.end).text);
+            warn_of_early_end(run, end);
         if (run->is_complete)
             return TF_OK;
     }
@@ -142,6 +162,9 @@ tf_status tf_run_plan(tf_run *run, tf_error *error)
         return TF_OUT_OF_MEMORY(error);
     tf_run_add_timer(run, "start-up", NULL);
     TF_TRY(plan_stages(run, error));
+    if (run->directory.holds_run && !run->is_fresh && !run->checkpoints.is_resuming)
+        tf_say(&run->log, TF_WARNING, "the run in %s ended before its first checkpoint, so it starts over",
+               run->directory.path.text);
     TF_TRY(tf_text_status(&run->contents, error));
     run->checkpoints.timer = tf_run_add_timer(run, "checkpoints", NULL);
 

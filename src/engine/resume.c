@@ -114,8 +114,7 @@ static tf_status start_over(tf_run *run, tf_error *error)
                        "%s holds a run but none of its checkpoints. Put one back, or pass --fresh to move it "
                        "aside and start anew",
                        directory);
-    tf_say(&run->log, TF_WARNING, "the run in %s ended before its first checkpoint, so it starts over",
-           directory);
+
     tf_path path;
     TF_TRY(tf_directory_file(&run->directory, TF_RESOLVED_PIPELINE, &path, error));
     return tf_exists(path.text) ? tf_read_file(path.text, TF_MAX_YAML_BYTES, &run->checkpoints.earlier, error)
@@ -163,6 +162,28 @@ tf_status tf_resume_choose(tf_run *run, tf_error *error)
                    directory);
 }
 
+/* From the parts themselves, since a virtual dataset gives zeros for any that HDF5 fails to open. */
+static tf_status read_from_parts(tf_h5 *joined, const char *dataset, size_t rows, size_t first,
+                                 tf_array values)
+{
+    const int parts = tf_checkpoint_ranks(joined);
+    for (int part = 0; part < parts; part++) {
+        const tf_window held = tf_share(rows, part, parts),
+                        wanted = tf_overlap(held, (tf_window){first, values.rows});
+        if (wanted.count == 0)
+            continue;
+        char *data = (char *)values.data + (wanted.first - first) * tf_row_bytes(&values);
+        tf_path path;
+        tf_h5 file;
+        TF_TRY(tf_part_path(&path, joined->path.text, part, joined->error));
+        tf_h5_open(&file, path.text, joined->error);
+        tf_h5_read_rows(&file, dataset, held.count, wanted.first - held.first,
+                        (tf_array){values.type, wanted.count, values.columns, .data = data});
+        TF_TRY(tf_h5_close(&file));
+    }
+    return TF_OK;
+}
+
 tf_status tf_resume_restore(tf_run *run, tf_error *error)
 {
     tf_checkpoints *self = &run->checkpoints;
@@ -176,13 +197,15 @@ tf_status tf_resume_restore(tf_run *run, tf_error *error)
                                  .data = self->staging.data};
         if (run->pipeline->model->upgrade && !tf_h5_has(&self->resumed, name.text, NULL))
             run->pipeline->model->upgrade(run, field->name, share, values.data);
+        else if (tf_checkpoint_ranks(&self->resumed) > 1)
+            TF_TRY(read_from_parts(&self->resumed, name.text, rows, share.first, values));
         else
             tf_h5_read_rows(&self->resumed, name.text, rows, share.first, values);
         TF_TRY(self->resumed.status);
         TF_TRY(tf_upload(run->device, tf_field_memory(field), values.data, tf_array_bytes(&values), error));
     }
     tf_say(&run->log, TF_NOTE, "resuming from %s at time %s", self->resumed.path.text,
-           tf_number(tf_clock_time(&run->clock)).text);
+           tf_clock_words(&run->clock).text);
     return tf_h5_close(&self->resumed);
 }
 

@@ -45,7 +45,7 @@ static tf_status take_pass(tf_run *run, tf_error *error)
     const tf_status status = step_stages(run, error);
     /* Only what is found at the starting time can be blamed on the input. */
     if (status != TF_OK)
-        return tf_in_context(TF_FAILED, error, "at time %s", tf_number(tf_clock_time(&run->clock)).text);
+        return tf_in_context(TF_FAILED, error, "at time %s", tf_clock_words(&run->clock).text);
     return tf_writer_poll(&run->writer, error);
 }
 
@@ -118,7 +118,7 @@ static tf_status stop_early(tf_run *run, const char *reason, tf_error *error)
         TF_TRY(tf_stop_acknowledge(run, error));
     tf_error_set(error,
                  "stopped at time %s of %s (%s), with a checkpoint; the same command%s continues the run",
-                 tf_number(tf_clock_time(&run->clock)).text, tf_number(run->clock.end).text, reason,
+                 tf_clock_words(&run->clock).text, tf_time_words(&run->clock, run->clock.end).text, reason,
                  run->is_fresh ? ", without --fresh," : "");
     return TF_STOPPED;
 }
@@ -157,7 +157,7 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
     if (run->is_complete) {
         tf_say(&run->log, TF_NOTE,
                "the run in %s is complete: it has reached time %s. A later time.end extends it",
-               run->directory.path.text, tf_number(tf_clock_time(&run->clock)).text);
+               run->directory.path.text, tf_clock_words(&run->clock).text);
         return TF_OK;
     }
     TF_TRY(begin(run, error));

@@ -60,6 +60,7 @@ typedef struct tf_model {
     size_t size;                        /* of the state that its stages share */
 
     const char *defaults;        /* optional: YAML that stands for whatever a pipeline leaves out */
+    double default_span;         /* from the start to a time.end that is not given */
     tf_units (*own_units)(void); /* optional: a model that has these takes no `units` and no `G` */
 
     tf_status (*plan)(tf_run *run, tf_error *error);   /* after the stages' surveys, before their plans */

@@ -21,7 +21,18 @@ static tf_status find_kind(const tf_model *model, const char *name, tf_place pla
             return TF_OK;
         tf_nearest_offer(&nearest, (*kind)->name);
     }
-    return TF_REFUSE_AT(place, error, "there is no stage '%s'; the nearest is '%s'", name, nearest.best);
+    return TF_REFUSE_AT(place, error, "the %s model has no stage '%s'%s", model->name, name,
+                        tf_nearest_hint(&nearest).text);
+}
+
+static bool is_reserved(const tf_model *model, const tf_stage_kind *own, const char *name)
+{
+    bool is_taken = strcmp(name, "all") == 0;
+    for (const char *const *key = tf_top_keys; *key; key++)
+        is_taken = is_taken || strcmp(name, *key) == 0;
+    for (const tf_stage_kind *const *kind = model->stages; *kind; kind++)
+        is_taken = is_taken || (*kind != own && strcmp(name, (*kind)->name) == 0);
+    return is_taken;
 }
 
 /* A name must serve as the first part of a key in --set. */
@@ -31,10 +42,9 @@ static tf_status name_stage(tf_pipeline *pipeline, tf_stage *stage, tf_error *er
     const tf_node *name = tf_given(&stage->section, "name");
     if (name && (name->kind != TF_SCALAR || !*name->text || name->text[strspn(name->text, allowed)]))
         return TF_REFUSE_AT(name->place, error, "a stage's name may hold only letters, digits, '_' and '-'");
-    for (const char *const *key = tf_top_keys; name && *key; key++)
-        if (strcmp(*key, name->text) == 0)
-            return TF_REFUSE_AT(name->place, error, "'%s' is a top-level key, so it cannot name a stage",
-                                *key);
+    if (name && is_reserved(pipeline->model, stage->kind, name->text))
+        return TF_REFUSE_AT(name->place, error,
+                            "'%s' means something else to --set, so it cannot name this stage", name->text);
     stage->section.name = name ? name->text : stage->kind->name;
     for (const tf_stage *earlier = pipeline->stages; earlier < stage; earlier++) {
         if (earlier->kind == stage->kind && stage->kind->repeats == TF_ONCE)

@@ -1,9 +1,9 @@
 #include "src/engine/stop.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "src/base/host.h"
@@ -32,9 +32,20 @@ static double seconds_to_stop(const tf_run *run)
 
 const char *tf_stop_words(int reason)
 {
-    return reason == TIME_LIMIT  ? "the time limit"
-           : reason == STOP_FILE ? "the " TF_STOP_FILE " file"
-                                 : strsignal(reason - SIGNALS);
+    switch (reason) {
+    case TIME_LIMIT:
+        return "the time limit";
+    case STOP_FILE:
+        return "the " TF_STOP_FILE " file";
+    case SIGNALS + SIGUSR1:
+        return "SIGUSR1";
+    case SIGNALS + SIGINT:
+        return "SIGINT";
+    case SIGNALS + SIGHUP:
+        return "SIGHUP";
+    default:
+        return "SIGTERM";
+    }
 }
 
 int tf_stop_reason(tf_stop *stop, tf_run *run)

@@ -3,8 +3,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
+#include "src/base/team.h"
 #include "src/io/h5_internal.h"
+
+/* File locks fail on some cluster file systems, and would stop a run whose user has a snapshot open. The
+ * variable overrides any property, and also holds for the sources of virtual datasets. Those must be the
+ * files that tf_h5_check_sources has seen, and are all open at once. */
+void tf_h5_prepare_process(void)
+{
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+    unsetenv("HDF5_VDS_PREFIX");
+    const rlim_t usual = 1024, wanted = usual + TF_MAX_RANKS;
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < wanted) {
+        files.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
 
 /* HDF5's exit handler crashes after a failed close, and its error printing is replaced by ours. */
 static void start_library(void)
@@ -90,15 +107,9 @@ hid_t tf_h5_space(const tf_array *array, bool with_gaps)
     return H5I_INVALID_HID;
 }
 
-/* File locks fail on some cluster file systems, and would stop a run whose user has a snapshot open. */
 static hid_t access_properties(tf_h5 *file)
 {
     const hid_t properties = tf_h5_check(file, H5Pcreate(H5P_FILE_ACCESS), "open", "the file");
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    tf_h5_check(file, H5Pset_file_locking(properties, false, true), "open", "the file");
-#else
-    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-#endif
     if (file->has_checksums) { /* the 1.10 format is the first whose every index has a checksum */
 #if H5_VERSION_GE(1, 10, 2)
         tf_h5_check(file, H5Pset_libver_bounds(properties, H5F_LIBVER_V110, H5F_LIBVER_V110), "open",

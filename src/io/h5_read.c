@@ -76,9 +76,9 @@ static void check_readable(tf_h5 *file, hid_t id, const char *dataset)
     tf_h5_release(file, properties, dataset);
 }
 
-bool tf_h5_is_filled(tf_h5 *file, const char *dataset)
+bool tf_h5_is_filled(tf_h5 *file, const char *dataset, bool may_repeat)
 {
-    const double best_compression = 1100; /* gzip's is 1032 */
+    const double best_compression = may_repeat ? 1e12 : 1100; /* gzip's is 1032 */
     const hid_t id = open_dataset(file, dataset), type = tf_h5_check(file, H5Dget_type(id), "read", dataset);
     const hid_t properties = tf_h5_check(file, H5Dget_create_plist(id), "read", dataset);
     const double needed =

@@ -27,9 +27,9 @@ typedef struct analyse {
 
 static const tf_option options[] = {
     {TF_INTERVAL(analyse, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between rows. "},
+     .help = "The time between rows."},
     {TF_LIST_OF(analyse, percent, TF_PURE), .fallback = "[10, 50, 90]", .least = 1e-6, .most = 100,
-     .help = "The shares of the mass whose radii are wanted."},
+     .help = "The percentages of the mass whose radii are wanted."},
     {0},
 };
 
@@ -61,7 +61,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     analyse *self = stage->section.values;
     const tf_nbody *nbody = run->state;
     tf_text_add(&self->header, "time,centre_x,centre_y,centre_z,velocity_x,velocity_y,velocity_z,bound_mass,"
-                               "bound_fraction,bound_radius");
+                               "bound_fraction,bound_radius_50");
     for (size_t k = 0; k < self->percent.count; k++) {
         if (k > 0 && self->percent.values[k] <= self->percent.values[k - 1])
             return TF_REFUSE_AT(tf_place_of(&stage->section, "percent"), error,
@@ -69,6 +69,10 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         tf_text_add(&self->header, ",radius_%s", tf_number(self->percent.values[k]).text);
         self->shares.values[self->shares.count++] = self->percent.values[k] / 100;
     }
+    if (self->percent.count > 0 && self->percent.values[self->percent.count - 1] < 1)
+        tf_say(&run->log, TF_WARNING,
+               "%s.percent asks only for radii within 1%% of the mass: half of it is 50",
+               stage->section.name);
     tf_text_add(&self->header, "\n");
     TF_TRY(tf_text_status(&self->header, error));
 

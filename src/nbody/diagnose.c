@@ -61,10 +61,9 @@ static void warn_of_energy(diagnose *self, const tf_run *run, double change, dou
     if (self->has_warned || fabs(change) <= 0.02 * scale)
         return;
     self->has_warned = true;
-    tf_say(
-        &run->log, TF_WARNING,
-        "by time %.6g the energy has changed by %.2g%% of its parts: the steps are too long for some orbits",
-        tf_clock_time(&run->clock), 100 * fabs(change) / scale);
+    tf_say(&run->log, TF_WARNING,
+           "by time %s the energy has changed by %.2g%% of its parts: the steps are too long for some orbits",
+           tf_clock_words(&run->clock).text, 100 * fabs(change) / scale);
 }
 
 static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS], tf_error *error)

@@ -5,7 +5,7 @@
 
 typedef struct external {
     int preset, profile;
-    double mass, radius, concentration, height, speed, flattening, slope;
+    double mass, radius, concentration, height, circular_speed, flattening, exponent;
     tf_track centre;
 
     tf_moving_background moving;
@@ -26,6 +26,7 @@ static const tf_option options[] = {
     {TF_CHOICE(external, preset, tf_preset_names), .if_unset = "the profile is used",
      .help = "A model of the Milky Way: galpy's, or version 1 of gala's. The run needs physical units."},
     {TF_CHOICE(external, profile, profiles), .fallback = "point", .excluded_by = "preset",
+     .displaces_rival = true,
      .help = "The form of the potential; docs/galaxies.md has the formulas. Its axis is z."},
     {TF_REAL(external, mass, TF_MASS), .fallback = "1", .is_positive = true,
      NOT_FOR(TF_LOGARITHMIC_POTENTIAL),
@@ -36,12 +37,12 @@ static const tf_option options[] = {
      .if_unset = "none", .help = "Makes mass that within so many scale lengths."},
     {TF_REAL(external, height, TF_LENGTH), .fallback = "0.1", .is_positive = true,
      ONLY_FOR(TF_DISC_POTENTIAL), .help = "The scale height, b."},
-    {TF_REAL(external, speed, TF_VELOCITY), .fallback = "1", .is_positive = true,
+    {TF_REAL(external, circular_speed, TF_VELOCITY), .fallback = "1", .is_positive = true,
      ONLY_FOR(TF_LOGARITHMIC_POTENTIAL), .help = "The circular speed far outside the core."},
     {TF_REAL(external, flattening, TF_PURE), .fallback = "1", .is_positive = true,
      ONLY_FOR(TF_LOGARITHMIC_POTENTIAL), .help = "The axis ratio of the potential, q."},
-    {TF_REAL(external, slope, TF_PURE), .fallback = "1", .least = 0, .most = 2.9,
-     ONLY_FOR(TF_POWER_LAW_POTENTIAL), .help = "The density goes as r^-slope exp(-(r / radius)^2)."},
+    {TF_REAL(external, exponent, TF_PURE), .fallback = "1", .least = 0, .most = 2.9,
+     ONLY_FOR(TF_POWER_LAW_POTENTIAL), .help = "The density goes as r^-exponent exp(-(r / radius)^2)."},
     {TF_TRACK(external, centre, TF_LENGTH, 3), .fallback = "[0, 0, 0]",
      .help =
          "Where it is. Between the times of a table it moves in a straight line, and beyond them it rests."},
@@ -54,9 +55,9 @@ static tf_potential term_of(const external *self, double G)
     if (self->concentration > 0)
         term.strength /= tf_nfw_enclosed(self->concentration);
     if (term.kind == TF_LOGARITHMIC_POTENTIAL)
-        term.strength = self->speed * self->speed;
+        term.strength = self->circular_speed * self->circular_speed;
     term.shape = term.kind == TF_DISC_POTENTIAL        ? self->height
-                 : term.kind == TF_POWER_LAW_POTENTIAL ? self->slope
+                 : term.kind == TF_POWER_LAW_POTENTIAL ? self->exponent
                                                        : self->flattening;
     return term;
 }
@@ -94,8 +95,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     const double slack = 1e-6 * run->clock.dt;
     if (self->centre.rows > 1 && (first > run->clock.start + slack || last < run->clock.end - slack))
         tf_say(&run->log, TF_WARNING,
-               "%s.centre covers the times from %.6g to %.6g alone, and rests outside them",
-               stage->section.name, first, last);
+               "%s.centre covers the times from %s to %s alone, and rests outside them", stage->section.name,
+               tf_time_words(&run->clock, first).text, tf_time_words(&run->clock, last).text);
     return TF_OK;
 }
 

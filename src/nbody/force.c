@@ -23,7 +23,7 @@ static const tf_option options[] = {
     {TF_CHOICE(force, method, methods), .fallback = "tree",
      .help = "direct is the exact sum over all pairs, in float64. It needs no tree."},
     {TF_REAL(force, accuracy, TF_PURE), .fallback = "1e-3", .least = 1e-6, .most = 0.1,
-     .excluded_by = "theta",
+     .excluded_by = "theta", .displaces_rival = true,
      .help = "The relative error in acceleration that 99% of the bodies stay below. The stage measures it as "
              "the run goes, and holds it."},
     {TF_REAL(force, theta, TF_PURE), .least = 0.01, .most = 0.9, .if_unset = "accuracy decides",
@@ -92,6 +92,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         self->calibration_timer = tf_run_add_timer(run, stage->section.name, "first calibration");
         self->check_timer = tf_run_add_timer(run, stage->section.name, "accuracy checks");
     }
+    if (self->method == DIRECT && tf_given(&stage->section, "theta"))
+        tf_say(&run->log, TF_WARNING, "force.theta has no effect with method: direct");
     if (!tf_given(&stage->section, "softening") && run->clock.steps > 0 && nbody->total > 100)
         tf_say(&run->log, TF_WARNING,
                "force.softening is not set, so close encounters will spoil the energy");

@@ -16,7 +16,7 @@ typedef struct tf_init {
     int gas, allow_cosmological, renumber;
     int profile, halo;
     int64_t bodies, seed, type;
-    double mass, radius, virial_ratio, w0, concentration, black_hole;
+    double mass, radius, virial_ratio, w0, concentration, black_hole_mass;
     double disc_mass, disc_height, toomre_q, bulge_mass, bulge_radius, halo_radius, star_share;
     int tracers;
     tf_moment placed_at;

@@ -65,7 +65,7 @@ const tf_option tf_init_options[] = {
              "starts at time 0."},
     {TF_FLAG(tf_init, renumber), .fallback = "false", FOR_FILES,
      .help = "Gives its bodies new IDs, in the file's order."},
-    {TF_CHOICE(tf_init, profile, profiles), .fallback = "plummer", DRAWN,
+    {TF_CHOICE(tf_init, profile, profiles), .fallback = "plummer", DRAWN, .displaces_rival = true,
      .help = "The model to draw from; docs/galaxies.md describes each. sphere and cube are uniform."},
     {TF_INTEGER(tf_init, bodies), .fallback = "10000", AT_LEAST(1), DRAWN,
      .help = "How many bodies to draw, besides a black hole."},
@@ -92,7 +92,7 @@ const tf_option tf_init_options[] = {
      .most = 1000, FOR_PROFILES(1U << TF_NFW | 1U << TF_GALAXY), .if_unset = "10",
      .help = "An NFW halo has the density of one that holds its mass within so many scale lengths, and ends "
              "smoothly near there."},
-    {TF_REAL(tf_init, black_hole, TF_MASS), .fallback = "0", AT_LEAST(0),
+    {TF_REAL(tf_init, black_hole_mass, TF_MASS), .fallback = "0", AT_LEAST(0),
      FOR_PROFILES(1U << TF_HERNQUIST | 1U << TF_NFW | 1U << TF_GALAXY),
      .help = "The mass of one more body at the centre, with which the others are in equilibrium."},
     {TF_REAL(tf_init, disc_mass, TF_MASS), .is_positive = true, FOR_GALAXIES, .if_unset = "3% of mass",

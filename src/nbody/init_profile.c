@@ -46,11 +46,12 @@ static tf_status describe_galaxy(const tf_section *section, tf_error *error)
 tf_status tf_init_describe(const tf_section *section, tf_error *error)
 {
     tf_init *self = section->values;
-    self->model = (tf_equilibrium){.mass = {[TF_HALO] = 1, [TF_BLACK_HOLE] = self->black_hole / self->mass},
-                                   .w0 = self->w0,
-                                   .halo_radius = 1,
-                                   .concentration = self->concentration};
+    self->model =
+        (tf_equilibrium){.mass = {[TF_HALO] = 1, [TF_BLACK_HOLE] = self->black_hole_mass / self->mass},
+                         .w0 = self->w0,
+                         .halo_radius = 1,
+                         .concentration = self->concentration};
     self->header.count[TF_HALO] = (size_t)self->bodies;
-    self->header.count[TF_BLACK_HOLE] = self->black_hole > 0;
+    self->header.count[TF_BLACK_HOLE] = self->black_hole_mass > 0;
     return self->profile == TF_GALAXY ? describe_galaxy(section, error) : TF_OK;
 }

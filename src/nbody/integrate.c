@@ -51,6 +51,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                 tf_place_of(&stage->section, "levels"), error,
                 "block steps follow from the softening length, and some bodies have none: set "
                 "force.softening, or integrate.length to the smallest scale that matters");
+    if (!tf_given(&run->pipeline->time_section, "end"))
+        tf_say(&run->log, TF_WARNING, "time.end is not set, so no step is taken");
     if (tf_has_levels(levels)) {
         TF_DECLARE_STATE(&run->arena, "levels", levels->of_row, TF_UINT8, run->rows.capacity, 1);
         TF_KEEP_ARRAY(run, "integrate", "bodies_by_level", levels->bodies);
@@ -83,9 +85,10 @@ static void warn_of_long_steps(integrate *self, const tf_run *run, int64_t too_f
     if (wanted <= TF_MAX_LEVELS)
         snprintf(levels.text, sizeof levels.text, "integrate.levels: %d, or ", wanted);
     tf_say(&run->log, TF_WARNING,
-           "at time %.6g, %lld %s a shorter step than %.6g. That takes %sa time.step %.0f times shorter",
-           tf_clock_time(&run->clock), (long long)too_fast, too_fast == 1 ? "body wants" : "bodies want",
-           ldexp(run->clock.dt, 1 - self->choice.levels), levels.text,
+           "at time %s, %lld %s a shorter step than %s. That takes %sa time.step %.0f times shorter",
+           tf_clock_words(&run->clock).text, (long long)too_fast,
+           too_fast == 1 ? "body wants" : "bodies want",
+           tf_time_words(&run->clock, ldexp(run->clock.dt, 1 - self->choice.levels)).text, levels.text,
            ldexp(1, wanted - self->choice.levels));
 }
 
@@ -133,10 +136,10 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     if (tf_has_levels(&nbody->levels) && self->passes > 0)
         tf_say(&run->log, TF_NOTE,
-               "block steps: %lld passes, %.3g%% of the bodies active in each; the shortest step was %.9g",
+               "block steps: %lld passes, %.3g%% of the bodies active in each; the shortest step was %s",
                (long long)self->passes,
                100 * (double)self->steps_of_bodies / (double)self->passes / (double)nbody->total,
-               ldexp(run->clock.dt, -(int)self->deepest_used));
+               tf_time_words(&run->clock, ldexp(run->clock.dt, -(int)self->deepest_used)).text);
     return TF_OK;
 }
 

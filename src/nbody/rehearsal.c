@@ -33,6 +33,11 @@ static double distance(const double x[3], const double y[3])
     return hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
 }
 
+static tf_word roughly(const tf_run *run, double time)
+{
+    return tf_quantity(time, 3, TF_TIME, &run->pipeline->units);
+}
+
 /* Of the keys, by mass. */
 static double median(sampled *members, size_t count, double mass)
 {
@@ -69,12 +74,12 @@ static void judge_relaxation(const tf_stage *stage, const tf_run *run, sampled *
     const double time = 0.138 * equal_bodies / logarithm *
                         sqrt(pow(radius, 3) / (run->pipeline->units.G * mass)),
                  span = run->clock.end - run->clock.start;
-    const tf_display_unit unit = tf_unit_for(span, TF_TIME, &run->pipeline->units);
+
     if (time < span)
         tf_say(&run->log, TF_WARNING,
-               "the bodies of %s relax by two-body encounters in about %.2g%s%s, and the run lasts %.3g. "
+               "the bodies of %s relax by two-body encounters in about %s, and the run lasts %s. "
                "treefall does not follow that faithfully: more bodies put it off",
-               stage->section.name, time * unit.scale, *unit.name ? " " : "", unit.name, span * unit.scale);
+               stage->section.name, roughly(run, time).text, roughly(run, span).text);
 }
 
 static void take_sample(sample *taken, const tf_init *source, const tf_nbody *nbody,
@@ -162,14 +167,14 @@ static void judge_steps(const tf_run *run, const sample *taken)
     qsort(targets, count, sizeof *targets, by_key);
     const double too_long = targets[count - 1 - count / 100].key,
                  levels = nbody->levels.count + ceil(log2(too_long));
-    const tf_display_unit unit = tf_unit_for(shortest / fmax(too_long, 1), TF_TIME, &run->pipeline->units);
+
     if (too_long > 1)
         tf_say(&run->log, TF_WARNING,
-               "the %sstep, %.3g%s%s, is too long for the %s: at the start some bodies want about %.2g. "
+               "the %sstep, %s, is too long for the %s: at the start some bodies want about %s. "
                "Shorten time.step%s",
-               tf_has_levels(&nbody->levels) ? "shortest " : "", shortest * unit.scale, *unit.name ? " " : "",
-               unit.name, nbody->step_length > 0 ? "integrate.length" : "softening",
-               shortest / too_long * unit.scale,
+               tf_has_levels(&nbody->levels) ? "shortest " : "", roughly(run, shortest).text,
+               nbody->step_length > 0 ? "integrate.length" : "softening",
+               roughly(run, shortest / too_long).text,
                levels <= TF_MAX_LEVELS ? ", or raise integrate.levels" : "");
 }
 

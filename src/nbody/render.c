@@ -35,7 +35,7 @@ static const char *const weights[] = {[BY_MASS] = "mass", [BY_NUMBER] = "number"
 
 static const tf_option options[] = {
     {TF_INTERVAL(render, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between frames. There is always one at the end."},
+     .help = "The time between frames."},
     {TF_REAL(render, width, TF_LENGTH), .is_positive = true, .may_change = true,
      .if_unset = "six times the radius about the centre that holds half of the first frame's weight",
      .help = "What the frame spans from left to right."},

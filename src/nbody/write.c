@@ -25,7 +25,7 @@ static const char *const precisions[] = {[FLOAT64] = "float64", [FLOAT32] = "flo
 
 static const tf_option options[] = {
     {TF_INTERVAL(output, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between snapshots. There is always one at the end."},
+     .help = "The time between snapshots."},
     {TF_CHOICES(output, fields, optional_fields), .may_change = true, .fallback = "[]",
      .help = "What to write besides coordinates, velocities, masses and IDs. The first two include external "
              "fields."},

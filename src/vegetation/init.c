@@ -93,11 +93,27 @@ static tf_status choose_uniform_state(const tf_stage *stage, const tf_run *run, 
         if (tf_given(&stage->section, tf_bog_fields[field].name))
             self->uniform[field] = given[field];
         else if (!exists)
-            return TF_REFUSE_AT(stage->section.place, error,
-                                "with these parameters no uniform cover of plants is steady: there is no "
-                                "rain, or too little nutrient for "
-                                "the rain. State init.biomass, init.head and init.nutrient, or init.file");
+            return TF_REFUSE_AT(
+                stage->section.place, error,
+                "with these parameters no uniform cover of plants is steady: there is no rain, or too little "
+                "nutrient for the rain. State init.biomass, init.head and init.nutrient, or init.file");
     return TF_OK;
+}
+
+/* The rain is left out, since other rain is the usual reason to start from a map. */
+static tf_status warn_of_other_parameters(const init *self, const tf_run *run, tf_error *error)
+{
+    const tf_bog bog = tf_bog_now(run);
+    tf_h5 file;
+    tf_h5_open(&file, self->file, error);
+    TF_EACH_OPTION (option, tf_bog_option_table) {
+        double then = 0;
+        if (option->type == TF_OPTION_REAL && tf_h5_get(&file, "/Parameters", option->name, &then, 1) &&
+            then != tf_bog_parameter(&bog, option))
+            tf_say(&run->log, TF_WARNING, "%s: it was grown with grow.%s: %g, which is now %g", self->file,
+                   option->name, then, tf_bog_parameter(&bog, option));
+    }
+    return tf_h5_close(&file);
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -107,6 +123,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     if (self->map.spacing > 0 && self->map.spacing != cell_size)
         tf_say(&run->log, TF_WARNING, "%s: its Spacing is %g m, and grow.cell_size, which counts, is %g m",
                self->file, self->map.spacing, cell_size);
+    if (self->file && !run->checkpoints.is_resuming)
+        TF_TRY(warn_of_other_parameters(self, run, error));
     if (self->file)
         return tf_run_watch_input(run, stage, self->file, &self->fingerprint, error);
     return run->checkpoints.is_resuming ? TF_OK : choose_uniform_state(stage, run, error);
@@ -169,8 +187,7 @@ static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
 
 const tf_stage_kind tf_bog_init_stage = {
     .name = "init",
-    .help = "Sets the grid and its fields. In this model time.end defaults to 400 years, time.step to 0.002, "
-            "and the stages to all five.",
+    .help = "Sets the grid and its fields. A pipeline of this model that lists no stages has all five.",
     .options = options,
     .size = sizeof(init),
     .writes = {TF_USE_FIELDS},

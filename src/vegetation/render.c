@@ -28,7 +28,7 @@ static const char *const fields[] = {
 
 static const tf_option options[] = {
     {TF_INTERVAL(render, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between frames. There is always one at the end."},
+     .help = "The time between frames."},
     {TF_CHOICE(render, field, fields), .fallback = "biomass", .help = "What to show."},
     {TF_INTEGER(render, pixels), .fallback = "800", .least = 1, .most = 8192, .may_change = true,
      .help = "The most along the longer side. The grid is enlarged or averaged down by a whole factor."},

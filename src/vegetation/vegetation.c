@@ -85,7 +85,8 @@ const tf_model tf_vegetation_model = {
     .name = "vegetation",
     .stages = stages,
     .size = sizeof(tf_vegetation),
-    .defaults = "{time: {end: 400, step: 0.002}, stages: [init, grow, diagnose, write, render]}",
+    .defaults = "{time: {step: 0.002}, stages: [init, grow, diagnose, write, render]}",
+    .default_span = 400,
     .own_units = own_units,
     .plan = plan,
 };

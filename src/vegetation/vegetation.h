@@ -29,6 +29,12 @@ extern const tf_map_field tf_bog_fields[TF_BOG_FIELDS + 1];
 
 const tf_bog_kernels *tf_bog_kernels_of(const tf_device *device);
 
+/* Of a row of that table that holds one number. */
+static inline double tf_bog_parameter(const tf_bog *bog, const tf_option *option)
+{
+    return *(const double *)((const char *)bog + option->offset);
+}
+
 /* The parameters at the present time. */
 tf_bog tf_bog_now(const tf_run *run);
 

@@ -21,7 +21,7 @@ typedef struct output {
 
 static const tf_option options[] = {
     {TF_INTERVAL(output, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between maps. There is always one at the end."},
+     .help = "The time between maps."},
     {TF_CHOICE(output, precision, tf_grid_precisions), .may_change = true, .if_unset = "that of grow",
      .help = "Of the fields in the file."},
     {TF_INTEGER(output, compression), .fallback = "0", .least = 0, .most = 9, .may_change = true,
@@ -57,7 +57,7 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
     TF_EACH_OPTION (option, tf_bog_option_table)
         if (option->type == TF_OPTION_REAL)
             tf_h5_set_number(&file, "/Parameters", option->name, TF_FLOAT64,
-                             *(const double *)((const char *)&self->bog + option->offset));
+                             tf_bog_parameter(&self->bog, option));
     file.compression = (int)self->compression;
     tf_write_map(&file, &self->map, self->values, stored_type(self->files.form));
     return tf_h5_close(&file);

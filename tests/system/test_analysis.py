@@ -47,7 +47,7 @@ stages: [init: {name: other, file: other.hdf5}, init: {name: torn, file: torn.hd
     assert 0.15 < bound.sum() < 0.36
     assert (row["bound_mass"], row["bound_fraction"]) == pytest.approx([bound.sum()] * 2, rel=0.01)
     assert vectors(row, "velocity") == pytest.approx(frame, abs=0.01)
-    assert row["bound_radius"] == pytest.approx(np.median(r[bound > 0]), rel=0.015)
+    assert row["bound_radius_50"] == pytest.approx(np.median(r[bound > 0]), rel=0.015)
     assert [row["radius_055"], row["radius_25"], row["radius_100"]] == pytest.approx(
         np.sort(r)[[16, 749, -1]], rel=0.02
     )

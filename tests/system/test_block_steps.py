@@ -13,7 +13,7 @@ from support import PROGRAM, checkpoints, diagnostics, force_errors, read, resul
 HALO = """
 time: {end: 1, step: 0.25}
 stages:
-  - init: {name: halo, profile: hernquist, bodies: 3000, black_hole: 0.01}
+  - init: {name: halo, profile: hernquist, bodies: 3000, black_hole_mass: 0.01}
   - tree
   - force: {softening: 0.004}
   - external: {profile: plummer, mass: 0.1, radius: 3}

@@ -48,7 +48,7 @@ def test_stages_lists_the_options_and_the_manual_repeats_it():
 
 
 def test_help_and_wrong_commands():
-    assert "--threads N" in treefall("run", "--help").stdout
+    assert "--threads N" in treefall("run", "--help").stdout == treefall("help", "run").stdout
     assert re.match(r"treefall \d+\.\d+", treefall("--version").stdout)
     assert "usage" in treefall(status=2).stderr
     assert "nearest is 'run'" in treefall("rum", status=2).stderr

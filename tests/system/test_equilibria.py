@@ -55,7 +55,7 @@ def test_an_nfw_halo_has_the_usual_inner_mass_and_ends(cpu, concentration):
 
 
 def test_a_black_hole_raises_the_speeds_as_the_jeans_equation_says(cpu):
-    x, v, mass = draw(cpu, "profile: hernquist, black_hole: 0.05, bodies: 1e6, type: 2")
+    x, v, mass = draw(cpu, "profile: hernquist, black_hole_mass: 0.05, bodies: 1e6, type: 2")
     with h5py.File(snapshots()[0]) as f:
         assert {name: len(f[name]["Masses"]) for name in f if "Part" in name} == {"PartType2": 10**6, "PartType5": 1}
     assert (mass[-1], *x[-1], *v[-1]) == (0.05, 0, 0, 0, 0, 0, 0)
@@ -68,7 +68,7 @@ def test_a_black_hole_raises_the_speeds_as_the_jeans_equation_says(cpu):
 
 
 def test_the_same_seed_draws_the_same_bodies_on_any_number_of_threads(cpu):
-    pipeline = """stages: [init: {profile: galaxy, halo: nfw, black_hole: 1e-4, bodies: 4e4}, init: {profile: king},
+    pipeline = """stages: [init: {profile: galaxy, halo: nfw, black_hole_mass: 1e-4, bodies: 4e4}, init: {profile: king},
                           tree, force, diagnose, write]"""
     cpu(pipeline, "--threads", 1, output="one")
     cpu(pipeline, "--threads", 7, output="seven")
@@ -100,7 +100,7 @@ MODELS = [
     "profile: king, w0: 3",
     "profile: king, w0: 7",
     "profile: hernquist",
-    "profile: hernquist, black_hole: 1e-3",
+    "profile: hernquist, black_hole_mass: 1e-3",
     "profile: nfw",
 ]
 
@@ -203,7 +203,7 @@ def test_one_override_reaches_every_stage_that_states_the_option(cpu):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("profile: king, black_hole: 0.1", "does not go with profile: king"),
+        ("profile: king, black_hole_mass: 0.1", "does not go with profile: king"),
         ("profile: galaxy, disc_mass: 2", "more than the total mass"),
         ("profile: galaxy, bodies: 2", "too few"),
         ("profile: galaxy, concentration: 5", "needs halo: nfw"),

@@ -29,8 +29,10 @@ POTENTIALS = {
     "profile: miyamoto-nagai, mass: 3, radius: 2, height: 0.3": lambda x, r: (
         -3 / np.sqrt(x[:, 0] ** 2 + x[:, 1] ** 2 + (2 + np.hypot(x[:, 2], 0.3)) ** 2)
     ),
-    "profile: logarithmic, speed: 3, radius: 2, flattening: 0.8": lambda x, r: 4.5 * np.log(4 + x**2 @ [1, 1, 0.8**-2]),
-    **{f"profile: power-law, mass: 3, radius: 2, slope: {slope}": power_law(slope) for slope in (0, 1.8, 2, 2.5)},
+    "profile: logarithmic, circular_speed: 3, radius: 2, flattening: 0.8": lambda x, r: (
+        4.5 * np.log(4 + x**2 @ [1, 1, 0.8**-2])
+    ),
+    **{f"profile: power-law, mass: 3, radius: 2, exponent: {slope}": power_law(slope) for slope in (0, 1.8, 2, 2.5)},
 }
 
 

@@ -559,3 +559,12 @@ def test_what_else_an_hdf5_file_can_get_wrong(cpu):
     with h5py.File("in.dat", "a") as f:
         f["PartType2/Masses"] = np.ones(4)
     assert "/PartType2/Coordinates is missing" in cpu.refuses(CONVERT)
+
+
+def test_equal_masses_may_be_compressed_to_next_to_nothing(cpu):
+    write_bodies("in.hdf5", np.random.default_rng(0).random((20000, 3)))
+    with h5py.File("in.hdf5", "a") as f:
+        del f["PartType1/Masses"]
+        f.create_dataset("PartType1/Masses", data=np.full(20000, 0.5), chunks=20000, scaleoffset=3, compression=9)
+        assert f["PartType1/Masses"].id.get_storage_size() < 8 * 20000 / 1100
+    assert "mass:           10000\n" in treefall("info", "in.hdf5").stdout

@@ -1,6 +1,7 @@
 """A wrong pipeline gets exit status 2, with the place and the cause, and nothing is written."""
 
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -20,11 +21,11 @@ stages:
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("softening", "softning", "p.yaml:5:13: force has no key 'softning'; the nearest valid key is 'softening'"),
-        ("time:", "tme:", "p.yaml:1:1: a pipeline has no key 'tme'; the nearest valid key is 'time'"),
+        ("softening", "softning", "p.yaml:5:13: force has no key 'softning'; the nearest is 'softening'"),
+        ("time:", "tme:", "p.yaml:1:1: a pipeline has no key 'tme'; the nearest is 'time'"),
         ("softening: 0.1", "softening: 0.1, softening: 1", "p.yaml:5:29: 'softening' is given twice"),
         ("softening: 0.1", "softening:0.1", "p.yaml:5:"),
-        ("tree", "tre", "p.yaml:4:5: there is no stage 'tre'; the nearest is 'tree'"),
+        ("tree", "tre", "p.yaml:4:5: the nbody model has no stage 'tre'; the nearest is 'tree'"),
         ("bodies: 10", "bodies: 1.5", "p.yaml:3:20: init.bodies: must be a whole number"),
         ("bodies: 10", "bodies: 0", "init.bodies: must be at least 1"),
         ("bodies: 10", "bodies: [1]", "expected a number, not a list"),
@@ -34,6 +35,10 @@ stages:
         ("bodies: 10", "file: p.yaml", "neither GADGET HDF5"),
         ("bodies: 10", "position: [1, 2]", "expected 3 components, not 2"),
         ("bodies: 10", "name: a.b", "a stage's name may hold only"),
+        ("bodies: 10", "name: all", "'all' means something else to --set"),
+        ("bodies: 10", "name: force", "'force' means something else to --set"),
+        ("softening", "epsilon", "force has no key 'epsilon'; 'treefall stages' lists them all"),
+        ("every: 0.1", "every: 0.0317", "p.yaml:7:20: write.every: no step between"),
         ("step: 0.05", "step: 0.1x", "p.yaml:1:24: time.step: '0.1x'"),
         ("step: 0.05", "step: -1", "must be above 0"),
         ("step: 0.05", "step: 1e-30", "steps, and the limit is"),
@@ -84,6 +89,7 @@ def test_mistakes_in_the_file(cpu, old, new, message):
         (["--set", "force.softning=1"], "--set force.softning=1: force has no key 'softning'"),
         (["--set", "forse.softening=1"], "no key or stage 'forse'; the nearest is 'force'"),
         (["--set", "time.end"], "expected KEY=VALUE"),
+        (["--set", "softening=1"], "as in force.softening"),
         (["--set", "time.end=soon"], "--set time.end=soon: time.end: 'soon' is not a number"),
         (["--set", "write.fields=[potential"], "not valid YAML"),
         (["--set", "time.end="], "the value is empty"),
@@ -100,6 +106,38 @@ def test_mistakes_on_the_command_line(cpu, flags, message):
 
 def test_stages_of_one_kind_need_names(cpu):
     assert "2 init stages; give each a name" in cpu.refuses("stages: [init, init]", "--set", "init.seed=2")
+
+
+@pytest.mark.parametrize(
+    ("stages", "detail", "choice"),
+    [
+        ("init: {file: absent}", "init.mass=2", "init.profile=king"),
+        ("init, external: {preset: MWPotential2014}", "external.mass=2", "external.profile=nfw"),
+    ],
+)
+def test_only_a_choice_on_the_command_line_displaces_a_file_or_a_preset(cpu, stages, detail, choice):
+    assert "cannot be given together" in cpu.refuses(f"stages: [{stages}]", "--set", detail)
+    assert "mass: 2," in treefall("check", "p.yaml", "--set", detail, "--set", choice).stdout
+
+
+def test_suggested_times_have_units_and_are_accepted(cpu):
+    pipeline = "units: galactic\ntime: {end: 1003.1 Myr, step: 7 Myr}\nstages: [init, write: {every: 100 Myr}]"
+    step, end = re.search(r"Try (time.step: .* Myr) with (time.end: .* Gyr),", cpu.refuses(pipeline)).groups()
+    settings = [f"--set={setting.replace(': ', '=')}" for setting in (step, end)]
+    assert "# steps:    150 of 6.66666667 Myr" in treefall("check", "p.yaml", *settings).stdout
+
+
+@pytest.mark.parametrize(
+    ("stages", "words"),
+    [
+        ("force: {method: direct}, integrate", "time.end is not set"),
+        ("force: {method: direct, theta: 0.5}", "theta has no effect"),
+        ("analyse: {percent: [0.1, 0.5, 0.9]}", "half of it is 50"),
+    ],
+)
+def test_likely_slips_get_a_warning(stages, words):
+    Path("p.yaml").write_text(f"stages: [init: {{bodies: 5}}, {stages}]")
+    assert words in treefall("check", "p.yaml").stderr
 
 
 def test_aliases_cannot_explode(cpu):

@@ -1,7 +1,10 @@
 """One run on several MPI ranks. On a GPU they share the card."""
 
+import contextlib
+import fcntl
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -233,12 +236,20 @@ def test_components_survive_from_format_2(cpu, ranks):
         assert list(diagnostics(name=name)[-1]) == pytest.approx(list(diagnostics("anew", name)[-1]), abs=0.03)
 
 
-def test_a_signal_to_one_rank_stops_all(run):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_to_one_rank_stops_all(run, name):
     job, last = start_merger(run, 3, "--set", "time.end=1000")
-    os.kill(last, signal.SIGTERM)
+    os.kill(last, getattr(signal, name))
     printed = job.communicate(timeout=120)[1]
     assert (job.returncode, printed.count("stopped at time")) == (75, 1)
     assert "can be resumed" in treefall("info", "out").stdout
+
+
+def test_only_the_first_rank_judges_the_time_limit(cpu):
+    """The others never time a checkpoint, and would stop far too early."""
+    first = [*launcher(2)[:-1], "1", PROGRAM, *cpu.arguments(SHORT)]
+    second = [":", "-n", "1", PROGRAM, *cpu.arguments(SHORT, "--max-walltime", "0.001 s")]
+    assert subprocess.run([*first, *second], timeout=120, check=False).returncode == 0
 
 
 @pytest.mark.parametrize(("rank", "file", "earlier"), [(2, "2.hdf5", 3), (0, "checkpoint_0001.hdf5", 0)])
@@ -320,6 +331,52 @@ def test_every_format_is_read_in_shares(cpu):
     for name in STATE:
         assert read(snapshots()[0], name).tobytes() == read(snapshots("one")[0], name).tobytes()
         assert read(snapshots("again")[0], name).tobytes() == read(snapshots("one")[0], name).tobytes()
+
+
+def few_open_files():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (60, 60))
+
+
+def test_parts_are_never_read_as_zeros(cpu):
+    """HDF5 does so if it finds one locked, cannot open one more file, or is told to look elsewhere."""
+    cpu(SHORT, ranks=3)
+    shutil.copytree("out", "calm")
+    cpu(SHORT, "--set", "time.end=0.6", output="calm")
+
+    hostile = {"HDF5_USE_FILE_LOCKING": "TRUE", "HDF5_VDS_PREFIX": str(Path("decoy").resolve())}
+    with contextlib.ExitStack() as held:
+        for part in Path("out").glob("*.parts/1.hdf5"):
+            fcntl.flock(held.enter_context(part.open()), fcntl.LOCK_EX)
+            decoy = "decoy" / part.relative_to("out")
+            decoy.parent.mkdir(parents=True)
+            shutil.copyfile(part.with_name("2.hdf5"), decoy)
+        cpu(SHORT, "--set", "time.end=0.6", env=hostile, preexec_fn=few_open_files)
+        cpu("stages: [init: {file: out/snapshot_0002.hdf5}, write]", output="copy", env=hostile)
+    assert results("out") == results("calm")
+    assert_same_bodies(snapshots("copy")[0], snapshots("calm")[2])
+    assert "raise ulimit -n" in treefall("info", snapshots()[2], status=2, preexec_fn=few_open_files).stderr
+
+
+def test_a_snapshots_parts_are_looked_for_beside_it_alone():
+    shutil.copytree(ROOT / "data/format-3", "run", copy_function=shutil.copyfile)
+    for directory in ("run", "run/snapshot_0000.parts"):
+        Path(directory).chmod(0o755)
+    Path("link.hdf5").symlink_to("run/snapshot_0000.hdf5")
+    assert "mass:           1.2\n" in treefall("info", "link.hdf5").stdout
+    shutil.copyfile("run/snapshot_0000.hdf5", "alone.hdf5")
+    for part in Path("run/snapshot_0000.parts").iterdir():
+        shutil.copyfile(part, part.name)
+    assert "0.hdf5, which is missing" in treefall("info", "../alone.hdf5", cwd="run", status=2).stderr
+    assert "part of a checkpoint" in treefall("info", "run/checkpoint_0020.parts/0.hdf5", status=2).stderr
+    Path("run/snapshot_0000.parts/1.hdf5").write_bytes(Path("1.hdf5").read_bytes()[:-100])
+    assert "1.hdf5" in treefall("info", "link.hdf5", status=2).stderr
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_launcher_that_gives_only_a_rank(cpu, ranks):
+    command = [*launcher(2)[:-1], str(ranks), "env", "-u", "OMPI_COMM_WORLD_SIZE", PROGRAM, *cpu.arguments(SHORT)]
+    printed = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stderr
+    assert ("2 ranks share the run" in printed) == (ranks == 2)
 
 
 def test_the_memory_of_a_rank_falls_and_counts_pass_32_bits():

@@ -155,6 +155,11 @@ def test_a_complete_run_is_left_alone_and_a_later_end_extends_it(run):
     assert results("out") == results("unbroken")
 
 
+def test_a_stopped_run_is_told_how_to_close_early(cpu):
+    cpu(SHORT, "--max-walltime", "0.001 s", status=75)
+    assert cpu(SHORT, "--set", "time.end=0").stderr.count("set time.end to 0.1\n") == 1
+
+
 def test_a_run_of_no_steps_can_be_extended(cpu):
     cpu(SHORT, "--set", "time.step=0.03", output="unbroken")
     cpu(SHORT, "--set", "time.step=0.03", "--set", "time.end=0")
@@ -311,6 +316,7 @@ def test_info_tells_how_far_a_run_is(cpu):
     checkpoints()[-1].write_bytes(checkpoints()[-1].read_bytes()[:-1])
     report = treefall("info", "out", status=1).stdout
     assert "DAMAGED" in report
+    treefall("info", checkpoints()[-1], status=1)
     assert "step 16 of 20 (80%)" in report
     assert "not a run directory" in treefall("info", ".", status=2).stderr
 

@@ -291,6 +291,13 @@ def test_a_killed_run_resumes_bit_for_bit_on_any_number_of_threads(run, precisio
     assert "grow.slope was 0, and is now 0.1" in run(LONG, *flags, "--set", "grow.slope=0.1", status=2).stderr
 
 
+def test_a_run_from_a_map_lasts_400_years_and_names_changed_parameters(cpu):
+    grow(cpu, init__cells=4, time__end=1, anisotropy=0.5)
+    result = treefall("check", "p.yaml", f"--set=init.file={maps()[-1]}")
+    assert "start: 1\n  end: 401\n" in result.stdout
+    assert re.findall(r"grown with (.*)", result.stderr) == ["grow.anisotropy: 0.5, which is now 1"]
+
+
 def test_a_map_starts_another_run_and_the_engines_commands_serve(cpu):
     grow(cpu, init__cells=[9, 4], time__end=1, write__every=0.5, write__compression=1, output="first")
     grow(cpu, init__file=maps("first")[1], time__end=1, write__precision="float32")
@@ -351,7 +358,7 @@ np.savez("seen", times=list(reader.TimestepValues), bounds=data.GetBounds(), val
         ("render.range=[2, 1]", "expected [low, high]"),
         ("stages=[grow]", "grow needs fields: put init before it"),
         ("stages=[init, write, grow]", "put grow before it"),
-        ("stages=[init, tree]", "there is no stage 'tree'"),
+        ("stages=[init, tree]", "the vegetation model has no stage 'tree'\n"),
     ],
 )
 def test_refusals(cpu, setting, words):

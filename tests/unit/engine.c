@@ -93,7 +93,7 @@ static void the_clock_takes_the_longest_step_that_lands_on_every_output(void **s
                       start = (int64_t)(tf_random_bits(&random) % 3 * 1750) - 1750;
         const int64_t every[2] = {grain * (1 + (int64_t)(tf_random_bits(&random) % 20)),
                                   grain * (1 + (int64_t)(tf_random_bits(&random) % 90))};
-        tf_clock clock;
+        tf_clock clock = {0};
         tf_error error;
         const tf_status status =
             tf_clock_fit(&clock, (double)start / 1000, (double)(start + span) / 1000, (double)longest / 1000,
