@@ -54,8 +54,8 @@ tf_status tf_team_open(tf_team **team, const tf_log *log, tf_error *error)
     return self->reals ? TF_OK : TF_OUT_OF_MEMORY(error);
 #else
     tf_say(log, TF_WARNING,
-           "this treefall was built without MPI, so each process of a launch is a run of its own. "
-           "To share one, configure it --with-mpi");
+           "this treefall was built without MPI, so each process of a launch is a run of its own. To share "
+           "one, configure it --with-mpi");
     return TF_OK;
 #endif
 }

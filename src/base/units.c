@@ -205,11 +205,10 @@ tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_u
         return TF_REFUSE(error, "'%s' is not a number", text);
     TF_TRY(tf_in_context(look_up(unit, dimension, &in_cgs, error), error, "'%s'", text));
     if (units->is_nominal)
-        return TF_REFUSE(
-            error,
-            "'%s' has a unit, but N-body units have no scale: give a plain number, or set units to galactic "
-            "or to {length: ..., mass: ..., velocity: ...}",
-            text);
+        return TF_REFUSE(error,
+                         "'%s' has a unit, but N-body units have no scale: give a plain number, or set units "
+                         "to galactic or to {length: ..., mass: ..., velocity: ...}",
+                         text);
     *value = *value * in_cgs / units->in_cgs[dimension];
     return isfinite(*value) ? TF_OK : TF_REFUSE(error, "'%s' is too large", text);
 }

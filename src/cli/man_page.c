@@ -59,8 +59,7 @@ void tf_write_man_page(tf_text *text)
                       ".SH NAME\ntreefall \\- gravitational N-body simulations that resume bit for bit\n"
                       ".SH SYNOPSIS\n.B treefall\n.I COMMAND\n[\\fIOPERAND\\fR] [\\fIFLAGS\\fR]\n"
                       ".SH DESCRIPTION\nA run is a YAML file, the pipeline, with a list of stages. It may be "
-                      "stopped or killed at any "
-                      "moment, and the same command continues it.\n.SH COMMANDS\n");
+                      "stopped or killed at any moment, and the same command continues it.\n.SH COMMANDS\n");
     add_commands(text);
     tf_text_add(text, ".SH PIPELINES\n");
     add_options(text);

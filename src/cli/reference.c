@@ -3,12 +3,9 @@
 static const tf_topic common[] = {
     {NULL,
      "Besides these: model (nbody, the default, or vegetation), units (nbody, the default; galactic; or a "
-     "map "
-     "of length, mass and velocity), and the list of stages. Any stage may have a name, by which --set finds "
-     "it. "
-     "A quantity without a unit is in the run's units. A stage with an 'every' acts at the start, at each "
-     "multiple "
-     "of that from the start, and at the end.",
+     "map of length, mass and velocity), and the list of stages. Any stage may have a name, by which --set "
+     "finds it. A quantity without a unit is in the run's units. A stage with an 'every' acts at the start, "
+     "at each multiple of that from the start, and at the end.",
      tf_settings_options},
     {"time", "The run's clock.", tf_time_options},
     {"checkpoint", "Saved states, from which the same command resumes the run.", tf_checkpoint_options},

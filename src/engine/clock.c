@@ -67,8 +67,8 @@ static tf_status suggest(const tf_clock *clock, const double *intervals, size_t 
                          tf_time_words(clock, clock->longest).text, exactly(clock, span).text);
     const double step = shortest / ceil(shortest / clock->longest * (1 - SAME));
     return TF_REFUSE(error,
-                     "no step between %s and half of that lands on time.end and on every output time. "
-                     "Try time.step: %s with time.end: %s, and make each 'every' a multiple of the step",
+                     "no step between %s and half of that lands on time.end and on every output time. Try "
+                     "time.step: %s with time.end: %s, and make each 'every' a multiple of the step",
                      tf_time_words(clock, clock->longest).text, exactly(clock, step).text,
                      exactly(clock, clock->start + step * round(span / step)).text);
 }

@@ -19,9 +19,8 @@ tf_status tf_run_watch_input(tf_run *run, const tf_stage *stage, const char *pat
     TF_KEEP(run, stage->kind->name, name, *fingerprint);
     if (present == 0 || present == *fingerprint)
         return TF_OK;
-    return TF_REFUSE_AT(
-        place, error,
-        "%s has changed since the run in %s started from it. Pass --fresh to start anew, or move "
-        "the file away to go on without it",
-        path, directory);
+    return TF_REFUSE_AT(place, error,
+                        "%s has changed since the run in %s started from it. Pass --fresh to start anew, or "
+                        "move the file away to go on without it",
+                        path, directory);
 }

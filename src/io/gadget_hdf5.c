@@ -155,11 +155,10 @@ static void count_bodies(tf_h5 *file, tf_particle_header *header)
         if (tf_h5_has(file, tracers.text, NULL))
             header->claimed_in_all[type] = 0;
         else if (claimed[type] > (double)header->count[type])
-            tf_h5_reject(
-                file,
-                "/Header/NumPart_ThisFile claims %.0f bodies of type %d, and the file holds %zu. If they "
-                "were taken out on purpose, correct or delete that attribute",
-                claimed[type], type, header->count[type]);
+            tf_h5_reject(file,
+                         "/Header/NumPart_ThisFile claims %.0f bodies of type %d, and the file holds %zu. If "
+                         "they were taken out on purpose, correct or delete that attribute",
+                         claimed[type], type, header->count[type]);
     }
     if (with_ids + without_ids == 0 && header->parts == 1)
         tf_h5_reject(file, "holds no bodies: there is no /PartType0/Coordinates, nor any up to /PartType5");

@@ -160,8 +160,7 @@ static tf_status check_whole(tf_table *t)
     if (t->short_line > 0 && t->claimed != (double)rows)
         return TF_REFUSE(t->error,
                          "this line is too short for a row, and if it is a header it claims %.15g bodies, "
-                         "where the table has %zu. "
-                         "If it is neither, set skip_lines: %zu",
+                         "where the table has %zu. If it is neither, set skip_lines: %zu",
                          t->claimed, rows, t->first_line - 1);
     t->lines.number = t->first_line;
     if (t->separator == ',' && !t->mark && t->columns.filled < t->filled)

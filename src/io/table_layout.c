@@ -92,8 +92,7 @@ static tf_status match_header(tf_table *t, const char *line)
     if (t->titles.header_line == 0)
         return TF_REFUSE(t->error,
                          "no header names x, y, z, vx, vy and vz, so the order of these %zu columns is "
-                         "unknown. State it, as "
-                         "in columns: [m, x, y, z, vx, vy, vz]",
+                         "unknown. State it, as in columns: [m, x, y, z, vx, vy, vz]",
                          t->filled);
     const bool has_row_names = *line == '"' && t->filled == columns->count + 1; /* as R writes them */
     for (int meaning = 0; has_row_names && meaning < TF_MEANINGS; meaning++)

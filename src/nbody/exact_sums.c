@@ -54,8 +54,7 @@ static tf_status end_exact_sums(const tf_gravity *gravity, tf_error *error)
             id);
     return TF_REFUSE(error,
                      "the force between the bodies with IDs %" PRId64 " and %" PRId64
-                     " is not finite: they are %g apart. "
-                     "Set force.softening, or remove one of them",
+                     " is not finite: they are %g apart. Set force.softening, or remove one of them",
                      id, other_id, distance);
 }
 

@@ -129,8 +129,8 @@ static tf_status check_accuracy(force *self, tf_run *run, tf_error *error)
                "float32 cannot reach force.accuracy for these bodies, so the exact sum takes over");
     if (control->target > 0 && control->measured.p99 > control->target && !self->warned_of_miss) {
         tf_say(&run->log, TF_WARNING,
-               "float32 cannot reach force.accuracy for these bodies: the measured error is %.2g. "
-               "Only force.method: direct can do better",
+               "float32 cannot reach force.accuracy for these bodies: the measured error is %.2g. Only "
+               "force.method: direct can do better",
                control->measured.p99);
         self->warned_of_miss = true;
     }
@@ -168,8 +168,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(tf_accuracy_walk(&self->control, &self->gravity, &nbody->octree, error));
     if (self->gravity.work.doubtful > TF_SAMPLE_BODIES && !self->warned_of_doubt) {
         tf_say(&run->log, TF_WARNING,
-               "%u bodies need the exact sum, which is slow: they are in pairs too tight for float32. "
-               "A softening length avoids that",
+               "%u bodies need the exact sum, which is slow: they are in pairs too tight for float32. A "
+               "softening length avoids that",
                self->gravity.work.doubtful);
         self->warned_of_doubt = true;
     }

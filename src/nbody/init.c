@@ -210,8 +210,7 @@ static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
 const tf_stage_kind tf_init_stage = {
     .name = "init",
     .help = "Adds bodies, from a file or from a profile. It may appear several times. With a name, its "
-            "bodies are a "
-            "component, which analyse follows.",
+            "bodies are a component, which analyse follows.",
     .options = tf_init_options,
     .size = sizeof(tf_init),
     .repeats = TF_OFTEN,

@@ -81,12 +81,11 @@ static tf_status check_usable(const tf_init *self, tf_error *error)
     if (total == 0)
         return TF_REFUSE(error, "holds no bodies%s", self->header.count[0] > 0 ? " but gas" : "");
     if (*self->header.why_cosmological && !self->allow_cosmological)
-        return TF_REFUSE(
-            error,
-            "this is a cosmological snapshot: %s. Its positions are comoving and its velocities scaled, and "
-            "treefall has no "
-            "expansion and no periodic box. init.allow_cosmological: true takes its values as they are",
-            self->header.why_cosmological);
+        return TF_REFUSE(error,
+                         "this is a cosmological snapshot: %s. Its positions are comoving and its velocities "
+                         "scaled, and treefall has no expansion and no periodic box. "
+                         "init.allow_cosmological: true takes its values as they are",
+                         self->header.why_cosmological);
     if (!self->header.has_masses && self->body_mass == 0 && !self->tracers)
         return TF_REFUSE(error,
                          "no column is named m or mass: name it, or set init.body_mass or init.tracers");

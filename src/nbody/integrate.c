@@ -17,9 +17,8 @@ typedef struct integrate {
 
 static const tf_option options[] = {
     {TF_INTEGER(integrate, levels), .fallback = "1", .least = 1, .most = TF_MAX_LEVELS,
-     .help =
-         "Each body takes time.step, or a half, a quarter, ... of it, down to time.step / 2^(levels - 1). "
-         "With 1, all share one step."},
+     .help = "Each body takes time.step, or a half, a quarter, ... of it, down to time.step / 2^(levels - "
+             "1). With 1, all share one step."},
     {TF_REAL(integrate, eta, TF_PURE), .fallback = "0.025", .is_positive = true,
      .help = "A body wants a step no longer than sqrt(2 eta length / |acceleration|)."},
     {TF_REAL(integrate, length, TF_LENGTH), .is_positive = true, .if_unset = "the body's softening length",

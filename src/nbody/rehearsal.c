@@ -77,8 +77,8 @@ static void judge_relaxation(const tf_stage *stage, const tf_run *run, sampled *
 
     if (time < span)
         tf_say(&run->log, TF_WARNING,
-               "the bodies of %s relax by two-body encounters in about %s, and the run lasts %s. "
-               "treefall does not follow that faithfully: more bodies put it off",
+               "the bodies of %s relax by two-body encounters in about %s, and the run lasts %s. treefall "
+               "does not follow that faithfully: more bodies put it off",
                stage->section.name, roughly(run, time).text, roughly(run, span).text);
 }
 
@@ -170,8 +170,8 @@ static void judge_steps(const tf_run *run, const sample *taken)
 
     if (too_long > 1)
         tf_say(&run->log, TF_WARNING,
-               "the %sstep, %s, is too long for the %s: at the start some bodies want about %s. "
-               "Shorten time.step%s",
+               "the %sstep, %s, is too long for the %s: at the start some bodies want about %s. Shorten "
+               "time.step%s",
                tf_has_levels(&nbody->levels) ? "shortest " : "", roughly(run, shortest).text,
                nbody->step_length > 0 ? "integrate.length" : "softening",
                roughly(run, shortest / too_long).text,

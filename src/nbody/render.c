@@ -239,9 +239,8 @@ static void release(tf_stage *stage, tf_run *run)
 
 const tf_stage_kind tf_render_stage = {
     .name = "render",
-    .help =
-        "Writes the surface density as PNG frames, on a logarithmic colour scale. Where there are several "
-        "render stages, those with a name give it to their files.",
+    .help = "Writes the surface density as PNG frames, on a logarithmic colour scale. Where there are "
+            "several render stages, those with a name give it to their files.",
     .options = options,
     .size = sizeof(render),
     .repeats = TF_OFTEN_IF_NAMED,

@@ -178,9 +178,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 
 const tf_stage_kind tf_write_stage = {
     .name = "write",
-    .help =
-        "Writes snapshots as GADGET HDF5 files, and the index that plays them in ParaView. Where there are "
-        "several write stages, those with a name give it to their files.",
+    .help = "Writes snapshots as GADGET HDF5 files, and the index that plays them in ParaView. Where there "
+            "are several write stages, those with a name give it to their files.",
     .options = options,
     .size = sizeof(output),
     .repeats = TF_OFTEN_IF_NAMED,
