@@ -9,10 +9,28 @@
 #include "src/io/snapshot.h"
 #include "src/vegetation/vegetation.h"
 
+static tf_word time_in_words(const tf_description *d, double time)
+{
+    return tf_quantity(time, 9, TF_TIME, &d->units);
+}
+
+/* Without a readable pipeline, times stay plain numbers. */
+static void find_units(const char *directory, tf_description *d)
+{
+    tf_path path;
+    tf_error ignored;
+    tf_pipeline pipeline = {0};
+    if (tf_path_format(&path, &ignored, "%s/" TF_RESOLVED_PIPELINE, directory) == TF_OK &&
+        tf_load_pipeline(&pipeline, &(tf_arguments){path.text}, &ignored) == TF_OK)
+        d->units = pipeline.units;
+    tf_pipeline_free(&pipeline);
+}
+
 static void describe_progress(const tf_clock *clock, const char *label, tf_description *d)
 {
-    tf_text_add(&d->plain, "%stime %.9g of %.9g, step %" PRId64 " of %" PRId64 " (%.0f%%)\n", label,
-                tf_clock_time(clock), clock->end, clock->step, clock->steps,
+    tf_text_add(&d->plain, "%stime %s of %s, step %" PRId64 " of %" PRId64 " (%.0f%%)\n", label,
+                time_in_words(d, tf_clock_time(clock)).text, time_in_words(d, clock->end).text, clock->step,
+                clock->steps,
                 clock->steps > 0 ? floor(100.0 * (double)clock->step / (double)clock->steps) : 100);
     tf_json_number(&d->json, "time", tf_clock_time(clock));
     tf_json_number(&d->json, "end", clock->end);
@@ -59,7 +77,8 @@ static tf_status describe_checkpoints(const char *directory, verdict *found, tf_
             found->damaged++;
             continue;
         }
-        tf_text_add(&d->plain, "checkpoint:   %s verifies, at time %.9g\n", path.text, tf_clock_time(&clock));
+        tf_text_add(&d->plain, "checkpoint:   %s verifies, at time %s\n", path.text,
+                    time_in_words(d, tf_clock_time(&clock)).text);
         if (found->good++ == 0)
             found->newest = clock;
     }
@@ -76,8 +95,8 @@ static tf_status describe_diagnostics(const char *directory, tf_description *d, 
     TF_TRY(tf_series_scan(path.text, "energy_error", &energy, error));
     if (energy.rows == 0)
         return TF_OK;
-    tf_text_add(&d->plain, "energy error: %.2e at time %.9g; largest in size %.2e\n", energy.last, time.last,
-                energy.largest);
+    tf_text_add(&d->plain, "energy error: %.2e at time %s; largest in size %.2e\n", energy.last,
+                time_in_words(d, time.last).text, energy.largest);
     tf_json_number(&d->json, "energy_error", energy.last);
     tf_json_number(&d->json, "largest_energy_error", energy.largest);
     return TF_OK;
@@ -87,6 +106,7 @@ static tf_status describe_run(const char *directory, verdict *found, tf_descript
 {
     if (!tf_is_run_directory(directory))
         return TF_REFUSE(error, "%s is not a run directory", directory);
+    find_units(directory, d);
     tf_json_text(&d->json, "kind", "run");
     tf_json_open(&d->json, "checkpoints", '[');
     TF_TRY(describe_checkpoints(directory, found, d, error));
@@ -174,7 +194,7 @@ static tf_status describe(const tf_arguments *arguments, verdict *found, tf_desc
 
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
-    tf_description d = {0};
+    tf_description d = {.units = tf_nbody_units()};
     verdict found = {0};
     tf_json_open(&d.json, NULL, '{');
     tf_status status = describe(arguments, &found, &d, error);

@@ -9,6 +9,7 @@
 typedef struct tf_description {
     tf_text plain;
     tf_json json;
+    tf_units units; /* of the times in the plain form */
 } tf_description;
 
 TF_STATUS tf_describe_bodies(const tf_input *input, tf_description *description, tf_error *error);
