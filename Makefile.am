@@ -366,6 +366,7 @@ dist_manual_DATA = \
 	docs/building.md \
 	docs/cluster.md \
 	docs/contributing.md \
+	docs/dwarf.png \
 	docs/files.md \
 	docs/galaxies.md \
 	docs/input.md \
@@ -378,6 +379,7 @@ dist_manual_DATA = \
 	docs/pipelines.md \
 	docs/timings.csv \
 	docs/timings.png \
+	docs/tutorial.md \
 	docs/vegetation.md \
 	docs/vegetation.png
 EXTRA_DIST = .clang-format .clang-tidy data pyproject.toml scripts

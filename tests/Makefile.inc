@@ -77,12 +77,14 @@ SYSTEM_TESTS = \
 	tests/system/test_equilibria.py \
 	tests/system/test_vegetation.py \
 	tests/system/test_resume.py \
+	tests/system/test_manual.py \
 	tests/system/test_analysis.py \
 	tests/system/test_block_steps.py \
 	tests/system/test_check.py \
 	tests/system/test_commands.py \
 	tests/system/test_external.py \
 	tests/system/test_inputs.py \
+	tests/system/test_interface.py \
 	tests/system/test_layers.py \
 	tests/system/test_outputs.py \
 	tests/system/test_pipeline_errors.py \

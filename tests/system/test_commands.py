@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, ROOT, snapshots, treefall, write_bodies
+from support import PROGRAM, ROOT, snapshots, treefall
 
 SMALL = "time: {end: 0.01}\nstages: [init: {bodies: 200}, tree, force: {softening: 0.1}, integrate, write]"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "SLURM_JOB_GPUS": "", "SLURM_STEP_GPUS": "", "SLURM_GPUS_ON_NODE": ""}
@@ -123,13 +123,3 @@ def test_bench_reports_phases_that_add_up_and_errors_within_those_asked(run):
     for asked, median, p99, step, *phases, _cost, _share in rows:
         assert 0 < median < p99 < asked
         assert sum(phases) == pytest.approx(step, abs=0.005)
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/pipelines.md", "docs/input.md", "docs/vegetation.md"])
-def test_the_pipelines_in_the_manual_are_valid(page):
-    for kind in (1, 2):
-        write_bodies("galaxies.dat", [[kind, 0, 0]], ids=[kind], kind=kind)
-    Path("halo.dat").write_text("1 2 3 4 5 6 7")
-    (pipeline,) = re.findall(r"```yaml\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-    Path("p.yaml").write_text(pipeline)
-    assert "warning" not in treefall("check", "p.yaml").stderr

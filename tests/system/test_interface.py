@@ -1,0 +1,63 @@
+"""Every command, flag, key, choice, default and column that a release had is still there.
+
+Run as a script, it prints the present ones, for a new release's file in data/.
+"""
+
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, treefall
+
+PIPELINES = [
+    """
+stages: [init: {bodies: 9}, tree, force: {softening: 1}, external: {profile: plummer}, integrate: {levels: 2},
+         diagnose, analyse, write, render: {pixels: 4}]""",
+    "{model: vegetation, time: {end: 0}}",
+]
+
+
+def commands():
+    for command in re.findall(r"^  (\w+)", treefall("--help").stdout, re.MULTILINE):
+        yield f"command {command}"
+        for flag in re.findall(r"^  (--\S+)", treefall(command, "--help").stdout, re.MULTILINE):
+            yield f"flag {command} {flag}"
+
+
+def options():
+    for topic in treefall("stages").stdout.strip().split("\n\n"):
+        title = topic.splitlines()[0]
+        for name, kind, details in re.findall(r"^    (\w+) \((.*)\)((?:\n {8}.*)*)", topic, re.MULTILINE):
+            yield f"key {title}: {name}"
+            if " or " in kind or kind.startswith("any of"):
+                words = re.split(r", | or | and ", kind.removeprefix("any of "))
+                are_choices = all(re.fullmatch(r"[\w-]+", word) for word in words)
+                yield from (f"choice {title}: {name}: {word}" for word in words if are_choices)
+            if default := re.search(r"Default: ([\d\[][^A-Z]*?|\w+)\.( |$)", " ".join(details.split())):
+                yield f"default {title}: {name}: {default[1]}"
+
+
+def outputs():
+    for pipeline in PIPELINES:
+        with tempfile.TemporaryDirectory() as directory:
+            Path(directory, "p.yaml").write_text(pipeline)
+            treefall("run", "p.yaml", "--backend", "cpu", cwd=directory)
+            for path in sorted(Path(directory, "runs/p").glob("[!.]*")):
+                yield f"file {path.name}"
+                columns = path.read_text().splitlines()[0].split(",") if path.suffix == ".csv" else []
+                yield from (f"column {path.name}: {column}" for column in columns)
+
+
+def interface():
+    return list(dict.fromkeys([*commands(), *options(), *outputs()]))
+
+
+@pytest.mark.parametrize("release", sorted(ROOT.glob("data/interface-*.txt")), ids=lambda path: path.stem)
+def test_nothing_released_is_gone(release):
+    assert set(release.read_text().splitlines()) - set(interface()) == set()
+
+
+if __name__ == "__main__":
+    print(*interface(), sep="\n")
