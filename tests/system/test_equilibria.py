@@ -68,8 +68,8 @@ def test_a_black_hole_raises_the_speeds_as_the_jeans_equation_says(cpu):
 
 
 def test_the_same_seed_draws_the_same_bodies_on_any_number_of_threads(cpu):
-    pipeline = """stages: [init: {profile: galaxy, halo: nfw, black_hole_mass: 1e-4, bodies: 4e4}, init: {profile: king},
-                          tree, force, diagnose, write]"""
+    pipeline = """stages: [init: {profile: galaxy, halo: nfw, black_hole_mass: 1e-4, bodies: 4e4},
+                          init: {profile: king}, tree, force, diagnose, write]"""
     cpu(pipeline, "--threads", 1, output="one")
     cpu(pipeline, "--threads", 7, output="seven")
     assert results("one") == results("seven")
