@@ -1,4 +1,4 @@
-dnl TF_CHECK_HDF5: finds HDF5 1.10 or later, as a distribution, conda or a cluster's module provides it.
+dnl TF_CHECK_HDF5: finds HDF5 1.10.5 or later, as a distribution, conda or a cluster's module provides it.
 AC_DEFUN([TF_CHECK_HDF5], [
 AC_ARG_WITH([hdf5], [AS_HELP_STRING([--with-hdf5=DIR], [the HDF5 installed under DIR])], [], [with_hdf5=yes])
 AS_CASE([$with_hdf5],
@@ -13,10 +13,10 @@ AS_CASE([$with_hdf5],
      [AC_MSG_ERROR([--with-hdf5: there is no libhdf5 in $with_hdf5/lib or $with_hdf5/lib64])])])
 TF_FIND_LIBRARY([HDF5], [hdf5-serial hdf5], [hdf5], [$hdf5_places], [[
 #include <hdf5.h>
-#if !H5_VERSION_GE(1, 10, 0)
+#if !H5_VERSION_GE(1, 10, 5)
 #error too old
 #endif
 ]], [return H5open();])
-AS_IF([test $tf_found_HDF5 = no], [AC_MSG_ERROR([HDF5 1.10 or later was not found.
+AS_IF([test $tf_found_HDF5 = no], [AC_MSG_ERROR([HDF5 1.10.5 or later was not found.
 Install libhdf5-dev (Debian, Ubuntu), hdf5-devel (Fedora, RHEL) or hdf5 (conda), load its module, or pass
 --with-hdf5=DIR. A parallel HDF5 also needs CC=mpicc.])])])

@@ -172,8 +172,6 @@ static tf_status describe(const tf_arguments *arguments, verdict *found, tf_desc
     tf_json_text(&d->json, "path", path.text);
     if (S_ISDIR(about.st_mode))
         return describe_run(path.text, found, d, error);
-    if (is_named_as_checkpoint(path.text))
-        return describe_checkpoint(path.text, d, error);
     if (S_ISREG(about.st_mode) && tf_is_hdf5(path.text)) {
         tf_h5 file;
         tf_h5_open(&file, path.text, error);
@@ -183,11 +181,13 @@ static tf_status describe(const tf_arguments *arguments, verdict *found, tf_desc
             tf_h5_reject(&file, "this is one part of a checkpoint: name the file beside its directory");
         if (is_map)
             describe_map(&file, d);
-        TF_TRY(tf_h5_close(&file));
-        if (is_map)
-            return TF_OK;
-        if (is_checkpoint)
+        const tf_status status = tf_h5_close(&file);
+        if (is_checkpoint || (status != TF_OK && is_named_as_checkpoint(path.text)))
             return describe_checkpoint(path.text, d, error);
+        if (is_map || status != TF_OK)
+            return status;
+    } else if (is_named_as_checkpoint(path.text)) {
+        return describe_checkpoint(path.text, d, error);
     }
     return tf_describe_bodies(&(tf_input){path.text, arguments->columns, arguments->skip_lines}, d, error);
 }

@@ -50,10 +50,16 @@ static int64_t fewest_steps(double span, const double *intervals, size_t count, 
     return (double)steps <= most ? steps : 0;
 }
 
-/* With enough digits to be the same time when it is read back. */
-static tf_word exactly(const tf_clock *clock, double time)
+/* With enough digits to be the same span when it is read back. */
+static tf_word exactly(const tf_clock *clock, double span)
 {
-    return tf_quantity(time, 14, TF_TIME, clock->units);
+    return tf_quantity(span, 14, TF_TIME, clock->units);
+}
+
+tf_word tf_end_after(const tf_clock *clock, double span)
+{
+    const double end = clock->start + span, lost_digits = ceil(log10(fmax(fabs(end) / span, 1)));
+    return tf_quantity(end, (int)fmin(14 + lost_digits, 17), TF_TIME, clock->units);
 }
 
 static tf_status suggest(const tf_clock *clock, const double *intervals, size_t count, tf_error *error)
@@ -70,7 +76,7 @@ static tf_status suggest(const tf_clock *clock, const double *intervals, size_t 
                      "no step between %s and half of that lands on time.end and on every output time. Try "
                      "time.step: %s with time.end: %s, and make each 'every' a multiple of the step",
                      tf_time_words(clock, clock->longest).text, exactly(clock, step).text,
-                     exactly(clock, clock->start + step * round(span / step)).text);
+                     tf_end_after(clock, step * round(span / step)).text);
 }
 
 tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals,
@@ -110,10 +116,9 @@ tf_status tf_clock_extend(tf_clock *clock, double end, const double *intervals, 
     if (!(steps <= MAX_STEPS))
         return TF_REFUSE(error, "the run would take %.3g steps, and the limit is %.0e", steps, MAX_STEPS);
     if (end != clock->end && !is_multiple(clock, span))
-        return TF_REFUSE(error,
-                         "the run keeps its step of %s, which does not land on the new time.end. Try %s",
-                         exactly(clock, clock->dt).text,
-                         exactly(clock, clock->start + ceil(span / clock->dt) * clock->dt).text);
+        return TF_REFUSE(
+            error, "the run keeps its step of %s, which does not land on the new time.end. Try %s",
+            exactly(clock, clock->dt).text, tf_end_after(clock, ceil(span / clock->dt) * clock->dt).text);
     for (size_t i = 0; i < count; i++)
         if (intervals[i] < span && !is_multiple(clock, intervals[i]))
             return TF_REFUSE(

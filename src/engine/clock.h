@@ -52,6 +52,9 @@ TF_STATUS tf_clock_fit(tf_clock *clock, double start, double end, double longest
 TF_STATUS tf_clock_extend(tf_clock *clock, double end, const double *intervals, size_t count,
                           tf_error *error);
 
+/* For a message: the time.end that lies so long after the start, with enough digits to be accepted. */
+tf_word tf_end_after(const tf_clock *clock, double span);
+
 /* Whether the clock is at `time` or beyond it. */
 bool tf_clock_has_reached(const tf_clock *clock, double time);
 

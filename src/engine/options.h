@@ -63,12 +63,13 @@ typedef struct tf_option {
     double least, most;                              /* both 0: any finite value */
     bool is_positive;
     bool may_change;            /* when a run is resumed */
+    bool displaces_rival;       /* from the command line, it wins over an excluded_by in the file */
     unsigned only_for;          /* a bit for each choice of only_with */
     const char *const *choices; /* ends with NULL */
     const char *excluded_by;    /* an option that takes this one's place */
-    bool displaces_rival;       /* if it comes from the command line, and that one from the file */
-    const char *needs;          /* an option without which this one has no meaning */
-    const char *only_with;      /* an earlier choice, which must be one of only_for */
+
+    const char *needs;     /* an option without which this one has no meaning */
+    const char *only_with; /* an earlier choice, which must be one of only_for */
     const char *help;
 } tf_option;
 

@@ -101,9 +101,11 @@ static tf_status assign_to_all(tf_document *document, const tf_node *root, char 
                      : TF_REFUSE_AT(place, error, "no stage of the pipeline states an option '%s'", key);
 }
 
-/* The first of the model's stages that has such an option, or NULL. */
-static const char *kind_with(const tf_model *model, const char *option)
+/* The first section that has such an option, or NULL. */
+static const char *section_with(const tf_model *model, const char *option)
 {
+    if (tf_find_option(tf_time_options, option))
+        return "time";
     for (const tf_stage_kind *const *kind = model->stages; *kind; kind++)
         if (tf_find_option((*kind)->options, option))
             return (*kind)->name;
@@ -137,9 +139,9 @@ tf_status tf_apply_override(tf_pipeline *pipeline, const char *override, tf_erro
         const tf_status status = find_stage(root, key, &nearest, &node, error);
         if (status != TF_OK && strcasecmp(key, "all") == 0)
             return assign_to_all(document, root, rest, equals + 1, place, error);
-        if (status != TF_OK && !*rest && kind_with(pipeline->model, key))
-            return TF_REFUSE_AT(place, error, "an option needs its stage before it, as in %s.%s",
-                                kind_with(pipeline->model, key), key);
+        if (status != TF_OK && !*rest && section_with(pipeline->model, key))
+            return TF_REFUSE_AT(place, error, "an option needs its section before it, as in %s.%s",
+                                section_with(pipeline->model, key), key);
         TF_TRY(tf_at(status, place, error));
     }
     return assign_below(document, node, rest, equals + 1, place, error);

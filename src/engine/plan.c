@@ -81,12 +81,12 @@ static void fix_moments(tf_run *run, double start, double end)
 static void warn_of_early_end(const tf_run *run, double end)
 {
     const tf_clock *clock = &run->clock;
-    const double next_step = clock->start + (double)(clock->step + 1) * clock->dt;
+
     tf_say(&run->log, TF_WARNING,
            "time.end is now %s, which the run has reached; it was stopped on its way to %s. To close it with "
            "a last output, set time.end to %s",
            tf_time_words(clock, end).text, tf_time_words(clock, clock->end).text,
-           tf_quantity(next_step, 14, TF_TIME, clock->units).text);
+           tf_end_after(clock, (double)(clock->step + 1) * clock->dt).text);
 }
 
 static tf_status plan_time(tf_run *run, tf_error *error)

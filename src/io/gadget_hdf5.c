@@ -33,7 +33,7 @@ static size_t count_type(tf_h5 *file, int type)
         tf_h5_reject(file, "%s does not have three columns", coordinates.text);
     if (values > 0 && tf_h5_size(file, velocities.text) != values)
         tf_h5_reject(file, "%s and %s differ in size", coordinates.text, velocities.text);
-    if (values > 0 && !tf_h5_is_filled(file, coordinates.text, false))
+    if (values > 0 && !tf_h5_is_filled(file, coordinates.text))
         tf_h5_reject(file, "%s claims %zu bodies, but the file does not hold their values", coordinates.text,
                      values / 3);
     return values / 3;
@@ -47,8 +47,8 @@ static void read_masses(tf_h5 *file, int type, tf_portion portion)
     const tf_word masses =
         tf_h5_has(file, plain.text, NULL) ? plain : either_name(file, type, "Masses", "DynamicalMasses");
     if (tf_h5_has(file, masses.text, NULL)) {
-        if (!tf_h5_is_filled(file, masses.text, true))
-            tf_h5_reject(file, "%s was made, but its values were never written", masses.text);
+        if (!tf_h5_is_filled(file, masses.text))
+            tf_h5_reject(file, "%s was made, but some or all of its values were never written", masses.text);
         const bool is_shared = tf_h5_size(file, masses.text) == 1;
         const tf_array values = {TF_FLOAT64, is_shared ? 1 : into.count, 0, BODY_STRIDE, &into.bodies->mass};
         tf_h5_read_rows(file, masses.text, is_shared ? 1 : portion.whole, is_shared ? 0 : portion.first,

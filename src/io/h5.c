@@ -110,15 +110,9 @@ hid_t tf_h5_space(const tf_array *array, bool with_gaps)
 static hid_t access_properties(tf_h5 *file)
 {
     const hid_t properties = tf_h5_check(file, H5Pcreate(H5P_FILE_ACCESS), "open", "the file");
-    if (file->has_checksums) { /* the 1.10 format is the first whose every index has a checksum */
-#if H5_VERSION_GE(1, 10, 2)
+    if (file->has_checksums) /* the 1.10 format is the first whose every index has a checksum */
         tf_h5_check(file, H5Pset_libver_bounds(properties, H5F_LIBVER_V110, H5F_LIBVER_V110), "open",
                     "the file");
-#else
-        tf_h5_check(file, H5Pset_libver_bounds(properties, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST), "open",
-                    "the file");
-#endif
-    }
     return properties;
 }
 

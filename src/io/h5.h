@@ -61,9 +61,8 @@ size_t tf_h5_size(tf_h5 *file, const char *dataset);
 /* Refuses a dataset that is not a table. */
 void tf_h5_rows_and_columns(tf_h5 *file, const char *dataset, size_t *rows, size_t *columns);
 
-/* Whether the file has stored enough bytes for all of them. HDF5 would read the rest as zeros. Values that
- * `may_repeat` can be compressed to next to nothing. */
-bool tf_h5_is_filled(tf_h5 *file, const char *dataset, bool may_repeat);
+/* Whether the file has storage for all of them. HDF5 would read the rest as zeros. */
+bool tf_h5_is_filled(tf_h5 *file, const char *dataset);
 
 /* The dataset must be shaped like `values`, or be its flattened form. */
 void tf_h5_read(tf_h5 *file, const char *dataset, tf_array values);

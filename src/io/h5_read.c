@@ -1,4 +1,5 @@
 /* Reading HDF5 datasets. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,19 +77,29 @@ static void check_readable(tf_h5 *file, hid_t id, const char *dataset)
     tf_h5_release(file, properties, dataset);
 }
 
-bool tf_h5_is_filled(tf_h5 *file, const char *dataset, bool may_repeat)
+static bool has_every_chunk(tf_h5 *file, hid_t id, hid_t properties, const char *dataset)
 {
-    const double best_compression = may_repeat ? 1e12 : 1100; /* gzip's is 1032 */
-    const hid_t id = open_dataset(file, dataset), type = tf_h5_check(file, H5Dget_type(id), "read", dataset);
-    const hid_t properties = tf_h5_check(file, H5Dget_create_plist(id), "read", dataset);
-    const double needed =
-        (double)tf_h5_shape_of(file, H5Dget_space(id), dataset).values * (double)H5Tget_size(type);
-    const bool is_virtual = tf_h5_check_sources(file, properties, dataset);
+    const tf_h5_shape shape = tf_h5_shape_of(file, H5Dget_space(id), dataset);
+    const hid_t space = tf_h5_check(file, H5Dget_space(id), "read", dataset);
+    hsize_t chunk[H5S_MAX_RANK], stored = 0;
+    tf_h5_check(file, H5Pget_chunk(properties, H5S_MAX_RANK, chunk), "read", dataset);
+    tf_h5_check(file, H5Dget_num_chunks(id, space, &stored), "read", dataset);
+    tf_h5_release(file, space, dataset);
+    double needed = 1;
+    for (int axis = 0; axis < shape.rank && file->status == TF_OK; axis++)
+        needed *= ceil((double)shape.extent[axis] / (double)chunk[axis]);
+    return (double)stored >= needed;
+}
+
+bool tf_h5_is_filled(tf_h5 *file, const char *dataset)
+{
+    const hid_t id = open_dataset(file, dataset),
+                properties = tf_h5_check(file, H5Dget_create_plist(id), "read", dataset);
     const bool is_filled =
-        is_virtual ||
-        (double)H5Dget_storage_size(id) * (H5Pget_nfilters(properties) > 0 ? best_compression : 1) >= needed;
+        tf_h5_check_sources(file, properties, dataset) ||
+        (H5Pget_layout(properties) == H5D_CHUNKED ? has_every_chunk(file, id, properties, dataset)
+                                                  : H5Dget_storage_size(id) > 0);
     tf_h5_release(file, properties, dataset);
-    tf_h5_release(file, type, dataset);
     tf_h5_release(file, id, dataset);
     return is_filled;
 }

@@ -43,7 +43,7 @@ void tf_survey_map(tf_h5 *file, tf_map *map)
         if (nx != map->nx || ny != map->ny)
             tf_h5_reject(file, "%s is shaped (%zu, %zu), and %s (%zu, %zu)", field->name, ny, nx,
                          map->fields->name, map->ny, map->nx);
-        is_any_filled = is_any_filled || tf_h5_is_filled(file, path_of(field).text, true);
+        is_any_filled = is_any_filled || tf_h5_is_filled(file, path_of(field).text);
     }
     if (!is_any_filled || map->nx == 0 || map->ny == 0)
         tf_h5_reject(file, "it claims %zu by %zu cells, and holds no values for them", map->nx, map->ny);

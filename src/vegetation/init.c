@@ -110,8 +110,8 @@ static tf_status warn_of_other_parameters(const init *self, const tf_run *run, t
         double then = 0;
         if (option->type == TF_OPTION_REAL && tf_h5_get(&file, "/Parameters", option->name, &then, 1) &&
             then != tf_bog_parameter(&bog, option))
-            tf_say(&run->log, TF_WARNING, "%s: it was grown with grow.%s: %g, which is now %g", self->file,
-                   option->name, then, tf_bog_parameter(&bog, option));
+            tf_say(&run->log, TF_WARNING, "%s: it was grown with grow.%s: %s, which is now %s", self->file,
+                   option->name, tf_number(then).text, tf_number(tf_bog_parameter(&bog, option)).text);
     }
     return tf_h5_close(&file);
 }

@@ -568,3 +568,16 @@ def test_equal_masses_may_be_compressed_to_next_to_nothing(cpu):
         f.create_dataset("PartType1/Masses", data=np.full(20000, 0.5), chunks=20000, scaleoffset=3, compression=9)
         assert f["PartType1/Masses"].id.get_storage_size() < 8 * 20000 / 1100
     assert "mass:           10000\n" in treefall("info", "in.hdf5").stdout
+
+
+@pytest.mark.parametrize("name", ["Masses", "Coordinates"])
+@pytest.mark.parametrize("compression", [None, 1])
+def test_a_dataset_that_lacks_one_chunk_is_refused(cpu, name, compression):
+    write_bodies("in.hdf5", np.random.default_rng(0).random((95, 3)))
+    with h5py.File("in.hdf5", "a") as f:
+        values = f["PartType1"].pop(name)[:]
+        chunks = (10, 2)[: values.ndim]
+        f["PartType1"].create_dataset(name, values.shape, "f8", chunks=chunks, compression=compression)[:90] = values[
+            :90
+        ]
+    assert f"/PartType1/{name}" in cpu.refuses("stages: [init: {file: in.hdf5}, write]")

@@ -90,6 +90,7 @@ def test_mistakes_in_the_file(cpu, old, new, message):
         (["--set", "forse.softening=1"], "no key or stage 'forse'; the nearest is 'force'"),
         (["--set", "time.end"], "expected KEY=VALUE"),
         (["--set", "softening=1"], "as in force.softening"),
+        (["--set", "end=1"], "as in time.end"),
         (["--set", "time.end=soon"], "--set time.end=soon: time.end: 'soon' is not a number"),
         (["--set", "write.fields=[potential"], "not valid YAML"),
         (["--set", "time.end="], "the value is empty"),
@@ -120,11 +121,13 @@ def test_only_a_choice_on_the_command_line_displaces_a_file_or_a_preset(cpu, sta
     assert "mass: 2," in treefall("check", "p.yaml", "--set", detail, "--set", choice).stdout
 
 
-def test_suggested_times_have_units_and_are_accepted(cpu):
-    pipeline = "units: galactic\ntime: {end: 1003.1 Myr, step: 7 Myr}\nstages: [init, write: {every: 100 Myr}]"
-    step, end = re.search(r"Try (time.step: .* Myr) with (time.end: .* Gyr),", cpu.refuses(pipeline)).groups()
+@pytest.mark.parametrize("start", [0, -500, 13000, 1e6])
+def test_suggested_times_have_units_and_are_accepted(cpu, start):
+    time = f"time: {{start: {start} Myr, end: {start + 33.3} Myr, step: 0.3 Myr}}"
+    pipeline = f"units: galactic\n{time}\nstages: [init, write: {{every: 5 Myr}}]"
+    step, end = re.search(r"Try (time.step: .* kyr) with (time.end: .*yr),", cpu.refuses(pipeline)).groups()
     settings = [f"--set={setting.replace(': ', '=')}" for setting in (step, end)]
-    assert "# steps:    150 of 6.66666667 Myr" in treefall("check", "p.yaml", *settings).stdout
+    assert "# steps:    113 of 294.117647 kyr" in treefall("check", "p.yaml", *settings).stdout
 
 
 @pytest.mark.parametrize(

@@ -317,6 +317,7 @@ def test_info_tells_how_far_a_run_is(cpu):
     report = treefall("info", "out", status=1).stdout
     assert "DAMAGED" in report
     treefall("info", checkpoints()[-1], status=1)
+    assert "type 1: 100" in treefall("info", shutil.copyfile(snapshots()[0], "checkpoint_1.hdf5")).stdout
     assert "step 16 of 20 (80%)" in report
     assert "not a run directory" in treefall("info", ".", status=2).stderr
 
