@@ -51,7 +51,11 @@ static void grow_tile(const tf_growth *growth, size_t left, size_t bottom, uint3
         load_strip(&rows[(j + 2) % 3], grid, &terms, left, width, bottom + j + 1 < ny ? bottom + j + 1 : 0);
         const strip *south = &rows[j % 3], *own = &rows[(j + 1) % 3], *north = &rows[(j + 2) % 3];
         tf_scalar *to = (tf_scalar *)growth->to + (bottom + j) * nx + left;
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety)
+#else
 #pragma GCC ivdep
+#endif
         for (size_t k = 0; k < width; k++) {
             const tf_grown next =
                 tf_grow_patch(&terms, patch_in(own, k + 1), patch_in(own, k), patch_in(own, k + 2),
