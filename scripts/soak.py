@@ -62,13 +62,15 @@ def spline_sums(x: Array, mass: Array, softening: Array, rows: NDArray[np.int64]
     def total(x: Array, mass: Array, reach: Array, rows: NDArray[np.int64]) -> Array:
         result = np.zeros((len(rows), 3))
         for k in prange(len(rows)):
-            i, ax, ay, az = rows[k], 0.0, 0.0, 0.0
+            i = rows[k]
+            ax = ay = az = 0.0
             for j in range(len(x)):
                 dx, dy, dz = x[j, 0] - x[i, 0], x[j, 1] - x[i, 1], x[j, 2] - x[i, 2]
-                r, h = np.sqrt(dx * dx + dy * dy + dz * dz), max(reach[i], reach[j])
-                if r >= h:
-                    pull = 1 / r**3
-                elif (u := r / h) < 0.5:
+                h = max(reach[i], reach[j])
+                u = np.sqrt(dx * dx + dy * dy + dz * dz) / h
+                if u >= 1:
+                    pull = 1 / (u * h) ** 3
+                elif u < 0.5:
                     pull = (32 / 3 + u * u * (32 * u - 192 / 5)) / h**3
                 else:
                     pull = (64 / 3 - 48 * u + 192 / 5 * u * u - 32 / 3 * u**3 - 1 / (15 * u**3)) / h**3
