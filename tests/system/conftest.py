@@ -1,6 +1,12 @@
+import signal
+
 import pytest
 
 from support import Runner
+
+# Under nohup the tests' own runs would inherit the ignoring of SIGHUP. They do not inherit a handler.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

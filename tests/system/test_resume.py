@@ -74,9 +74,10 @@ def size_of(path):
 
 
 @contextlib.contextmanager
-def started(run, pipeline, *flags, past=0):
+def started(run, pipeline, *flags, past=0, under=()):
     """A run in the background, once its diagnostics have grown to `past` bytes."""
-    with subprocess.Popen([PROGRAM, *run.arguments(pipeline, *flags)], stderr=subprocess.PIPE, text=True) as process:
+    command = [*under, PROGRAM, *run.arguments(pipeline, *flags)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             while size_of("out/diagnostics.csv") < past and process.poll() is None:
                 time.sleep(0.0005)
@@ -122,6 +123,13 @@ def test_orderly_stops(run, unbroken, way):
     run(LONG, *flags)
     assert results("out") == unbroken
     assert not list(Path("out").glob("STOP*"))
+
+
+def test_a_run_under_nohup_outlives_a_hangup(cpu):
+    with started(cpu, LONG, "--set", "time.end=1", past=1, under=["nohup"]) as process:
+        process.send_signal(signal.SIGHUP)
+        assert process.poll() is None
+        assert process.wait() == 0, process.stderr.read()
 
 
 @pytest.mark.parametrize("limit", ["flag", "job"])
