@@ -91,8 +91,7 @@ static tf_status compare_pipelines(tf_run *run, tf_document *document, compariso
         return TF_OK;
     return TF_REFUSE(c->error,
                      "the run in %s cannot go on with these changes, in its own units:%s\nUndo them, choose "
-                     "another --output, "
-                     "or pass --fresh to move the run aside and start anew",
+                     "another --output, or pass --fresh to move the run aside and start anew",
                      run->directory.path.text, c->changes.data);
 }
 

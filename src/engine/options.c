@@ -134,7 +134,6 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
 tf_status tf_parse_section(const tf_section *section, const char *const *other_keys,
                            const tf_option_context *context, tf_error *error)
 {
-
     if (section->node && section->node->kind != TF_NOTHING) {
         if (section->node->kind != TF_MAP)
             return TF_REFUSE_AT(section->node->place, error, "%s takes a map of options: {key: value, ...}",

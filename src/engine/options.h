@@ -67,9 +67,8 @@ typedef struct tf_option {
     unsigned only_for;          /* a bit for each choice of only_with */
     const char *const *choices; /* ends with NULL */
     const char *excluded_by;    /* an option that takes this one's place */
-
-    const char *needs;     /* an option without which this one has no meaning */
-    const char *only_with; /* an earlier choice, which must be one of only_for */
+    const char *needs;          /* an option without which this one has no meaning */
+    const char *only_with;      /* an earlier choice, which must be one of only_for */
     const char *help;
 } tf_option;
 

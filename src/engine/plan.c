@@ -81,7 +81,6 @@ static void fix_moments(tf_run *run, double start, double end)
 static void warn_of_early_end(const tf_run *run, double end)
 {
     const tf_clock *clock = &run->clock;
-
     tf_say(&run->log, TF_WARNING,
            "time.end is now %s, which the run has reached; it was stopped on its way to %s. To close it with "
            "a last output, set time.end to %s",

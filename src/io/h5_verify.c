@@ -91,7 +91,6 @@ static bool has_own_values(tf_h5 *file, hid_t id, const char *name)
 {
     const hid_t properties = tf_h5_check(file, H5Dget_create_plist(id), "read", name);
     const bool is_virtual = H5Pget_layout(properties) == H5D_VIRTUAL;
-
     tf_h5_release(file, properties, name);
     return !is_virtual;
 }
