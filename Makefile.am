@@ -167,8 +167,11 @@ libtreefall_a_SOURCES = \
 	src/nbody/domain.h \
 	src/nbody/equilibria.c \
 	src/nbody/equilibria.h \
+	src/nbody/error_sample.c \
+	src/nbody/error_sample.h \
 	src/nbody/essential.c \
 	src/nbody/essential.h \
+	src/nbody/estimates.c \
 	src/nbody/exact_sums.c \
 	src/nbody/exact_sums.h \
 	src/nbody/external.c \
@@ -193,6 +196,8 @@ libtreefall_a_SOURCES = \
 	src/nbody/nbody.h \
 	src/nbody/octree.c \
 	src/nbody/octree.h \
+	src/nbody/populations.c \
+	src/nbody/populations.h \
 	src/nbody/profiles.c \
 	src/nbody/profiles.h \
 	src/nbody/rehearsal.c \
@@ -232,6 +237,7 @@ libtreefall_a_SOURCES = \
 	kernels/physics/bog_kernels.h \
 	kernels/physics/bog_sums.h \
 	kernels/physics/essential.h \
+	kernels/physics/estimates.h \
 	kernels/physics/exact.h \
 	kernels/physics/external.h \
 	kernels/physics/frame.h \
@@ -254,6 +260,7 @@ libtreefall_a_SOURCES = \
 	kernels/cpu/cpu.h \
 	kernels/cpu/device.c \
 	kernels/cpu/dispatch.c \
+	kernels/cpu/estimates.c \
 	kernels/cpu/grow.h \
 	kernels/cpu/internal.h \
 	kernels/cpu/keys.c \
@@ -294,6 +301,7 @@ libtreefall_a_SOURCES += \
 	kernels/cuda/device.cu \
 	kernels/cuda/device.cuh \
 	kernels/cuda/dispatch.c \
+	kernels/cuda/estimates.cu \
 	kernels/cuda/exact.cu \
 	kernels/cuda/groups.cu \
 	kernels/cuda/grow.cuh \

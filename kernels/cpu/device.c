@@ -111,6 +111,7 @@ tf_status tf_cpu_open(int threads, tf_device **device, tf_error *error)
         .threads = threads > 0 ? threads : omp_get_max_threads(),
         .timer_start = tf_wall_seconds(),
     };
+    cpu->base.float64_slowness = 2;
     snprintf(cpu->base.name, sizeof cpu->base.name, "CPU (%d thread%s, %s)", cpu->threads,
              cpu->threads == 1 ? "" : "s", simd->name);
     *device = &cpu->base;

@@ -82,6 +82,7 @@ const tf_nbody_kernels tf_cpu_nbody_kernels = {
     .scatter = tf_cpu_scatter,
     .walk_regions = walk_regions,
     .walk_groups = walk_groups,
+    .count_estimates = tf_cpu_count_estimates,
     .sum_exactly = sum_exactly,
     .sum_all_pairs = sum_all_pairs,
     .advance = tf_cpu_advance,

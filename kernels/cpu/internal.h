@@ -51,6 +51,7 @@ tf_walk_kernel tf_cpu_walk_regions_portable, tf_cpu_walk_regions_avx2, tf_cpu_wa
 tf_walk_kernel tf_cpu_walk_groups_portable, tf_cpu_walk_groups_avx2, tf_cpu_walk_groups_avx512;
 tf_exact_kernel tf_cpu_sum_exactly_portable, tf_cpu_sum_exactly_avx2, tf_cpu_sum_exactly_avx512;
 tf_pair_loop tf_cpu_sum_all_pairs_portable, tf_cpu_sum_all_pairs_avx2, tf_cpu_sum_all_pairs_avx512;
+tf_histogram_kernel tf_cpu_count_estimates;
 tf_advance_kernel tf_cpu_advance;
 tf_selection_kernel tf_cpu_select_active;
 tf_level_kernel tf_cpu_choose_levels;

@@ -22,7 +22,7 @@ TF_INLINE tf_frame tf_frame_of_range(const tf_walk *walk, uint32_t first, uint32
     tf_scale scale = tf_no_scale();
     for (uint32_t k = first; k < end; k++) {
         const uint32_t index = tf_target_index(targets, k);
-        tf_add_to_scale(&scale, walk, targets->row[index]);
+        tf_add_to_scale(&scale, walk, index);
         box = tf_join_boxes(box, tf_box_of(&targets->bodies[index]));
     }
     return tf_frame_of(walk, &box, tf_target_index(targets, first), scale);
@@ -132,15 +132,19 @@ TF_INLINE void tf_push_children(uint32_t *stack, int *top, const tf_cell *cell)
         places[child] = first + child;
 }
 
+TF_INLINE float tf_sum_of_lanes(tf_real values)
+{
+    tf_four_floats quadruples[TF_LANES / 4], sum = {0};
+    memcpy(quadruples, &values, sizeof quadruples);
+    for (int q = 0; q < TF_LANES / 4; q++)
+        sum += quadruples[q];
+    return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+}
+
 TF_INLINE void tf_sum_lanes(const tf_real local[TF_LOCAL_TERMS], float sums[TF_LOCAL_TERMS])
 {
-    for (int term = 0; term < TF_LOCAL_TERMS; term++) {
-        tf_four_floats quadruples[TF_LANES / 4], sum = {0};
-        memcpy(quadruples, &local[term], sizeof quadruples);
-        for (int q = 0; q < TF_LANES / 4; q++)
-            sum += quadruples[q];
-        sums[term] = (sum[0] + sum[1]) + (sum[2] + sum[3]);
-    }
+    for (int term = 0; term < TF_LOCAL_TERMS; term++)
+        sums[term] = tf_sum_of_lanes(local[term]);
 }
 
 #endif

@@ -5,7 +5,6 @@
 enum {
     PACKS = TF_GROUP_BODIES / TF_LANES,
     QUEUE = 256, /* sources wait in lists this long, so that a pack of targets stays in registers */
-
 };
 
 typedef struct queued_body {
@@ -20,7 +19,7 @@ typedef struct queued_cell {
 typedef struct walker {
     tf_target targets[PACKS];
     tf_mask self[PACKS]; /* each target's index among the sources, or -1 */
-    tf_real local[TF_LOCAL_TERMS];
+    tf_real local[TF_LOCAL_TERMS], variance;
     const tf_walk *walk;
     const tf_region *region;
     tf_frame frame;
@@ -64,6 +63,7 @@ static void load_group(walker *w, uint32_t group)
         w->frame.radius = TF_MAX(w->frame.radius, sqrtf(radius2[lane]));
     for (int term = 0; term < TF_LOCAL_TERMS; term++)
         w->local[term] = tf_splat(0);
+    w->variance = tf_splat(0);
 }
 
 TF_INLINE void add_queued_bodies(walker *w, tf_kernel kernel)
@@ -146,9 +146,11 @@ TF_INLINE void take_cells(walker *w, tf_kernel kernel, uint32_t *stack, int *top
         tf_judge(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, w->softening);
     w->work.far_cells +=
         tf_add_far_cells(w->local, kernel, w->softening, batch.multipoles, verdict.is_far & batch.is_used);
+    const tf_mask is_near = verdict.is_near & ~batch.is_cheap;
+    w->variance += tf_select((verdict.is_far | is_near) & batch.is_used, verdict.variance, tf_splat(0));
 
     const unsigned rest = tf_lane_bits(batch.is_used & ~verdict.is_far), leaves = tf_lane_bits(batch.is_leaf);
-    const unsigned near = tf_lane_bits(verdict.is_near & ~batch.is_cheap);
+    const unsigned near = tf_lane_bits(is_near);
     TF_EACH_LANE (lane, rest & ~near & ~leaves)
         tf_push_children(stack, top, &cells[batch.index[lane]]);
     TF_EACH_LANE (lane, rest & near)
@@ -183,17 +185,17 @@ static void store_group(walker *w)
             tf_add_region(&w->targets[pack], &w->frame, w->region);
     }
 
+    const float group_error =
+        tf_group_error(walk->opening, &w->frame, tf_sum_of_lanes(w->variance), w->region);
     for (uint32_t k = 0; k < w->count; k++) {
         const tf_target *target = &w->targets[k / TF_LANES];
-        const uint32_t lane = k % TF_LANES, row = walk->targets.row[target_index(w, k)];
+        const uint32_t lane = k % TF_LANES;
         tf_outcome outcome = {.psi = target->psi[lane], .stiffness = target->stiffness[lane]};
         for (int a = 0; a < 3; a++) {
             outcome.position[a] = target->position[a][lane];
             outcome.acceleration[a] = target->acceleration[a][lane];
         }
-        walk->field[row] = tf_field_of(walk, &w->frame, &outcome);
-        if (tf_is_doubtful(walk, &outcome))
-            walk->doubtful_rows[__atomic_fetch_add(&walk->report->doubtful, 1, __ATOMIC_RELAXED)] = row;
+        tf_store_outcome(walk, &w->frame, target_index(w, k), &outcome, group_error);
     }
 }
 

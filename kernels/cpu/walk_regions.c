@@ -3,7 +3,7 @@
 #include "kernels/cpu/walk.h"
 
 typedef struct walker {
-    tf_real local[TF_LOCAL_TERMS];
+    tf_real local[TF_LOCAL_TERMS], variance;
     const tf_walk *walk;
     tf_region *region;
     tf_frame frame;
@@ -25,6 +25,7 @@ TF_INLINE void walk_species(walker *w, tf_kernel kernel, int species, uint32_t *
             tf_judge(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, softening);
         w->far_cells +=
             tf_add_far_cells(w->local, kernel, softening, batch.multipoles, verdict.is_far & batch.is_used);
+        w->variance += tf_select(verdict.is_far & batch.is_used, verdict.variance, tf_splat(0));
 
         const unsigned rest = tf_lane_bits(batch.is_used & ~verdict.is_far);
         const unsigned opened =
@@ -51,6 +52,7 @@ static uint32_t walk_region(const tf_walk *walk, uint32_t number)
         else
             walk_species(&w, TF_KERNEL_SPLINE, species, stack);
     tf_sum_lanes(w.local, w.region->local);
+    tf_finish_region(w.region, walk->opening, &w.frame, tf_sum_of_lanes(w.variance));
     return w.far_cells;
 }
 

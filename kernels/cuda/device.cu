@@ -192,11 +192,16 @@ tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
 {
     cudaDeviceProp properties;
     TF_TRY(find_gpu(&number, &properties, error));
+    int float64_slowness = 0;
+    TF_TRY(tf_check(
+        cudaDeviceGetAttribute(&float64_slowness, cudaDevAttrSingleToDoublePrecisionPerfRatio, number),
+        "starting", error));
     auto *gpu = static_cast<tf_cuda_device *>(calloc(1, sizeof(tf_cuda_device)));
     if (!gpu)
         return TF_OUT_OF_MEMORY(error);
     gpu->base.ops = &ops;
     gpu->base.backend = TF_BACKEND_CUDA;
+    gpu->base.float64_slowness = float64_slowness;
     gpu->number = number;
     gpu->multiprocessors = properties.multiProcessorCount;
     snprintf(gpu->base.name, sizeof gpu->base.name, "GPU (%s)", properties.name);

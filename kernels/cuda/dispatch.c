@@ -14,6 +14,7 @@ const tf_nbody_kernels tf_cuda_nbody_kernels = {
     .scatter = tf_cuda_scatter,
     .walk_regions = tf_cuda_walk_regions,
     .walk_groups = tf_cuda_walk_groups,
+    .count_estimates = tf_cuda_count_estimates,
     .sum_exactly = tf_cuda_sum_exactly,
     .sum_all_pairs = tf_cuda_sum_all_pairs,
     .advance = tf_cuda_advance,

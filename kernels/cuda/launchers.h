@@ -13,6 +13,7 @@ tf_tree_phase tf_cuda_plant_roots, tf_cuda_split;
 tf_counted_tree_phase tf_cuda_list_groups, tf_cuda_sum_moments;
 tf_table_kernel tf_cuda_gather, tf_cuda_scatter;
 tf_walk_kernel tf_cuda_walk_regions, tf_cuda_walk_groups;
+tf_histogram_kernel tf_cuda_count_estimates;
 tf_exact_kernel tf_cuda_sum_exactly;
 tf_pair_loop tf_cuda_sum_all_pairs;
 tf_advance_kernel tf_cuda_advance;

@@ -104,6 +104,7 @@ tf_status tf_cuda_split(tf_device *device, const tf_tree *tree, tf_error *error)
     const auto resident = static_cast<unsigned>(per_multiprocessor * tf_cuda(device)->multiprocessors);
     const unsigned blocks = TF_MIN(resident, tf_blocks_for(tree->count / 2));
     void *arguments[] = {const_cast<tf_tree *>(tree)};
-    return tf_check(cudaLaunchCooperativeKernel(split, blocks, TF_BLOCK, arguments, 0, tf_stream(device)),
+    return tf_check(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(split), blocks, TF_BLOCK,
+                                                arguments, 0, tf_stream(device)),
                     "building the tree", error);
 }

@@ -34,7 +34,7 @@ template <tf_kernel kernel> struct walker {
     tf_target targets[TARGETS];
     uint32_t index[TARGETS];         /* of each target */
     uint32_t lowest_self, self_span; /* the sources that may be targets too */
-    float local[TF_LOCAL_TERMS];
+    float local[TF_LOCAL_TERMS], variance;
     uint32_t pairs, near_cells, far_cells;
 
     /* Slot t holds targets 32 t and up. If it is at most half full, several lanes take each target and divide
@@ -69,7 +69,7 @@ template <tf_kernel kernel> struct walker {
             index[t] = tf_target_index(&all, first + TF_MIN(member(t), count - 1));
             bodies[t] = all.bodies[index[t]];
             box = tf_join_boxes(box, tf_box_of(&bodies[t]));
-            tf_add_to_scale(&scale, &walk, all.row[index[t]]);
+            tf_add_to_scale(&scale, &walk, index[t]);
         }
         region = tf_region_of(&walk, first);
         lowest_self = tf_target_index(&all, first);
@@ -212,6 +212,7 @@ template <tf_kernel kernel> struct walker {
             const bool is_used = has_cell && cell.mass > 0,
                        is_cheap = cell.bodies > 0 && cell.bodies <= TF_CHEAP_LEAF_BODIES;
             const bool is_far = is_used && verdict.is_far, is_near = is_used && verdict.is_near && !is_cheap;
+            variance += is_far || is_near ? verdict.variance : 0;
 
             if (__any_sync(TF_WHOLE_WARP, is_used && !is_far && !is_near))
                 open_cells(cell, is_used && !is_far && !is_near, top, queued);
@@ -249,6 +250,8 @@ template <tf_kernel kernel> struct walker {
     __device__ void store_group()
     {
         tf_sum_lanes(local, shared.local);
+        const float group_error = tf_group_error(
+            walk.opening, &frame, tf_warp_reduce(variance, [](float a, float b) { return a + b; }), region);
         TF_UNROLL
         for (int t = 0; t < TARGETS; t++) {
             tf_target &target = targets[t];
@@ -260,10 +263,7 @@ template <tf_kernel kernel> struct walker {
                 tf_add_region(&target, &frame, region);
             const float *x = target.position, *a = target.acceleration;
             const tf_outcome outcome = {{x[0], x[1], x[2]}, {a[0], a[1], a[2]}, target.psi, target.stiffness};
-            const uint32_t row = walk.targets.row[index[t]];
-            walk.field[row] = tf_field_of(&walk, &frame, &outcome);
-            if (tf_is_doubtful(&walk, &outcome))
-                walk.doubtful_rows[atomicAdd(&walk.report->doubtful, 1)] = row;
+            tf_store_outcome(&walk, &frame, index[t], &outcome, group_error);
         }
         far_cells = tf_warp_reduce(far_cells, [](uint32_t a, uint32_t b) { return a + b; });
         if (threadIdx.x == 0) {

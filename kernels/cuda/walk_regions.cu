@@ -13,17 +13,15 @@ __device__ tf_frame frame_of_region(const tf_walk &walk)
     tf_scale scale = tf_no_scale();
     constexpr int at_once = 4; /* keeps several loads in flight */
     for (uint32_t k = first + threadIdx.x; k < end; k += at_once * TF_WARP) {
-        uint32_t index[at_once], row[at_once];
+        uint32_t index[at_once];
         TF_UNROLL
-        for (int j = 0; j < at_once; j++) {
+        for (int j = 0; j < at_once; j++)
             index[j] = tf_target_index(&all, TF_MIN(k + j * TF_WARP, end - 1));
-            row[j] = all.row[index[j]];
-        }
         TF_UNROLL
         for (int j = 0; j < at_once; j++) {
             const tf_body body = all.bodies[index[j]];
             box = tf_join_boxes(box, tf_box_of(&body));
-            tf_add_to_scale(&scale, &walk, row[j]);
+            tf_add_to_scale(&scale, &walk, index[j]);
         }
     }
     return tf_warp_frame(walk, box, scale, tf_target_index(&all, first));
@@ -36,7 +34,7 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
     extern __shared__ uint32_t stack[];
     tf_region &region = walk.regions[blockIdx.x];
     const tf_frame frame = tf_start_region(&region, frame_of_region(walk), threadIdx.x == 0);
-    float local[TF_LOCAL_TERMS] = {};
+    float local[TF_LOCAL_TERMS] = {}, variance = 0;
     uint32_t listed = 0, far_cells = 0;
 
     for (int species = 0; species < walk.sources.species.count; species++) {
@@ -67,15 +65,20 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
                 region.cells[listed + tf_lanes_below(left)] = index;
             listed += __popc(left);
             far_cells += __popc(__ballot_sync(TF_WHOLE_WARP, is_far));
-            if (is_far)
+            if (is_far) {
                 tf_add_far_cell(local, kernel, softening, &multipole);
+                variance += verdict.variance;
+            }
         }
         if (threadIdx.x == 0)
             region.begin[species + 1] = listed;
     }
     tf_sum_lanes(local, region.local);
-    if (threadIdx.x == 0)
+    variance = tf_warp_reduce(variance, [](float a, float b) { return a + b; });
+    if (threadIdx.x == 0) {
+        tf_finish_region(&region, walk.opening, &frame, variance);
         atomicAdd(&walk.report->far_cells, 1ULL * far_cells);
+    }
 }
 
 } // namespace

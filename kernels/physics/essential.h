@@ -24,7 +24,7 @@ TF_INLINE void tf_survey_targets(const tf_walk *walk, uint32_t region, uint32_t 
     for (uint32_t k = all->region_begin[region] + first; k < end; k += stride) {
         const uint32_t index = tf_target_index(all, k);
         *box = tf_join_boxes(*box, tf_box_of(&all->bodies[index]));
-        tf_add_to_scale(scale, walk, all->row[index]);
+        tf_add_to_scale(scale, walk, index);
     }
 }
 
@@ -143,6 +143,13 @@ TF_INLINE void tf_add_pair(const tf_field_pair *pair, size_t k)
     tf_field field = pair->own[index];
     if (pair->foreign)
         tf_add_field(&field, &pair->foreign[index]);
+    if (pair->foreign && pair->estimates) {
+        const double own = pair->estimates[index], foreign = pair->foreign_estimates[index];
+        const double *a = pair->own[index].acceleration, *b = pair->foreign[index].acceleration,
+                     variance = own * own * tf_inner(a, a) + foreign * foreign * tf_inner(b, b);
+        pair->estimates[index] =
+            variance > 0 ? (float)sqrt(variance / tf_inner(field.acceleration, field.acceleration)) : 0;
+    }
     pair->field[pair->targets.row ? pair->targets.row[index] : index] = field;
 }
 

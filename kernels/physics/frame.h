@@ -14,8 +14,7 @@ typedef struct tf_frame {
     double softening; /* the targets' own, in the run's units */
     float half[3];    /* of the box that holds the targets */
     float radius;     /* of the sphere that does; the walk measures it */
-    float least_pull; /* the least of their previous accelerations */
-
+    float least_pull; /* the least of their previous accelerations, each times its tolerance */
 } tf_frame;
 
 /* What the previous field says of the error that some targets can bear. */
@@ -31,17 +30,21 @@ TF_INLINE tf_scale tf_no_scale(void)
 
 /* Where the pulls cancel, as in the middle of a sphere, a relative error has no bound on its cost. So a floor
  * holds: a small share of phi^2 / GM, which is never more than the sum of the pulls' sizes. */
-TF_INLINE void tf_add_to_scale(tf_scale *scale, const tf_walk *walk, uint32_t row)
+TF_INLINE void tf_add_to_scale(tf_scale *scale, const tf_walk *walk, uint32_t index)
 {
     if (walk->opening.of_total == 0) {
         scale->pull2 = scale->depth = 0;
         return;
     }
-    const tf_field field = walk->previous[row];
+    const tf_field field = walk->previous[walk->targets.row[index]];
+    const tf_tolerances *populations = &walk->populations;
+    const double tolerance =
+        populations->of_row ? populations->tolerance[populations->of_row[populations->row[index]]] : 1;
     const double *a = field.acceleration, square = a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
     const double least =
         field.potential * (field.potential * (0.05 / (walk->law.G * walk->sources.mass_unit)));
-    const double pull2 = TF_MAX(square, least * least), depth = -field.potential;
+    const double pull2 = tolerance * tolerance * TF_MAX(square, least * least),
+                 depth = tolerance * -field.potential;
     scale->pull2 = TF_MIN(scale->pull2, pull2);
     scale->depth = TF_MIN(scale->depth, depth);
 }
@@ -90,6 +93,27 @@ TF_INLINE tf_frame tf_start_region(tf_region *region, tf_frame frame, bool may_w
     return frame;
 }
 
+/* The error that one cell may cause, besides the share of its own pull. Variances are in units of its square,
+ * which keeps them within the range of float32. */
+TF_INLINE float tf_allowance(tf_opening opening, const tf_frame *frame)
+{
+    return opening.of_total * frame->least_pull;
+}
+
+TF_INLINE void tf_finish_region(tf_region *region, tf_opening opening, const tf_frame *frame, float variance)
+{
+    region->error =
+        (double)(sqrtf(variance) * tf_allowance(opening, frame)) * frame->per_length * frame->per_length;
+}
+
+/* The estimated error of a group's accelerations, in its frame. The region may be NULL. */
+TF_INLINE float tf_group_error(tf_opening opening, const tf_frame *frame, float variance,
+                               const tf_region *region)
+{
+    const float of_region = region ? (float)(region->error / frame->per_length / frame->per_length) : 0;
+    return hypotf(sqrtf(variance) * tf_allowance(opening, frame), of_region);
+}
+
 TF_INLINE float tf_offset(const tf_frame *frame, const double position[3], int axis)
 {
     return (float)((position[axis] - frame->origin[axis]) * frame->per_length);
@@ -116,6 +140,17 @@ TF_INLINE bool tf_is_doubtful(const tf_walk *walk, const tf_outcome *outcome)
              round_off <= walk->opening.round_off * pull);
 }
 
+/* Over the acceleration, which is scaled first so that its square cannot underflow. Where pulls cancel,
+ * round-off goes as the sum of their sizes. That is at least psi^2, but less within a softened core, where
+ * the radius of a group is small too. */
+TF_INLINE float tf_relative_estimate(const tf_outcome *outcome, const tf_frame *frame, float group_error)
+{
+    const float *a = outcome->acceleration;
+    const float per_error = 1 / (group_error + FLT_EPSILON * frame->radius * outcome->psi * outcome->psi),
+                scaled[3] = {a[0] * per_error, a[1] * per_error, a[2] * per_error};
+    return 1 / sqrtf(scaled[0] * scaled[0] + scaled[1] * scaled[1] + scaled[2] * scaled[2]);
+}
+
 TF_INLINE tf_field tf_field_of(const tf_walk *walk, const tf_frame *frame, const tf_outcome *outcome)
 {
     const double potential_unit = walk->law.G * walk->sources.mass_unit * frame->per_length;
@@ -125,6 +160,19 @@ TF_INLINE tf_field tf_field_of(const tf_walk *walk, const tf_frame *frame, const
         field.acceleration[a] = outcome->acceleration[a] * (potential_unit * frame->per_length);
     field.potential = -outcome->psi * potential_unit;
     return field;
+}
+
+/* A doubtful target will get the exact sum, which has no error. */
+TF_INLINE void tf_store_outcome(const tf_walk *walk, const tf_frame *frame, uint32_t index,
+                                const tf_outcome *outcome, float group_error)
+{
+    const uint32_t row = walk->targets.row[index];
+    const bool is_doubtful = tf_is_doubtful(walk, outcome);
+    walk->field[row] = tf_field_of(walk, frame, outcome);
+    if (walk->estimates)
+        walk->estimates[index] = is_doubtful ? 0 : tf_relative_estimate(outcome, frame, group_error);
+    if (is_doubtful)
+        walk->doubtful_rows[TF_ATOMIC_ADD(&walk->report->doubtful, 1U)] = row;
 }
 
 #endif

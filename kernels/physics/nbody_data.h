@@ -10,6 +10,7 @@
 
 enum {
     TF_MAX_SPECIES = 6,
+    TF_MAX_POPULATIONS = 240,
     TF_LEAF_BODIES = 16,     /* a cell with more is split */
     TF_GROUP_BODIES = 64,    /* at most this many targets share one walk */
     TF_REGION_BODIES = 1024, /* at most this many share the far field of one region */
@@ -149,12 +150,19 @@ typedef struct tf_opening {
     float of_total;  /* its error may be this share of a group's least previous acceleration ... */
     float of_own;    /* ... plus this share of its own pull */
     float round_off; /* a target whose relative float32 error may be larger is left to the exact sum */
-
 } tf_opening;
+
+/* Sets of targets that each have a tolerance of their own. A group takes the least among its targets. */
+typedef struct tf_tolerances {
+    const uint8_t *of_row;               /* each row's population; NULL: all have tf_opening.of_total */
+    const uint32_t *row;                 /* of each of the targets' bodies */
+    float tolerance[TF_MAX_POPULATIONS]; /* over tf_opening.of_total */
+} tf_tolerances;
 
 /* The far field of a region, and the cells that are too near for that. */
 typedef struct tf_region {
     double origin[3], per_length;
+    double error; /* the estimate for the far field's acceleration, over G and the mass unit */
     float local[TF_LOCAL_TERMS];
     uint32_t begin[TF_MAX_SPECIES + 1]; /* in `cells`, of each species of sources */
     uint32_t cells[TF_REGION_CELLS];
@@ -171,12 +179,27 @@ typedef struct tf_walk {
     tf_targets targets;
     tf_gravity_law law;
     tf_opening opening;
+    tf_tolerances populations;
     const tf_field *previous; /* by row; read only if opening.of_total > 0, and may be `field` */
     tf_field *field;          /* by row */
-    tf_region *regions;       /* scratch, one for each of the targets' */
-    uint32_t *doubtful_rows;  /* in no particular order; their field is not to be used */
-    tf_walk_report *report;   /* is added to */
+    float *
+        estimates; /* of the relative error, like targets.bodies; only if opening.of_total > 0; may be NULL */
+    tf_region *regions;      /* scratch, one for each of the targets' */
+    uint32_t *doubtful_rows; /* in no particular order; their field is not to be used */
+    tf_walk_report *report;  /* is added to */
 } tf_walk;
+
+/* Counts the targets whose hash is not above their population's highest. The end bins take all beyond them.
+ */
+enum { TF_ESTIMATE_BINS = 192, TF_BINS_PER_OCTAVE = 8 };
+typedef struct tf_estimate_histogram {
+    tf_targets targets;
+    const uint8_t *of_row; /* as in tf_tolerances */
+    const float *estimates;
+    float lowest_edge;
+    uint32_t highest_hash[TF_MAX_POPULATIONS];
+    uint32_t *counts; /* TF_ESTIMATE_BINS for each population; is added to */
+} tf_estimate_histogram;
 
 typedef struct tf_exact_sum {
     tf_sources sources;

@@ -11,6 +11,8 @@ typedef tf_status tf_counted_tree_phase(tf_device *device, const tf_tree *tree, 
                                         tf_error *error);
 typedef tf_status tf_table_kernel(tf_device *device, const tf_table_copy *copy, tf_error *error);
 typedef tf_status tf_walk_kernel(tf_device *device, const tf_walk *walk, tf_error *error);
+typedef tf_status tf_histogram_kernel(tf_device *device, const tf_estimate_histogram *histogram,
+                                      tf_error *error);
 typedef tf_status tf_exact_kernel(tf_device *device, const tf_exact_sum *sum, tf_error *error);
 typedef tf_status tf_advance_kernel(tf_device *device, const tf_motion *motion, double kick, double drift,
                                     tf_error *error);
@@ -45,6 +47,7 @@ typedef struct tf_nbody_kernels {
     tf_selection_kernel *select_active;
     tf_walk_kernel *walk_regions;
     tf_walk_kernel *walk_groups; /* after that */
+    tf_histogram_kernel *count_estimates;
     tf_exact_kernel *sum_exactly;
     /* The yardstick of `treefall bench`: all count^2 pairs by the walk's float32 formula, with G = 1 and a
      * Plummer softening of 1, and nothing else. The count is a multiple of TF_PAIR_LOOP_TILE. */

@@ -26,6 +26,7 @@ TF_INLINE void tf_scale_multipole(tf_multipole *cell, const tf_frame *frame)
 typedef struct tf_verdict {
     tf_mask is_far, is_near;
     tf_mask suits_group; /* a local expansion would serve, if the cell were fine enough */
+    tf_real variance;    /* of the error, if the cell is far or near: see tf_allowance */
 } tf_verdict;
 
 TF_INLINE tf_verdict tf_judge(const tf_multipole *cell, tf_mask is_leaf, const tf_frame *frame,
@@ -54,7 +55,7 @@ TF_INLINE tf_verdict tf_judge(const tf_multipole *cell, tf_mask is_leaf, const t
 
     /* Opening a near cell or a leaf costs far more than opening a far cell, so they are granted a larger
      * error. */
-    const tf_real allowed = opening.of_total * frame->least_pull + opening.of_own * pull;
+    const tf_real allowed = tf_allowance(opening, frame) + opening.of_own * pull;
     const tf_mask suits_group = clear_of_group & (group_error <= allowed);
     const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * allowed);
     const tf_mask passes_far = passes_near & (is_leaf | (cell_error <= allowed));
@@ -63,6 +64,14 @@ TF_INLINE tf_verdict tf_judge(const tf_multipole *cell, tf_mask is_leaf, const t
     verdict.suits_group = suits_group;
     verdict.is_far = suits_group & passes_far;
     verdict.is_near = (suits_group == 0) & passes_near;
+
+    /* The errors of a near cell and of the group's series are those of the worst target, and a typical one
+     * has about a quarter of that. A far cell's own series is as wrong for all of them. */
+    const float per_allowance = 1 / tf_allowance(opening, frame);
+    const tf_real of_cell = cell_error *
+                            tf_select(suits_group, tf_splat(per_allowance), tf_splat(0.25F * per_allowance)),
+                  of_group = tf_select(suits_group, group_error * (0.25F * per_allowance), tf_splat(0));
+    verdict.variance = of_cell * of_cell + of_group * of_group;
     return verdict;
 }
 

@@ -137,7 +137,8 @@ typedef struct tf_field_pair {
     tf_targets targets;      /* without `row`, the pair is by row too */
     tf_field *own, *foreign; /* the second may be NULL, for no field */
     uint32_t *identity;
-    tf_field *field; /* by row; it may be `foreign` */
+    tf_field *field;                      /* by row; it may be `foreign` */
+    float *estimates, *foreign_estimates; /* the first become those of the sum; may be NULL */
 } tf_field_pair;
 
 typedef struct tf_sharing_kernels {

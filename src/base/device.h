@@ -59,6 +59,7 @@ struct tf_device {
     tf_backend backend;
     struct tf_team *team; /* the ranks whose devices work with this one; NULL if there are none */
     char name[320];
+    int float64_slowness; /* float32 operations in the time of one float64 operation, by its design */
     double seconds[TF_MAX_TIMERS];
 };
 

@@ -10,7 +10,7 @@
 #include "src/engine/writer.h"
 #include "src/io/h5.h"
 
-enum { TF_CHECKPOINT_FORMAT_VERSION = 3, TF_MAX_KEPT = 512 };
+enum { TF_CHECKPOINT_FORMAT_VERSION = 4, TF_MAX_KEPT = 512 };
 
 #define TF_CHECKPOINT_GROUP "/Checkpoint"
 #define TF_CHECKPOINT_PIPELINE TF_CHECKPOINT_GROUP "/pipeline"
@@ -94,6 +94,9 @@ void tf_keep_clock(tf_run *run);
 /* Opens the newest checkpoint that verifies. A run that never had one starts over. */
 TF_STATUS tf_resume_choose(tf_run *run, tf_error *error);
 TF_STATUS tf_resume_restore(tf_run *run, tf_error *error);
+
+/* Reads some of the `rows` rows of a field of that checkpoint, from the `first` on. */
+TF_STATUS tf_resume_read(tf_run *run, const char *field, size_t rows, size_t first, tf_array values);
 
 /* Renames the checkpoints that were passed over, so that pruning does not count them. */
 TF_STATUS tf_resume_set_aside(tf_run *run, tf_error *error);

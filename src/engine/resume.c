@@ -184,6 +184,16 @@ static tf_status read_from_parts(tf_h5 *joined, const char *dataset, size_t rows
     return TF_OK;
 }
 
+tf_status tf_resume_read(tf_run *run, const char *field, size_t rows, size_t first, tf_array values)
+{
+    tf_h5 *file = &run->checkpoints.resumed;
+    const tf_dataset_name name = tf_field_name(field);
+    if (tf_checkpoint_ranks(file) > 1)
+        return read_from_parts(file, name.text, rows, first, values);
+    tf_h5_read_rows(file, name.text, rows, first, values);
+    return file->status;
+}
+
 tf_status tf_resume_restore(tf_run *run, tf_error *error)
 {
     tf_checkpoints *self = &run->checkpoints;
@@ -196,12 +206,9 @@ tf_status tf_resume_restore(tf_run *run, tf_error *error)
         const tf_array values = {field->shape.type, share.count, field->shape.columns,
                                  .data = self->staging.data};
         if (run->pipeline->model->upgrade && !tf_h5_has(&self->resumed, name.text, NULL))
-            run->pipeline->model->upgrade(run, field->name, share, values.data);
-        else if (tf_checkpoint_ranks(&self->resumed) > 1)
-            TF_TRY(read_from_parts(&self->resumed, name.text, rows, share.first, values));
+            TF_TRY(run->pipeline->model->upgrade(run, field->name, share, values.data));
         else
-            tf_h5_read_rows(&self->resumed, name.text, rows, share.first, values);
-        TF_TRY(self->resumed.status);
+            TF_TRY(tf_resume_read(run, field->name, rows, share.first, values));
         TF_TRY(tf_upload(run->device, tf_field_memory(field), values.data, tf_array_bytes(&values), error));
     }
     tf_say(&run->log, TF_NOTE, "resuming from %s at time %s", self->resumed.path.text,

@@ -71,7 +71,7 @@ typedef struct tf_model {
     tf_status (*finish)(tf_run *run, tf_error *error); /* optional: after the stages' */
 
     /* Optional: makes some rows of a field that the resumed checkpoint is too old to hold. */
-    void (*upgrade)(tf_run *run, const char *field, tf_window rows, void *values);
+    tf_status (*upgrade)(tf_run *run, const char *field, tf_window rows, void *values);
 
     /* Optional, for a planned run without a device: warns of what is likely to spoil it. */
     tf_status (*rehearse)(tf_run *run, tf_error *error);

@@ -99,12 +99,30 @@ static void write_run(tf_h5 *file, const tf_snapshot *snapshot)
         if (named->id_range[1] > 0)
             tf_h5_set(file, "/Run/Components", named->name,
                       (tf_array){TF_INT64, 2, .data = (void *)named->id_range});
-    if (snapshot->has_forces) {
-        tf_h5_set_number(file, "/Run", "force_error_p99", TF_FLOAT64, snapshot->force_error.p99);
-        tf_h5_set_number(file, "/Run", "force_error_median", TF_FLOAT64, snapshot->force_error.median);
-        tf_h5_set_number(file, "/Run", "force_error_time", TF_FLOAT64, snapshot->force_error.time);
-        tf_h5_set_number(file, "/Run", "force_error_sample", TF_INT64, (double)snapshot->force_error.sample);
+}
+
+static void write_force_error(tf_h5 *file, const char *group, const tf_force_error *measured)
+{
+    tf_h5_set_number(file, group, "force_error_p99", TF_FLOAT64, measured->p99);
+    tf_h5_set_number(file, group, "force_error_median", TF_FLOAT64, measured->median);
+    tf_h5_set_number(file, group, "force_error_sample", TF_INT64, (double)measured->sample);
+}
+
+static void write_force_errors(tf_h5 *file, const tf_snapshot *snapshot)
+{
+    const tf_force_errors *errors = &snapshot->force_errors;
+    write_force_error(file, "/Run", &errors->all);
+    tf_h5_set_number(file, "/Run", "force_error_time", TF_FLOAT64, snapshot->time);
+    tf_word group;
+    for (int type = 0; type < TF_TYPES; type++) {
+        snprintf(group.text, sizeof group.text, "/PartType%d", type);
+        if (snapshot->count[type] > 0)
+            write_force_error(file, group.text, &errors->of_type[type]);
     }
+    for (size_t k = 0; k < snapshot->component_count; k++)
+        if (snapshot->components[k].id_range[1] > 0)
+            tf_h5_set_number(file, "/Run/ComponentForceErrors", snapshot->components[k].name, TF_FLOAT64,
+                             errors->of_component[k].p99);
 }
 
 static tf_array values_of(const tf_snapshot *snapshot, int dataset, size_t first, size_t count)
@@ -160,6 +178,8 @@ static tf_status write_file(const char *path, const tf_snapshot *snapshot, int p
     tf_h5_create(&file, path, false, error);
     write_header(&file, snapshot, half_width);
     write_run(&file, snapshot);
+    if (snapshot->has_forces)
+        write_force_errors(&file, snapshot);
     file.compression = snapshot->compression;
     size_t first = 0;
     for (int type = 0; type < TF_TYPES; type++) {

@@ -30,12 +30,17 @@ typedef struct tf_component {
     int64_t id_range[2]; /* its lowest and its highest; both 0 if that is not known */
 } tf_component;
 
-/* The relative error of the accelerations, as last measured against the exact sum. */
+/* The relative error of some bodies' accelerations, as measured against the exact sum. */
 typedef struct tf_force_error {
     double median, p99;
-    double time;    /* of the last measurement */
     int64_t sample; /* bodies measured; 0 if the forces are the exact sum */
 } tf_force_error;
+
+enum { TF_MAX_COMPONENTS = 48 };
+
+typedef struct tf_force_errors {
+    tf_force_error all, of_type[TF_TYPES], of_component[TF_MAX_COMPONENTS];
+} tf_force_errors;
 
 typedef struct tf_snapshot {
     double time;
@@ -50,7 +55,7 @@ typedef struct tf_snapshot {
     const tf_units *units;
 
     bool has_forces;
-    tf_force_error force_error;
+    tf_force_errors force_errors;
 } tf_snapshot;
 
 extern const tf_numbered tf_snapshot_names;

@@ -1,218 +1,267 @@
 #include "src/nbody/accuracy.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "src/base/random.h"
-
-enum { CHECK_BODIES = 256, MAX_LOOSENINGS = 3 };
-
-/* The sample's 99th percentile, over the target. It scatters by about 7%, and so does anyone's own
- * measurement. */
-static const double aim = 0.65, calibrated_low = 0.57, calibrated_high = 0.72, drifted_low = 0.4,
-                    drifted_high = 0.85;
+/* The expected 99th percentile, over the target. A sample's scatters by 7 to 10%, and so does anyone's own
+ * measurement. A calibration ends within the first band, and any other pass below the limit. */
+static const double aim = 0.66, calibrated_low = 0.57, calibrated_high = 0.72, limit = 0.85;
 
 /* The tolerance, over the target. Below the least, round-off has the last word. */
 static const double first_tolerance = 0.15, least_tolerance = 1e-5, most_tolerance = 1;
 
-/* Costs in float32 pair interactions, and the share of the work that goes to checks. */
-static const double exact_pair_cost = 6;
-static const double check_share = 0.012;
+/* Where bodies share one error, a check sees a single draw of it. Over many such clumps the truth was 0.8 of
+ * the estimate on average and 2.2 at most, so their correction is never taken to be below this. */
+static const double shared_correction = 1.4;
+static const double least_correction = 0.1, most_correction = 30;
+
+/* A tolerance falls at once and rises by this much in a pass, so it stays near what the worst moments need.
+ */
+static const double recovery = 1.01;
+
+static const double check_share = 0.01; /* of the work */
+enum { CHECKS_PER_CALIBRATION = 16, MAX_LOOSENINGS = 3 };
 
 static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
 
 /* The exact sum takes over only where it is still affordable. */
 static const int64_t most_exact_bodies = 1 << 16;
 
-static tf_opening opening_of(const tf_accuracy *accuracy)
+tf_status tf_accuracy_open(tf_accuracy *accuracy, const int64_t *bodies, int populations, tf_error *error)
 {
-    if (accuracy->target == 0)
-        return tf_opening_by_angle(accuracy->angle);
-    return (tf_opening){
-        .angle = widest_angle, .of_total = (float)accuracy->tolerance, .round_off = (float)accuracy->target};
+    return tf_error_sample_open(&accuracy->sample, bodies, populations, error);
 }
 
-static uint32_t sample_size(const tf_gravity *gravity)
+void tf_accuracy_free(tf_accuracy *accuracy)
 {
-    return (uint32_t)TF_MIN(gravity->total, TF_SAMPLE_BODIES);
+    tf_error_sample_free(&accuracy->sample);
 }
 
-/* A small system's percentile rests on a few bodies and jumps from step to step, so it gets a wider margin.
- */
-static double margin_of(const tf_gravity *gravity)
+double tf_accuracy_expected(const tf_accuracy *accuracy, int population)
 {
-    return sqrt(fmin((double)gravity->total / 8192, 1));
+    return accuracy->correction[population] * accuracy->estimate[population];
 }
 
-static double relative_error(const tf_field *found, const tf_field *exact)
+static double tolerance_of(const tf_accuracy *accuracy, int population)
 {
-    const double *a = found->acceleration, *b = exact->acceleration;
-    const double difference = hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
-    return difference == 0 ? 0 : difference / hypot(hypot(b[0], b[1]), b[2]);
+    return accuracy->tolerance[population][accuracy->level];
 }
 
-static int ascending(const void *a, const void *b)
+static bool is_steered(const tf_accuracy *accuracy, int population)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return accuracy->target > 0 && !accuracy->follows[population];
 }
 
-/* This rank has `own` of them, from the `first` on. */
-typedef struct sample {
-    uint32_t count, first, own, rows[TF_SAMPLE_BODIES];
-    tf_field exact[TF_SAMPLE_BODIES];
-} sample;
-
-/* One row from each of `count` equal ranges of all ranks' rows, so that every type has its share. */
-static void choose_rows(const tf_accuracy *accuracy, uint64_t bodies, tf_window own, sample *taken)
+static bool is_above(const tf_accuracy *accuracy, int population, double share)
 {
-    tf_random random = tf_random_stream((uint64_t)accuracy->calibrations, (uint64_t)accuracy->checks);
-    taken->first = taken->own = 0;
-    for (uint64_t k = 0; k < taken->count; k++) {
-        const uint64_t begin = bodies * k / taken->count, end = bodies * (k + 1) / taken->count;
-        const uint64_t row = begin + tf_random_bits(&random) % (end - begin);
-        if (row < own.first)
-            taken->first++;
-        else if (row < own.first + own.count)
-            taken->rows[taken->own++] = (uint32_t)(row - own.first);
-    }
+    return is_steered(accuracy, population) &&
+           tf_accuracy_expected(accuracy, population) > share * accuracy->target;
 }
 
-static tf_status take_sample(const tf_accuracy *accuracy, tf_gravity *gravity, sample *taken, uint32_t count,
-                             tf_error *error)
+static bool can_tighten(const tf_accuracy *accuracy, int population)
 {
-    tf_team *team = gravity->device->team;
-    uint32_t counts[tf_ranks(team)];
-    tf_window own = {0, gravity->count};
-    TF_TRY(tf_team_gather(team, &gravity->count, sizeof *counts, counts, error));
-    for (int rank = 0; rank < tf_rank(team); rank++)
-        own.first += counts[rank];
-    taken->count = count;
-    choose_rows(accuracy, (uint64_t)gravity->total, own, taken);
-    return tf_gravity_sample_exact(gravity, taken->rows, taken->own, taken->exact, error);
+    return tolerance_of(accuracy, population) > least_tolerance * accuracy->target;
 }
 
-/* A part of the sample replaces every so-manyth of the stored errors, and each check starts one further on.
- */
-static tf_status measure(tf_accuracy *accuracy, tf_gravity *gravity, const sample *taken, tf_error *error)
+static bool are_all_active(const tf_gravity *gravity)
 {
-    const uint32_t size = sample_size(gravity), stride = size / taken->count;
-    tf_field found[TF_SAMPLE_BODIES];
-    double errors[TF_SAMPLE_BODIES] = {0};
-    TF_TRY(tf_gravity_sample_present(gravity, taken->rows, taken->own, found, error));
-    for (uint32_t k = 0; k < taken->own; k++)
-        errors[taken->first + k] = relative_error(&found[k], &taken->exact[k]);
-    TF_TRY(tf_team_sum_reals(gravity->device->team, errors, taken->count, error));
-    for (uint32_t k = 0; k < taken->count; k++)
-        accuracy->errors[(int64_t)k * stride + accuracy->checks % stride] = errors[k];
-
-    double sorted[TF_SAMPLE_BODIES];
-    memcpy(sorted, accuracy->errors, size * sizeof *sorted);
-    qsort(sorted, size, sizeof *sorted, ascending);
-    accuracy->measured.median = sorted[size / 2];
-    accuracy->measured.p99 = sorted[(size_t)ceil(0.99 * (size - 1))];
-    accuracy->measured.sample = size;
-    return TF_OK;
+    return gravity->active == gravity->total;
 }
 
-/* Positive if the error is above the band, negative if it is below, and 0 if it is inside or beyond help. */
-static int deviation(const tf_accuracy *accuracy, const tf_gravity *gravity, double low, double high)
+static tf_opening set_opening(const tf_accuracy *accuracy, tf_gravity *gravity)
 {
-    const double target = accuracy->target * margin_of(gravity);
-    if (target == 0)
-        return 0;
-    if (accuracy->measured.p99 > high * target)
-        return accuracy->tolerance > least_tolerance * accuracy->target;
-    return -(accuracy->measured.p99 < low * target && accuracy->tolerance < most_tolerance * target);
+    const tf_error_sample *sample = &accuracy->sample;
+    int largest = 0;
+    for (int p = 0; p < sample->populations; p++)
+        largest = sample->bodies[p] > sample->bodies[largest] ? p : largest;
+    for (int p = 0; p < sample->populations; p++)
+        gravity->populations.tolerance[p] =
+            accuracy->follows[p] ? 1 : (float)(tolerance_of(accuracy, p) / tolerance_of(accuracy, largest));
+    return (tf_opening){.angle = widest_angle,
+                        .of_total = (float)tolerance_of(accuracy, largest),
+                        .round_off = (float)accuracy->target};
 }
 
-static void adjust_tolerance(tf_accuracy *accuracy, const tf_gravity *gravity)
+static tf_status walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, tf_error *error)
 {
-    const double target = accuracy->target * margin_of(gravity);
-    const double factor =
-        pow(aim * target / accuracy->measured.p99, 1.2); /* the error goes as tolerance^0.8 */
-    accuracy->tolerance *= fmin(fmax(factor, 1.0 / 16), 4);
-    accuracy->tolerance =
-        fmin(fmax(accuracy->tolerance, least_tolerance * accuracy->target), most_tolerance * target);
-}
-
-static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, sample *taken,
-                           tf_error *error)
-{
-    accuracy->calibrations++;
-    TF_TRY(take_sample(accuracy, gravity, taken, sample_size(gravity), error));
-    for (int round = 0;; round++) {
-        TF_TRY(measure(accuracy, gravity, taken, error));
-        const int off = deviation(accuracy, gravity, calibrated_low, calibrated_high);
-        if (off == 0 || (off < 0 && round >= MAX_LOOSENINGS))
-            break;
-        adjust_tolerance(accuracy, gravity);
-        TF_TRY(tf_gravity_by_tree(gravity, octree, opening_of(accuracy), error));
-    }
-    if (accuracy->target == 0 || accuracy->measured.p99 <= drifted_high * accuracy->target ||
-        gravity->total > most_exact_bodies)
-        return TF_OK;
-    accuracy->is_exact = true;
-    accuracy->measured = (tf_force_error){.time = accuracy->measured.time};
-    return tf_gravity_exactly(gravity, error);
-}
-
-tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
-                           tf_error *error)
-{
-    if (accuracy->is_exact)
-        return tf_gravity_exactly(gravity, error);
-    if (accuracy->calibrations == 0 && accuracy->target > 0) {
-        /* Errors are judged against the previous accelerations, and there are none yet. */
-        TF_TRY(tf_gravity_by_tree(gravity, octree, tf_opening_by_angle(first_pass_angle), error));
-        accuracy->tolerance = first_tolerance * accuracy->target * margin_of(gravity);
-    }
-    TF_TRY(tf_gravity_by_tree(gravity, octree, opening_of(accuracy), error));
+    const bool steers = accuracy->target > 0;
+    TF_TRY(tf_gravity_by_tree(gravity, octree,
+                              steers ? set_opening(accuracy, gravity) : tf_opening_by_angle(accuracy->angle),
+                              error));
     accuracy->savings +=
         check_share * (tf_work_in_pairs(&gravity->work) + TF_OTHER_WORK * (double)gravity->active);
-    return TF_OK;
+    return steers ? tf_find_estimates(gravity, accuracy->sample.bodies, accuracy->sample.populations,
+                                      accuracy->target, accuracy->estimate, error)
+                  : TF_OK;
 }
 
-static bool can_afford(const tf_accuracy *accuracy, const tf_gravity *gravity, uint32_t bodies)
+tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, bool is_first,
+                           tf_error *error)
 {
-    return accuracy->savings >= exact_pair_cost * bodies * (double)gravity->total;
+    if (accuracy->exact_pair_cost == 0) { /* ranks with unlike devices must still check together */
+        accuracy->exact_pair_cost = 3 * (int64_t)gravity->device->float64_slowness;
+        TF_TRY(tf_team_reduce(gravity->device->team, TF_MOST, &accuracy->exact_pair_cost, 1, error));
+    }
+    const int level = accuracy->level = gravity->activity.lowest;
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        double *by_level = accuracy->tolerance[p];
+        if (by_level[0] == 0) {
+            by_level[0] = first_tolerance * accuracy->target;
+            accuracy->correction[p] = shared_correction;
+        }
+        by_level[level] = by_level[level] > 0 ? fmin(by_level[level], by_level[0]) : by_level[0];
+    }
+    accuracy->is_exact = accuracy->is_calibrated = false;
+    /* Errors are judged against the previous accelerations, and there are none yet. */
+    if (is_first && accuracy->target > 0)
+        TF_TRY(tf_gravity_by_tree(gravity, octree, tf_opening_by_angle(first_pass_angle), error));
+    return walk(accuracy, gravity, octree, error);
+}
+
+/* The correction depends on how the mass is arranged. A tolerance that has moved far shows that this has
+ * changed. */
+static bool has_changed(const tf_accuracy *accuracy)
+{
+    for (int p = 0; p < accuracy->sample.populations; p++)
+        if (is_steered(accuracy, p) && fabs(log2(accuracy->tolerance[p][0] / accuracy->checked_at[p])) > 1)
+            return true;
+    return false;
 }
 
 /* Under block steps the savings of many passes wait for one in which all bodies are active. */
-static uint32_t check_size(const tf_accuracy *accuracy, const tf_gravity *gravity)
-{
-    const uint32_t whole = sample_size(gravity);
-    return whole < TF_SAMPLE_BODIES || can_afford(accuracy, gravity, whole) ? whole : CHECK_BODIES;
-}
-
 bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 {
-    return !accuracy->is_exact && gravity->active == gravity->total &&
-           (accuracy->calibrations == 0 || can_afford(accuracy, gravity, check_size(accuracy, gravity)));
+    const double cost = (double)accuracy->exact_pair_cost * (double)gravity->total *
+                        tf_error_sample_count(&accuracy->sample, TF_QUICK_SAMPLE);
+    return are_all_active(gravity) &&
+           (accuracy->calibrations == 0 || accuracy->savings >= (has_changed(accuracy) ? cost / 8 : cost));
 }
 
-tf_status tf_accuracy_check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, double time,
-                            tf_error *error)
+/* The error goes as tolerance^0.8. */
+static double step_to_aim(const tf_accuracy *accuracy, int population)
 {
-    sample taken = {0};
-    const uint32_t size = check_size(accuracy, gravity);
-    accuracy->measured.time = time;
-    accuracy->savings = 0;
-    if (accuracy->calibrations > 0) {
-        accuracy->checks++;
-        TF_TRY(take_sample(accuracy, gravity, &taken, size, error));
-        TF_TRY(measure(accuracy, gravity, &taken, error));
-        if (deviation(accuracy, gravity, drifted_low, drifted_high) == 0)
-            return TF_OK;
+    return pow(aim * accuracy->target / tf_accuracy_expected(accuracy, population), 1.2);
+}
+
+static void scale_tolerance(tf_accuracy *accuracy, int population, double factor)
+{
+    const double wanted = tolerance_of(accuracy, population) * fmin(fmax(factor, 1.0 / 16), 4);
+    accuracy->tolerance[population][accuracy->level] =
+        fmin(fmax(wanted, least_tolerance * accuracy->target), most_tolerance * accuracy->target);
+}
+
+/* Moves each population that lies outside the band towards the aim. Returns whether it has moved any. */
+static bool steer_into(tf_accuracy *accuracy, double low, double high)
+{
+    bool has_moved = false;
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        const double before = tolerance_of(accuracy, p);
+        if (is_above(accuracy, p, high) ||
+            (low > 0 && is_steered(accuracy, p) && !is_above(accuracy, p, low)))
+            scale_tolerance(accuracy, p, step_to_aim(accuracy, p));
+        has_moved = has_moved || tolerance_of(accuracy, p) != before;
     }
-    return calibrate(accuracy, gravity, octree, &taken, error);
+    return has_moved;
 }
 
-tf_status tf_accuracy_audit(tf_gravity *gravity, tf_force_error *measured, tf_error *error)
+/* A small population's percentile rests on a few bodies and jumps from step to step, so it gets a margin. */
+static double margin_of(const tf_accuracy *accuracy, int population)
 {
-    tf_accuracy apart = {0}; /* every other sample is drawn after a calibration has been counted */
-    sample taken = {0};
-    TF_TRY(take_sample(&apart, gravity, &taken, sample_size(gravity), error));
-    TF_TRY(measure(&apart, gravity, &taken, error));
-    *measured = apart.measured;
+    return pow(fmax(8192 / (double)accuracy->sample.bodies[population], 1), 0.25);
+}
+
+static void correct(tf_accuracy *accuracy, const double *crowding)
+{
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        const double measured = margin_of(accuracy, p) * tf_error_of_population(&accuracy->sample, p).p99,
+                     least = fmax(shared_correction * cbrt(crowding[p]), least_correction);
+        accuracy->correction[p] = fmin(fmax(measured / accuracy->estimate[p], least), most_correction);
+    }
+}
+
+static tf_status draw(tf_accuracy *accuracy, tf_gravity *gravity, tf_sample_size size, tf_error *error)
+{
+    const uint64_t seed = (uint64_t)(accuracy->checks + accuracy->calibrations);
+    return tf_error_sample_draw(&accuracy->sample, gravity, size, seed, error);
+}
+
+static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
+                           tf_error *error)
+{
+    double crowding[TF_MAX_POPULATIONS];
+    accuracy->calibrations++;
+    accuracy->is_calibrated = true;
+    TF_TRY(draw(accuracy, gravity, TF_FULL_SAMPLE, error));
+    TF_TRY(tf_error_sample_crowding(&accuracy->sample, gravity, octree->tree.mass_unit, crowding, error));
+    for (int round = 0;; round++) {
+        TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));
+        correct(accuracy, crowding);
+        if (!steer_into(accuracy, round < MAX_LOOSENINGS ? calibrated_low : 0, calibrated_high))
+            return TF_OK;
+        TF_TRY(walk(accuracy, gravity, octree, error));
+    }
+}
+
+/* A quick check leads to a calibration if it finds more error than was expected. So does every so-manyth,
+ * since it is too coarse to find less. */
+static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, tf_error *error)
+{
+    bool is_off = accuracy->calibrations == 0 || ++accuracy->checks % CHECKS_PER_CALIBRATION == 0;
+    if (!is_off) {
+        TF_TRY(draw(accuracy, gravity, TF_QUICK_SAMPLE, error));
+        TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));
+    }
+    for (int p = 0; !is_off && p < accuracy->sample.populations; p++)
+        is_off = is_steered(accuracy, p) && tf_error_of_population(&accuracy->sample, p).p99 >
+                                                limit / aim * tf_accuracy_expected(accuracy, p);
+    if (is_off)
+        TF_TRY(calibrate(accuracy, gravity, octree, error));
+    accuracy->savings = 0;
+    for (int p = 0; p < accuracy->sample.populations; p++)
+        accuracy->checked_at[p] = accuracy->tolerance[p][0];
     return TF_OK;
+}
+
+/* The tree is not given up for a margin's sake. */
+static int find_missed(const tf_accuracy *accuracy)
+{
+    for (int p = 0; p < accuracy->sample.populations; p++)
+        if (is_above(accuracy, p, limit * margin_of(accuracy, p)) && !can_tighten(accuracy, p))
+            return p;
+    return -1;
+}
+
+/* A tolerance that is far too tight, as after a moment at which forces cancelled, recovers quickly. Within a
+ * step a low estimate may only mean that few bodies are active. */
+static void steer_next_pass(tf_accuracy *accuracy)
+{
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        const double fastest = is_above(accuracy, p, aim / 4) || accuracy->level > 0 ? recovery : 2;
+        if (is_steered(accuracy, p))
+            scale_tolerance(accuracy, p, fmin(step_to_aim(accuracy, p), fastest));
+    }
+}
+
+tf_status tf_accuracy_hold(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
+                           tf_error *error)
+{
+    if (tf_accuracy_is_due(accuracy, gravity))
+        TF_TRY(check(accuracy, gravity, octree, error));
+    for (; steer_into(accuracy, 0, limit); accuracy->repeats++)
+        TF_TRY(walk(accuracy, gravity, octree, error));
+
+    /* A correction that has become too large must not keep the tree out, and costs no more to measure than
+     * the exact sum would. */
+    const bool affords_exact = gravity->total <= most_exact_bodies;
+    if (find_missed(accuracy) >= 0 && affords_exact && are_all_active(gravity) && !accuracy->is_calibrated)
+        TF_TRY(calibrate(accuracy, gravity, octree, error));
+    accuracy->missed = find_missed(accuracy);
+    accuracy->is_exact = accuracy->missed >= 0 && affords_exact;
+    steer_next_pass(accuracy);
+    return accuracy->is_exact ? tf_gravity_exactly(gravity, error) : TF_OK;
+}
+
+tf_status tf_accuracy_audit(tf_accuracy *accuracy, tf_gravity *gravity, uint64_t seed, tf_error *error)
+{
+    /* A calibration's sample would flatter the forces that were fitted to it. The seeds of checks count up
+     * from 0, and these down. */
+    TF_TRY(tf_error_sample_draw(&accuracy->sample, gravity, TF_FULL_SAMPLE, ~seed, error));
+    return tf_error_sample_compare(&accuracy->sample, gravity, error);
 }

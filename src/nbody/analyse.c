@@ -36,7 +36,7 @@ static const tf_option options[] = {
 static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
-    nbody->needs_components = nbody->builds_trees = true;
+    nbody->needs_populations = nbody->builds_trees = true;
     TF_EACH_STAGE (other, run->pipeline)
         if (other->kind == &tf_init_stage)
             TF_TRY(tf_check_file_name(other, error));
@@ -90,7 +90,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 }
 
 /* Returns how many rows it has listed. Without named components, the one table has the rows of none. */
-static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *components, uint32_t *members)
+static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *populations, uint32_t *members)
 {
     size_t listed = 0;
     for (size_t k = 0; k < self->table_count; k++) {
@@ -99,7 +99,7 @@ static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *com
             const tf_window rows = tf_places_of(nbody->own_of_type, type);
             const size_t before = listed;
             for (size_t row = rows.first; row < rows.first + rows.count; row++)
-                if (components[row] == wanted)
+                if (nbody->populations.component[populations[row]] == wanted)
                     members[listed++] = (uint32_t)row;
             self->tables[k].own_of_type[type] = (int64_t)(listed - before);
         }
@@ -111,14 +111,15 @@ static tf_status list_members(analyse *self, const tf_run *run, tf_error *error)
 {
     const tf_nbody *nbody = run->state;
     tf_device *device = run->device;
-    uint32_t *members = malloc((nbody->count + 1) * (sizeof *members + 1));
+    uint32_t *members = calloc(nbody->count + 1, sizeof *members + 1);
     if (!members)
         return TF_OUT_OF_MEMORY(error);
-    uint8_t *components = (uint8_t *)(members + nbody->count);
-    tf_status status = tf_download(device, components, nbody->component_of_row, nbody->count, error);
+    uint8_t *populations = (uint8_t *)(members + nbody->count);
+    const uint8_t *of_row = nbody->populations.of_row;
+    tf_status status = of_row ? tf_download(device, populations, of_row, nbody->count, error) : TF_OK;
     if (status == TF_OK)
         status = tf_upload(device, self->members, members,
-                           sort_rows(self, nbody, components, members) * sizeof *members, error);
+                           sort_rows(self, nbody, populations, members) * sizeof *members, error);
     free(members);
     self->has_members = !run->team; /* whose rows stay as they are */
     return status;

@@ -41,6 +41,7 @@ static tf_status set_up(bench *b, tf_device *device, tf_profile_kind kind, uint3
     tf_octree_declare(&b->octree, n, &b->arena);
     tf_arena_next_stage(&b->arena);
     tf_gravity_declare(&b->gravity, n, &b->arena);
+    tf_gravity_declare_estimates(&b->gravity, 1, &b->arena);
     const size_t on_host = n * (sizeof(tf_body) + 3 * sizeof(double));
     TF_TRY(tf_require_memory(device, tf_arena_bytes(&b->arena), on_host, error));
     TF_TRY(tf_arena_allocate(&b->arena, device, error));
@@ -62,7 +63,8 @@ static tf_status take_step(bench *b, tf_device *device, tf_error *error)
     TF_TRY(kernels->advance(device, &b->motion, step / 2, step, error));
     TF_TRY(tf_octree_build(&b->octree, &b->arena, error));
     TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_WALKING, error));
-    TF_TRY(tf_accuracy_walk(&b->accuracy, &b->gravity, &b->octree, error));
+    TF_TRY(tf_accuracy_walk(&b->accuracy, &b->gravity, &b->octree, false, error));
+    TF_TRY(tf_accuracy_hold(&b->accuracy, &b->gravity, &b->octree, error));
     TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_MOVING, error));
     return kernels->advance(device, &b->motion, step / 2, 0, error);
 }
@@ -76,8 +78,9 @@ static tf_status stop_timers(tf_device *device, tf_error *error)
 static tf_status time_steps(bench *b, tf_device *device, tf_bench_result *result, tf_error *error)
 {
     TF_TRY(tf_octree_build(&b->octree, &b->arena, error));
-    TF_TRY(tf_accuracy_walk(&b->accuracy, &b->gravity, &b->octree, error));
-    TF_TRY(tf_accuracy_check(&b->accuracy, &b->gravity, &b->octree, 0, error));
+    TF_TRY(tf_accuracy_open(&b->accuracy, &(int64_t){b->motion.count}, 1, error));
+    TF_TRY(tf_accuracy_walk(&b->accuracy, &b->gravity, &b->octree, true, error));
+    TF_TRY(tf_accuracy_hold(&b->accuracy, &b->gravity, &b->octree, error));
     TF_TRY(stop_timers(device, error));
     memset(device->seconds, 0, sizeof device->seconds);
     int steps = 0;
@@ -88,7 +91,9 @@ static tf_status time_steps(bench *b, tf_device *device, tf_bench_result *result
     for (int phase = 0; phase < TF_STEP_PHASES; phase++)
         result->seconds[phase] = device->seconds[FIRST_TIMER + phase] / steps;
     result->work = tf_work_in_pairs(&b->gravity.work);
-    return tf_accuracy_audit(&b->gravity, &result->error, error);
+    TF_TRY(tf_accuracy_audit(&b->accuracy, &b->gravity, 0, error));
+    result->error = tf_error_of_all(&b->accuracy.sample);
+    return TF_OK;
 }
 
 tf_status tf_bench_steps(tf_device *device, tf_profile_kind profile, uint32_t bodies, double accuracy,
@@ -98,6 +103,7 @@ tf_status tf_bench_steps(tf_device *device, tf_profile_kind profile, uint32_t bo
     tf_status status = set_up(&b, device, profile, bodies, error);
     if (status == TF_OK)
         status = time_steps(&b, device, result, error);
+    tf_accuracy_free(&b.accuracy);
     tf_arena_release(&b.arena);
     return status;
 }

@@ -1,8 +1,13 @@
 /* The force stage: the acceleration and the potential of every body, from all the others. */
+#include <stdio.h>
+
 #include "src/nbody/accuracy.h"
 #include "src/nbody/nbody.h"
 
 enum { BY_TREE, DIRECT };
+
+/* The accuracy is promised for each type and each component that has so many bodies. */
+enum { PROMISED_BODIES = 100 };
 
 typedef struct force {
     int method, kernel;
@@ -13,7 +18,10 @@ typedef struct force {
     tf_accuracy control;
     tf_level_report *level_report; /* scratch */
     int calibration_timer, check_timer;
-    bool warned_of_doubt, warned_of_miss;
+    bool warned_of_doubt, warned_of_miss, warned_of_excess, was_exact;
+
+    tf_force_errors measured; /* for the last snapshot */
+    bool is_measured;         /* that is of the present forces */
 } force;
 
 static const char *const methods[] = {[BY_TREE] = "tree", [DIRECT] = "direct", NULL};
@@ -24,8 +32,9 @@ static const tf_option options[] = {
      .help = "direct is the exact sum over all pairs, in float64. It needs no tree."},
     {TF_REAL(force, accuracy, TF_PURE), .fallback = "1e-3", .least = 1e-6, .most = 0.1,
      .excluded_by = "theta", .displaces_rival = true,
-     .help = "The relative error in acceleration that 99% of the bodies stay below. The stage measures it as "
-             "the run goes, and holds it."},
+     .help =
+         "The relative error in acceleration that 99% of the bodies stay below: of all, and of each type and "
+         "each named init with 100 bodies or more. The stage holds it in every step."},
     {TF_REAL(force, theta, TF_PURE), .least = 0.01, .most = 0.9, .if_unset = "accuracy decides",
      .help = "A fixed opening angle instead: a cell's radius over its distance from a group of bodies. The "
              "error is then only measured."},
@@ -46,6 +55,8 @@ static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
     const force *self = stage->section.values;
     tf_nbody *nbody = run->state;
     nbody->has_self_gravity = true;
+    nbody->force = stage;
+    nbody->needs_populations = nbody->needs_populations || self->method == BY_TREE;
     nbody->law.kernel = (tf_kernel)self->kernel;
     nbody->softening = self->softening;
     return TF_OK;
@@ -60,18 +71,43 @@ static tf_status check_softening(const force *self, const tf_nbody *nbody, tf_er
     return TF_OK;
 }
 
+/* A run from an earlier format, which had one tolerance for all, calibrates anew. */
 static void keep_control(tf_run *run, tf_accuracy *control)
 {
-    TF_KEEP(run, "force", "tolerance", control->tolerance);
+    const size_t n = (size_t)control->sample.populations;
+    tf_keep_since(run, 4, "force", "tolerance",
+                  (tf_array){TF_FLOAT64, n, TF_MAX_LEVELS, .data = control->tolerance});
+    tf_keep_since(run, 4, "force", "correction", (tf_array){TF_FLOAT64, n, .data = control->correction});
+    tf_keep_since(run, 4, "force", "checked_at", (tf_array){TF_FLOAT64, n, .data = control->checked_at});
+    tf_keep_since(run, 4, "force", "calibrations", (tf_array){TF_INT64, 1, .data = &control->calibrations});
+    tf_keep_since(run, 4, "force", "repeats", (tf_array){TF_INT64, 1, .data = &control->repeats});
     TF_KEEP(run, "force", "savings", control->savings);
     TF_KEEP(run, "force", "checks", control->checks);
-    TF_KEEP(run, "force", "calibrations", control->calibrations);
-    TF_KEEP(run, "force", "is_exact", control->is_exact);
-    TF_KEEP_ARRAY(run, "force", "errors", control->errors);
-    TF_KEEP(run, "force", "error_median", control->measured.median);
-    TF_KEEP(run, "force", "error_p99", control->measured.p99);
-    TF_KEEP(run, "force", "error_time", control->measured.time);
-    TF_KEEP(run, "force", "error_sample", control->measured.sample);
+}
+
+/* Whether a population is part of a promise for the bodies of a component or a type. With under 0.1% of them
+ * it hardly moves their percentile. */
+static bool counts_in(const tf_populations *populations, int population, int component, int type)
+{
+    bool chosen[TF_MAX_POPULATIONS];
+    const int64_t bodies = tf_choose_populations(populations, component, type, chosen);
+    const bool is_promised = bodies >= PROMISED_BODIES || (component == TF_ANY && type == TF_ANY);
+    return is_promised && component != TF_NO_COMPONENT && populations->bodies[population] > bodies / 1000;
+}
+
+static tf_status plan_control(force *self, const tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const tf_populations *all = &((const tf_nbody *)run->state)->populations;
+    TF_TRY(tf_accuracy_open(&self->control, all->bodies, all->count, error));
+    for (int p = 0; p < all->count; p++)
+        self->control.follows[p] =
+            all->bodies[p] < PROMISED_BODIES && !counts_in(all, p, all->component[p], TF_ANY) &&
+            !counts_in(all, p, TF_ANY, all->type[p]) && !counts_in(all, p, TF_ANY, TF_ANY);
+    keep_control(run, &self->control);
+    tf_gravity_declare_estimates(&self->gravity, all->count, &run->arena);
+    self->calibration_timer = tf_run_add_timer(run, stage->section.name, "first calibration");
+    self->check_timer = tf_run_add_timer(run, stage->section.name, "accuracy checks");
+    return TF_OK;
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -86,14 +122,11 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     if (tf_has_levels(&nbody->levels))
         tf_gravity_declare_selection(&self->gravity, &run->arena);
     TF_TRY(tf_gravity_declare_sharing(&self->gravity, run->ranks, &run->arena, error));
-    if (self->method == BY_TREE) {
-        keep_control(run, &self->control);
-        nbody->force_error = self->control.measured;
-        self->calibration_timer = tf_run_add_timer(run, stage->section.name, "first calibration");
-        self->check_timer = tf_run_add_timer(run, stage->section.name, "accuracy checks");
-    }
-    if (self->method == DIRECT && tf_given(&stage->section, "theta"))
-        tf_say(&run->log, TF_WARNING, "force.theta has no effect with method: direct");
+    if (self->method == BY_TREE)
+        TF_TRY(plan_control(self, stage, run, error));
+    const char *of_tree = tf_given(&stage->section, "theta") ? "theta" : "accuracy";
+    if (self->method == DIRECT && tf_given(&stage->section, of_tree))
+        tf_say(&run->log, TF_WARNING, "force.%s has no effect with method: direct", of_tree);
     if (!tf_given(&stage->section, "softening") && run->clock.steps > 0 && nbody->total > 100)
         tf_say(&run->log, TF_WARNING,
                "force.softening is not set, so close encounters will spoil the energy");
@@ -107,7 +140,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     tf_gravity *gravity = &self->gravity;
     gravity->device = run->device;
     gravity->law = nbody->law;
-
+    gravity->populations.of_row = nbody->populations.of_row;
     gravity->bodies = nbody->bodies;
     gravity->ids = nbody->ids;
     gravity->field = nbody->field;
@@ -116,24 +149,78 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-static tf_status check_accuracy(force *self, tf_run *run, tf_error *error)
+typedef struct set_name {
+    char text[80];
+} set_name;
+
+static set_name name_of(const tf_nbody *nbody, int component, int type)
 {
-    tf_nbody *nbody = run->state;
-    tf_accuracy *control = &self->control;
-    TF_TRY(tf_switch_timer(run->device,
-                           control->calibrations > 0 ? self->check_timer : self->calibration_timer, error));
-    TF_TRY(tf_accuracy_check(control, &self->gravity, &nbody->octree, tf_clock_time(&run->clock), error));
-    nbody->force_error = control->measured;
-    if (control->is_exact)
-        tf_say(&run->log, TF_WARNING,
-               "float32 cannot reach force.accuracy for these bodies, so the exact sum takes over");
-    if (control->target > 0 && control->measured.p99 > control->target && !self->warned_of_miss) {
-        tf_say(&run->log, TF_WARNING,
-               "float32 cannot reach force.accuracy for these bodies: the measured error is %.2g. Only "
-               "force.method: direct can do better",
-               control->measured.p99);
-        self->warned_of_miss = true;
+    const char *whose =
+        component == TF_ANY || component == TF_NO_COMPONENT ? NULL : nbody->components[component].name;
+    set_name name;
+    tf_word which = {""};
+    if (type != TF_ANY)
+        snprintf(which.text, sizeof which.text, " of type %d", type);
+    snprintf(name.text, sizeof name.text, "the bodies%.16s%s%s", which.text, whose ? " in " : "",
+             whose ? whose : "");
+    return name;
+}
+
+static void report_miss(force *self, const tf_run *run)
+{
+    const tf_nbody *nbody = run->state;
+    const tf_accuracy *control = &self->control;
+    if (self->was_exact && !control->is_exact && run->clock.tick == 0) {
+        tf_say(&run->log, TF_NOTE, "at time %s the tree takes over again", tf_clock_words(&run->clock).text);
+        self->was_exact = false;
     }
+    if (control->missed < 0 || self->warned_of_miss)
+        return;
+    const set_name name = name_of(nbody, nbody->populations.component[control->missed],
+                                  nbody->populations.type[control->missed]);
+    tf_say(&run->log, TF_WARNING,
+           "at time %s float32 cannot reach force.accuracy for %s, as where pulls cancel: their error may be "
+           "%.2g. %s",
+           tf_clock_words(&run->clock).text, name.text, tf_accuracy_expected(control, control->missed),
+           control->is_exact ? "The exact sum takes over whenever that is so"
+                             : "Only force.method: direct can do better");
+    self->warned_of_miss = true;
+    self->was_exact = control->is_exact;
+}
+
+static tf_force_error measure_set(force *self, const tf_run *run, int component, int type)
+{
+    const tf_nbody *nbody = run->state;
+    bool chosen[TF_MAX_POPULATIONS];
+    const int64_t bodies = tf_choose_populations(&nbody->populations, component, type, chosen);
+    const tf_force_error measured = tf_error_of_set(&self->control.sample, chosen);
+    if (self->control.target > 0 && measured.p99 > self->control.target && !self->warned_of_excess &&
+        (bodies >= PROMISED_BODIES || bodies == nbody->total)) {
+        tf_say(&run->log, TF_WARNING,
+               "at time %s the force error of %s is %.2g, which is above force.accuracy. Each snapshot "
+               "records its own",
+               tf_clock_words(&run->clock).text, name_of(nbody, component, type).text, measured.p99);
+        self->warned_of_excess = true;
+    }
+    return measured;
+}
+
+tf_status tf_measure_forces(tf_run *run, tf_force_errors *errors, tf_error *error)
+{
+    const tf_nbody *nbody = run->state;
+    force *self = nbody->force->section.values;
+    if (self->method == DIRECT || self->control.is_exact) {
+        self->measured = (tf_force_errors){0};
+    } else if (!self->is_measured) {
+        TF_TRY(tf_accuracy_audit(&self->control, &self->gravity, (uint64_t)run->clock.step, error));
+        for (int k = 0; k < (int)nbody->component_count; k++)
+            self->measured.of_component[k] = measure_set(self, run, k, TF_ANY);
+        for (int type = 0; type < TF_TYPES; type++)
+            self->measured.of_type[type] = measure_set(self, run, TF_ANY, type);
+        self->measured.all = measure_set(self, run, TF_ANY, TF_ANY);
+    }
+    self->is_measured = true;
+    *errors = self->measured;
     return TF_OK;
 }
 
@@ -162,11 +249,13 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     force *self = stage->section.values;
     tf_nbody *nbody = run->state;
+    self->is_measured = false;
     TF_TRY(find_active(self, run, error));
     if (self->method == DIRECT)
         return tf_gravity_exactly(&self->gravity, error);
-    TF_TRY(tf_accuracy_walk(&self->control, &self->gravity, &nbody->octree, error));
-    if (self->gravity.work.doubtful > TF_SAMPLE_BODIES && !self->warned_of_doubt) {
+    TF_TRY(tf_accuracy_walk(&self->control, &self->gravity, &nbody->octree, !tf_clock_has_moved(&run->clock),
+                            error));
+    if (self->gravity.work.doubtful > TF_EXACT_BATCH / 2 && !self->warned_of_doubt) {
         tf_say(&run->log, TF_WARNING,
                "%u bodies need the exact sum, which is slow: they are in pairs too tight for float32. A "
                "softening length avoids that",
@@ -174,7 +263,13 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         self->warned_of_doubt = true;
     }
     if (tf_accuracy_is_due(&self->control, &self->gravity))
-        TF_TRY(check_accuracy(self, run, error));
+        TF_TRY(tf_switch_timer(run->device,
+                               self->control.calibrations > 0 ? self->check_timer : self->calibration_timer,
+                               error));
+    TF_TRY(tf_accuracy_hold(&self->control, &self->gravity, &nbody->octree, error));
+    report_miss(self, run);
+    if (self->control.is_calibrated) /* for the closing note of a run without snapshots */
+        self->measured.all = tf_error_of_all(&self->control.sample);
     const double work =
         (self->control.is_exact ? 0 : self->gravity.own_work) + (double)TF_OTHER_WORK * nbody->count;
     return run->team ? tf_domain_charge(&nbody->sharing.domain, run->team, work, error) : TF_OK;
@@ -183,15 +278,15 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const force *self = stage->section.values;
-    const tf_force_error *measured = &self->control.measured;
+    const tf_force_error *measured = &self->measured.all;
     const tf_walk_report *work = &self->gravity.work;
     const double bodies = (double)self->gravity.active;
-    if (measured->sample == 0)
-        return TF_OK;
-    tf_say(&run->log, TF_NOTE,
-           "force error: median %.1e, 99th percentile %.1e (checks: %lld, calibrations: %lld)",
-           measured->median, measured->p99, (long long)self->control.checks,
-           (long long)self->control.calibrations);
+    if (measured->sample > 0)
+        tf_say(&run->log, TF_NOTE,
+               "force error: median %.1e, 99th percentile %.1e (checks: %lld, "
+               "calibrations: %lld, repeated walks: %lld)",
+               measured->median, measured->p99, (long long)self->control.checks,
+               (long long)self->control.calibrations, (long long)self->control.repeats);
     if (work->pairs > 0)
         tf_say(&run->log, TF_NOTE, "last step, for each body: %.0f pairs, %.0f near cells, %.1f far cells",
                (double)work->pairs / bodies, (double)work->near_cells / bodies,
@@ -201,7 +296,9 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 
 static void release(tf_stage *stage, tf_run *run)
 {
-    tf_gravity_free(&((force *)stage->section.values)->gravity);
+    force *self = stage->section.values;
+    tf_gravity_free(&self->gravity);
+    tf_accuracy_free(&self->control);
 }
 
 const tf_stage_kind tf_force_stage = {

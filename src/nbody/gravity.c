@@ -122,6 +122,7 @@ static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_erro
     tf_field_pair pair = gravity->pair;
     pair.targets = walk->targets;
     pair.field = walk->opening.of_total > 0 ? gravity->field : NULL;
+    pair.estimates = walk->estimates;
     TF_TRY(tf_sharing_of(device)->recall_field(device, &pair, error));
     tf_gravity in_tree_order = *gravity;
     in_tree_order.bodies = walk->targets.bodies;
@@ -131,11 +132,14 @@ static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_erro
     foreign.previous = foreign.field = pair.foreign;
     tf_walk own = foreign;
     own.field = pair.own;
+    foreign.estimates = walk->estimates ? pair.foreign_estimates : NULL;
 
     TF_TRY(tf_essentials_send(&gravity->essentials, &own, gravity->territory, error));
     if (gravity->essentials.outlines[device->team->rank].roots == 0) {
         own.sources.species.count = 0;
         TF_TRY(tf_fill(device, own.field, 0, gravity->count * sizeof *own.field, error));
+        if (own.estimates)
+            TF_TRY(tf_fill(device, own.estimates, 0, gravity->count * sizeof *own.estimates, error));
     }
     /* A GPU walks while the trees travel. On a CPU this thread has to do both, and others would wait for it.
      */
@@ -174,26 +178,35 @@ tf_status tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_op
         .targets = tf_octree_targets(octree),
         .law = gravity->law,
         .opening = opening,
+        .populations = gravity->populations,
         .previous = gravity->field,
         .field = gravity->field,
+        .estimates = opening.of_total > 0 ? gravity->estimates : NULL,
         .regions = gravity->regions,
         .doubtful_rows = gravity->rows,
         .report = gravity->report,
     };
+    walk.populations.row = walk.targets.row;
     gravity->work = (tf_walk_report){0};
     if (gravity->idle > 0)
         TF_TRY(keep_active(gravity, &walk.targets, error));
+    gravity->walked = walk.targets;
     TF_TRY(gravity->device->team ? walk_together(gravity, &walk, error) : walk_alone(gravity, &walk, error));
     return add_up_work(gravity, error);
 }
 
-/* Of the rows in gravity->rows. */
-static tf_status fetch_rows(const tf_gravity *gravity, const tf_field *from, uint32_t count, tf_field *to,
-                            tf_error *error)
+tf_status tf_gravity_fetch(tf_gravity *gravity, const void *from, const uint32_t *rows, uint32_t count,
+                           void *to, tf_error *error)
 {
-    const tf_table_copy from_rows = tf_row_copy(gravity->rows, count, from, gravity->batch);
-    TF_TRY(tf_kernels_of(gravity->device)->gather(gravity->device, &from_rows, error));
-    return tf_download(gravity->device, to, gravity->batch, count * sizeof *to, error);
+    tf_device *device = gravity->device;
+    for (uint32_t first = 0; first < count; first += TF_EXACT_BATCH) {
+        const uint32_t some = TF_MIN(count - first, TF_EXACT_BATCH);
+        const tf_table_copy from_rows = tf_row_copy(gravity->rows, some, from, gravity->batch);
+        TF_TRY(tf_upload(device, gravity->rows, rows + first, some * sizeof *rows, error));
+        TF_TRY(tf_kernels_of(device)->gather(device, &from_rows, error));
+        TF_TRY(tf_download(device, (tf_field *)to + first, gravity->batch, some * sizeof(tf_field), error));
+    }
+    return TF_OK;
 }
 
 tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,
@@ -206,15 +219,8 @@ tf_status tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uin
         return TF_OK;
     tf_field remote[TF_EXACT_BATCH];
     TF_TRY(tf_sum_remote(gravity, gravity->rows, count, gravity->pair.own, error));
-    TF_TRY(fetch_rows(gravity, gravity->pair.own, count, remote, error));
+    TF_TRY(tf_gravity_fetch(gravity, gravity->pair.own, rows, count, remote, error));
     for (uint32_t k = 0; k < count; k++)
         tf_add_field(&field[k], &remote[k]);
     return TF_OK;
-}
-
-tf_status tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count,
-                                    tf_field *field, tf_error *error)
-{
-    TF_TRY(tf_upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
-    return fetch_rows(gravity, gravity->field, count, field, error);
 }

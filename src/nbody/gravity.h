@@ -14,13 +14,15 @@ typedef struct tf_gravity {
     const int64_t *ids;
     tf_field *field;
     tf_activity activity;
-    uint32_t count; /* may be lowered */
-    uint32_t idle;  /* the bodies that are not active; with 0 the activity is not read */
+    tf_tolerances populations; /* but for its `row` */
+    uint32_t count;            /* may be lowered */
+    uint32_t idle;             /* the bodies that are not active; with 0 the activity is not read */
 
-    /* Of the last walk. All but the last are sums over the ranks. */
+    /* Of the last walk. The first three are sums over the ranks. */
     int64_t total, active;
     tf_walk_report work;
     double own_work; /* in pairs */
+    tf_targets walked;
 
     /* Scratch. */
     uint32_t *rows; /* of doubtful bodies, or of a sample */
@@ -29,6 +31,8 @@ typedef struct tf_gravity {
     tf_walk_report *report;
     uint32_t *first_broken;
     tf_selection selection;
+    float *estimates;
+    uint32_t *histograms;
 
     /* For several ranks. The territory is set before any memory is declared. */
     const tf_territory *territory;
@@ -50,6 +54,8 @@ static inline double tf_work_in_pairs(const tf_walk_report *work)
 
 void tf_gravity_declare(tf_gravity *gravity, uint32_t bodies, tf_arena *arena);
 void tf_gravity_declare_selection(tf_gravity *gravity, tf_arena *arena); /* if any body will be idle */
+void tf_gravity_declare_estimates(tf_gravity *gravity, int populations,
+                                  tf_arena *arena); /* for tf_find_estimates */
 TF_STATUS tf_gravity_declare_sharing(tf_gravity *gravity, int ranks, tf_arena *arena, tf_error *error);
 void tf_gravity_free(tf_gravity *gravity);
 
@@ -61,10 +67,17 @@ TF_STATUS tf_gravity_by_tree(tf_gravity *gravity, const tf_octree *octree, tf_op
                              tf_error *error);
 TF_STATUS tf_gravity_exactly(tf_gravity *gravity, tf_error *error);
 
-/* Bring to the host the exact field, or the present one, at up to TF_EXACT_BATCH rows. */
+/* After a walk with a tolerance: the 99th percentile of each population's estimated errors, over its active
+ * bodies. It is kept within a factor of 4096 of `scale`. Collective. */
+TF_STATUS tf_find_estimates(const tf_gravity *gravity, const int64_t *bodies, int populations, double scale,
+                            double *percentiles, tf_error *error);
+
+/* Brings to the host the exact field at up to TF_EXACT_BATCH rows. Collective. */
 TF_STATUS tf_gravity_sample_exact(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_field *field,
                                   tf_error *error);
-TF_STATUS tf_gravity_sample_present(tf_gravity *gravity, const uint32_t *rows, uint32_t count,
-                                    tf_field *field, tf_error *error);
+
+/* Brings to the host some rows of an array of tf_field or of tf_body. */
+TF_STATUS tf_gravity_fetch(tf_gravity *gravity, const void *from, const uint32_t *rows, uint32_t count,
+                           void *to, tf_error *error);
 
 #endif

@@ -15,6 +15,10 @@ static const tf_stage_kind *const stages[] = {
 /* Rows and cells are numbered in 32 bits. The margin keeps strided loops from wrapping. */
 #define MAX_BODIES 2e9
 
+_Static_assert((TF_TYPES - 1) * TF_MAX_STAGES <= TF_MAX_POPULATIONS &&
+                   (int)TF_MAX_STAGES <= TF_MAX_COMPONENTS,
+               "every stage may be a named init");
+
 const char *const tf_type_names[] = {"1", "2", "3", "4", "5", NULL};
 
 tf_status tf_choose_types(const tf_stage *stage, const tf_nbody *nbody, unsigned chosen,
@@ -87,8 +91,9 @@ static tf_status plan(tf_run *run, tf_error *error)
     TF_DECLARE_STATE(&run->arena, "bodies", nbody->bodies, TF_FLOAT64, n, 4);
     TF_DECLARE_STATE(&run->arena, "velocities", nbody->velocities, TF_FLOAT64, n, 3);
     TF_DECLARE_STATE(&run->arena, "ids", nbody->ids, TF_INT64, n, 1);
-    if (nbody->needs_components)
-        TF_DECLARE_STATE(&run->arena, "components", nbody->component_of_row, TF_UINT8, n, 1);
+    tf_list_populations(&nbody->populations, nbody->count_of_type, nbody->components, nbody->component_count);
+    if (nbody->needs_populations && nbody->populations.count > 1)
+        TF_DECLARE_STATE(&run->arena, "populations", nbody->populations.of_row, TF_UINT8, n, 1);
     run->loading_bytes = run->checkpoints.is_resuming ? 0 : tf_assembly_bytes((size_t)count, run->ranks);
 
     if (run->clock.steps > 0 && !has_stage(run->pipeline, &tf_integrate_stage))
@@ -112,8 +117,12 @@ static tf_status loaded(tf_run *run, tf_error *error)
     if (nbody->mass == 0 && nbody->has_self_gravity)
         return TF_REFUSE(
             error, "every body is massless, so there is no gravity to compute: leave out tree and force");
-    if (nbody->needs_components)
-        TF_TRY(tf_upload(device, nbody->component_of_row, nbody->assembly.components, all.count, error));
+    if (nbody->populations.of_row) {
+        uint8_t *values = nbody->assembly.components;
+        tf_number_populations(&nbody->populations, nbody->count_of_type,
+                              tf_own_share(run->team, run->rows.total), values);
+        TF_TRY(tf_upload(device, nbody->populations.of_row, values, all.count, error));
+    }
     TF_TRY(tf_upload(device, nbody->bodies, all.bodies, all.count * sizeof *all.bodies, error));
     TF_TRY(
         tf_upload(device, nbody->velocities, all.velocities, all.count * 3 * sizeof *all.velocities, error));

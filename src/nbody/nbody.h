@@ -8,6 +8,7 @@
 #include "src/nbody/backgrounds.h"
 #include "src/nbody/levels.h"
 #include "src/nbody/octree.h"
+#include "src/nbody/populations.h"
 #include "src/nbody/sharing.h"
 
 typedef struct tf_nbody {
@@ -19,10 +20,11 @@ typedef struct tf_nbody {
     /* What the stages announce. */
     tf_component components[TF_MAX_STAGES]; /* one for each named init */
     size_t component_count;
-    bool needs_components, builds_trees;
+    bool needs_populations, builds_trees;
     tf_gravity_law law;
     tf_by_type softening;
     bool has_self_gravity;
+    tf_stage *force;
     const tf_moving_background *backgrounds[TF_MAX_STAGES];
     size_t background_count;
     tf_levels levels;
@@ -35,14 +37,13 @@ typedef struct tf_nbody {
     tf_body *bodies;
     double *velocities;
     int64_t *ids;
-    tf_field *field;           /* NULL without a force stage */
-    tf_field *external;        /* NULL without an external stage */
-    uint8_t *component_of_row; /* NULL unless a stage needs it */
+    tf_field *field;    /* NULL without a force stage */
+    tf_field *external; /* NULL without an external stage */
+    tf_populations populations;
 
     tf_octree octree;
     bool keeps_tree; /* through the pass under way, so no body may change ranks */
     tf_sharing sharing;
-    tf_force_error force_error;
 } tf_nbody;
 
 static inline tf_motion tf_motion_of(const tf_run *run)
@@ -79,8 +80,12 @@ TF_STATUS tf_choose_types(const tf_stage *stage, const tf_nbody *nbody, unsigned
 #define TF_USE_FORCES "forces"
 #define TF_USE_VELOCITIES "up-to-date velocities"
 
+/* Measures the forces of this moment, at which all bodies must be active, and leaves the run as it is. Needs
+ * a force stage. Collective. */
+TF_STATUS tf_measure_forces(tf_run *run, tf_force_errors *errors, tf_error *error);
+
 /* The model's calls that have files of their own. */
-void tf_upgrade_nbody(tf_run *run, const char *field, tf_window rows, void *values);
+TF_STATUS tf_upgrade_nbody(tf_run *run, const char *field, tf_window rows, void *values);
 TF_STATUS tf_rehearse_nbody(tf_run *run, tf_error *error);
 
 extern const tf_model tf_nbody_model;

@@ -1,28 +1,80 @@
-/* The fields that checkpoints of earlier formats hold in another form. */
+/* The fields that checkpoints of earlier formats hold in another form. Up to format 3 they have no
+ * populations, and only those of runs with an analyse stage say which component a row belongs to. */
 #include <string.h>
 
 #include "src/nbody/nbody.h"
 
-/* Up to format 2 a checkpoint lists the rows of each component in turn, and then those of none. */
-void tf_upgrade_nbody(tf_run *run, const char *field, tf_window rows, void *values)
+enum { PIECE = 1 << 14 };
+
+/* Format 2 lists the rows of each component in turn, and then those of none. */
+static tf_status read_members(tf_run *run, tf_window rows, uint8_t *components)
 {
-    enum { PIECE = 1 << 14 };
     const tf_nbody *nbody = run->state;
-    tf_h5 *file = &run->checkpoints.resumed;
-    if (strcmp(field, "components") != 0 || tf_checkpoint_version(file) > 2)
-        tf_h5_reject(file, "%s is missing", tf_field_name(field).text);
-    memset(values, TF_NO_COMPONENT, rows.count);
     size_t first = 0;
     for (size_t component = 0; component < nbody->component_count; component++)
         for (const size_t end = first + (size_t)tf_count_all(nbody->components[component].count_of_type);
              first < end;) {
             uint32_t members[PIECE];
             const size_t some = TF_MIN(end - first, PIECE);
-            tf_h5_read_rows(file, tf_field_name("members").text, run->rows.total, first,
-                            (tf_array){TF_UINT32, some, .data = members});
-            for (size_t k = 0; k < some && file->status == TF_OK; k++)
+            TF_TRY(tf_resume_read(run, "members", run->rows.total, first,
+                                  (tf_array){TF_UINT32, some, .data = members}));
+            for (size_t k = 0; k < some; k++)
                 if (members[k] >= rows.first && members[k] < rows.first + rows.count)
-                    ((uint8_t *)values)[members[k] - rows.first] = (uint8_t)component;
+                    components[members[k] - rows.first] = (uint8_t)component;
             first += some;
         }
+    return TF_OK;
+}
+
+/* Where the IDs of components interleave, the narrowest range is the best guess. Only the steering of the
+ * accuracy depends on it. */
+static uint8_t component_by_id(const tf_nbody *nbody, int type, int64_t id)
+{
+    uint8_t best = TF_NO_COMPONENT;
+    int64_t narrowest = INT64_MAX;
+    for (size_t k = 0; k < nbody->component_count; k++) {
+        const int64_t *range = nbody->components[k].id_range;
+        if (nbody->components[k].count_of_type[type] > 0 && id >= range[0] && id <= range[1] &&
+            range[1] - range[0] < narrowest) {
+            narrowest = range[1] - range[0];
+            best = (uint8_t)k;
+        }
+    }
+    return best;
+}
+
+static tf_status read_ids(tf_run *run, tf_window rows, uint8_t *components)
+{
+    const tf_nbody *nbody = run->state;
+    for (int type = 0; type < TF_TYPES; type++) {
+        const tf_window of_type = tf_overlap(tf_places_of(nbody->count_of_type, type), rows);
+        for (size_t first = of_type.first; first < of_type.first + of_type.count; first += PIECE) {
+            int64_t ids[PIECE];
+            const size_t some = tf_overlap((tf_window){first, PIECE}, of_type).count;
+            TF_TRY(
+                tf_resume_read(run, "ids", run->rows.total, first, (tf_array){TF_INT64, some, .data = ids}));
+            for (size_t k = 0; k < some; k++)
+                components[first + k - rows.first] = component_by_id(nbody, type, ids[k]);
+        }
+    }
+    return TF_OK;
+}
+
+tf_status tf_upgrade_nbody(tf_run *run, const char *field, tf_window rows, void *values)
+{
+    const tf_nbody *nbody = run->state;
+    tf_h5 *file = &run->checkpoints.resumed;
+    if (strcmp(field, "populations") != 0 || tf_checkpoint_version(file) > 3)
+        tf_h5_reject(file, "%s is missing", tf_field_name(field).text);
+    TF_TRY(file->status);
+    memset(values, TF_NO_COMPONENT, rows.count);
+    if (tf_h5_has(file, tf_field_name("components").text, NULL))
+        TF_TRY(tf_resume_read(run, "components", run->rows.total, rows.first,
+                              (tf_array){TF_UINT8, rows.count, .data = values}));
+    else if (tf_h5_has(file, tf_field_name("members").text, NULL))
+        TF_TRY(read_members(run, rows, values));
+    else
+        TF_TRY(read_ids(run, rows, values));
+    tf_number_populations(&nbody->populations, nbody->count_of_type, rows, values);
+    return TF_OK;
 }

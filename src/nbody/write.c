@@ -167,11 +167,14 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     if (!tf_clock_is_due(&run->clock, self->every))
         return TF_OK;
+    tf_force_errors force_errors = {0}; /* measured while the last snapshot may still be being written */
+    if (nbody->has_self_gravity)
+        TF_TRY(tf_measure_forces(run, &force_errors, error));
     TF_TRY(tf_sequence_begin(&self->files, error));
     TF_TRY(copy_bodies(self, nbody, error));
     self->snapshot.time = tf_clock_time(&run->clock);
     self->snapshot.provenance = tf_run_provenance(run);
-    self->snapshot.force_error = nbody->force_error;
+    self->snapshot.force_errors = force_errors;
     tf_sequence_submit(&self->files);
     return TF_OK;
 }

@@ -143,7 +143,7 @@ static void the_asked_accuracy_is_met_and_not_by_far(void **state)
             assert_at_most(found.p99, accuracies[k]);
             assert_at_most(0.25 * accuracies[k], found.p99);
             assert_at_most(found.largest_in_potential, accuracies[k]);
-            assert_near(s->accuracy.measured.p99, found.p99, 0.4 * accuracies[k]);
+            assert_near(tf_error_of_all(&s->accuracy.sample).p99, found.p99, 0.4 * accuracies[k]);
             assert_int_equal(s->gravity.work.doubtful, 0);
         }
         scene_free(s);
@@ -159,19 +159,56 @@ static void random_scenes_meet_the_accuracy(void **state)
     }
 }
 
-static void a_tolerance_gone_stale_is_caught_by_the_next_check(void **state)
+static void a_tolerance_gone_stale_is_caught_in_the_same_pass(void **state)
 {
     scene *s = three_species(12000, TF_KERNEL_PLUMMER);
     scene_load(s);
     scene_solve_to(s, 1e-3);
-    s->accuracy.tolerance *= 8;
-    assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, &error));
-    assert_ok(tf_accuracy_check(&s->accuracy, &s->gravity, &s->octree, 1, &error));
-    assert_int_equal(s->accuracy.calibrations, 2);
-    free(s->field);
-    s->field = fetch(s->gravity.field, s->count * sizeof *s->field);
+    s->accuracy.tolerance[0][0] *= 8;
+    scene_solve_again(s);
+    assert_int_equal(s->accuracy.checks, 0);
+    assert_true(s->accuracy.repeats > 0);
     assert_at_most(scene_errors(s, 600).p99, 1e-3);
     scene_free(s);
+}
+
+static void a_correction_gone_stale_is_caught_by_the_next_check(void **state)
+{
+    scene *s = three_species(12000, TF_KERNEL_PLUMMER);
+    scene_load(s);
+    scene_solve_to(s, 1e-3);
+    s->accuracy.tolerance[0][0] *= 8;
+    s->accuracy.correction[0] /= 8;
+    s->accuracy.savings = 1e12;
+    scene_solve_again(s);
+    assert_int_equal(s->accuracy.calibrations, 2);
+    assert_at_most(scene_errors(s, 600).p99, 1e-3);
+    scene_free(s);
+}
+
+/* The number of passes up to the first check, on a device whose float64 is so slow. */
+static int passes_to_a_check(int float64_slowness)
+{
+    const int own = device_under_test->float64_slowness;
+    scene *s = scene_new(300, 0.01);
+    scene_draw_plummer(s, 0, s->count, 1);
+    scene_load(s);
+    device_under_test->float64_slowness = float64_slowness;
+    scene_solve_to(s, 1e-3);
+    device_under_test->float64_slowness = own;
+    int passes = 0;
+    for (; s->accuracy.checks == 0; passes++) {
+        s->accuracy.checked_at[0] = s->accuracy.tolerance[0][0];
+        scene_solve_again(s);
+    }
+    scene_free(s);
+    return passes;
+}
+
+static void checks_are_as_cheap_where_float64_is_slow(void **state)
+{
+    assert_in_range(device_under_test->float64_slowness, 2, 128);
+    assert_near((double)passes_to_a_check(32) / passes_to_a_check(2), 16, 2);
 }
 
 static void two_solutions_have_the_same_bits(void **state)
@@ -264,7 +301,9 @@ int run_gravity_tests(void)
         cmocka_unit_test(each_series_has_its_order),
         cmocka_unit_test(the_asked_accuracy_is_met_and_not_by_far),
         cmocka_unit_test(random_scenes_meet_the_accuracy),
-        cmocka_unit_test(a_tolerance_gone_stale_is_caught_by_the_next_check),
+        cmocka_unit_test(a_tolerance_gone_stale_is_caught_in_the_same_pass),
+        cmocka_unit_test(a_correction_gone_stale_is_caught_by_the_next_check),
+        cmocka_unit_test(checks_are_as_cheap_where_float64_is_slow),
         cmocka_unit_test(two_solutions_have_the_same_bits),
         cmocka_unit_test(the_targets_may_be_a_subset),
         cmocka_unit_test(the_targets_may_be_other_bodies),

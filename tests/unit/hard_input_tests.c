@@ -41,7 +41,7 @@ static void an_unsoftened_heap_is_refused_by_id(void **state)
 {
     scene *s = heap_and_one(0);
     s->accuracy.target = 1e-3;
-    assert_fails(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, &error), TF_BAD_INPUT,
+    assert_fails(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, true, &error), TF_BAD_INPUT,
                  "IDs 1 and 2");
     assert_fails(tf_gravity_exactly(&s->gravity, &error), TF_BAD_INPUT, "IDs 1 and 2");
     scene_free(s);
@@ -153,14 +153,22 @@ static void lengths_whose_squares_float32_cannot_hold(void **state)
 /* The force on a lattice's centre is zero by symmetry, so no relative accuracy can be met there. */
 static void the_exact_sum_takes_over_where_float32_cannot_serve(void **state)
 {
-    scene *s = scene_new(27, 0);
+    scene *s = scene_new(27, 0.01);
     for (uint32_t row = 0; row < s->count; row++)
         for (uint32_t a = 0, rest = row; a < 3; a++, rest /= 3)
-            s->bodies[row].position[a] = 0.1 * (rest % 3);
+            s->bodies[row].position[a] = 0.1 * (rest % 3) + 0.25;
     scene_load(s);
     scene_solve_to(s, 1e-3);
     assert_at_most(fabs(s->field[13].acceleration[0]), 1e-13);
-    assert_at_most(s->accuracy.measured.p99, 1e-3);
+    assert_true(s->accuracy.is_exact);
+
+    s->bodies[13].position[0] += 0.03;
+    assert_ok(
+        tf_upload(device_under_test, s->device_bodies, s->bodies, s->count * sizeof *s->bodies, &error));
+    assert_ok(tf_octree_build(&s->octree, &s->arena, &error));
+    scene_solve_again(s);
+    assert_false(s->accuracy.is_exact);
+    assert_at_most(scene_errors(s, s->count).largest, 1e-3);
     scene_free(s);
 }
 

@@ -26,6 +26,7 @@ scene *scene_new(uint32_t count, double softening)
 
 void scene_free(scene *s)
 {
+    tf_accuracy_free(&s->accuracy);
     tf_arena_release(&s->arena);
     free(s->bodies);
     free(s->field);
@@ -91,6 +92,7 @@ void scene_load(scene *s)
     TF_DECLARE(&s->arena, "field", TF_DERIVED, s->gravity.field, s->count);
     tf_octree_declare(&s->octree, s->count, &s->arena);
     tf_gravity_declare(&s->gravity, s->count, &s->arena);
+    tf_gravity_declare_estimates(&s->gravity, TF_MAX_SPECIES, &s->arena);
     tf_gravity_declare_selection(&s->gravity, &s->arena);
     assert_ok(tf_arena_allocate(&s->arena, device, &error));
 
@@ -125,10 +127,19 @@ void scene_solve_exactly(scene *s)
 
 void scene_solve_to(scene *s, double accuracy)
 {
+    tf_accuracy_free(&s->accuracy);
     s->accuracy = (tf_accuracy){.target = accuracy};
-    assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, &error));
+    assert_ok(tf_accuracy_open(&s->accuracy, &(int64_t){s->count}, 1, &error));
+    assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, true, &error));
     assert_true(tf_accuracy_is_due(&s->accuracy, &s->gravity));
-    assert_ok(tf_accuracy_check(&s->accuracy, &s->gravity, &s->octree, 0, &error));
+    assert_ok(tf_accuracy_hold(&s->accuracy, &s->gravity, &s->octree, &error));
+    fetch_field(s);
+}
+
+void scene_solve_again(scene *s)
+{
+    assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, false, &error));
+    assert_ok(tf_accuracy_hold(&s->accuracy, &s->gravity, &s->octree, &error));
     fetch_field(s);
 }
 

@@ -43,6 +43,7 @@ void scene_load(scene *s);
 
 void scene_solve_exactly(scene *s);
 void scene_solve_to(scene *s, double accuracy);
+void scene_solve_again(scene *s); /* a later pass, at that accuracy */
 void scene_solve_by(scene *s, tf_opening opening);
 
 /* A copy on the host, for the caller to free. */

@@ -149,11 +149,11 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
                         tf_octree_targets(&receiver->octree),
                         g->law,
                         seed % 3 ? (tf_opening){0.9F, 1e-4F, 0, 1e-3F} : tf_opening_by_angle(0.4),
-                        g->field,
-                        g->field,
-                        g->regions,
-                        g->rows,
-                        g->report};
+                        .previous = g->field,
+                        .field = g->field,
+                        .regions = g->regions,
+                        .doubtful_rows = g->rows,
+                        .report = g->report};
         walk.sources.point_length = 1e-3;
         delivery d = {0};
         assert_at_most(deliver(&d, sender, &walk).bodies, sender->count * (seed < 4 ? 0.8 : 0.2));
