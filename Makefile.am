@@ -17,6 +17,8 @@ treefall_SOURCES = \
 	src/cli/bench.c \
 	src/cli/check.c \
 	src/cli/cli.h \
+	src/cli/directives.c \
+	src/cli/directives.h \
 	src/cli/completion.c \
 	src/cli/console.c \
 	src/cli/console.h \
@@ -37,7 +39,7 @@ treefall_SOURCES = \
 	src/cli/stages.c \
 	src/cli/sweep.c \
 	src/cli/sweep.h
-LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(MPI_LIBS) $(CUDA_LIBS)
+LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(MPI_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
 DEPENDENCIES = $(noinst_LIBRARIES)
 treefall_DEPENDENCIES = $(DEPENDENCIES)
 
@@ -71,17 +73,24 @@ libtreefall_a_SOURCES = \
 	src/io/canvas.h \
 	src/io/columns.c \
 	src/io/columns.h \
+	src/io/column_units.c \
 	src/io/document.c \
 	src/io/document.h \
+	src/io/ecsv.c \
+	src/io/ecsv.h \
+	src/io/expand.c \
+	src/io/expand.h \
 	src/io/files.c \
 	src/io/files.h \
 	src/io/formats.h \
+	src/io/foreign.c \
 	src/io/gadget_binary.c \
 	src/io/gadget_hdf5.c \
 	src/io/h5.c \
 	src/io/h5.h \
 	src/io/h5_attributes.c \
 	src/io/h5_internal.h \
+	src/io/h5_parts.c \
 	src/io/h5_read.c \
 	src/io/h5_verify.c \
 	src/io/h5_write.c \
@@ -91,6 +100,9 @@ libtreefall_a_SOURCES = \
 	src/io/lines.h \
 	src/io/map.c \
 	src/io/map.h \
+	src/io/nemo.c \
+	src/io/nemo_items.c \
+	src/io/nemo_items.h \
 	src/io/numbered.c \
 	src/io/numbered.h \
 	src/io/particles.c \
@@ -99,6 +111,7 @@ libtreefall_a_SOURCES = \
 	src/io/picture.h \
 	src/io/provenance.c \
 	src/io/provenance.h \
+	src/io/remarks.c \
 	src/io/series.c \
 	src/io/series.h \
 	src/io/snapshot.c \
@@ -106,6 +119,7 @@ libtreefall_a_SOURCES = \
 	src/io/table.c \
 	src/io/table.h \
 	src/io/table_layout.c \
+	src/io/table_units.c \
 	src/io/tipsy.c \
 	src/io/titles.c \
 	src/io/titles.h \
@@ -125,6 +139,10 @@ libtreefall_a_SOURCES = \
 	src/engine/directory.c \
 	src/engine/directory.h \
 	src/engine/inputs.c \
+	src/engine/ledger.c \
+	src/engine/ledger.h \
+	src/engine/lock.c \
+	src/engine/lock.h \
 	src/engine/options.c \
 	src/engine/options.h \
 	src/engine/options_help.c \
@@ -333,11 +351,14 @@ nvcc_says_0 = @echo "  NVCC    " $@;
 -include kernels/cuda/*.o.d tests/unit/*.o.d
 CLEANFILES = kernels/cuda/*.o.d tests/unit/*.o.d
 
-# `treefall slurm` prints the fixed part of the shipped job script, so that there is only one.
-BUILT_SOURCES = job_script.inc
-CLEANFILES += job_script.inc
+# `treefall slurm` prints the fixed parts of the shipped job script, so that there is only one.
+BUILT_SOURCES = job_preamble.inc job_script.inc
+CLEANFILES += $(BUILT_SOURCES)
+AS_STRINGS = { s/[\\"]/\\&/g; s/.*/"&",/p; }
+job_preamble.inc: pipelines/job.sbatch
+	$(AM_V_GEN)sed -n '/A job that was submitted/,/^$$/ $(AS_STRINGS)' $(srcdir)/pipelines/job.sbatch >$@
 job_script.inc: pipelines/job.sbatch
-	$(AM_V_GEN)sed -n '/From here on/,$$ { s/[\\"]/\\&/g; s/.*/"&",/p; }' $(srcdir)/pipelines/job.sbatch >$@
+	$(AM_V_GEN)sed -n '/From here on/,$$ $(AS_STRINGS)' $(srcdir)/pipelines/job.sbatch >$@
 
 # The program prints these from its own tables.
 completiondir = $(datadir)/bash-completion/completions

@@ -28,6 +28,14 @@ TF_CHECK_LIBRARY([PNG], [libpng], [png.h], [png], [png_image_write_to_memory], [
 TF_CHECK_CUDA
 TF_CHECK_MPI
 
+dnl glibc has iconv, but a conda prefix among the flags brings the header of GNU's libiconv.
+for tf_iconv in "" -liconv; do
+  TF_TRY_LIBRARY([ICONV], ["$HDF5_CFLAGS $YAML_CFLAGS $PNG_CFLAGS $MPI_CFLAGS"],
+    ["$HDF5_LIBS $YAML_LIBS $PNG_LIBS $MPI_LIBS $tf_iconv"], [@%:@include <iconv.h>], [return !iconv_open("", "");])
+  AS_IF([test "$tf_found_ICONV" = yes], [break])
+done
+AC_SUBST([ICONV_LIBS], [$tf_iconv])
+
 dnl The CPU's inner loops are compiled once for each instruction set, and chosen when the program runs.
 AS_CASE([$host_cpu], [x86_64], [x86_simd=yes], [x86_simd=no])
 AM_CONDITIONAL([X86_SIMD], [test $x86_simd = yes])

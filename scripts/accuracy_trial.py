@@ -165,7 +165,9 @@ def main() -> None:
         over_recorded += [true / max(recorded, 1e-7) for _, true, recorded in found]
         worst, true, _ = max(found, key=lambda row: row[1])
         print(f"{seed:4} {KINDS[seed % len(KINDS)].__name__:14} {accuracy:.0e}  {true / accuracy:<11.2f}  {worst}")
-        print(*(line for line in result.stderr.splitlines(True) if "force.accuracy" in line), sep="", end="", flush=True)
+        print(
+            *(line for line in result.stderr.splitlines(True) if "force.accuracy" in line), sep="", end="", flush=True
+        )
 
     above = np.mean(np.array(over_target) > 1)
     print(f"{len(over_target)} sets in snapshots: {100 * above:.2f}% are above the target")

@@ -17,14 +17,15 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from direct_sum import Array, accelerations, relative_errors
+
 Trial = tuple[str, float, Array]  # the setting, seconds, and the accelerations
 
 SOFTENING = 1e-3
@@ -75,26 +76,6 @@ MODELS: dict[str, Callable[[np.random.Generator, int], Array]] = {
 }
 
 
-def exact_accelerations(x: Array, rows: NDArray[np.int64], softening: float) -> Array:
-    numba = import_module("numba")
-    prange = numba.prange
-
-    def total(sources: Array, targets: Array) -> Array:
-        result = np.zeros_like(targets)
-        for k in prange(len(targets)):
-            ax = ay = az = 0.0
-            for j in range(sources.shape[1]):
-                dx, dy, dz = sources[0, j] - targets[k, 0], sources[1, j] - targets[k, 1], sources[2, j] - targets[k, 2]
-                square = dx * dx + dy * dy + dz * dz + softening**2
-                pull = 1 / (square * np.sqrt(square)) if square > 0 else 0.0
-                ax, ay, az = ax + pull * dx, ay + pull * dy, az + pull * dz
-            result[k, 0], result[k, 1], result[k, 2] = ax, ay, az
-        return result
-
-    compiled = numba.njit(total, parallel=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-    return np.asarray(compiled(np.ascontiguousarray(x.T), x[rows]) / len(x))
-
-
 def timed(evaluate: Callable[[], Any], repeats: int) -> tuple[float, Any]:
     """The shortest time, and the last result."""
     shortest, result = np.inf, None
@@ -131,16 +112,17 @@ def jzfmm(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
     jax, peer = import_module("jax"), import_module("jzfmm")
     mass = jax.numpy.full(len(x), 1 / len(x), dtype="float32")
     bodies = import_module("jztree.data").PosMass(pos=jax.numpy.asarray(x, dtype="float32"), mass=mass)
-    for order, angle in [(5, 0.8), (4, 0.8), (5, 0.6), (3, 0.8), (4, 0.6), (5, 0.7), (5, 0.5)]:
+    for order, leaf, angle in [(5, 32, 0.8), (7, 64, 0.8), (7, 64, 0.7), (7, 64, 0.6)]:  # its defaults, then tuned
         config = peer.FMMConfig(
             kernel=peer.PlummerKernel(SOFTENING), p=order, opening=peer.OpeningByAngle(angle), alloc_fac_ilist=256.0
         )
+        config = replace(config, tree=replace(config.tree, max_leaf_size=leaf))
 
         def evaluate(config: Any = config) -> Any:
             return jax.block_until_ready(peer.fmm.fast_multipole_method.jit(bodies, config))
 
         seconds, result = timed(evaluate, 4)  # the first call compiles
-        yield f"p={order} theta={angle}", seconds, np.asarray(result.force())
+        yield f"p={order} leaf={leaf} theta={angle}", seconds, np.asarray(result.force())
 
 
 def pytreegrav(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
@@ -194,13 +176,13 @@ def main() -> None:
         rows = rng.choice(len(x), min(len(x), 4096), replace=False)
         references: dict[float, Array] = {}
         for code in options.codes.split(","):
-            softening = 0 if code == "pytreegrav" else SOFTENING
+            softening = 0.0 if code == "pytreegrav" else SOFTENING
             if softening not in references:
-                references[softening] = exact_accelerations(x, rows, softening)
+                references[softening] = accelerations(x, np.full(len(x), 1 / len(x)), np.full(len(x), softening), rows)
             exact = references[softening]
             label = code if code == "treefall" else f"{code} {metadata.version(code)}"
             for setting, seconds, found in CODES[code](x, options):
-                p99 = np.quantile(np.linalg.norm(found[rows] - exact, axis=1) / np.linalg.norm(exact, axis=1), 0.99)
+                p99 = np.quantile(relative_errors(found[rows], exact), 0.99)
                 print(f"{label},{options.backend},{model},{power},{setting},{p99:.2e},{1e3 * seconds:.4g}", flush=True)
 
 

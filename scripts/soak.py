@@ -3,7 +3,7 @@
 
     soak.py build/treefall DIRECTORY
 
-The defaults, 2^22 bodies for five minutes, are for a GPU and write some 10 GB. Needs NumPy, h5py and Numba.
+The defaults, 2^22 bodies for five minutes, are for a GPU and write some 10 GB. Needs NumPy, h5py, PyYAML and Numba.
 """
 
 import argparse
@@ -11,17 +11,13 @@ import signal
 import subprocess
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
 
-import h5py
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from direct_sum import Array, Snapshot
 
 PIPELINE = Path(__file__).resolve().parents[1] / "pipelines/merger.yaml"
-SOFTENING = {1: 0.5, 2: 0.15, 3: 0.15}  # that pipeline's, in kpc
 SETTINGS = ["time.end=100 Gyr", "write.fields=acceleration", "stars.every=500 Myr", "checkpoint.every=10 s"]
 ENDINGS = ["SIGUSR1", "SIGKILL", "STOP", "SIGTERM", "SIGKILL", "SIGINT"]
 
@@ -54,43 +50,10 @@ def start_and_end(options: argparse.Namespace, ending: str) -> Array:
     return np.array([np.median(quarter, axis=0) for quarter in np.array_split(samples, 4)[1:]])
 
 
-def spline_sums(x: Array, mass: Array, softening: Array, rows: NDArray[np.int64]) -> Array:
-    """Accelerations over G, by the direct sum with GADGET's kernel."""
-    numba = import_module("numba")
-    prange = numba.prange
-
-    def total(x: Array, mass: Array, reach: Array, rows: NDArray[np.int64]) -> Array:
-        result = np.zeros((len(rows), 3))
-        for k in prange(len(rows)):
-            i = rows[k]
-            ax = ay = az = 0.0
-            for j in range(len(x)):
-                dx, dy, dz = x[j, 0] - x[i, 0], x[j, 1] - x[i, 1], x[j, 2] - x[i, 2]
-                h = max(reach[i], reach[j])
-                u = np.sqrt(dx * dx + dy * dy + dz * dz) / h
-                if u >= 1:
-                    pull = 1 / (u * h) ** 3
-                elif u < 0.5:
-                    pull = (32 / 3 + u * u * (32 * u - 192 / 5)) / h**3
-                else:
-                    pull = (64 / 3 - 48 * u + 192 / 5 * u * u - 32 / 3 * u**3 - 1 / (15 * u**3)) / h**3
-                ax, ay, az = ax + mass[j] * pull * dx, ay + mass[j] * pull * dy, az + mass[j] * pull * dz
-            result[k, 0], result[k, 1], result[k, 2] = ax, ay, az
-        return result
-
-    return np.asarray(numba.njit(total, parallel=True)(x, mass, 2.8 * softening, rows))
-
-
-def force_error(snapshot: Path) -> float:
-    with h5py.File(snapshot) as f:
-        x, mass, found = (
-            np.concatenate([f[f"PartType{kind}/{name}"][:] for kind in SOFTENING])
-            for name in ("Coordinates", "Masses", "Acceleration")
-        )
-        softening = np.repeat(list(SOFTENING.values()), f["Header"].attrs["NumPart_Total"][1:4].astype(int))
-        rows = np.random.default_rng(0).permutation(len(x))[:2048]
-        exact = f["Run"].attrs["G"] * spline_sums(x, mass, softening, rows)
-    return float(np.quantile(np.linalg.norm(found[rows] - exact, axis=1) / np.linalg.norm(exact, axis=1), 0.99))
+def force_error(path: Path) -> float:
+    snapshot = Snapshot(path)
+    rows = np.random.default_rng(0).permutation(len(snapshot.x))[:2048]
+    return float(np.quantile(snapshot.force_errors(rows), 0.99))
 
 
 def main() -> None:

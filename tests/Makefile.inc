@@ -50,11 +50,14 @@ tests_system_treefall_faulty_LDFLAGS += -Wl,--wrap=cudaMalloc,--wrap=cudaMallocH
 endif
 
 # These need clang: see scripts/fuzz.
-EXTRA_PROGRAMS = tests/fuzz/gadget_binary tests/fuzz/pipeline tests/fuzz/table tests/fuzz/tipsy tests/fuzz/words
+EXTRA_PROGRAMS = tests/fuzz/gadget_binary tests/fuzz/nemo tests/fuzz/pipeline tests/fuzz/table tests/fuzz/tipsy tests/fuzz/words
 FUZZ_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 tests_fuzz_gadget_binary_SOURCES = tests/fuzz/gadget_binary.c $(FUZZ_SOURCES)
 tests_fuzz_gadget_binary_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_gadget_binary_DEPENDENCIES = $(DEPENDENCIES)
+tests_fuzz_nemo_SOURCES = tests/fuzz/nemo.c $(FUZZ_SOURCES)
+tests_fuzz_nemo_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_nemo_DEPENDENCIES = $(DEPENDENCIES)
 tests_fuzz_pipeline_SOURCES = tests/fuzz/pipeline.c $(FUZZ_SOURCES)
 tests_fuzz_pipeline_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_pipeline_DEPENDENCIES = $(DEPENDENCIES)
@@ -77,6 +80,10 @@ SYSTEM_TESTS = \
 	tests/system/test_equilibria.py \
 	tests/system/test_vegetation.py \
 	tests/system/test_resume.py \
+	tests/system/test_accuracy.py \
+	tests/system/test_directory.py \
+	tests/system/test_input_losses.py \
+	tests/system/test_nemo.py \
 	tests/system/test_manual.py \
 	tests/system/test_analysis.py \
 	tests/system/test_block_steps.py \

@@ -146,8 +146,10 @@ TF_INLINE bool tf_is_doubtful(const tf_walk *walk, const tf_outcome *outcome)
 TF_INLINE float tf_relative_estimate(const tf_outcome *outcome, const tf_frame *frame, float group_error)
 {
     const float *a = outcome->acceleration;
-    const float per_error = 1 / (group_error + FLT_EPSILON * frame->radius * outcome->psi * outcome->psi),
-                scaled[3] = {a[0] * per_error, a[1] * per_error, a[2] * per_error};
+    const float error = group_error + FLT_EPSILON * frame->radius * outcome->psi * outcome->psi;
+    if (error < FLT_MIN) /* a lone target among single sources */
+        return 0;
+    const float per_error = 1 / error, scaled[3] = {a[0] * per_error, a[1] * per_error, a[2] * per_error};
     return 1 / sqrtf(scaled[0] * scaled[0] + scaled[1] * scaled[1] + scaled[2] * scaled[2]);
 }
 

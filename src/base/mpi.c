@@ -78,7 +78,7 @@ static bool is_set(const char *variable)
     return value && strcmp(value, "1") == 0;
 }
 
-#ifdef MPIX_CUDA_AWARE_SUPPORT
+#if defined(OPEN_MPI) && defined(MPIX_CUDA_AWARE_SUPPORT)
 /* Open MPI 4 claims the support that it was built with, even where that is switched off, as it is in conda's.
  */
 static bool is_switched_off(void)
@@ -97,14 +97,17 @@ static bool is_switched_off(void)
 }
 #endif
 
-/* Open MPI can be asked. Cray's MPICH and MVAPICH take device memory only if they are told to. */
+/* Open MPI can be asked, and its answer is final. Cray's MPICH and MVAPICH take device memory only if they
+ * are told to. */
 static bool is_cuda_aware(void)
 {
-#ifdef MPIX_CUDA_AWARE_SUPPORT
-    if (MPIX_Query_cuda_support())
-        return !is_switched_off();
-#endif
+#if defined(OPEN_MPI) && defined(MPIX_CUDA_AWARE_SUPPORT)
+    return MPIX_Query_cuda_support() && !is_switched_off();
+#elif defined(OPEN_MPI)
+    return false;
+#else
     return is_set("MPICH_GPU_SUPPORT_ENABLED") || is_set("MV2_USE_CUDA");
+#endif
 }
 
 void tf_start_mpi(tf_team *team)

@@ -1,5 +1,6 @@
 #include "src/base/team.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,11 +15,28 @@ enum { CONCLUDING, MEETING, REDUCING, BROADCASTING, GATHERING, SWAPPING, SENDING
 
 enum { UNTOLD = -1 };
 
+/* In `srun -n 4 --pty bash` the shell is one of four tasks, and what is typed there inherits their variables.
+ * The tasks of a further srun have no terminal, and mpirun and its like leave variables of their own. */
+static bool is_typed_in_a_task(void)
+{
+    const char *task = getenv("SLURM_TASK_PID");
+    if (!getenv("SLURM_PTY_PORT") || (task && strtol(task, NULL, 10) == getpid()) ||
+        getenv("OMPI_COMM_WORLD_SIZE") || getenv("MPI_LOCALNRANKS") || getenv("MV2_COMM_WORLD_SIZE") ||
+        getenv("PALS_RANKID"))
+        return false;
+    const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    if (terminal >= 0)
+        close(terminal);
+    return terminal >= 0;
+}
+
 /* As Open MPI's mpirun, MPICH's mpiexec, MVAPICH and srun say it. Other launchers give only a rank. */
 static long launched_processes(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
                                         "SLURM_STEP_NUM_TASKS"};
+    if (is_typed_in_a_task())
+        return 1;
     for (size_t k = 0; k < TF_COUNT(names); k++) {
         const char *count = getenv(names[k]);
         if (count)
@@ -38,7 +56,10 @@ tf_status tf_team_open(tf_team **team, const tf_log *log, tf_error *error)
     if (!self)
         return TF_OUT_OF_MEMORY(error);
     tf_start_mpi(self);
-    if (self->size == 1 && processes == UNTOLD) {
+    const char *task = getenv("SLURM_PROCID");
+    const bool has_the_terminal =
+        getenv("SLURM_PTY_PORT") && (!task || strcmp(task, "0") == 0) && !getenv("OMPI_COMM_WORLD_SIZE");
+    if (self->size == 1 && (processes == UNTOLD || has_the_terminal)) {
         tf_team_close(self);
         *team = NULL;
         return TF_OK;

@@ -58,8 +58,8 @@ void tf_text_free(tf_text *text)
 
 tf_word tf_number(double value)
 {
-    tf_word word;
-    for (int digits = 15; digits <= 17; digits++) {
+    tf_word word = {"nan"}; /* whatever its sign bit */
+    for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
         snprintf(word.text, sizeof word.text, "%.*g", digits, value);
         if (strtod(word.text, NULL) == value)
             break;

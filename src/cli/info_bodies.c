@@ -89,6 +89,13 @@ tf_status tf_describe_bodies(const tf_input *input, tf_description *d, tf_error 
     describe_units(&header, d);
     if (*header.why_cosmological)
         tf_text_add(&d->plain, "cosmological:   %s\n", header.why_cosmological);
+    for (int k = 0; k < header.remarks.warning_count; k++)
+        tf_text_add(&d->plain, "note:           %s\n", header.remarks.warnings[k]);
+    if (header.remarks.left_out_count > 0) {
+        tf_text_add(&d->plain, "not read:       ");
+        tf_list_left_out(&header.remarks, &d->plain);
+        tf_text_add(&d->plain, "\n");
+    }
     if (total == 0 || !header.has_masses)
         return TF_OK;
     if (tf_assembly_is_modest(total))

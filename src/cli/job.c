@@ -1,4 +1,4 @@
-/* The script's fixed part is that of pipelines/job.sbatch, which the build turns into strings. */
+/* The script's fixed parts are those of pipelines/job.sbatch, which the build turns into strings. */
 #include "src/cli/job.h"
 
 #include <ctype.h>
@@ -7,6 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "src/cli/directives.h"
+
+static const char *const preamble[] = {
+#include "job_preamble.inc"
+};
 
 static const char *const fixed_part[] = {
 #include "job_script.inc"
@@ -51,18 +57,16 @@ static void print_directives(const tf_slurm_job *planned)
         printf("#SBATCH --nodes=%d\n#SBATCH --ntasks-per-node=%d\n", arguments->nodes, per_node);
     printf("#SBATCH --ntasks=%d\n#SBATCH --cpus-per-task=%d\n", arguments->ranks,
            arguments->threads > 0 ? arguments->threads : 4);
-    if (gpus > 0)
-        printf("#SBATCH --gres=gpu:%d\n", gpus * per_node);
-    bool asks_memory = false;
-    for (const char *const *option = arguments->sbatch_options; *option; option++)
-        asks_memory = asks_memory || strncmp(*option, "--mem", strlen("--mem")) == 0;
-    if (!asks_memory) /* with room for a tree that outgrows its estimate, and for the CUDA runtime */
+    const int gres = tf_asks_for_gpus(arguments->sbatch_options) ? 0 : gpus * per_node;
+    if (gres > 0)
+        printf("#SBATCH --gres=gpu:%d\n", gres);
+    if (!tf_asks_for_memory(arguments->sbatch_options)) /* with room for a tree that outgrows its estimate,
+                                                           and for the CUDA runtime */
         printf("#SBATCH --mem=%.0fM\n",
                per_node * (ceil(1.25 * planned->memory / 0x1p20) + (gpus > 0 ? 2048 : 256)));
     printf("#SBATCH --signal=B:USR1@%ld\n#SBATCH --requeue\n#SBATCH --open-mode=append\n",
            minutes < 20 ? 15 * minutes : 300);
-    for (const char *const *option = arguments->sbatch_options; *option; option++)
-        printf("#SBATCH %s\n", *option);
+    tf_print_own_directives(arguments->sbatch_options, gres);
 }
 
 static void print_run(const tf_arguments *run)
@@ -97,7 +101,10 @@ tf_status tf_print_job(const tf_slurm_job *planned, tf_error *error)
         return TF_FAIL_ERRNO(error, "cannot find the working directory and this program");
     printf("#!/bin/bash\n# Submit this with sbatch. It requeues itself until the run ends.\n");
     print_directives(planned);
-    print_quoted("\ncd ", here.text);
+    putchar('\n');
+    for (size_t line = 0; line < TF_COUNT(preamble); line++)
+        puts(preamble[line]);
+    print_quoted("cd ", here.text);
     printf(" || exit 1\n");
     for (const char *const *line = arguments->setup_lines; *line; line++)
         printf("%s\n", *line);

@@ -1,7 +1,9 @@
 /* Finds the command, and turns its status into the program's. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "config.h"
 #include "src/cli/cli.h"
@@ -64,8 +66,18 @@ static tf_status dispatch(int argc, char **argv, tf_error *error)
     return TF_REFUSE(error, "there is no command '%s'%s", argv[0], tf_nearest_hint(&nearest).text);
 }
 
+/* A closed stream would leave its number to the next file that is opened, which would then get the log.
+ * Opened for reading, it still fails every write. */
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)!open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    occupy_closed_streams();
     if (argc < 2) {
         print_commands(stderr);
         return TF_BAD_INPUT;

@@ -26,6 +26,7 @@ static void catch_signals(bool ignores_hangup)
                            ignore = {.sa_handler = SIG_IGN};
     sigaction(SIGUSR1, &stop, NULL);
     sigaction(SIGTERM, &stop, NULL);
+    sigaction(SIGXCPU, &stop, NULL);
     sigaction(SIGINT, &stop, NULL);
     sigaction(SIGHUP, ignores_hangup ? &ignore : &stop, NULL);
     signal(SIGPIPE, SIG_IGN); /* losing the log is no reason to lose the run */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config.h"
+#include "src/cli/directives.h"
 #include "src/cli/job.h"
 #include "src/cli/sweep.h"
 
@@ -53,7 +54,9 @@ static tf_status plan_runs(tf_slurm_job *planned, tf_error *error)
 
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
-    if (arguments->backend == TF_BACKEND_CUDA && arguments->gpus == 0)
+    const bool has_count = arguments->gpus >= 0 && !tf_asks_for_gpus(arguments->sbatch_options);
+    const int gpus = has_count ? arguments->gpus : arguments->backend != TF_BACKEND_CPU;
+    if (arguments->backend == TF_BACKEND_CUDA && gpus == 0)
         return TF_REFUSE(error, "--backend cuda cannot go with --gpus 0");
     if (arguments->ranks % arguments->nodes != 0)
         return TF_REFUSE(error, "--ranks %d is not a multiple of --nodes %d", arguments->ranks,
@@ -62,8 +65,7 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
     if (arguments->ranks > 1)
         return TF_REFUSE(error, "--ranks needs a treefall that was configured --with-mpi");
 #endif
-    tf_slurm_job planned = {arguments,
-                            arguments->gpus >= 0 ? arguments->gpus : arguments->backend != TF_BACKEND_CPU};
+    tf_slurm_job planned = {.arguments = arguments, .gpus = gpus};
     tf_status status = plan_runs(&planned, error);
     if (status == TF_OK)
         status = tf_print_job(&planned, error);

@@ -1,6 +1,8 @@
 #include "src/cli/sweep.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { MAX_CASES = 1000 }; /* Slurm's default limit on an array */
@@ -19,18 +21,24 @@ static size_t value_length(const char *value)
 }
 
 /* NULL after the last. */
+static const char *next_value(const char *value)
+{
+    const char *end = value + value_length(value);
+    return *end ? end + 1 : NULL;
+}
+
 static const char *value_of(const char *sweep, size_t index)
 {
     const char *value = strchr(sweep, '=') + 1;
-    for (; value && index > 0; index--)
-        value = value[value_length(value)] ? value + value_length(value) + 1 : NULL;
+    for (; index > 0; index--)
+        value = next_value(value);
     return value;
 }
 
 static size_t count_values(const char *sweep)
 {
     size_t count = 1;
-    while (count <= MAX_CASES && value_of(sweep, count))
+    for (const char *value = value_of(sweep, 0); count <= MAX_CASES && (value = next_value(value));)
         count++;
     return count;
 }
@@ -60,6 +68,24 @@ static void add_to_name(tf_text *name, char separator, const char *setting)
                         isalnum((unsigned char)*setting) || strchr("=.-", *setting) ? *setting : '_');
 }
 
+/* A name that is too long for a directory keeps its two ends, with a hash of the whole between them. */
+static void shorten(tf_text *path)
+{
+    enum { KEPT = 100 };
+    char *slash = strrchr(path->data, '/'), *name = slash ? slash + 1 : path->data;
+    const size_t length = strlen(name);
+    if (length <= NAME_MAX)
+        return;
+    char *cut = name + KEPT, *tail = name + length - KEPT, ending[NAME_MAX];
+    while ((*cut & 0xc0) == 0x80 && cut > name) /* within a UTF-8 character */
+        cut--;
+    while ((*tail & 0xc0) == 0x80)
+        tail++;
+    snprintf(ending, sizeof ending, "_%016" PRIx64 "_%.*s", tf_hash(0, name, length), KEPT, tail);
+    path->length = (size_t)(cut - path->data);
+    tf_text_add(path, "%s", ending);
+}
+
 tf_status tf_make_case(const tf_arguments *arguments, const char *output, size_t number,
                        tf_document *document, tf_arguments *made, tf_error *error)
 {
@@ -84,6 +110,8 @@ tf_status tf_make_case(const tf_arguments *arguments, const char *output, size_t
             add_to_name(&name, sweep == arguments->sweeps ? '-' : '+', setting.data);
         }
     }
+    if (!name.failed && arguments->sweeps[0])
+        shorten(&name);
     made->output = name.failed || setting.failed ? NULL : tf_document_text(document, name.data, name.length);
     tf_text_free(&name);
     tf_text_free(&setting);

@@ -128,9 +128,13 @@ static tf_status write_file(tf_run *run, const char *path, tf_error *error)
     for (const tf_kept *kept = self->kept; kept < self->kept + self->kept_count; kept++)
         tf_h5_write(&file, kept->name.text, kept->copy, kept->copy.type);
     if (run->team) {
+        tf_h5_parts parts;
+        tf_h5_survey_parts(&file, run->ranks, &parts);
+        tf_h5_write(&file, TF_CHECKPOINT_STAMPS,
+                    (tf_array){TF_UINT64, (size_t)run->ranks, .data = parts.stamps}, TF_UINT64);
         EACH_PERSISTENT (field, run)
             tf_h5_join(&file, tf_field_name(field->name).text,
-                       (tf_array){field->shape.type, run->rows.total, field->shape.columns}, run->ranks);
+                       (tf_array){field->shape.type, run->rows.total, field->shape.columns}, &parts);
     } else {
         write_fields(&file, run);
     }
@@ -146,7 +150,10 @@ static tf_status write_part(void *context, tf_error *error)
     TF_TRY(tf_directory_confirm(&run->directory, error));
     char *data = self->staging.data;
     EACH_PERSISTENT (field, run) {
-        TF_TRY(check_finite(run, field, share_of(run, field, data), error));
+        const tf_array values = share_of(run, field, data);
+        TF_TRY(check_finite(run, field, values, error));
+        if (run->team)
+            self->stamp = tf_hash(self->stamp, data, tf_array_bytes(&values)) | 1;
         data += room_for(run, field);
     }
     if (!run->team)
@@ -156,18 +163,24 @@ static tf_status write_part(void *context, tf_error *error)
     TF_TRY(tf_prepare_part(&part, self->path.text, tf_rank(run->team), error));
     tf_h5_create(&file, part.text, true, error);
     tf_h5_set_number(&file, TF_CHECKPOINT_PART, "format_version", TF_INT32, TF_CHECKPOINT_FORMAT_VERSION);
+    tf_h5_stamp(&file, self->stamp);
     write_fields(&file, run);
     TF_TRY(tf_h5_close(&file));
     return tf_sync_parts(self->path.text, error);
 }
 
-static tf_status prune(const tf_run *run, tf_error *error)
+static tf_status prune(tf_run *run, tf_error *error)
 {
+    tf_ledger_entry *own = &run->checkpoints.own;
     const char *directory = run->directory.path.text;
-    int64_t number = INT64_MAX;
+    int64_t number = own->limit;
     for (int64_t kept = 0; kept < run->pipeline->checkpoint.keep && number >= 0; kept++)
         TF_TRY(tf_find_numbered(directory, &tf_checkpoint_names, number, &number, error));
-    return tf_remove_numbered(directory, &tf_checkpoint_names, 0, number, error);
+    if (number <= own->first)
+        return TF_OK;
+    TF_TRY(tf_remove_numbered(directory, &tf_checkpoint_names, own->first, number, error));
+    own->first = number;
+    return tf_ledger_write(own, error);
 }
 
 /* The order is the protocol. A checkpoint vouches for its parts and all earlier output, so those become
@@ -226,11 +239,10 @@ tf_status tf_checkpoint_take(tf_run *run, tf_error *error)
 {
     tf_checkpoints *self = &run->checkpoints;
     TF_TRY(tf_switch_timer(run->device, self->timer, error));
-    TF_TRY(tf_run_open_outputs(run, error));
     TF_TRY(tf_writer_await(&run->writer, &self->job, error));
     self->last_moment = tf_wall_seconds();
-    TF_TRY(
-        tf_numbered_path(&self->path, run->directory.path.text, &tf_checkpoint_names, self->number++, error));
+    self->stamp = tf_run_stamp(run);
+    TF_TRY(tf_run_name_file(run, &self->own, &tf_checkpoint_names, self->number++, &self->path, error));
     size_t offset = 0;
     EACH_PERSISTENT (field, run) {
         TF_TRY(tf_rows_stage(run, &self->staging, offset, tf_field_memory(field), tf_row_bytes(&field->shape),

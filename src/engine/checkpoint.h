@@ -6,6 +6,7 @@
 #include "src/base/device.h"
 #include "src/engine/arena.h"
 #include "src/engine/clock.h"
+#include "src/engine/ledger.h"
 #include "src/engine/stage.h"
 #include "src/engine/writer.h"
 #include "src/io/h5.h"
@@ -14,6 +15,7 @@ enum { TF_CHECKPOINT_FORMAT_VERSION = 4, TF_MAX_KEPT = 512 };
 
 #define TF_CHECKPOINT_GROUP "/Checkpoint"
 #define TF_CHECKPOINT_PIPELINE TF_CHECKPOINT_GROUP "/pipeline"
+#define TF_CHECKPOINT_STAMPS TF_CHECKPOINT_GROUP "/stamps"
 #define TF_CHECKPOINT_PART "/CheckpointPart"
 
 extern const tf_numbered tf_checkpoint_names;
@@ -44,6 +46,8 @@ typedef struct tf_checkpoints {
     tf_staging staging;
     tf_job job;
     int timer;
+    tf_ledger_entry own;
+    uint64_t stamp;                 /* of this rank's part of the last one */
     int64_t number;                 /* of the next one */
     tf_path path;                   /* of the last one */
     double last_moment;             /* when the last one was taken, in wall seconds */

@@ -1,19 +1,14 @@
 #include "src/engine/directory.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/engine/checkpoint.h"
-
-/* The lock is the kernel's and dies with its process. The file stays, and marks the directory as a run's. */
-#define LOCK_FILE ".treefall-lock"
 
 tf_status tf_directory_file(const tf_directory *directory, const char *name, tf_path *path, tf_error *error)
 {
@@ -39,28 +34,15 @@ tf_status tf_directory_remove(const tf_directory *directory, const char *name, t
     return tf_remove(path.text, error);
 }
 
-/* A copy made with `cp *` lacks the lock file, so checkpoints count too. */
+/* A copy made with `cp *` lacks the lock file, and so may a run that was killed as it renewed that, so
+ * checkpoints and the mark of a start count too. */
 bool tf_is_run_directory(const char *path)
 {
     int64_t newest = -1;
     tf_error ignored;
-    return has(path, LOCK_FILE) ||
+    return has(path, TF_LOCK_FILE) || has(path, TF_STARTING_FILE) ||
            (tf_find_numbered(path, &tf_checkpoint_names, INT64_MAX, &newest, &ignored) == TF_OK &&
             newest >= 0);
-}
-
-bool tf_is_being_run(const char *path)
-{
-    tf_path lock;
-    tf_error ignored;
-    const int file = tf_path_format(&lock, &ignored, "%s/" LOCK_FILE, path) == TF_OK
-                         ? open(lock.text, O_RDONLY | O_CLOEXEC)
-                         : -1;
-    if (file < 0)
-        return false;
-    const bool is_locked = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(file);
-    return is_locked;
 }
 
 /* As in `mkdir out; treefall run --output out 2> out/log`. */
@@ -99,37 +81,6 @@ static size_t existing_length(tf_path path)
     return strlen(path.text);
 }
 
-static bool is_still_named(int file, const char *path)
-{
-    struct stat opened, named;
-    return fstat(file, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
-}
-
-/* Waits a moment, for a killed run to finish dying or for `treefall info` to finish looking. */
-static tf_status take_lock(tf_directory *directory, const tf_log *log, tf_error *error)
-{
-    enum { TRIES = 20, PAUSE_MICROSECONDS = 50000 };
-    tf_path path;
-    TF_TRY(tf_directory_file(directory, LOCK_FILE, &path, error));
-    for (int attempt = 0; attempt < TRIES; attempt++) {
-        const int file = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-        if (file < 0)
-            return TF_FAIL_ERRNO(error, "cannot write in %s", directory->path.text);
-        const int failure = flock(file, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
-        if (failure != 0 && failure != EWOULDBLOCK)
-            tf_say(log, TF_WARNING, "cannot lock %s (%s): take care that no other run uses it",
-                   directory->path.text, strerror(failure));
-        if (failure != EWOULDBLOCK && is_still_named(file, path.text)) {
-            directory->lock = file;
-            directory->has_lock_file = true;
-            return TF_OK;
-        }
-        close(file);
-        usleep(PAUSE_MICROSECONDS);
-    }
-    return TF_REFUSE(error, "another run is using %s", directory->path.text);
-}
-
 tf_status tf_directory_inspect(tf_directory *directory, const char *path, tf_error *error)
 {
     size_t length = strlen(path);
@@ -148,13 +99,11 @@ tf_status tf_directory_inspect(tf_directory *directory, const char *path, tf_err
 
 tf_status tf_directory_confirm(const tf_directory *directory, tf_error *error)
 {
-    tf_path lock;
-    TF_TRY(tf_directory_file(directory, LOCK_FILE, &lock, error));
-    if (is_still_named(directory->lock, lock.text))
+    if (tf_lock_is_in_place(&directory->lock, directory->path.text))
         return TF_OK;
     return TF_FAIL(error,
-                   "%s was moved or removed while the run was using it. If it was moved, resume with its new "
-                   "name as --output",
+                   "%s was moved or removed while the run was using it, or another run has taken it over. If "
+                   "it was moved, resume with its new name as --output",
                    directory->path.text);
 }
 
@@ -165,7 +114,7 @@ static tf_status claim(tf_directory *directory, const char *path, const tf_log *
     directory->existing_length = existing_length(directory->path);
     directory->is_claimed = true;
     TF_TRY(tf_make_directories(path, error));
-    TF_TRY(take_lock(directory, log, error));
+    TF_TRY(tf_lock_take(&directory->lock, path, log, error));
     return holds_files(path, &directory->holds_run, error); /* a run may have ended there while we waited */
 }
 
@@ -181,31 +130,23 @@ static tf_status renew(tf_directory *directory, const tf_log *log, tf_error *err
     if (rename(real.text, aside.text) != 0)
         return TF_FAIL_ERRNO(error, "cannot move the earlier run to %s", aside.text);
     tf_say(log, TF_NOTE, "moved the earlier run to %s", aside.text);
-    close(directory->lock);
+    tf_lock_close(&directory->lock);
     directory->path = real; /* a relative path could now lead into the run that was moved */
     directory->existing_length = strlen(real.text);
-    directory->has_lock_file = directory->holds_run = false;
+    directory->holds_run = false;
     TF_TRY(tf_make_directories(real.text, error));
-    return take_lock(directory, log, error);
+    return tf_lock_take(&directory->lock, real.text, log, error);
 }
 
-/* The other ranks hold the lock file open without locking it, which is enough for tf_directory_confirm. */
 static tf_status follow_first_rank(tf_directory *directory, tf_team *team, tf_error *error)
 {
     tf_directory first = *directory;
-    tf_path lock;
     TF_TRY(tf_team_broadcast(team, 0, &first, sizeof first, error));
     if (tf_rank(team) == 0)
         return TF_OK;
     tf_directory_release(directory);
     *directory = (tf_directory){first.path, .holds_run = first.holds_run};
-    TF_TRY(tf_directory_file(directory, LOCK_FILE, &lock, error));
-    directory->lock = open(lock.text, O_RDONLY | O_CLOEXEC);
-    directory->has_lock_file = directory->lock >= 0;
-    return directory->has_lock_file
-               ? TF_OK
-               : TF_FAIL_ERRNO(error, "the run directory must be on a file system that all nodes share: %s",
-                               lock.text);
+    return tf_lock_follow(&directory->lock, first.path.text, &first.lock.record, error);
 }
 
 tf_status tf_directory_claim(tf_directory *directory, const char *path, tf_team *team, const tf_log *log,
@@ -228,15 +169,15 @@ void tf_directory_release(tf_directory *directory)
     char *path = directory->path.text;
     tf_error ignored;
     bool is_used = true;
-    if (directory->is_claimed && directory->has_lock_file &&
+    if (directory->is_claimed && directory->lock.is_held &&
         tf_directory_confirm(directory, &ignored) == TF_OK &&
         holds_files(path, &is_used, &ignored) == TF_OK && !is_used)
         directory->is_claimed = tf_directory_remove(directory, TF_STARTING_FILE, &ignored) == TF_OK &&
-                                tf_directory_remove(directory, LOCK_FILE, &ignored) == TF_OK;
-    if (directory->has_lock_file)
-        close(directory->lock);
+                                tf_directory_remove(directory, TF_LEDGER_FILE, &ignored) == TF_OK &&
+                                tf_directory_remove(directory, TF_LOCK_FILE, &ignored) == TF_OK;
+    tf_lock_close(&directory->lock);
     while (directory->is_claimed && strlen(path) > directory->existing_length && rmdir(path) == 0 &&
            strrchr(path, '/'))
         *strrchr(path, '/') = '\0';
-    directory->is_claimed = directory->has_lock_file = false;
+    directory->is_claimed = false;
 }

@@ -1,10 +1,10 @@
-/* The directory that holds one run's files, and the lock that keeps other runs out of it. */
+/* The directory that holds one run's files. */
 #ifndef TF_ENGINE_DIRECTORY_H
 #define TF_ENGINE_DIRECTORY_H
 
 #include "src/base/log.h"
 #include "src/base/team.h"
-#include "src/io/files.h"
+#include "src/engine/lock.h"
 
 #define TF_RESOLVED_PIPELINE "pipeline.yaml"
 
@@ -21,8 +21,8 @@
 typedef struct tf_directory {
     tf_path path;
     size_t existing_length; /* of the leading part of the path that was there before */
-    int lock;
-    bool is_claimed, has_lock_file;
+    tf_lock lock;
+    bool is_claimed;
     bool holds_run; /* an earlier one, at the time of the claim */
 } tf_directory;
 
@@ -48,6 +48,5 @@ bool tf_directory_has(const tf_directory *directory, const char *name);
 TF_STATUS tf_directory_remove(const tf_directory *directory, const char *name, tf_error *error);
 
 bool tf_is_run_directory(const char *path);
-bool tf_is_being_run(const char *path);
 
 #endif

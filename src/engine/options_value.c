@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "src/engine/options.h"
-#include "src/io/files.h"
+#include "src/io/expand.h"
 
 const char *const tf_booleans[] = {"false", "true", NULL};
 
@@ -140,6 +140,8 @@ tf_status tf_check_stray_digits(const tf_node *entry, tf_error *error)
 {
     if (entry->kind != TF_NOTHING || !isdigit((unsigned char)*entry->key))
         return TF_OK;
+    if (strchr(entry->key, ':'))
+        return TF_REFUSE(error, "'%s' needs a space after its colon", entry->key);
     return TF_REFUSE(error,
                      "'%s' stands alone. Inside { } a comma ends a value, so write numbers without one",
                      entry->key);
@@ -209,6 +211,11 @@ static tf_status parse_text(const tf_option *option, const tf_node *node, const 
     if (option->type == TF_OPTION_INPUT) {
         tf_path path;
         TF_TRY(tf_path_beside(&path, context->pipeline_path, node->text, error));
+        if (!tf_exists(path.text)) {
+            tf_path expanded;
+            TF_TRY(tf_expand_path(&expanded, node->text, error));
+            TF_TRY(tf_path_beside(&path, context->pipeline_path, expanded.text, error));
+        }
         *text = tf_document_text(context->document, path.text, strlen(path.text));
     }
     return *text ? TF_OK : TF_OUT_OF_MEMORY(error);

@@ -17,12 +17,46 @@ static tf_status write_here(tf_run *run, const char *name, const char *data, siz
 
 static tf_status open_series(tf_run *run, tf_series *series, tf_error *error)
 {
+    const char *directory = run->directory.path.text;
     const int64_t recorded = series->bytes;
-    TF_TRY(tf_series_open(series, run->directory.path.text, error));
+    int64_t dropped = 0;
+    if (tf_series_is_foreign(series, directory))
+        TF_TRY(tf_set_aside(directory, series->name, &run->log, error));
+    TF_TRY(tf_series_open(series, directory, &dropped, error));
     if (series->bytes < recorded)
         tf_say(&run->log, TF_WARNING,
                "%s has lost rows since the checkpoint; the new ones follow what is left", series->path.text);
+    else if (dropped > 0)
+        tf_say(&run->log, TF_NOTE,
+               "shortened %s by %s, which the run had written after the state that it resumes", series->name,
+               tf_bytes((double)dropped).text);
     return TF_OK;
+}
+
+static tf_status read_entry(tf_run *run, tf_ledger_entry *entry, const tf_numbered *names, size_t line,
+                            tf_error *error)
+{
+    *entry = (tf_ledger_entry){
+        .directory = run->directory.path.text, .names = names, .log = &run->log, .line = line};
+    return tf_ledger_read(entry, error);
+}
+
+/* The ledger gets a new file, since a copy of the directory may share the old one. */
+static tf_status roll_back_numbered(tf_run *run, tf_error *error)
+{
+    tf_checkpoints *checkpoints = &run->checkpoints;
+    const int64_t count = checkpoints->is_resuming ? checkpoints->resumed_number + 1 : 0;
+    TF_TRY(read_entry(run, &checkpoints->own, &tf_checkpoint_names, 0, error));
+    TF_TRY(tf_ledger_roll_back(&checkpoints->own, count, count, error));
+    if (checkpoints->own.first >= count) /* an old one has been put back */
+        checkpoints->own.first = count > 0 ? count - 1 : 0;
+    for (size_t k = 0; k < run->sequence_count; k++) {
+        tf_sequence *sequence = run->sequences[k];
+        TF_TRY(read_entry(run, &sequence->own, &sequence->names, k + 1, error));
+        TF_TRY(tf_sequence_roll_back(sequence, error));
+    }
+    TF_TRY(tf_directory_remove(&run->directory, TF_LEDGER_FILE, error));
+    return tf_ledger_write(&checkpoints->own, error);
 }
 
 static tf_status roll_back(tf_run *run, tf_error *error)
@@ -30,16 +64,10 @@ static tf_status roll_back(tf_run *run, tf_error *error)
     TF_TRY(run->checkpoints.is_resuming ? tf_resume_set_aside(run, error)
                                         : write_here(run, TF_STARTING_FILE, "", 0, error));
     TF_TRY(tf_directory_remove(&run->directory, TF_STOPPED_FILE, error));
-    TF_TRY(tf_remove_unfinished(run->directory.path.text, &tf_checkpoint_names, error));
-    const int64_t unfinished =
-        run->checkpoints.is_resuming ? run->checkpoints.resumed_number + 1 : 0; /* parts */
-    TF_TRY(tf_remove_numbered(run->directory.path.text, &tf_checkpoint_names, unfinished, INT64_MAX, error));
     TF_TRY(write_here(run, TF_RESOLVED_PIPELINE, run->resolved.data, run->resolved.length, error));
     for (size_t k = 0; k < run->series_count; k++)
         TF_TRY(open_series(run, run->series[k], error));
-    for (size_t k = 0; k < run->sequence_count; k++)
-        TF_TRY(tf_sequence_roll_back(run->sequences[k], error));
-    return TF_OK;
+    return roll_back_numbered(run, error);
 }
 
 tf_status tf_run_open_outputs(tf_run *run, tf_error *error)
@@ -53,4 +81,22 @@ tf_status tf_run_open_outputs(tf_run *run, tf_error *error)
     if (tf_rank(run->team) == 0)
         TF_TRY(roll_back(run, error));
     return tf_team_meet(run->team, error);
+}
+
+tf_status tf_run_name_file(tf_run *run, tf_ledger_entry *own, const tf_numbered *names, int64_t number,
+                           tf_path *path, tf_error *error)
+{
+    TF_TRY(tf_run_open_outputs(run, error));
+    if (tf_rank(run->team) == 0) {
+        TF_TRY(tf_directory_confirm(&run->directory, error));
+        TF_TRY(tf_ledger_enter(own, number, error));
+    }
+    TF_TRY(tf_team_meet(run->team, error)); /* no rank writes a part before the name is free */
+    return tf_numbered_path(path, run->directory.path.text, names, number, error);
+}
+
+uint64_t tf_run_stamp(const tf_run *run)
+{
+    const int64_t place[] = {run->clock.step, run->clock.tick, tf_rank(run->team), run->ranks};
+    return tf_hash(tf_hash(0, run->resolved.data, run->resolved.length), place, sizeof place);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/io/files.h"
+#include "src/io/expand.h"
 
 const tf_option tf_settings_options[] = {
     {TF_TEXT(tf_settings, output), .may_change = true, .if_unset = "runs/ and the pipeline file's stem",
@@ -120,15 +120,17 @@ static void complete_bare_stages(tf_pipeline *pipeline)
 
 static tf_status choose_output(tf_pipeline *pipeline, const char *requested, tf_error *error)
 {
-    if (requested)
-        pipeline->settings.output = requested;
-    if (pipeline->settings.output)
-        return TF_OK;
     const char *slash = strrchr(pipeline->path, '/'), *name = slash ? slash + 1 : pipeline->path,
                *dot = strrchr(name, '.');
     tf_path path;
-    TF_TRY(tf_path_format(&path, error, "runs/%.*s",
-                          (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name));
+    if (requested) /* the shell has seen it, but leaves a ~ after --output= */
+        TF_TRY(tf_expand_home(&path, requested, error));
+    else if (pipeline->settings.output)
+        TF_TRY(tf_blame(tf_expand_path(&path, pipeline->settings.output, error), &pipeline->settings_section,
+                        "output", error));
+    else
+        TF_TRY(tf_path_format(&path, error, "runs/%.*s",
+                              (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name));
     pipeline->settings.output = tf_document_text(&pipeline->document, path.text, strlen(path.text));
     return pipeline->settings.output ? TF_OK : TF_OUT_OF_MEMORY(error);
 }

@@ -60,14 +60,23 @@ void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock)
     }
 }
 
-static tf_status verify_part(const char *path, int number, tf_error *error)
+static tf_status verify_part(tf_h5 *joined, int number)
 {
+    const char *path = joined->path.text;
+    const bool is_stamped = tf_checkpoint_version(joined) >= 4;
+    uint64_t stamp = 0;
+    if (is_stamped)
+        tf_h5_read_rows(joined, TF_CHECKPOINT_STAMPS, (size_t)tf_checkpoint_ranks(joined), (size_t)number,
+                        (tf_array){TF_UINT64, 1, .data = &stamp});
+    TF_TRY(joined->status);
     tf_path part;
     tf_h5 file;
-    TF_TRY(tf_part_path(&part, path, number, error));
+    TF_TRY(tf_find_part(&part, path, number, joined->error));
     if (!tf_exists(part.text))
-        return TF_REFUSE(error, "%s: its part %s is missing", path, part.text);
-    tf_h5_open(&file, part.text, error);
+        return TF_REFUSE(joined->error, "%s: its part %s is missing", path, part.text);
+    tf_h5_open(&file, part.text, joined->error);
+    if (tf_h5_read_stamp(&file) != stamp)
+        tf_h5_reject(&file, "this is not part %d of %s: " TF_MISPLACED_PART, number, path);
     tf_h5_verify(&file);
     return tf_h5_close(&file);
 }
@@ -100,7 +109,7 @@ tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, tf_team *team, boo
     tf_h5_verify(file);
     const int parts = tf_checkpoint_ranks(file);
     for (int part = tf_rank(team); parts > 1 && part < parts && file->status == TF_OK; part += tf_ranks(team))
-        file->status = verify_part(path, part, error);
+        file->status = verify_part(file, part);
     *is_damaged = file->status == TF_BAD_INPUT && version <= TF_CHECKPOINT_FORMAT_VERSION;
     file->status = share_damage(file, team, is_damaged);
     return file->status == TF_OK ? TF_OK : tf_h5_close(file);
@@ -175,7 +184,7 @@ static tf_status read_from_parts(tf_h5 *joined, const char *dataset, size_t rows
         char *data = (char *)values.data + (wanted.first - first) * tf_row_bytes(&values);
         tf_path path;
         tf_h5 file;
-        TF_TRY(tf_part_path(&path, joined->path.text, part, joined->error));
+        TF_TRY(tf_find_part(&path, joined->path.text, part, joined->error));
         tf_h5_open(&file, path.text, joined->error);
         tf_h5_read_rows(&file, dataset, held.count, wanted.first - held.first,
                         (tf_array){values.type, wanted.count, values.columns, .data = data});
@@ -220,7 +229,8 @@ static tf_status mark_damaged(const char *path, tf_error *error)
 {
     tf_path aside;
     TF_TRY(tf_path_format(&aside, error, "%s.damaged", path));
-    /* Parts that cannot take the name of earlier damaged ones are removed with the unfinished ones. */
+    /* Parts that cannot take the name of earlier damaged ones stay, and are removed with the unfinished ones.
+     */
     return rename(path, aside.text) == 0 || errno == ENOENT || errno == ENOTEMPTY
                ? TF_OK
                : TF_FAIL_ERRNO(error, "cannot rename %s", path);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "config.h"
-#include "src/base/random.h"
 #include "src/engine/sequence.h"
 
 #ifdef TF_DEBUG
@@ -126,9 +125,7 @@ static tf_status stop_early(tf_run *run, const char *reason, tf_error *error)
 /* Ranks that plan different runs would each wait for what the other never sends. */
 static tf_status check_same_plan(const tf_run *run, tf_error *error)
 {
-    uint64_t hash = 0;
-    for (size_t k = 0; k < run->resolved.length; k++)
-        hash = tf_mix_bits(hash + (uint8_t)run->resolved.data[k]);
+    const uint64_t hash = tf_hash(0, run->resolved.data, run->resolved.length);
     int64_t most[] = {(int64_t)(hash >> 1), -(int64_t)(hash >> 1)};
     TF_TRY(tf_team_reduce(run->team, TF_MOST, most, TF_COUNT(most), error));
     return most[0] == -most[1] ? TF_OK

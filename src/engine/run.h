@@ -101,4 +101,14 @@ TF_STATUS tf_run_watch_input(tf_run *run, const tf_stage *stage, const char *pat
  */
 TF_STATUS tf_run_open_outputs(tf_run *run, tf_error *error);
 
+/* For the engine. */
+
+/* Makes a numbered file the run's own, before it is written. Collective. */
+TF_STATUS tf_run_name_file(tf_run *run, tf_ledger_entry *own, const tf_numbered *names, int64_t number,
+                           tf_path *path, tf_error *error);
+
+/* The start of a part's stamp: a hash of the pipeline, the moment and the rank. It is continued with the
+ * part's values, which tell apart runs of one pipeline, while equal runs still give equal files. */
+uint64_t tf_run_stamp(const tf_run *run);
+
 #endif

@@ -29,6 +29,7 @@ tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run 
         return TF_REFUSE_AT(tf_place_of(&stage->section, "every"), error,
                             "%s.every calls for %" PRId64 " %s, and the limit is %d", stage->section.name,
                             most, sequence->counted, MAX_FILES);
+    sequence->final_count = most;
     tf_run_list(run, sequence->counted, stage->series_name, (double)most);
     run->host_bytes += sequence->staging_bytes;
     run->disk_bytes += (double)coming * (double)sequence->file_bytes;
@@ -101,6 +102,7 @@ static tf_status write_file(void *context, tf_error *error)
     if (!has_parts(sequence))
         return tf_rank(run->team) == 0 ? sequence->write(sequence->context, sequence->path.text, error)
                                        : TF_OK;
+    sequence->stamp = tf_hash(sequence->stamp, sequence->staging.data, sequence->staged) | 1;
     TF_TRY(tf_prepare_part(&part, sequence->path.text, tf_rank(run->team), error));
     TF_TRY(sequence->write(sequence->context, part.text, error));
     return tf_sync_parts(sequence->path.text, error);
@@ -127,7 +129,6 @@ tf_status tf_sequence_start(tf_sequence *sequence, tf_error *error)
 /* The index goes first, so that it never lists a file that is gone. */
 tf_status tf_sequence_roll_back(tf_sequence *sequence, tf_error *error)
 {
-    const char *directory = sequence->run->directory.path.text;
     int64_t missing = 0;
     for (int64_t number = 0; sequence->describe && number < sequence->count; number++)
         missing += !has_file(sequence, number);
@@ -137,8 +138,7 @@ tf_status tf_sequence_roll_back(tf_sequence *sequence, tf_error *error)
                missing, sequence->counted, sequence->stage->section.name);
     if (sequence->describe)
         TF_TRY(write_index(sequence, error));
-    TF_TRY(tf_remove_unfinished(directory, &sequence->names, error));
-    return tf_remove_numbered(directory, &sequence->names, sequence->count, INT64_MAX, error);
+    return tf_ledger_roll_back(&sequence->own, sequence->count, sequence->final_count, error);
 }
 
 tf_status tf_sequence_finish(tf_sequence *sequence, tf_error *error)
@@ -167,10 +167,9 @@ tf_status tf_sequence_begin(tf_sequence *sequence, tf_error *error)
 {
     tf_run *run = sequence->run;
     TF_TRY(tf_writer_await(&run->writer, &sequence->job, error));
-    TF_TRY(tf_run_open_outputs(run, error));
     sequence->staged = 0;
-    return tf_numbered_path(&sequence->path, run->directory.path.text, &sequence->names, sequence->count,
-                            error);
+    sequence->stamp = has_parts(sequence) ? tf_run_stamp(run) : 0;
+    return tf_run_name_file(run, &sequence->own, &sequence->names, sequence->count, &sequence->path, error);
 }
 
 tf_status tf_sequence_copy(tf_sequence *sequence, const void *from, size_t bytes, tf_error *error)

@@ -29,6 +29,8 @@ struct tf_sequence {
     unsigned form;
 
     int64_t count, indexed; /* files so far */
+    int64_t final_count;
+    tf_ledger_entry own;
     tf_index_entry *entries;
     const tf_stage *stage;
     tf_run *run;
@@ -36,7 +38,8 @@ struct tf_sequence {
     tf_job job;
     tf_staging staging;
     size_t staged;
-    tf_path path; /* of the newest */
+    tf_path path;   /* of the newest */
+    uint64_t stamp; /* for `write`: that of its part, or 0 for a whole file */
 };
 
 /* For stages, each of which may have one. */

@@ -41,6 +41,8 @@ const char *tf_stop_words(int reason)
         return "SIGUSR1";
     case SIGNALS + SIGINT:
         return "SIGINT";
+    case SIGNALS + SIGXCPU:
+        return "SIGXCPU";
     case SIGNALS + SIGHUP:
         return "SIGHUP";
     default:

@@ -1,8 +1,6 @@
 #include "src/io/columns.h"
 
 #include <ctype.h>
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 const char *const tf_meaning_names[TF_MEANINGS] = {"x", "y", "z", "vx", "vy", "vz", "m", "id", "type"};
@@ -94,11 +92,6 @@ void tf_split_units(const char *line, char separator, tf_cells *cells)
     split_and_join(line, separator, "*/", "*/", cells);
 }
 
-static tf_dimension dimension_of(tf_meaning meaning)
-{
-    return meaning <= TF_Z ? TF_LENGTH : meaning <= TF_VZ ? TF_VELOCITY : meaning == TF_M ? TF_MASS : TF_PURE;
-}
-
 tf_meaning tf_meaning_of(tf_cell_text name)
 {
     char word[32] = " ";
@@ -113,54 +106,17 @@ tf_meaning tf_meaning_of(tf_cell_text name)
     return meaning;
 }
 
-static tf_word without_brackets(tf_cell_text unit)
-{
-    tf_word bare = {""};
-    for (size_t i = 0, length = 0; i < unit.length && length + 1 < sizeof bare.text; i++)
-        if (!strchr("[]()", unit.text[i]) && (length > 0 || !strchr(" _/", unit.text[i])))
-            bare.text[length++] = unit.text[i];
-    return bare;
-}
-
-/* 0 if it is none. */
-static double unit_in_cgs(tf_cell_text unit, tf_meaning meaning)
-{
-    tf_error ignored;
-    double in_cgs = 0;
-    return meaning <= TF_M && tf_parse_unit(without_brackets(unit).text, dimension_of(meaning), &in_cgs,
-                                            &ignored) == TF_OK
-               ? in_cgs
-               : 0;
-}
-
-/* A number alone, as in x(1), counts the columns. */
-void tf_note_unit(tf_units_found *units, tf_meaning meaning, tf_cell_text unit)
-{
-    const tf_word bare = without_brackets(unit);
-    if (meaning > TF_M || !bare.text[strspn(bare.text, "0123456789")])
-        return;
-    const tf_dimension d = dimension_of(meaning);
-    const double in_cgs = unit_in_cgs(unit, meaning);
-    if (in_cgs == 0)
-        units->unknown[d] = bare;
-    else if (units->in_cgs[d] > 0 && fabs(units->in_cgs[d] / in_cgs - 1) > 1e-14)
-        snprintf(units->unknown[d].text, sizeof(tf_word), "%.20s beside another", bare.text);
-    units->in_cgs[d] = *units->unknown[d].text ? 0 : in_cgs;
-}
-
-void tf_add_units(tf_units_found *units, const tf_units_found *more)
-{
-    for (int d = 0; d < TF_DIMENSIONS; d++)
-        if (units->in_cgs[d] == 0 && !*units->unknown[d].text) {
-            units->in_cgs[d] = more->in_cgs[d];
-            units->unknown[d] = more->unknown[d];
-        }
-}
-
 bool tf_have_same_places(const tf_columns *a, const tf_columns *b)
 {
     return memcmp(a->place, b->place, TF_M * sizeof *a->place) == 0 &&
            (a->place[TF_M] == b->place[TF_M] || a->place[TF_M] < 0 || b->place[TF_M] < 0);
+}
+
+/* In catalogues m_g and M_G are magnitudes in the g band, and not masses in grams. */
+static bool is_magnitude(tf_cell_text name, const tf_column_unit *unit)
+{
+    return strcasecmp(unit->text.text, "mag") == 0 ||
+           (name.length == 3 && is_one_of(name.text[1], "_ ") && strcasecmp(unit->text.text, "g") == 0);
 }
 
 /* A name may have a number before it, as in 2:x, and a unit after it: x[pc], x (pc), x_pc or x/pc. Only in
@@ -176,8 +132,12 @@ static void name_column(tf_cell_text name, int place, tf_columns *columns)
                                        : TF_MEANINGS;
         if (meaning == TF_MEANINGS)
             continue;
-        if (without_brackets(rest).text[0] && !strchr("[(", *rest.text) && unit_in_cgs(rest, meaning) == 0)
+        const tf_column_unit unit = tf_read_column_unit(meaning, rest);
+        const bool has_suffix = strspn(rest.text, "[]() _/") < rest.length && !strchr("[(", *rest.text);
+        if (has_suffix && unit.in_cgs == 0)
             continue;
+        if (meaning == TF_M && is_magnitude(name, &unit))
+            return;
         tf_note_unit(&columns->units, meaning, rest);
         columns->repeated = columns->place[meaning] >= 0 ? (int)meaning : columns->repeated;
         columns->place[meaning] = place;
@@ -201,29 +161,4 @@ tf_meaning tf_first_missing(const tf_columns *columns)
     while (meaning < TF_M && columns->place[meaning] >= 0)
         meaning++;
     return meaning;
-}
-
-/* Blanks cannot show an empty cell, so a row may also have just a cell for each column that has a dimension.
- */
-static size_t place_of_unit(const tf_cells *units, const tf_columns *columns, tf_meaning meaning)
-{
-    size_t with_dimension = 0, before = 0;
-    for (tf_meaning other = TF_X; other <= TF_M; other++) {
-        with_dimension += columns->place[other] >= 0;
-        before += columns->place[other] >= 0 && columns->place[other] < columns->place[meaning];
-    }
-    return units->count == with_dimension ? before : (size_t)columns->place[meaning];
-}
-
-bool tf_take_units(const tf_cells *units, tf_columns *columns)
-{
-    size_t known = 0;
-    for (size_t k = 0; k < units->filled; k++)
-        known += unit_in_cgs(units->cells[k], TF_X) > 0 || unit_in_cgs(units->cells[k], TF_VX) > 0;
-    if (known < 3)
-        return false;
-    for (tf_meaning meaning = TF_X; meaning <= TF_M; meaning++)
-        if (columns->place[meaning] >= 0 && place_of_unit(units, columns, meaning) < units->filled)
-            tf_note_unit(&columns->units, meaning, units->cells[place_of_unit(units, columns, meaning)]);
-    return true;
 }

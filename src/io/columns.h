@@ -45,15 +45,22 @@ extern const char *const tf_meaning_names[TF_MEANINGS];
 /* TF_MEANINGS if it has none. */
 tf_meaning tf_meaning_of(tf_cell_text name);
 
-/* For each dimension: its unit, or else one that could not be read, or that contradicts another. */
+/* A column's unit as it was written, which is empty if it has none, and its size, or 0 if it cannot be read.
+ */
+typedef struct tf_column_unit {
+    tf_word text;
+    double in_cgs;
+} tf_column_unit;
+
 typedef struct tf_units_found {
-    double in_cgs[TF_DIMENSIONS];
-    tf_word unknown[TF_DIMENSIONS];
+    tf_column_unit of[TF_M + 1];
 } tf_units_found;
 
+tf_dimension tf_dimension_of(tf_meaning meaning);
+tf_column_unit tf_read_column_unit(tf_meaning meaning, tf_cell_text unit);
 void tf_note_unit(tf_units_found *units, tf_meaning meaning, tf_cell_text unit);
 
-/* Fills the dimensions of which nothing is known yet. */
+/* Fills the columns of which nothing is known yet. */
 void tf_add_units(tf_units_found *units, const tf_units_found *more);
 
 typedef struct tf_columns {
@@ -70,6 +77,9 @@ void tf_name_columns(const tf_cells *names, tf_columns *columns);
 
 /* The first of the six coordinates that no column has, or TF_M if all are there. */
 tf_meaning tf_first_missing(const tf_columns *columns);
+
+/* Whether three cells or more are units of length or velocity. */
+bool tf_look_like_units(const tf_cells *cells);
 
 /* Takes the units from a row of them, and returns whether it is one. */
 bool tf_take_units(const tf_cells *units, tf_columns *columns);

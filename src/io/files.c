@@ -25,7 +25,7 @@ tf_status tf_path_format(tf_path *path, tf_error *error, const char *format, ...
                                             : TF_REFUSE(error, "the path %.60s... is too long", path->text);
 }
 
-static tf_path parent_of(const char *path)
+tf_path tf_parent_of(const char *path)
 {
     tf_path copy, parent;
     snprintf(copy.text, sizeof copy.text, "%s", path);
@@ -37,7 +37,7 @@ tf_status tf_path_beside(tf_path *path, const char *file, const char *name, tf_e
 {
     if (name[0] == '/')
         return tf_path_format(path, error, "%s", name);
-    const tf_path parent = parent_of(file);
+    const tf_path parent = tf_parent_of(file);
     tf_path directory;
     if (!realpath(parent.text, directory.text))
         return TF_REFUSE_ERRNO(error, "%s", parent.text);
@@ -68,13 +68,13 @@ tf_status tf_make_directories(const char *path, tf_error *error)
             continue;
         if (mkdir(leading.text, 0777) != 0 && errno != EEXIST)
             return TF_FAIL_ERRNO(error, "cannot create the directory %s", leading.text);
-        const tf_path parent = parent_of(leading.text);
+        const tf_path parent = tf_parent_of(leading.text);
         TF_TRY(tf_sync(parent.text, error));
     }
     return TF_OK;
 }
 
-static tf_status close_after(tf_status status, int file, const char *path, tf_error *error)
+tf_status tf_close_after(tf_status status, int file, const char *path, tf_error *error)
 {
     return close(file) != 0 && status == TF_OK ? TF_FAIL_ERRNO(error, "cannot close %s", path) : status;
 }
@@ -86,7 +86,7 @@ tf_status tf_sync(const char *path, tf_error *error)
         return TF_FAIL_ERRNO(error, "cannot open %s to sync it", path);
     /* EINVAL: some network file systems cannot sync a directory, and have no need to. */
     const bool synced = fsync(file) == 0 || errno == EINVAL;
-    return close_after(synced ? TF_OK : TF_FAIL_ERRNO(error, "cannot sync %s", path), file, path, error);
+    return tf_close_after(synced ? TF_OK : TF_FAIL_ERRNO(error, "cannot sync %s", path), file, path, error);
 }
 
 tf_status tf_write_all(int file, const char *path, const char *data, size_t bytes, tf_error *error)
@@ -118,7 +118,7 @@ tf_status tf_write_file(const char *path, const char *data, size_t bytes, tf_err
     if (file < 0)
         return TF_FAIL_ERRNO(error, "cannot create %s", temporary.text);
     const tf_status written = tf_write_all(file, temporary.text, data, bytes, error);
-    return tf_publish(close_after(written, file, temporary.text, error), temporary.text, path, error);
+    return tf_publish(tf_close_after(written, file, temporary.text, error), temporary.text, path, error);
 }
 
 tf_status tf_read_file(const char *path, size_t most, tf_text *text, tf_error *error)
@@ -146,6 +146,20 @@ tf_status tf_remove(const char *path, tf_error *error)
     return unlink(path) == 0 || errno == ENOENT ? TF_OK : TF_FAIL_ERRNO(error, "cannot remove %s", path);
 }
 
+uint64_t tf_hash(uint64_t hash, const void *data, size_t bytes)
+{
+    uint64_t sum = 0; /* so that the mixes need not wait for each other */
+    for (size_t at = 0; at < bytes; at += sizeof sum) {
+        uint64_t word = 0;
+        if (bytes - at >= sizeof word)
+            memcpy(&word, (const char *)data + at, sizeof word);
+        else
+            memcpy(&word, (const char *)data + at, bytes - at);
+        sum += tf_mix_bits(le64toh(word) + 0xd1342543de82ef95U * (at / sizeof word));
+    }
+    return tf_mix_bits(hash ^ sum);
+}
+
 int64_t tf_fingerprint(const char *path)
 {
     struct stat about;
@@ -157,10 +171,7 @@ int64_t tf_fingerprint(const char *path)
     for (size_t length = sizeof words; length == sizeof words;) {
         memset(words, 0, sizeof words);
         length = fread(words, 1, sizeof words, file);
-        uint64_t piece = 0; /* a sum, so that the mixes need not wait for each other */
-        for (size_t k = 0; k < TF_COUNT(words); k++)
-            piece += tf_mix_bits(le64toh(words[k]) + 0xd1342543de82ef95U * k);
-        hash = tf_mix_bits(hash ^ piece);
+        hash = tf_hash(hash, words, sizeof words);
     }
     const bool failed = ferror(file);
     fclose(file);
@@ -172,7 +183,7 @@ size_t tf_disk_free_bytes(const char *path)
     tf_path place;
     snprintf(place.text, sizeof place.text, "%s", path);
     while (!tf_exists(place.text) && strlen(place.text) > 1)
-        place = parent_of(place.text);
+        place = tf_parent_of(place.text);
     struct statvfs disk;
     return statvfs(place.text, &disk) == 0 ? disk.f_bavail * disk.f_frsize : SIZE_MAX;
 }

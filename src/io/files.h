@@ -17,6 +17,8 @@ typedef struct tf_path {
 
 TF_STATUS tf_path_format(tf_path *path, tf_error *error, const char *format, ...) TF_PRINTF(3, 4);
 
+tf_path tf_parent_of(const char *path);
+
 /* The absolute form of `name`, which is relative to the directory that holds `file`. */
 TF_STATUS tf_path_beside(tf_path *path, const char *file, const char *name, tf_error *error);
 
@@ -31,6 +33,9 @@ TF_STATUS tf_sync(const char *path, tf_error *error);
 
 TF_STATUS tf_write_all(int file, const char *path, const char *data, size_t bytes, tf_error *error);
 
+/* Closes a file, and returns `status` unless that is TF_OK and the close fails. */
+TF_STATUS tf_close_after(tf_status status, int file, const char *path, tf_error *error);
+
 /* Ends the writing of `temporary`, whose outcome was `written`: syncs it and renames it to `path`, or, after
  * any failure, removes it. The new name is durable once its directory is synced. */
 TF_STATUS tf_publish(tf_status written, const char *temporary, const char *path, tf_error *error);
@@ -43,6 +48,9 @@ TF_STATUS tf_read_file(const char *path, size_t most, tf_text *text, tf_error *e
 
 /* A file that is not there counts as removed. */
 TF_STATUS tf_remove(const char *path, tf_error *error);
+
+/* Continues a hash with more bytes. */
+uint64_t tf_hash(uint64_t hash, const void *data, size_t bytes);
 
 /* A hash of a file's contents; 0 if it cannot be read. Checkpoints hold these, so
  * the method must not change. */

@@ -1,5 +1,6 @@
 /* GADGET HDF5 input. Counts come from the datasets' shapes, since headers are often incomplete or absent. */
 #include <stdio.h>
+#include <string.h>
 
 #include "src/io/formats.h"
 #include "src/io/h5.h"
@@ -40,12 +41,16 @@ static size_t count_type(tf_h5 *file, int type)
 }
 
 /* SWIFT's black holes have DynamicalMasses. */
+static tf_word name_of_masses(tf_h5 *file, int type)
+{
+    const tf_word plain = either_name(file, type, "Masses", "Mass");
+    return tf_h5_has(file, plain.text, NULL) ? plain : either_name(file, type, "Masses", "DynamicalMasses");
+}
+
 static void read_masses(tf_h5 *file, int type, tf_portion portion)
 {
     const tf_particles into = portion.rows;
-    const tf_word plain = either_name(file, type, "Masses", "Mass");
-    const tf_word masses =
-        tf_h5_has(file, plain.text, NULL) ? plain : either_name(file, type, "Masses", "DynamicalMasses");
+    const tf_word masses = name_of_masses(file, type);
     if (tf_h5_has(file, masses.text, NULL)) {
         if (!tf_h5_is_filled(file, masses.text))
             tf_h5_reject(file, "%s was made, but some or all of its values were never written", masses.text);
@@ -60,13 +65,13 @@ static void read_masses(tf_h5 *file, int type, tf_portion portion)
     double table[TF_TYPES] = {0};
     tf_h5_get(file, "/Header", "MassTable", table, TF_TYPES);
     if (table[type] == 0)
-        tf_h5_reject(file, "%s is missing, and /Header/MassTable gives no mass for type %d", masses.text,
-                     type);
+        tf_h5_reject(file, "%s is missing, and /Header/MassTable gives no mass for type %d. " TF_MASS_ADVICE,
+                     masses.text, type);
     for (size_t i = 0; i < into.count; i++)
         into.bodies[i].mass = table[type];
 }
 
-static void read_type(tf_h5 *file, int type, tf_portion portion, bool has_ids)
+static void read_type(tf_h5 *file, int type, tf_portion portion, bool has_ids, bool needs_masses)
 {
     const tf_particles into = portion.rows;
     const tf_word coordinates = dataset_name(type, "Coordinates"), ids = dataset_name(type, "ParticleIDs");
@@ -78,7 +83,8 @@ static void read_type(tf_h5 *file, int type, tf_portion portion, bool has_ids)
     if (has_ids)
         tf_h5_read_rows(file, ids.text, portion.whole, portion.first,
                         (tf_array){TF_INT64, into.count, 0, 0, into.ids});
-    read_masses(file, type, portion);
+    if (needs_masses)
+        read_masses(file, type, portion);
 }
 
 static double number_in(tf_h5 *file, const char *group, const char *attribute)
@@ -140,6 +146,69 @@ static void read_cosmology(tf_h5 *file, tf_particle_header *header)
                        number_in(file, "/Header", "Omega0"));
 }
 
+typedef struct type_listing {
+    tf_particle_header *header;
+    int type;
+} type_listing;
+
+static void note_if_unread(tf_h5 *file, const char *name, void *context)
+{
+    const type_listing *listing = context;
+    const int type = listing->type;
+    const tf_word path = dataset_name(type, name),
+                  read[] = {dataset_name(type, "Coordinates"),
+                            either_name(file, type, "Velocities", "Velocity"), name_of_masses(file, type),
+                            dataset_name(type, "ParticleIDs")};
+    for (size_t k = 0; k < TF_COUNT(read); k++)
+        if (strcmp(path.text, read[k].text) == 0)
+            return;
+    tf_leave_out(&listing->header->remarks, "%s", name);
+}
+
+/* Every group of particles is either read, named as left out, or refused. */
+static void account_for_group(tf_h5 *file, const char *name, void *context)
+{
+    tf_particle_header *header = context;
+    if (strncasecmp(name, "PartType", strlen("PartType")) != 0)
+        return;
+    tf_word group;
+    snprintf(group.text, sizeof group.text, "/%.30s", name);
+    for (int type = 0; type < TF_TYPES; type++) {
+        tf_word known;
+        snprintf(known.text, sizeof known.text, "/PartType%d", type);
+        if (header->count[type] > 0 && strcmp(group.text, known.text) == 0) {
+            tf_h5_list(file, group.text, note_if_unread, &(type_listing){header, type});
+            return;
+        }
+    }
+    tf_word coordinates;
+    snprintf(coordinates.text, sizeof coordinates.text, "/%.30s/Coordinates", name);
+    if (!tf_h5_has(file, coordinates.text, NULL))
+        tf_leave_out(&header->remarks, "%s (no Coordinates)", name);
+    else if (tf_h5_size(file, coordinates.text) > 0)
+        tf_h5_reject(file, "%s holds bodies, and only /PartType0 to /PartType%d can be read", group.text,
+                     TF_TYPES - 1);
+}
+
+/* AMUSE keeps its sets in numbered groups, one or two levels down, that have an attribute `type`. */
+static void refuse_if_amuse(tf_h5 *file, const char *name, void *parent)
+{
+    char path[256];
+    snprintf(path, sizeof path, "%s/%s", (const char *)parent, name);
+    const bool is_numbered = !name[strspn(name, "0123456789")];
+    if (strcmp(name, "AMUSE_INF") == 0 || (is_numbered && tf_h5_has(file, path, "type")))
+        tf_h5_reject(file,
+                     "this is AMUSE's HDF5, which is not read. Have AMUSE write it as CSV, NEMO or GADGET");
+}
+
+static void refuse_empty(tf_h5 *file)
+{
+    static char *const parents[] = {"", "/particles", "/data"};
+    for (size_t k = 0; k < TF_COUNT(parents); k++)
+        tf_h5_list(file, k == 0 ? "/" : parents[k], refuse_if_amuse, parents[k]);
+    tf_h5_reject(file, "holds no bodies: there is no /PartType0/Coordinates, nor any up to /PartType5");
+}
+
 /* A group without coordinates, such as that of AREPO's tracers, holds no bodies, whatever the header says. */
 static void count_bodies(tf_h5 *file, tf_particle_header *header)
 {
@@ -160,14 +229,11 @@ static void count_bodies(tf_h5 *file, tf_particle_header *header)
                          "they were taken out on purpose, correct or delete that attribute",
                          claimed[type], type, header->count[type]);
     }
+    tf_h5_list(file, "/", account_for_group, header);
     if (with_ids + without_ids == 0 && header->parts == 1)
-        tf_h5_reject(file, "holds no bodies: there is no /PartType0/Coordinates, nor any up to /PartType5");
+        refuse_empty(file);
     if (with_ids > 0 && without_ids > 0)
-        snprintf(header->remark, sizeof header->remark,
-                 "only some types have ParticleIDs, so all bodies get new ones");
-    if (count_type(file, TF_TYPES) > 0)
-        tf_h5_reject(file, "holds bodies of type %d, and only types 0 to %d can be read", TF_TYPES,
-                     TF_TYPES - 1);
+        tf_warn(&header->remarks, "only some types have ParticleIDs, so all bodies get new ones");
     header->has_ids = without_ids == 0;
 }
 
@@ -195,6 +261,7 @@ tf_status tf_read_gadget_hdf5(const tf_input *input, tf_particle_header *header,
         file.status = tf_in_context(tf_check_counts(header, into, error), error, "%s", input->path);
     for (int type = 0; into && type < TF_TYPES; type++)
         if (into[type].rows.count > 0)
-            read_type(&file, type, into[type], header->has_ids);
+            read_type(&file, type, into[type], header->has_ids && !input->ignores_ids,
+                      !input->ignores_masses);
     return tf_h5_close(&file);
 }

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "src/base/array.h"
+#include "src/base/team.h"
 #include "src/base/text.h"
 #include "src/io/numbered.h"
 
@@ -16,6 +17,7 @@ typedef struct tf_h5 {
     tf_path path, temporary; /* the second is empty when reading */
     bool has_checksums;
     int compression; /* gzip's level for the datasets written from now on; 0: none */
+    uint64_t stamp;  /* of a part that is being written; otherwise 0 */
     tf_status status;
     tf_error *error;
 } tf_h5;
@@ -49,11 +51,30 @@ void tf_h5_set_number(tf_h5 *file, const char *object, const char *attribute, tf
 void tf_h5_set_text(tf_h5 *file, const char *object, const char *attribute, const char *text);
 void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text);
 
+/* Makes the file a part, before its datasets are written. The stamp, which is not 0, ties it to its run, its
+ * joined file and its place there. */
+void tf_h5_stamp(tf_h5 *file, uint64_t stamp);
+uint64_t tf_h5_read_stamp(tf_h5 *file); /* 0 if it has none */
+
+#define TF_MISPLACED_PART "the part was written for another run, file or place"
+
+typedef struct tf_h5_parts {
+    int count;
+    uint64_t stamps[TF_MAX_RANKS];
+} tf_h5_parts;
+
+/* Reads the stamps of the parts that a file is about to join. */
+void tf_h5_survey_parts(tf_h5 *file, int count, tf_h5_parts *parts);
+
 /* Makes a virtual dataset of this shape, of which each of the file's parts holds an equal share. */
-void tf_h5_join(tf_h5 *file, const char *dataset, tf_array shape, int parts);
+void tf_h5_join(tf_h5 *file, const char *dataset, tf_array shape, const tf_h5_parts *parts);
 
 /* With attribute = NULL, asks for the object itself. */
 bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute);
+
+/* Calls `visit` with the name of each member of a group, if there is such a group. */
+typedef void tf_h5_visitor(tf_h5 *file, const char *name, void *context);
+void tf_h5_list(tf_h5 *file, const char *group, tf_h5_visitor *visit, void *context);
 
 /* The number of values in a dataset. */
 size_t tf_h5_size(tf_h5 *file, const char *dataset);

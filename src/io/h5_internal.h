@@ -30,8 +30,17 @@ tf_h5_shape tf_h5_shape_of(tf_h5 *file, hid_t space, const char *name);
 /* Zeroed, with room for one more. NULL once the file has failed. */
 void *tf_h5_allocate(tf_h5 *file, size_t count, size_t bytes);
 
+/* Makes each group on the way to the first `length` characters of `path`. */
+void tf_h5_make_groups(tf_h5 *file, const char *path, size_t length);
+
+/* Gives a part's dataset the second name by which the joined file asks for it. */
+void tf_h5_link_under_stamp(tf_h5 *file, const char *dataset);
+
 /* Takes a dataset's creation properties, and returns whether it is virtual. HDF5 reads a source that it
  * cannot open as zeros, so this refuses any that it might not. */
 bool tf_h5_check_sources(tf_h5 *file, hid_t properties, const char *dataset);
+
+/* The properties that make HDF5 open the sources that tf_h5_check_sources has seen. */
+hid_t tf_h5_dataset_access(tf_h5 *file, const char *dataset);
 
 #endif

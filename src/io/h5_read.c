@@ -22,12 +22,42 @@ bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute)
                                       "read", object) > 0);
 }
 
+typedef struct listing {
+    tf_h5 *file;
+    tf_h5_visitor *visit;
+    void *context;
+} listing;
+
+static herr_t visit_member(hid_t group, const char *name, const H5L_info_t *link, void *context)
+{
+    const listing *self = context;
+    self->visit(self->file, name, self->context);
+    return self->file->status != TF_OK;
+}
+
+void tf_h5_list(tf_h5 *file, const char *group, tf_h5_visitor *visit, void *context)
+{
+    if (!tf_h5_has(file, group, NULL))
+        return;
+    const hid_t id = tf_h5_check(file, H5Oopen(file->id, group, H5P_DEFAULT), "read", group);
+    if (id >= 0 && H5Iget_type(id) == H5I_GROUP)
+        tf_h5_check(
+            file,
+            H5Literate(id, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_member, &(listing){file, visit, context}),
+            "list", group);
+    tf_h5_release(file, id, group);
+}
+
 static hid_t open_dataset(tf_h5 *file, const char *name)
 {
-    if (tf_h5_has(file, name, NULL))
-        return tf_h5_check(file, H5Dopen2(file->id, name, H5P_DEFAULT), "read", name);
-    tf_h5_reject(file, "%s is missing", name);
-    return H5I_INVALID_HID;
+    if (!tf_h5_has(file, name, NULL)) {
+        tf_h5_reject(file, "%s is missing", name);
+        return H5I_INVALID_HID;
+    }
+    const hid_t access = tf_h5_dataset_access(file, name),
+                id = tf_h5_check(file, H5Dopen2(file->id, name, access), "read", name);
+    tf_h5_release(file, access, name);
+    return id;
 }
 
 tf_h5_shape tf_h5_shape_of(tf_h5 *file, hid_t space, const char *name)

@@ -25,8 +25,7 @@ static hid_t dataset_properties(tf_h5 *file, const char *dataset, const tf_array
     return properties;
 }
 
-/* Makes each group on the way to the first `length` characters of `path`. */
-static void make_groups(tf_h5 *file, const char *path, size_t length)
+void tf_h5_make_groups(tf_h5 *file, const char *path, size_t length)
 {
     for (size_t end = 2; end <= length && file->status == TF_OK; end++) {
         char group[256];
@@ -43,9 +42,36 @@ static void make_groups(tf_h5 *file, const char *path, size_t length)
     }
 }
 
+/* HDF5 would store infinity. */
+static H5T_conv_ret_t refuse_overflow(H5T_conv_except_t kind, hid_t from, hid_t to, void *value,
+                                      void *converted, void *has_overflowed)
+{
+    if (kind != H5T_CONV_EXCEPT_RANGE_HI && kind != H5T_CONV_EXCEPT_RANGE_LOW)
+        return H5T_CONV_UNHANDLED;
+    *(bool *)has_overflowed = true;
+    return H5T_CONV_ABORT;
+}
+
+static void write_values(tf_h5 *file, const char *name, hid_t dataset, hid_t type, hid_t memory,
+                         const void *data)
+{
+    bool has_overflowed = false;
+    const hid_t transfer = tf_h5_check(file, H5Pcreate(H5P_DATASET_XFER), "write", name);
+    tf_h5_check(file, H5Pset_type_conv_cb(transfer, refuse_overflow, &has_overflowed), "write", name);
+    const herr_t result =
+        file->status == TF_OK ? H5Dwrite(dataset, type, memory, H5S_ALL, transfer, data) : 0;
+    if (has_overflowed)
+        tf_h5_reject(file,
+                     "%s has a value that is too large for float32: use larger units, or float64 where "
+                     "write.precision allows",
+                     name);
+    tf_h5_check(file, result, "write", name);
+    tf_h5_release(file, transfer, name);
+}
+
 static void write_dataset(tf_h5 *file, const char *name, const tf_array *values, hid_t type, hid_t stored)
 {
-    make_groups(file, name, (size_t)(strrchr(name, '/') - name));
+    tf_h5_make_groups(file, name, (size_t)(strrchr(name, '/') - name));
     if (file->status != TF_OK)
         return;
     const hid_t shape = tf_h5_check(file, tf_h5_space(values, false), "create", name);
@@ -54,8 +80,7 @@ static void write_dataset(tf_h5 *file, const char *name, const tf_array *values,
     const hid_t dataset =
         tf_h5_check(file, H5Dcreate2(file->id, name, stored, shape, H5P_DEFAULT, properties, H5P_DEFAULT),
                     "create", name);
-    if (file->status == TF_OK)
-        tf_h5_check(file, H5Dwrite(dataset, type, memory, H5S_ALL, H5P_DEFAULT, values->data), "write", name);
+    write_values(file, name, dataset, type, memory, values->data);
     tf_h5_release(file, dataset, name);
     tf_h5_release(file, properties, name);
     tf_h5_release(file, memory, name);
@@ -65,7 +90,7 @@ static void write_dataset(tf_h5 *file, const char *name, const tf_array *values,
 static void write_attribute(tf_h5 *file, const char *object, const char *name, const tf_array *values,
                             hid_t type, hid_t stored)
 {
-    make_groups(file, object, strlen(object));
+    tf_h5_make_groups(file, object, strlen(object));
     if (file->status != TF_OK)
         return;
     const hid_t shape = tf_h5_check(file, tf_h5_space(values, false), "create", name);
@@ -91,46 +116,8 @@ static hid_t text_type(tf_h5 *file, const char *name, const char *text)
 void tf_h5_write(tf_h5 *file, const char *dataset, tf_array values, tf_type stored)
 {
     write_dataset(file, dataset, &values, tf_h5_native(values.type), tf_h5_native(stored));
-}
-
-/* Parts are named from the file's own directory, so that the two may be moved together. */
-static void map_part(tf_h5 *file, const char *dataset, hid_t properties, hid_t whole, tf_array share,
-                     size_t first, int part)
-{
-    tf_path path;
-    const char *slash = strrchr(file->path.text, '/');
-    if (file->status == TF_OK)
-        file->status = tf_part_path(&path, slash ? slash + 1 : file->path.text, part, file->error);
-    if (file->status != TF_OK || share.rows == 0)
-        return;
-    const hid_t source = tf_h5_check(file, tf_h5_space(&share, false), "create", dataset);
-    tf_h5_check(file,
-                H5Sselect_hyperslab(whole, H5S_SELECT_SET, (const hsize_t[2]){first, 0}, NULL,
-                                    (const hsize_t[2]){1, 1}, (const hsize_t[2]){share.rows, share.columns}),
-                "create", dataset);
-    tf_h5_check(file, H5Pset_virtual(properties, whole, path.text, dataset, source), "create", dataset);
-    tf_h5_release(file, source, dataset);
-}
-
-void tf_h5_join(tf_h5 *file, const char *dataset, tf_array shape, int parts)
-{
-    make_groups(file, dataset, (size_t)(strrchr(dataset, '/') - dataset));
-    const hid_t whole = tf_h5_check(file, tf_h5_space(&shape, false), "create", dataset);
-    const hid_t properties = dataset_properties(file, dataset, &(tf_array){0});
-    for (int part = 0; part < parts; part++) {
-        const tf_window share = tf_share(shape.rows, part, parts);
-        map_part(file, dataset, properties, whole, (tf_array){shape.type, share.count, shape.columns},
-                 share.first, part);
-    }
-    if (file->status == TF_OK)
-        tf_h5_release(file,
-                      tf_h5_check(file,
-                                  H5Dcreate2(file->id, dataset, tf_h5_native(shape.type), whole, H5P_DEFAULT,
-                                             properties, H5P_DEFAULT),
-                                  "create", dataset),
-                      dataset);
-    tf_h5_release(file, properties, dataset);
-    tf_h5_release(file, whole, dataset);
+    if (file->stamp)
+        tf_h5_link_under_stamp(file, dataset);
 }
 
 void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text)

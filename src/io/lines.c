@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "src/io/formats.h"
+
 /* Whatever in UTF-16 is not ASCII becomes '?'. */
 static size_t narrow(const tf_lines *lines, char *text, size_t bytes)
 {
@@ -64,7 +66,7 @@ tf_status tf_lines_next(tf_lines *lines, char **line, tf_error *error)
     lines->number += *line != NULL;
     if (stop < lines->end && *stop == '\0')
         return TF_REFUSE(error, "%s",
-                         lines->number == 1 ? "neither GADGET HDF5, GADGET binary, Tipsy, nor a table of text"
+                         lines->number == 1 ? "neither " TF_KNOWN_FORMATS ", nor a table of text"
                                             : "this line holds a NUL byte");
     if (stop - lines->at >= TF_LONGEST_LINE)
         return TF_REFUSE(error, "this line is longer than the limit of %d characters", TF_LONGEST_LINE - 1);

@@ -1,12 +1,12 @@
 #include "src/io/numbered.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PARTS ".parts"
@@ -25,6 +25,12 @@ tf_status tf_numbered_path(tf_path *path, const char *directory, const tf_number
     return tf_path_format(path, error, "%s/%s", directory, tf_numbered_name(names, number).text);
 }
 
+bool tf_may_have_parts(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, IN_PARTS) == 0;
+}
+
 tf_status tf_parts_path(tf_path *parts, const char *path, tf_error *error)
 {
     const char *dot = strrchr(path, '.');
@@ -36,6 +42,15 @@ tf_status tf_part_path(tf_path *part, const char *path, int number, tf_error *er
     tf_path parts;
     TF_TRY(tf_parts_path(&parts, path, error));
     return tf_path_format(part, error, "%s/%d" IN_PARTS, parts.text, number);
+}
+
+tf_status tf_find_part(tf_path *part, const char *path, int number, tf_error *error)
+{
+    tf_path real;
+    if (realpath(path, real.text) && tf_part_path(part, real.text, number, error) == TF_OK &&
+        tf_exists(part->text))
+        return TF_OK;
+    return tf_part_path(part, path, number, error);
 }
 
 tf_status tf_prepare_part(tf_path *part, const char *path, int number, tf_error *error)
@@ -52,15 +67,25 @@ tf_status tf_sync_parts(const char *path, tf_error *error)
     return tf_sync(parts.text, error);
 }
 
+static bool is_name_of_part(const char *name)
+{
+    const char *ending = name + strspn(name, "0123456789");
+    return ending > name &&
+           (strcmp(ending, IN_PARTS) == 0 || strcmp(ending, IN_PARTS TF_TEMPORARY_SUFFIX) == 0);
+}
+
 static tf_status remove_parts(const char *parts, tf_error *error)
 {
+    struct stat about;
+    if (lstat(parts, &about) == 0 && S_ISLNK(about.st_mode)) /* what it leads to may be another run's */
+        return tf_remove(parts, error);
     DIR *listing = opendir(parts);
     if (!listing)
         return TF_FAIL_ERRNO(error, "cannot list %s", parts);
     tf_status status = TF_OK;
     tf_path part;
     for (const struct dirent *entry; status == TF_OK && (entry = readdir(listing));)
-        if (isdigit((unsigned char)entry->d_name[0]) &&
+        if (is_name_of_part(entry->d_name) &&
             (status = tf_path_format(&part, error, "%s/%s", parts, entry->d_name)) == TF_OK)
             status = tf_remove(part.text, error);
     closedir(listing);
@@ -118,14 +143,15 @@ tf_status tf_remove_numbered(const char *directory, const tf_numbered *names, in
 {
     int64_t highest = 0;
     TF_TRY(scan(directory, names, first, limit, tf_remove, &highest, error));
-    return strcmp(names->suffix, IN_PARTS) == 0 ? scan(directory, &(tf_numbered){names->prefix, PARTS}, first,
-                                                       limit, remove_parts, &highest, error)
-                                                : TF_OK;
+    return tf_may_have_parts(names->suffix) ? scan(directory, &(tf_numbered){names->prefix, PARTS}, first,
+                                                   limit, remove_parts, &highest, error)
+                                            : TF_OK;
 }
 
-tf_status tf_remove_unfinished(const char *directory, const tf_numbered *names, tf_error *error)
+tf_status tf_remove_unfinished(const char *directory, const tf_numbered *names, int64_t first, int64_t limit,
+                               tf_error *error)
 {
     tf_word suffix;
     snprintf(suffix.text, sizeof suffix.text, "%s" TF_TEMPORARY_SUFFIX, names->suffix);
-    return tf_remove_numbered(directory, &(tf_numbered){names->prefix, suffix.text}, 0, INT64_MAX, error);
+    return tf_remove_numbered(directory, &(tf_numbered){names->prefix, suffix.text}, first, limit, error);
 }

@@ -17,8 +17,8 @@ tf_status tf_check_counts(const tf_particle_header *header, const tf_portion int
 
 void tf_guess_cosmology(tf_particle_header *header, double redshift, double box_size, double omega_matter)
 {
-    const int signs = (redshift > 0) + (box_size > 0) + (omega_matter > 0);
-    if (signs >= 2 && fabs(header->time * (1 + redshift) - 1) < 1e-4)
+    if ((redshift > 0 || (box_size > 0 && omega_matter > 0)) &&
+        fabs(header->time * (1 + redshift) - 1) < 1e-4)
         snprintf(header->why_cosmological, sizeof header->why_cosmological,
                  "its time, %.6g, is the scale factor of its redshift, %.6g, with Omega0 = %.3g and BoxSize "
                  "= %.6g",
@@ -27,13 +27,6 @@ void tf_guess_cosmology(tf_particle_header *header, double redshift, double box_
 
 static tf_status choose_reader(const char *path, tf_part_reader **reader, tf_error *error)
 {
-    static const char *const packed[][2] = {{"\x1f\x8b", "gzip"},
-                                            {"BZh9", "bzip2"},
-                                            {"\xfd"
-                                             "7zXZ",
-                                             "xz"},
-                                            {"\x28\xb5\x2f\xfd", "zstd"},
-                                            {"PK\3\4", "zip (or is a spreadsheet: save that as CSV)"}};
     struct stat about;
     if (stat(path, &about) != 0)
         return TF_REFUSE_ERRNO(error, "%s", path);
@@ -50,17 +43,18 @@ static tf_status choose_reader(const char *path, tf_part_reader **reader, tf_err
     *reader = tf_is_hdf5(path)             ? tf_read_gadget_hdf5
               : tf_is_tipsy(start)         ? tf_read_tipsy
               : tf_is_gadget_binary(start) ? tf_read_gadget_binary
+              : tf_is_nemo(start)          ? tf_read_nemo
+              : tf_resembles_tipsy(start)  ? tf_read_tipsy
                                            : tf_read_table;
-    for (size_t k = 0; *reader == tf_read_table && k < TF_COUNT(packed); k++)
-        if (memcmp(start, packed[k][0], strlen(packed[k][0])) == 0)
-            return TF_REFUSE(error, "%s: unpack it first: it is compressed with %s", path, packed[k][1]);
-    return TF_OK;
+    return *reader == tf_read_table ? tf_in_context(tf_refuse_foreign(start, error), error, "%s", path)
+                                    : TF_OK;
 }
 
 static tf_status read_part(const tf_input *whole, const char *path, tf_particle_header *header,
                            const tf_portion into[TF_TYPES], tf_error *error)
 {
-    const tf_input input = {path, whole->columns, whole->skip_lines};
+    tf_input input = *whole;
+    input.path = path;
     tf_part_reader *reader = NULL;
     TF_TRY(choose_reader(path, &reader, error));
     *header = (tf_particle_header){.parts = 1, .has_time = true, .has_masses = true};
@@ -68,6 +62,10 @@ static tf_status read_part(const tf_input *whole, const char *path, tf_particle_
     if (reader != tf_read_table && (input.columns || input.skip_lines > 0))
         return TF_REFUSE(error, "%s: columns and skip_lines are for tables, and this is %s", path,
                          header->format);
+    if (input.has_time && !(header->has_time && tf_is_time_asked(&input, header->time)))
+        return TF_REFUSE(error, "%s: init.time asks for %.9g, and it holds one snapshot, %s%s", path,
+                         input.time, header->has_time ? "at time " : "without a time",
+                         header->has_time ? tf_number(header->time).text : "");
     return isfinite(header->time) ? TF_OK
                                   : TF_REFUSE(error, "%s: the time in its header is not finite", path);
 }
@@ -122,7 +120,13 @@ static tf_status add_part(const tf_input *input, const char *path, tf_particle_h
             slices[type] = portion_in(into[type], (tf_window){whole->count[type], header.count[type]});
         whole->count[type] += header.count[type];
     }
+    if (whole->has_ids != header.has_ids)
+        tf_warn(&whole->remarks, "only some of its files have IDs, so all bodies get new ones");
     whole->has_ids = whole->has_ids && header.has_ids;
+    for (int k = 0; k < header.remarks.warning_count; k++)
+        tf_warn(&whole->remarks, "%s", header.remarks.warnings[k]);
+    for (int k = 0; k < header.remarks.left_out_count; k++)
+        tf_leave_out(&whole->remarks, "%s", header.remarks.left_out[k].text);
     return into ? read_part(input, path, &header, slices, error) : TF_OK;
 }
 
@@ -145,11 +149,13 @@ tf_status tf_survey_particles(const tf_input *input, tf_particle_header *header,
         TF_TRY(add_parts(input, header, NULL, error));
     for (int type = 0; type < TF_TYPES; type++)
         if (header->claimed_in_all[type] > (double)header->count[type]) {
+            tf_error_set(error, "its header claims %.15g bodies of type %d in all, and there are %zu",
+                         header->claimed_in_all[type], type, header->count[type]);
+            if (header->parts > 1)
+                return tf_in_context(TF_BAD_INPUT, error, "%s", input->path);
             /* A single file is often an extract, with the total of its source. */
-            snprintf(header->remark, sizeof header->remark,
-                     "its header claims %.15g bodies of type %d in all, and there are %zu",
-                     header->claimed_in_all[type], type, header->count[type]);
-            return header->parts > 1 ? TF_REFUSE(error, "%s: %s", input->path, header->remark) : TF_OK;
+            tf_warn(&header->remarks, "%s", error->message);
+            return TF_OK;
         }
     return TF_OK;
 }

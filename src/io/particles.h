@@ -41,12 +41,28 @@ static inline int tf_by_id(const void *a, const void *b)
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* A file, and what its user says of it if it is a table. */
+/* A file, and what its user says of it. */
 typedef struct tf_input {
     const char *path;
-    const char *columns; /* their names in order, or NULL */
+    const char *columns; /* a table's names in order, or NULL */
     int64_t skip_lines;
+    bool ignores_masses, ignores_ids; /* they will be replaced, so they may be missing or unreadable */
+    bool has_time;                    /* it asks for the snapshot at ... */
+    double time;
 } tf_input;
+
+enum { TF_MAX_WARNINGS = 6, TF_MAX_LEFT_OUT = 24 };
+
+/* What a reader has to tell its user. */
+typedef struct tf_remarks {
+    char warnings[TF_MAX_WARNINGS][256];
+    tf_word left_out[TF_MAX_LEFT_OUT]; /* datasets, blocks and columns */
+    int warning_count, left_out_count;
+    bool leaves_out_more;
+} tf_remarks;
+
+/* "a, b and more", or nothing. */
+void tf_list_left_out(const tf_remarks *remarks, tf_text *list);
 
 typedef struct tf_particle_header {
     char format[96];
@@ -57,11 +73,12 @@ typedef struct tf_particle_header {
     double time;
     double in_cgs[TF_DIMENSIONS]; /* the units that it declares, of length, mass and velocity; otherwise 0 */
     tf_word unknown_unit[TF_DIMENSIONS]; /* those that it declares, but that could not be read */
-    double G;                            /* in its own units; 0 if it does not say */
-    double claimed_in_all[TF_TYPES];     /* for all parts together; 0 if it does not say */
+    bool mixes_units; /* its columns had several of one dimension, and were brought to the first */
+    double G;         /* in its own units; 0 if it does not say */
+    double claimed_in_all[TF_TYPES]; /* for all parts together; 0 if it does not say */
     double hubble_parameter;
     char why_cosmological[160]; /* empty if it is not */
-    char remark[160];           /* on something that was left out; may be empty */
+    tf_remarks remarks;
 } tf_particle_header;
 
 /* `name` itself if that exists; otherwise the first part of a snapshot of that name, if there is one. */

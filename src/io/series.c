@@ -1,5 +1,6 @@
 #include "src/io/series.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
@@ -16,25 +17,66 @@ static tf_status append(tf_series *series, const char *text, size_t bytes, tf_er
     return TF_OK;
 }
 
-tf_status tf_series_open(tf_series *series, const char *directory, tf_error *error)
+bool tf_series_is_foreign(const tf_series *series, const char *directory)
 {
-    const char *path = series->path.text;
-    TF_TRY(tf_path_format(&series->path, error, "%s/%s", directory, series->name));
-    series->file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    series->is_open = series->file >= 0;
-    const off_t size = series->is_open ? lseek(series->file, 0, SEEK_END) : -1;
-    if (size < 0)
-        return TF_FAIL_ERRNO(error, "cannot open %s", path);
-    series->bytes = series->bytes < size ? series->bytes : size;
-    for (char last = 0; series->bytes > 0; series->bytes--) {
-        if (pread(series->file, &last, 1, series->bytes - 1) != 1)
-            return TF_FAIL_ERRNO(error, "cannot read %s", path);
-        if (last == '\n')
-            break;
+    tf_path path;
+    tf_error ignored;
+    FILE *file = tf_path_format(&path, &ignored, "%s/%s", directory, series->name) == TF_OK
+                     ? fopen(path.text, "rbe")
+                     : NULL;
+    if (!file)
+        return false;
+    bool differs = false;
+    int found = 0;
+    for (const char *wanted = series->header; *wanted && !differs && (found = getc(file)) != EOF; wanted++)
+        differs = found != *wanted;
+    fclose(file);
+    return differs;
+}
+
+/* Copies the whole rows among the first `most` bytes. */
+static tf_status copy_rows(tf_series *series, FILE *earlier, int64_t most, tf_error *error)
+{
+    char piece[1 << 16];
+    for (;;) {
+        const size_t left = (size_t)(most - series->bytes),
+                     length = fread(piece, 1, left < sizeof piece ? left : sizeof piece, earlier);
+        const char *last = memrchr(piece, '\n', length);
+        if (last)
+            TF_TRY(append(series, piece, (size_t)(last - piece) + 1, error));
+        if (ferror(earlier) || fseeko(earlier, series->bytes, SEEK_SET) != 0)
+            return TF_FAIL_ERRNO(error, "cannot read %s", series->path.text);
+        if (!last)
+            return TF_OK;
     }
-    if (ftruncate(series->file, series->bytes) != 0)
-        return TF_FAIL_ERRNO(error, "cannot shorten %s", path);
+}
+
+static tf_status fill(tf_series *series, int64_t most, int64_t *dropped, tf_error *error)
+{
+    FILE *earlier = fopen(series->path.text, "rbe");
+    if (!earlier && errno != ENOENT)
+        return TF_FAIL_ERRNO(error, "cannot read %s", series->path.text);
+    if (earlier) {
+        const tf_status status = copy_rows(series, earlier, most, error);
+        *dropped = fseeko(earlier, 0, SEEK_END) == 0 ? ftello(earlier) - series->bytes : 0;
+        fclose(earlier);
+        TF_TRY(status);
+    }
     return series->bytes > 0 ? TF_OK : append(series, series->header, strlen(series->header), error);
+}
+
+tf_status tf_series_open(tf_series *series, const char *directory, int64_t *dropped, tf_error *error)
+{
+    tf_path temporary;
+    TF_TRY(tf_path_format(&series->path, error, "%s/%s", directory, series->name));
+    TF_TRY(tf_path_format(&temporary, error, "%s" TF_TEMPORARY_SUFFIX, series->path.text));
+    series->file = open(temporary.text, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    series->is_open = series->file >= 0;
+    if (!series->is_open)
+        return TF_FAIL_ERRNO(error, "cannot create %s", temporary.text);
+    const int64_t most = series->bytes;
+    series->bytes = 0;
+    return tf_publish(fill(series, most, dropped, error), temporary.text, series->path.text, error);
 }
 
 tf_status tf_series_add(tf_series *series, const double *values, size_t count, tf_error *error)

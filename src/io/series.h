@@ -20,8 +20,12 @@ typedef struct tf_series {
     bool is_echo; /* another process writes the same rows, so this one drops them */
 } tf_series;
 
-/* Cuts the file back to `bytes`, or to its last whole row if it has become shorter than that. */
-TF_STATUS tf_series_open(tf_series *series, const char *directory, tf_error *error);
+/* Whether a file of its name is there, and starts with anything but its header. */
+bool tf_series_is_foreign(const tf_series *series, const char *directory);
+
+/* Starts a new file with the first `bytes` of the old one, or its whole rows if it has become shorter than
+ * that. The old one is never written to, since a copy of the directory may share it. */
+TF_STATUS tf_series_open(tf_series *series, const char *directory, int64_t *dropped, tf_error *error);
 
 /* A row goes out in one write, so a reader can follow the file as it grows. */
 TF_STATUS tf_series_add(tf_series *series, const double *values, size_t count, tf_error *error);

@@ -66,14 +66,57 @@ static double half_width_of(const tf_particles *particles)
     return largest > 0 ? 2 * largest : 1;
 }
 
-static void write_header(tf_h5 *file, const tf_snapshot *snapshot, double h)
+/* GADGET-2's counts are uint32, which UNSIO insists on. GADGET-4's uint64 serve where those are too narrow.
+ */
+static void write_counts(tf_h5 *file, const int64_t count[TF_TYPES])
 {
-    const double *cgs = snapshot->units->in_cgs;
-    const tf_array counts = {TF_UINT64, TF_TYPES, .data = (void *)snapshot->count};
+    uint32_t narrow[TF_TYPES];
+    bool fits = true;
+    for (int type = 0; type < TF_TYPES; type++) {
+        narrow[type] = (uint32_t)count[type];
+        fits = fits && count[type] <= UINT32_MAX;
+    }
+    const tf_array counts = {fits ? TF_UINT32 : TF_UINT64, TF_TYPES, .data = fits ? narrow : (void *)count};
     tf_h5_set(file, "/Header", "NumPart_ThisFile", counts);
     tf_h5_set(file, "/Header", "NumPart_Total", counts);
     tf_h5_set(file, "/Header", "NumPart_Total_HighWord",
               (tf_array){TF_UINT32, TF_TYPES, .data = (uint32_t[TF_TYPES]){0}});
+}
+
+/* UNSIO, SWIFT and AREPO open no file without these. With OmegaLambda = 0, yt takes it as not cosmological.
+ */
+static void write_absent_physics(tf_h5 *file, unsigned form)
+{
+    static const char *const flags[] = {"Flag_Cooling", "Flag_Entropy_ICs", "Flag_Feedback",
+                                        "Flag_Metals",  "Flag_Sfr",         "Flag_StellarAge"};
+    for (size_t k = 0; k < TF_COUNT(flags); k++)
+        tf_h5_set_number(file, "/Header", flags[k], TF_INT32, 0);
+    tf_h5_set_number(file, "/Header", "Flag_DoublePrecision", TF_INT32, !(form & TF_IN_FLOAT32));
+    tf_h5_set_number(file, "/Header", "Omega0", TF_FLOAT64, 0);
+    tf_h5_set_number(file, "/Header", "OmegaLambda", TF_FLOAT64, 0);
+    tf_h5_set_number(file, "/Header", "HubbleParam", TF_FLOAT64, 1);
+}
+
+/* Under AREPO's names, from which pynbody makes its array eps. */
+static void write_softening(tf_h5 *file, const double softening[TF_TYPES])
+{
+    for (int type = 0; type < TF_TYPES; type++) {
+        tf_word name;
+        snprintf(name.text, sizeof name.text, "SofteningTypeOfPartType%d", type);
+        tf_h5_set_number(file, "/Header", name.text, TF_INT32, type);
+        snprintf(name.text, sizeof name.text, "SofteningComovingType%d", type);
+        tf_h5_set_number(file, "/Header", name.text, TF_FLOAT64, softening[type]);
+        snprintf(name.text, sizeof name.text, "SofteningMaxPhysType%d", type);
+        tf_h5_set_number(file, "/Header", name.text, TF_FLOAT64, softening[type]);
+    }
+}
+
+static void write_header(tf_h5 *file, const tf_snapshot *snapshot, double h)
+{
+    const double *cgs = snapshot->units->in_cgs;
+    write_counts(file, snapshot->count);
+    write_absent_physics(file, snapshot->form);
+    write_softening(file, snapshot->softening);
     tf_h5_set(file, "/Header", "MassTable", (tf_array){TF_FLOAT64, TF_TYPES, .data = (double[TF_TYPES]){0}});
     tf_h5_set(file, "/Header", "BoundingBox",
               (tf_array){TF_FLOAT64, 3, 2, .data = (double[]){-h, h, -h, h, -h, h}});
@@ -176,6 +219,10 @@ static tf_status write_file(const char *path, const tf_snapshot *snapshot, int p
 {
     tf_h5 file;
     tf_h5_create(&file, path, false, error);
+    tf_h5_parts joined;
+    tf_h5_survey_parts(&file, parts, &joined);
+    if (parts == 0 && snapshot->stamp)
+        tf_h5_stamp(&file, snapshot->stamp);
     write_header(&file, snapshot, half_width);
     write_run(&file, snapshot);
     if (snapshot->has_forces)
@@ -190,7 +237,7 @@ static tf_status write_file(const char *path, const tf_snapshot *snapshot, int p
             const tf_word name = name_of(type, d);
             const tf_type stored = stored_type(d, snapshot->form);
             if (parts > 0)
-                tf_h5_join(&file, name.text, (tf_array){stored, count, datasets[d].columns}, parts);
+                tf_h5_join(&file, name.text, (tf_array){stored, count, datasets[d].columns}, &joined);
             else
                 tf_h5_write(&file, name.text, values_of(snapshot, d, first, count), stored);
             write_unit(&file, name.text, &datasets[d], snapshot->units);

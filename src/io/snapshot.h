@@ -48,11 +48,13 @@ typedef struct tf_snapshot {
     const int64_t *count; /* for each type */
     unsigned form;
     int compression;
+    uint64_t stamp;         /* if it is a part; otherwise 0 */
     tf_particles particles; /* all types, one after another */
     const tf_field *total, *self, *external;
     const tf_component *components;
     size_t component_count;
     const tf_units *units;
+    const double *softening; /* for each type */
 
     bool has_forces;
     tf_force_errors force_errors;

@@ -37,6 +37,8 @@ static tf_status read_comment(tf_table *t, const char *line, const char *comment
     for (size_t k = 0; k < TF_COUNT(errors); k++)
         if (strncmp(line, errors[k], strlen(errors[k])) == 0)
             return TF_REFUSE(t->error, "column 1: '%s' is a spreadsheet's error", errors[k]);
+    if (t->first_line == 0 && tf_ecsv_take_line(&t->ecsv, line, t->lines.number))
+        return TF_OK;
     if (t->first_line > 0 && !strpbrk(comment, "zZ"))
         return TF_OK;
     const tf_columns before = t->titles.named;
@@ -45,6 +47,13 @@ static tf_status read_comment(tf_table *t, const char *line, const char *comment
     if (t->first_line > 0 && t->titles.header_line == t->lines.number &&
         !tf_have_same_places(had_header ? &before : &t->columns, &t->titles.named))
         return TF_REFUSE(t->error, "this header gives another order than the rows above have");
+    for (tf_meaning meaning = TF_X; t->first_line > 0 && meaning <= TF_M; meaning++) {
+        const tf_column_unit *now = &t->titles.named.units.of[meaning];
+        if (now->in_cgs > 0 && before.units.of[meaning].in_cgs > 0 &&
+            now->in_cgs != before.units.of[meaning].in_cgs)
+            return TF_REFUSE(t->error, "this line gives %s another unit, %s, than the rows above have",
+                             tf_meaning_names[meaning], now->text.text);
+    }
     return TF_OK;
 }
 
@@ -74,7 +83,7 @@ static tf_status read_value(tf_table *t, tf_meaning meaning, double *value)
     }
     if (decimal.mark == ',' && !t->has_sure_decimal)
         t->has_sure_decimal = !tf_may_group_thousands(t->cells.cells[t->columns.place[meaning]].text);
-    *value = decimal.value;
+    *value = meaning <= TF_M ? decimal.value * t->scale[meaning] : decimal.value;
     return TF_OK;
 }
 
@@ -89,6 +98,12 @@ static tf_status read_id(const tf_table *t, double value, int64_t *id)
     return TF_OK;
 }
 
+static bool is_read(const tf_table *t, tf_meaning meaning)
+{
+    return t->columns.place[meaning] >= 0 && !(meaning == TF_M && t->input->ignores_masses) &&
+           !(meaning == TF_ID && t->input->ignores_ids);
+}
+
 static tf_status read_row(tf_table *t, const char *line)
 {
     tf_split_line(line, t->separator, &t->cells);
@@ -100,13 +115,13 @@ static tf_status read_row(tf_table *t, const char *line)
     double values[TF_MEANINGS] = {[TF_KIND] = 1};
     int64_t id = 0;
     for (tf_meaning meaning = TF_X; meaning < TF_MEANINGS; meaning++)
-        if (t->columns.place[meaning] >= 0)
+        if (is_read(t, meaning))
             TF_TRY(read_value(t, meaning, &values[meaning]));
     if (values[TF_M] < 0)
         return refuse_cell(t, TF_M, "is negative");
     if (values[TF_KIND] < 0 || values[TF_KIND] >= TF_TYPES || values[TF_KIND] != floor(values[TF_KIND]))
         return refuse_cell(t, TF_KIND, "is not a type from 0 to 5");
-    if (t->header->has_ids)
+    if (is_read(t, TF_ID))
         TF_TRY(read_id(t, values[TF_ID], &id));
 
     const int type = (int)values[TF_KIND];
@@ -154,9 +169,8 @@ static tf_status check_whole(tf_table *t)
         return TF_REFUSE(t->error, "under the header on line %zu there is no row of six numbers or more",
                          t->titles.header_line);
     if (rows == 0)
-        return TF_REFUSE(
-            t->error,
-            "neither GADGET HDF5, GADGET binary, Tipsy, nor a table with a row of six numbers or more");
+        return TF_REFUSE(t->error,
+                         "neither " TF_KNOWN_FORMATS ", nor a table with a row of six numbers or more");
     if (t->short_line > 0 && t->claimed != (double)rows)
         return TF_REFUSE(t->error,
                          "this line is too short for a row, and if it is a header it claims %.15g bodies, "
@@ -193,6 +207,7 @@ tf_status tf_read_table(const tf_input *input, tf_particle_header *header, const
         status = check_whole(t);
     const size_t line = t->lines.number;
     tf_lines_close(&t->lines);
+    tf_text_free(&t->ecsv.list);
     free(t);
     return line > 0 ? tf_in_context(status, error, "%s:%zu", input->path, line)
                     : tf_in_context(status, error, "%s", input->path);

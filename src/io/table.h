@@ -1,8 +1,9 @@
-/* What the two halves of the tables' reader share. */
+/* What the files of the tables' reader share. */
 #ifndef TF_IO_TABLE_H
 #define TF_IO_TABLE_H
 
 #include "src/base/decimal.h"
+#include "src/io/ecsv.h"
 #include "src/io/formats.h"
 #include "src/io/lines.h"
 #include "src/io/titles.h"
@@ -16,7 +17,9 @@ typedef struct tf_table {
     tf_cells cells;
 
     tf_titles titles;
-    tf_columns columns; /* in use */
+    tf_ecsv ecsv;
+    tf_columns columns;     /* in use */
+    double scale[TF_M + 1]; /* from each column's unit to that of its dimension */
 
     /* A short line of numbers among the titles, which must give the count of the rows. */
     size_t short_line;
@@ -34,7 +37,10 @@ static inline bool tf_is_number(tf_cell_text cell, tf_decimal *decimal)
 }
 
 /* Returns with `first_line` set if this is the first row. A damaged row must not pass for a title: once the
- * columns are known, any line that starts with a number is a row. */
+ * columns are known, any line that starts with a number, or has numbers where a row would, is a row. */
 TF_STATUS tf_seek_first_row(tf_table *t, const char *line);
+
+/* Settles one unit for each dimension, and the scales. */
+TF_STATUS tf_settle_units(tf_table *t);
 
 #endif

@@ -70,19 +70,18 @@ static void choose_tabs(tf_table *t, const char *line)
 static tf_status match_given_columns(tf_table *t)
 {
     const tf_titles *titles = &t->titles;
-    char *remark = t->header->remark;
     if (t->columns.filled > t->width)
         return TF_REFUSE(t->error, "columns has %zu names, and this first row has %zu cells",
                          t->columns.filled, t->width);
     const bool has_header =
         titles->header_line > 0 && titles->named.count >= t->filled && titles->named.filled <= t->width;
     if (has_header && !tf_have_same_places(&t->columns, &titles->named))
-        snprintf(remark, sizeof t->header->remark,
-                 "columns is used, though the header on line %zu gives another order", titles->header_line);
+        tf_warn(&t->header->remarks, "columns is used, though the header on line %zu gives another order",
+                titles->header_line);
     else if (!has_header && t->columns.filled < t->filled)
-        snprintf(remark, sizeof t->header->remark,
-                 "columns names the first %zu of its %zu columns, and the rest are left out",
-                 t->columns.filled, t->filled);
+        tf_warn(&t->header->remarks,
+                "columns names the first %zu of its %zu columns, and the rest are left out",
+                t->columns.filled, t->filled);
     return TF_OK;
 }
 
@@ -107,6 +106,21 @@ static tf_status match_header(tf_table *t, const char *line)
                                                  : "Name every cell in columns, with skip for an index");
 }
 
+static void note_other_columns(const tf_table *t)
+{
+    const bool has_names = t->titles.named.count >= t->filled;
+    for (size_t place = 0; place < TF_MAX(t->filled, t->columns.filled); place++) {
+        bool is_used = false;
+        for (tf_meaning meaning = TF_X; meaning < TF_MEANINGS; meaning++)
+            is_used = is_used || t->columns.place[meaning] == (int)place;
+        const tf_cell_text name =
+            has_names && !is_used ? tf_title_of(&t->titles, place) : (tf_cell_text){"", 0};
+        if (!is_used)
+            tf_leave_out(&t->header->remarks, "column %zu%s%.*s%s", place + 1, name.length > 0 ? " (" : "",
+                         (int)TF_MIN(name.length, 30), name.text, name.length > 0 ? ")" : "");
+    }
+}
+
 static tf_status settle_columns(tf_table *t, const char *line)
 {
     tf_particle_header *header = t->header;
@@ -126,9 +140,8 @@ static tf_status settle_columns(tf_table *t, const char *line)
             t->error,
             "two columns are named as %s. State which is meant with columns, and call the other skip",
             tf_meaning_names[columns->repeated]);
-    tf_lend_units(&t->titles, t->filled, columns);
-    memcpy(header->in_cgs, columns->units.in_cgs, sizeof header->in_cgs);
-    memcpy(header->unknown_unit, columns->units.unknown, sizeof header->unknown_unit);
+    TF_TRY(tf_settle_units(t));
+    note_other_columns(t);
     header->has_masses = columns->place[TF_M] >= 0;
     header->has_ids = columns->place[TF_ID] >= 0;
     return TF_OK;
@@ -143,6 +156,30 @@ static bool counts_columns(const tf_cells *cells)
         if (!tf_is_number(cells->cells[k], &decimal) || decimal.mark || decimal.value != (double)(k - first))
             return false;
     return cells->filled >= COORDINATES;
+}
+
+static size_t count_known_columns(const tf_table *t)
+{
+    tf_cells names;
+    if (!t->input->columns)
+        return t->titles.named.count;
+    tf_split_names(t->input->columns, strchr(t->input->columns, ',') ? ',' : ' ', &names);
+    return names.count;
+}
+
+/* A row that starts with a name and has gaps: it is mostly numbers, or has a cell for each column and a
+ * number in one. Blanks also divide a title's words, so between them it takes three numbers. */
+static bool resembles_row(const tf_table *t, const char *line)
+{
+    tf_cells cells;
+    for (const char *separator = "\t;|, "; *separator; separator++) {
+        tf_split_line(line, *separator, &cells);
+        const size_t numbers = count_numbers(&cells) + count_non_numbers(&cells);
+        if ((numbers >= 3 && 2 * numbers > cells.filled) ||
+            (cells.count == count_known_columns(t) && count_numbers(&cells) >= (*separator == ' ' ? 3 : 1)))
+            return true;
+    }
+    return false;
 }
 
 tf_status tf_seek_first_row(tf_table *t, const char *line)
@@ -161,7 +198,12 @@ tf_status tf_seek_first_row(tf_table *t, const char *line)
     if (numbers < filled || !starts_with_number) {
         const bool are_columns_known = t->titles.header_line > 0 || t->input->columns;
         const bool is_known_title = tf_read_title(&t->titles, line, t->lines.number);
-        return starts_with_number && are_columns_known && !is_known_title ? settle_columns(t, line) : TF_OK;
+        if (is_known_title || !are_columns_known)
+            return TF_OK;
+        if (starts_with_number || resembles_row(t, line))
+            return settle_columns(t, line);
+        tf_leave_out(&t->header->remarks, "line %zu (taken for a title)", t->lines.number);
+        return TF_OK;
     }
     if (t->short_line == 0 && (filled > 2 || !first.mark || t->titles.header_line > 0)) {
         t->short_line = t->lines.number;

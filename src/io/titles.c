@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char separators[] = ";|, \t";
+static const char separators[] = ";|, \t", unit_separators[] = "\t;|, ";
 
 /* A header names the six coordinates, perhaps after words that end in a colon. */
 static bool read_header(tf_titles *titles, const char *line, tf_cells *cells)
@@ -19,6 +19,8 @@ static bool read_header(tf_titles *titles, const char *line, tf_cells *cells)
             if (titles->header_line > 0 && tf_have_same_places(&columns, &titles->named))
                 tf_add_units(&columns.units, &titles->named.units);
             titles->named = columns;
+            titles->separator = *separator;
+            snprintf(titles->header, sizeof titles->header, "%s", starts[k]);
             tf_split_line(starts[k], '\t', cells);
             tf_name_columns(cells, &titles->tabbed);
             titles->has_tabs = tf_first_missing(&titles->tabbed) == TF_M;
@@ -27,30 +29,32 @@ static bool read_header(tf_titles *titles, const char *line, tf_cells *cells)
     return false;
 }
 
-static bool read_row_of_units(tf_titles *titles, const char *line, tf_cells *cells)
+static bool take_row_of_units(const char *line, tf_columns *columns)
 {
-    for (const char *separator = "\t;|, "; titles->header_line > 0 && *separator; separator++) {
-        tf_split_units(line, *separator, cells);
-        if (tf_take_units(cells, &titles->named))
+    tf_cells cells;
+    for (const char *separator = unit_separators; *separator; separator++) {
+        tf_split_units(line, *separator, &cells);
+        if (tf_take_units(&cells, columns))
             return true;
     }
     return false;
 }
 
-/* As in "- {name: x, unit: pc, datatype: float64}". */
-static tf_cell_text value_after(const char *line, const char *key)
+static bool read_row_of_units(tf_titles *titles, const char *line, tf_cells *cells)
 {
-    const char *value = strstr(line, key);
-    value = value ? value + strlen(key) : "";
-    return (tf_cell_text){value, strcspn(value, ",}")};
+    if (titles->header_line > 0)
+        return take_row_of_units(line, &titles->named);
+    for (const char *separator = unit_separators; *separator; separator++) {
+        tf_split_units(line, *separator, cells);
+        if (tf_look_like_units(cells) && strlen(line) < sizeof titles->unit_row)
+            snprintf(titles->unit_row, sizeof titles->unit_row, "%s", line);
+    }
+    return false;
 }
 
 bool tf_read_title(tf_titles *titles, const char *line, size_t number)
 {
     tf_cells cells;
-    const tf_cell_text name = value_after(line, "{name: "), unit = value_after(line, "unit: ");
-    if (name.length > 0 && unit.length > 0)
-        tf_note_unit(&titles->listed, tf_meaning_of(name), unit);
     int brackets = 0;
     for (const char *at = line; (at = strpbrk(at, "[(")); at++)
         brackets++;
@@ -78,11 +82,32 @@ static void lend_bracketed(const tf_titles *titles, size_t cells, tf_columns *co
     tf_add_units(&columns->units, &found);
 }
 
+/* Without a header to stand under, a row of units must have a cell for each column. */
+static void lend_row(const tf_titles *titles, size_t cells, tf_columns *columns)
+{
+    tf_cells units;
+    tf_columns same_places = *columns;
+    for (const char *separator = unit_separators; *separator; separator++) {
+        tf_split_units(titles->unit_row, *separator, &units);
+        if (units.count == cells && tf_take_units(&units, &same_places))
+            tf_add_units(&columns->units, &same_places.units);
+    }
+}
+
 void tf_lend_units(const tf_titles *titles, size_t cells, tf_columns *columns)
 {
-    tf_add_units(&columns->units, &titles->listed);
-    if (titles->header_line > 0)
+    if (titles->header_line > 0) {
         tf_add_units(&columns->units, &titles->named.units);
-    else
+    } else {
         lend_bracketed(titles, cells, columns);
+        lend_row(titles, cells, columns);
+    }
+}
+
+tf_cell_text tf_title_of(const tf_titles *titles, size_t place)
+{
+    tf_cells names = {0};
+    if (titles->header_line > 0)
+        tf_split_names(titles->header, titles->separator, &names);
+    return place < names.count ? names.cells[place] : (tf_cell_text){"", 0};
 }

@@ -1,4 +1,6 @@
 /* YAML files as editors save them. YAML itself forbids tabs in indentation. */
+#include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/io/document.h"
@@ -6,10 +8,11 @@
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
+/* A line ends with LF, CRLF or CR. */
 static const char *next_line(const char *line, const char *end)
 {
-    const char *newline = memchr(line, '\n', (size_t)(end - line));
-    return newline ? newline + 1 : end;
+    const char *stop = line + strcspn(line, "\r\n");
+    return stop >= end ? end : stop + 1 + (stop[0] == '\r' && stop[1] == '\n');
 }
 
 typedef struct indentation {
@@ -109,10 +112,30 @@ static tf_status parse_file(tf_document *document, const tf_text *whole, const c
                : parse_expanded(document, &text, origin, 8, root, error);
 }
 
+/* libyaml reads UTF-16 itself, but tabs are expanded in UTF-8. */
+static tf_status from_utf16(tf_text *text, const char *path, tf_error *error)
+{
+    size_t left = text->length, room = 2 * left;
+    char *narrow = calloc(room + 1, 1), *from = text->data, *to = narrow;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    const bool is_open = (intptr_t)converter != -1;
+    tf_status status = narrow && is_open ? TF_OK : TF_OUT_OF_MEMORY(error);
+    if (status == TF_OK && iconv(converter, &from, &left, &to, &room) == (size_t)-1)
+        status = TF_REFUSE(error, "%s: not valid UTF-16 at byte %zu", path, text->length - left);
+    if (is_open)
+        iconv_close(converter);
+    const size_t length = status == TF_OK ? (size_t)(to - narrow) : 0;
+    tf_text_free(text);
+    *text = (tf_text){.data = narrow, .length = length, .capacity = length + 1};
+    return status;
+}
+
 tf_status tf_yaml_read(tf_document *document, const char *path, tf_node **root, tf_error *error)
 {
     tf_text text = {0};
     tf_status status = tf_read_file(path, TF_MAX_YAML_BYTES, &text, error);
+    if (status == TF_OK && (strncmp(text.data, "\xff\xfe", 2) == 0 || strncmp(text.data, "\xfe\xff", 2) == 0))
+        status = from_utf16(&text, path, error);
     if (status == TF_OK)
         status = parse_file(document, &text, path, root, error);
     tf_text_free(&text);

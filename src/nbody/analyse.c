@@ -158,7 +158,12 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         tf_structure found;
         subset.species = tf_divide_into_species(nbody, component->own_of_type);
         subset.total = component->total;
-        TF_TRY(tf_find_structure(&self->surveyor, &subset, &self->shares, &found, error));
+        TF_TRY(
+            tf_in_context(tf_find_structure(&self->surveyor, &subset, &self->shares, &found, error), error,
+                          nbody->has_self_gravity
+                              ? "%s"
+                              : "%s takes its softening from a force stage, so add tree and force before it",
+                          stage->section.name));
         TF_TRY(tf_run_open_outputs(run, error));
         TF_TRY(add_row(self, component, tf_clock_time(&run->clock), &found, error));
         subset.rows += tf_count_all(component->own_of_type);

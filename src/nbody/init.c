@@ -1,6 +1,7 @@
 /* The init stage: adds bodies, from a file or from a profile. */
 #include "src/nbody/init.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -154,6 +155,28 @@ static tf_status place(const tf_stage *stage, const tf_run *run, const tf_portio
     return TF_OK;
 }
 
+/* A mass that is too small would be written as a tracer's. `share` is 1, unless these are a sample. */
+static tf_status check_float32(tf_particles bodies, double share, tf_error *error)
+{
+    for (size_t row = 0; row < bodies.count; row++) {
+        const double mass = bodies.bodies[row].mass * share;
+        double value = mass > FLT_MAX || (mass > 0 && mass < FLT_MIN) ? mass : 0;
+        const char *what = "mass";
+        for (int a = 0; a < 6 && value == 0; a++) {
+            const double component =
+                a < 3 ? bodies.bodies[row].position[a] : bodies.velocities[3 * row + a - 3];
+            value = fabs(component) > FLT_MAX ? component : 0;
+            what = a < 3 ? "coordinate" : "velocity";
+        }
+        if (value != 0)
+            return TF_REFUSE(error,
+                             "a %s of %.3g is beyond the range of float32: set write.precision to float64, "
+                             "or choose other units",
+                             what, value);
+    }
+    return TF_OK;
+}
+
 tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_assembly *assembly,
                       const size_t count[TF_TYPES], tf_portion parts[TF_TYPES], tf_error *error)
 {
@@ -170,6 +193,11 @@ tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_assembly *ass
     TF_TRY(place(stage, run, parts, error));
 
     TF_TRY(tf_at(tf_assembly_accept(assembly, parts, &self->enrolment, error), source, error));
+    for (int type = 0; type < TF_TYPES; type++)
+        if (count[type] > 0 && ((const tf_nbody *)run->state)->float32_types >> tf_init_type(self, type) & 1)
+            TF_TRY(tf_at(check_float32(parts[type].rows,
+                                       (double)count[type] / (double)tf_init_count(self, type), error),
+                         source, error));
     if (self->enrolment.shift != 0 && self->enrolment.kind != TF_NO_IDS)
         tf_say(&run->log, TF_WARNING, "%s: its IDs are already in use, so each is raised by %" PRId64,
                self->path.text, self->enrolment.shift);

@@ -12,7 +12,8 @@ enum { TF_HERNQUIST_HALO, TF_NFW_HALO };
 typedef struct tf_init {
     const char *file, *columns;
     int64_t skip_lines;
-    double length_unit, mass_unit, velocity_unit, body_mass;
+    double length_unit, mass_unit, velocity_unit, body_mass, time;
+    bool has_time;
     int gas, allow_cosmological, renumber;
     int profile, halo;
     int64_t bodies, seed, type;

@@ -1,10 +1,23 @@
 /* An init stage's file: what becomes of its units, its gas and its time. */
+#include <string.h>
+
 #include "src/nbody/init.h"
 #include "src/nbody/nbody.h"
 
+static bool ignores_masses(const tf_init *self)
+{
+    return self->body_mass > 0 || self->tracers;
+}
+
 static tf_input input_of(const tf_init *self)
 {
-    return (tf_input){self->path.text, self->columns, self->skip_lines};
+    return (tf_input){.path = self->path.text,
+                      .columns = self->columns,
+                      .skip_lines = self->skip_lines,
+                      .ignores_masses = ignores_masses(self),
+                      .ignores_ids = self->renumber,
+                      .has_time = self->has_time,
+                      .time = self->time};
 }
 
 /* A factor that only round-off keeps from 1 would spoil the last bits for nothing. */
@@ -20,16 +33,30 @@ static tf_status choose_factors(tf_init *self, const tf_run *run, tf_error *erro
     const double given[TF_DIMENSIONS] = {
         [TF_LENGTH] = self->length_unit, [TF_MASS] = self->mass_unit, [TF_VELOCITY] = self->velocity_unit};
     double *factor = self->factor;
-    bool is_declared = false;
+    bool is_declared = false, is_missing[TF_DIMENSIONS] = {false};
     for (tf_dimension d = TF_LENGTH; d < TF_DIMENSIONS; d++) {
         factor[d] = given[d] > 0        ? given[d]
                     : units->is_nominal ? 1
                                         : factor_between(header->in_cgs[d], units->in_cgs[d]);
         is_declared = is_declared || (given[d] == 0 && header->in_cgs[d] > 0);
+        if (d == TF_TIME || (d == TF_MASS && ignores_masses(self)))
+            continue;
+        is_missing[d] = given[d] == 0 && header->in_cgs[d] == 0;
         if (*header->unknown_unit[d].text && !units->is_nominal && given[d] == 0)
             return TF_REFUSE(error, "%s: its unit '%s' cannot be read: state init.%s_unit", self->path.text,
                              header->unknown_unit[d].text, tf_dimension_name(d));
     }
+    for (tf_dimension d = TF_LENGTH; d < TF_DIMENSIONS; d++)
+        if (is_declared && is_missing[d] && !units->is_nominal)
+            tf_say(&run->log, TF_WARNING,
+                   "%s: it declares some units, but none of %s, so the run's is taken. init.%s_unit states "
+                   "another",
+                   self->path.text, tf_dimension_name(d), tf_dimension_name(d));
+    if (header->mixes_units)
+        tf_say(
+            &run->log, TF_NOTE,
+            "%s: columns of one dimension have different units, and are first converted to that of x or vx",
+            self->path.text);
     factor[TF_TIME] = factor[TF_LENGTH] / factor[TF_VELOCITY];
     if (factor[TF_LENGTH] != 1 || factor[TF_MASS] != 1 || factor[TF_VELOCITY] != 1)
         tf_say(
@@ -50,7 +77,7 @@ static void warn_of_conventions(const tf_init *self, const tf_run *run)
     const tf_units *units = &run->pipeline->units;
     const double G =
         units->G * self->factor[TF_MASS] / (self->factor[TF_LENGTH] * pow(self->factor[TF_VELOCITY], 2));
-    if (header->G > 0 && fabs(G / header->G - 1) > 1e-2)
+    if (header->G > 0 && !ignores_masses(self) && fabs(G / header->G - 1) > 1e-2)
         tf_say(&run->log, TF_WARNING,
                "%s: it was made for G = %.6g, and with the units taken for it G is %.6g. See init.mass_unit "
                "and init.velocity_unit",
@@ -61,8 +88,6 @@ static void warn_of_conventions(const tf_init *self, const tf_run *run)
                "%s: its lengths and masses are not divided by its HubbleParam, %g. If they should be, state "
                "init.length_unit and init.mass_unit",
                self->path.text, header->hubble_parameter);
-    if (*header->remark)
-        tf_say(&run->log, TF_WARNING, "%s: %s", self->path.text, header->remark);
     if (header->count[0] > 0 && self->gas == TF_DROP_GAS)
         tf_say(&run->log, TF_NOTE, "%s: its %zu gas particles are left out", self->path.text,
                header->count[0]);
@@ -71,6 +96,20 @@ static void warn_of_conventions(const tf_init *self, const tf_run *run)
                "%s: its %zu gas particles become collisionless bodies of type %d. init.gas: drop leaves them "
                "out",
                self->path.text, header->count[0], tf_init_type(self, 0));
+}
+
+static tf_status pass_on_remarks(const tf_init *self, const tf_run *run, tf_error *error)
+{
+    const tf_remarks *remarks = &self->header.remarks;
+    for (int k = 0; k < remarks->warning_count; k++)
+        tf_say(&run->log, TF_WARNING, "%s: %s", self->path.text, remarks->warnings[k]);
+    tf_text list = {0};
+    tf_list_left_out(remarks, &list);
+    const tf_status status = tf_text_status(&list, error);
+    if (status == TF_OK && list.length > 0)
+        tf_say(&run->log, TF_NOTE, "%s: left out: %s", self->path.text, list.data);
+    tf_text_free(&list);
+    return status;
 }
 
 static tf_status check_usable(const tf_init *self, tf_error *error)
@@ -86,9 +125,10 @@ static tf_status check_usable(const tf_init *self, tf_error *error)
                          "scaled, and treefall has no expansion and no periodic box. "
                          "init.allow_cosmological: true takes its values as they are",
                          self->header.why_cosmological);
-    if (!self->header.has_masses && self->body_mass == 0 && !self->tracers)
-        return TF_REFUSE(error,
-                         "no column is named m or mass: name it, or set init.body_mass or init.tracers");
+    if (!self->header.has_masses && !ignores_masses(self))
+        return TF_REFUSE(error, "%s, or set init.body_mass or init.tracers",
+                         strstr(self->header.format, "table") ? "no column is named m or mass: name it"
+                                                              : "it holds no masses: add them");
     return TF_OK;
 }
 
@@ -96,11 +136,13 @@ tf_status tf_init_survey_file(const tf_section *section, tf_run *run, tf_error *
 {
     tf_init *self = section->values;
     tf_nbody *nbody = run->state;
+    self->has_time = tf_given(section, "time");
     const tf_input input = input_of(self);
     TF_TRY(tf_survey_particles(&input, &self->header, error));
     TF_TRY(tf_in_context(check_usable(self, error), error, "%s", input.path));
     TF_TRY(choose_factors(self, run, error));
     warn_of_conventions(self, run);
+    TF_TRY(pass_on_remarks(self, run, error));
     if (!nbody->has_input_time && self->header.has_time && !*self->header.why_cosmological) {
         run->input_time = self->header.time * self->factor[TF_TIME];
         nbody->has_input_time = true;
@@ -125,7 +167,7 @@ tf_status tf_init_read_file(tf_init *self, tf_team *team, const tf_portion parts
     for (const tf_portion *part = parts; part < parts + TF_TYPES; part++)
         for (size_t row = 0; row < part->rows.count; row++) {
             tf_body *body = &part->rows.bodies[row];
-            body->mass = self->body_mass > 0 ? self->body_mass : body->mass * self->factor[TF_MASS];
+            body->mass = ignores_masses(self) ? self->body_mass : body->mass * self->factor[TF_MASS];
             for (int a = 0; a < 3; a++) {
                 body->position[a] *= self->factor[TF_LENGTH];
                 part->rows.velocities[3 * row + a] *= self->factor[TF_VELOCITY];

@@ -42,13 +42,17 @@ static const char *default_concentration(const void *values)
 
 const tf_option tf_init_options[] = {
     {TF_INPUT(tf_init, file), .if_unset = "bodies are drawn from the profile",
-     .help = "A GADGET HDF5 or binary file, a Tipsy file or a table of text, relative to the pipeline file. "
+     .help = "A GADGET HDF5 or binary file, a Tipsy or NEMO file or a table of text, relative to the "
+             "pipeline file. "
              "docs/input.md has the forms."},
     {TF_WORDS(tf_init, columns), FOR_FILES, .if_unset = "the table's header names them",
      .help = "A table's columns in order: x, y, z, vx, vy, vz, and perhaps m, id and type. Any other name is "
              "passed over."},
     {TF_INTEGER(tf_init, skip_lines), .fallback = "0", AT_LEAST(0), FOR_FILES,
      .help = "Lines at the top of a table that are not to be looked at. Titles need no skipping."},
+    {TF_REAL(tf_init, time, TF_PURE), FOR_FILES, .if_unset = "the file's first",
+     .help = "The time, as the file gives it, of the snapshot to take from a NEMO file. Any other file must "
+             "have that time."},
     {TF_REAL(tf_init, length_unit, TF_LENGTH), .is_positive = true, FOR_FILES, .if_unset = AS_DECLARED,
      .help = "What a length of 1 in the file is."},
     {TF_REAL(tf_init, mass_unit, TF_MASS), .is_positive = true, FOR_FILES, .if_unset = AS_DECLARED,
@@ -57,7 +61,7 @@ const tf_option tf_init_options[] = {
      .help = "What a speed of 1 in the file is."},
     {TF_REAL(tf_init, body_mass, TF_MASS), .is_positive = true, FOR_FILES,
      .if_unset = "the file's own masses",
-     .help = "The mass of every body. A table without masses needs it, or tracers."},
+     .help = "The mass of every body. A file without masses needs it, or tracers."},
     {TF_CHOICE(tf_init, gas, fates_of_gas), .fallback = "keep", FOR_FILES,
      .help = "Gas becomes collisionless bodies of the first type that the file leaves free, or is left out."},
     {TF_FLAG(tf_init, allow_cosmological), .fallback = "false", FOR_FILES,

@@ -24,6 +24,7 @@ typedef struct tf_nbody {
     tf_gravity_law law;
     tf_by_type softening;
     bool has_self_gravity;
+    unsigned float32_types; /* a bit for each type that is written in float32 */
     tf_stage *force;
     const tf_moving_background *backgrounds[TF_MAX_STAGES];
     size_t background_count;

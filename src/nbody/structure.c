@@ -111,11 +111,16 @@ static tf_status go_to_deepest(tf_surveyor *s, tf_structure *found, tf_error *er
                              error);
 }
 
+static double fewest_for_a_centre(const tf_surveyor *s)
+{
+    return fmax(3 * sqrt(s->total), 32);
+}
+
 /* Power et al.'s (2003) shrinking spheres. A sphere of too few bodies would wander among the clumps of a
  * core. */
 static tf_status shrink(tf_surveyor *s, double radius, tf_structure *found, tf_error *error)
 {
-    const double fewest = fmax(3 * sqrt(s->total), 32);
+    const double fewest = fewest_for_a_centre(s);
     for (int round = 0; round < MAX_SHRINKINGS; round++) {
         tf_totals inside;
         TF_TRY(sum_within(s, found->centre, radius * pow(shrinkage, round), &inside, error));
@@ -123,6 +128,52 @@ static tf_status shrink(tf_surveyor *s, double radius, tf_structure *found, tf_e
             break;
         take_centre(found, &inside);
     }
+    return TF_OK;
+}
+
+/* From a good start a small sphere will do; a large one would slide off a remnant into its stream. */
+static tf_status settle_centre(tf_surveyor *s, double total, tf_structure *found, tf_error *error)
+{
+    const double share = found->mass > 0 ? fmin(fmax(0.1, 64 / s->total), 1) : 1;
+    TF_TRY(count_shells(s, found->centre, total, error));
+    return shrink(s, 1.01 * tf_shells_radius(&s->shells, share), found, error);
+}
+
+/* The radius that holds a share of the bodies. They must be weighted by number. */
+static tf_status radius_by_number(tf_surveyor *s, const double centre[3], double total, double share,
+                                  double *radius, tf_error *error)
+{
+    TF_TRY(count_shells(s, centre, total, error));
+    *radius = tf_shells_radius(&s->shells, share);
+    return TF_OK;
+}
+
+/* A tight or heavy pair has the deepest potential wherever it is. So the centre that was found from there is
+ * compared with the place where the bodies crowd most, and gives way if that is both much more crowded and
+ * has more mass about it. */
+static tf_status prefer_the_crowd(tf_surveyor *s, tf_structure *found, tf_error *error)
+{
+    const double share = fewest_for_a_centre(s) / s->total, clearly = 1.5;
+    if (share > 0.5)
+        return TF_OK;
+    tf_structure crowd = *found;
+    tf_totals all, about_found, about_crowd;
+    double reach = 0, crowd_reach = 0;
+    s->census.weight = tf_weight_by_number(s->total);
+    TF_TRY(sum_within(s, crowd.centre, INFINITY, &all, error));
+    const double total = all.sum[TF_TOTAL_MASS];
+    take_centre(&crowd, &all);
+    TF_TRY(radius_by_number(s, crowd.centre, total, 0.9, &reach, error));
+    TF_TRY(shrink(s, 1.01 * reach, &crowd, error));
+    TF_TRY(radius_by_number(s, crowd.centre, total, share, &crowd_reach, error));
+    TF_TRY(radius_by_number(s, found->centre, total, share, &reach, error));
+    s->census.weight = tf_weight_by_mass();
+    if (reach <= clearly * crowd_reach)
+        return TF_OK;
+    TF_TRY(sum_within(s, found->centre, reach, &about_found, error));
+    TF_TRY(sum_within(s, crowd.centre, reach, &about_crowd, error));
+    if (about_crowd.sum[TF_TOTAL_MASS] > about_found.sum[TF_TOTAL_MASS])
+        *found = crowd;
     return TF_OK;
 }
 
@@ -180,10 +231,9 @@ tf_status tf_find_structure(tf_surveyor *surveyor, const tf_subset *subset, cons
     *found = (tf_structure){0};
     TF_TRY(copy_bodies(surveyor, subset, error));
     TF_TRY(make_first_guess(surveyor, found, &total, error));
-    TF_TRY(count_shells(surveyor, found->centre, total, error));
-    /* From the deepest body a small sphere will do; a large one would slide off a remnant into its stream. */
-    const double share = found->mass > 0 ? fmin(fmax(0.1, 64 / surveyor->total), 1) : 1;
-    TF_TRY(shrink(surveyor, 1.01 * tf_shells_radius(&surveyor->shells, share), found, error));
+    TF_TRY(settle_centre(surveyor, total, found, error));
+    if (found->mass > 0)
+        TF_TRY(prefer_the_crowd(surveyor, found, error));
     TF_TRY(count_shells(surveyor, found->centre, total, error));
     for (size_t k = 0; k < shares->count; k++)
         found->radii[k] = tf_shells_radius(&surveyor->shells, shares->values[k]);

@@ -43,6 +43,15 @@ static const char *also_reads(const tf_stage *stage)
     return ((const output *)stage->section.values)->fields ? TF_USE_FORCES : NULL;
 }
 
+static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const output *self = stage->section.values;
+    tf_nbody *nbody = run->state;
+    if (self->precision == FLOAT32)
+        nbody->float32_types |= self->types << 1; /* the choices start at type 1 */
+    return TF_OK;
+}
+
 static size_t least_bytes(const void *context, unsigned form)
 {
     const size_t bodies = (size_t)tf_count_all(((const output *)context)->count_of_type);
@@ -69,6 +78,7 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
     output *self = context;
     if (self->snapshot.self && self->snapshot.external)
         add_fields(self);
+    self->snapshot.stamp = self->files.stamp;
     return tf_write_snapshot(path, &self->snapshot, error);
 }
 
@@ -111,7 +121,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .components = nbody->components,
         .component_count = nbody->component_count,
         .units = &run->pipeline->units,
-
+        .softening = nbody->softening.value,
         .has_forces = nbody->has_self_gravity,
     };
 
@@ -189,6 +199,7 @@ const tf_stage_kind tf_write_stage = {
     .reads = {TF_USE_BODIES},
     .follows = {TF_USE_VELOCITIES, TF_USE_FORCES},
     .also_reads = also_reads,
+    .announce = announce,
     .plan = plan,
     .step = step,
 };

@@ -6,16 +6,24 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
 
-from formats import TABLES, gadget_binary, random_bodies, table, tipsy
+from formats import TABLES, gadget_binary, nemo, random_bodies, table, tipsy
 from support import ROOT
 
 few = random_bodies(1, [1, 2, 1, 0, 1, 0])
 families = random_bodies(1, [1, 2, 0, 0, 1, 0])
 pipelines = [path.read_bytes() for path in [*ROOT.glob("pipelines/*.yaml"), *ROOT.glob("data/*/pipeline.yaml")]]
 seeds = {
-    "gadget_binary": [gadget_binary(few, *form) for form in itertools.product("<>", [False, True], ["f4", "f8"])],
-    "tipsy": [tipsy(families, order, ids=ids) for order in "<>" for ids in (None, "i4", "u8")],
-    "table": [table(few, **form) for form in TABLES.values()],
+    "gadget_binary": [
+        gadget_binary(few, *form, types=types)
+        for *form, types in itertools.product("<>", [False, True], ["f4", "f8"], [None, 6])
+    ],
+    "nemo": [2 * nemo(few, *form) for form in itertools.product("<>", ["f4", "f8"], [False, True])],
+    "tipsy": [tipsy(families, order, ids=ids) for order in "<>" for ids in (None, "i4", "u8")]
+    + [tipsy(families, velocity="f8")],
+    "table": [
+        *(table(few, **form) for form in TABLES.values()),
+        table(few, top="# %ECSV 1.0\n# ---\n# datatype:\n# - name: x\n#   unit: pc\nm x y[kpc] z[pc] vx vy vz"),
+    ],
     "pipeline": [
         *pipelines,
         b"model: vegetation\0grow.precipitation=[[0, 1 mm/day], [2, 3]]",

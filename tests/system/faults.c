@@ -1,8 +1,11 @@
 /* Linked into a copy of the program, to make one of its calls fail. The environment says which:
  *
- *   FAULT_KIND   allocate (the program's own), device (CUDA's allocations), write, sync, rename, close or
- * lock FAULT_AT     which call of that kind, from 1 FAULT_KILLS  if set, the process dies there instead
+ *   FAULT_KIND   allocate (the program's own), device (CUDA's allocations), write, sync, rename,
+ *                close or lock
+ *   FAULT_AT     which call of that kind, from 1
+ *   FAULT_KILLS  if set, the process dies there instead
  *   FAULT_TRACE  a file that gets a line for each sync, rename and removal, and for the fault
+ *   FAULT_LOCAL  flock, or flock and fcntl: these locks always succeed, as if each node kept its own
  *
  * File calls are replaced for the whole process, HDF5 included, and count only below the working directory.
  */
@@ -11,6 +14,7 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -115,8 +119,25 @@ int close(int file)
     return counts && fails("close", path, EDQUOT) ? -1 : result;
 }
 
+static bool is_local(const char *kind)
+{
+    const char *kinds = getenv("FAULT_LOCAL");
+    return kinds && strstr(kinds, kind);
+}
+
+int fcntl(int file, int command, ...)
+{
+    va_list rest;
+    va_start(rest, command);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    return command == F_OFD_SETLK && is_local("fcntl") ? 0 : (int)syscall(SYS_fcntl, file, command, argument);
+}
+
 int flock(int file, int operation)
 {
+    if (is_local("flock"))
+        return 0;
     return fails_on("lock", file, ENOLCK) ? -1 : (int)syscall(SYS_flock, file, operation);
 }
 

@@ -2,6 +2,7 @@
 
 import struct
 
+import h5py
 import numpy as np
 
 
@@ -17,18 +18,41 @@ def random_bodies(seed, counts):
     }
 
 
-def gadget_binary(bodies, order="<", labels=False, real="f4", integer="u4", parts=0, time=1.25, cosmology=(0, 0, 0)):
-    """Type 2 has its mass in the header. The cosmology is the redshift, the box and Omega0."""
-    header = struct.pack(
-        f"{order}6i6ddd", *np.bincount(bodies["kind"], minlength=6), 0, 0, 0.5, 0, 0, 0, time, cosmology[0]
-    )
+def gadget4_header(counts, order, parts, time, cosmology):
+    masses = [0.5 * (kind == 2) for kind in range(len(counts))]
+    form = f"{order}{2 * len(counts)}q{len(counts) + 3}di4x2q"
+    return struct.pack(form, *counts, *counts, *masses, time, *cosmology[:2], parts, 0, 0)
+
+
+def gadget_binary(
+    bodies,
+    order="<",
+    labels=False,
+    real="f4",
+    integer="u4",
+    parts=0,
+    time=1.25,
+    cosmology=(0, 0, 0),
+    types=None,
+    **more,
+):
+    """Type 2 has its mass in the header. The cosmology is the redshift, the box and Omega0.
+
+    With a number of `types` the header is GADGET-4's. `more` adds blocks, replaces them, or if empty removes them.
+    """
+    counts = np.bincount(bodies["kind"], minlength=types or 6)
+    if types:
+        header = gadget4_header(counts, order, parts, time, cosmology)
+    else:
+        header = struct.pack(f"{order}6i6ddd", *counts, 0, 0, 0.5, 0, 0, 0, time, cosmology[0])
+        header = (header.ljust(124, b"\0") + struct.pack(f"{order}idd", parts, *cosmology[1:])).ljust(256, b"\0")
     blocks = {
-        b"HEAD": (header.ljust(124, b"\0") + struct.pack(f"{order}idd", parts, *cosmology[1:])).ljust(256, b"\0"),
+        b"HEAD": header,
         b"POS ": bodies["Coordinates"].astype(order + real).tobytes(),
         b"VEL ": bodies["Velocities"].astype(order + real).tobytes(),
         b"ID  ": bodies["ParticleIDs"].astype(order + integer).tobytes(),
         b"MASS": bodies["Masses"][bodies["kind"] != 2].astype(order + real).tobytes(),
-    }
+    } | {name.ljust(4).encode(): data for name, data in more.items()}
 
     def record(data):
         return struct.pack(f"{order}I", len(data)) + data + struct.pack(f"{order}I", len(data))
@@ -56,6 +80,39 @@ def tipsy(bodies, order=">", pad=0, position="f4", velocity="f4", ids=None):
             records[name] = own.get(name, -own["Masses"][:, None])
         data += records.tobytes()
     return data
+
+
+def write_hdf5(path, bodies, **groups):
+    with h5py.File(path, "w") as f:
+        for kind in np.unique(bodies["kind"]):
+            for name in bodies.keys() - {"kind"}:
+                f[f"PartType{kind}/{name}"] = bodies[name][bodies["kind"] == kind]
+        for group, attributes in groups.items():
+            f.require_group(group).attrs.update(attributes)
+
+
+def nemo_item(name, value, order="<"):
+    """A dict is a set, and anything else is made an array."""
+    single, array = (struct.pack(f"{order}H", magic) for magic in (0x0992, 0x0B92))
+    if isinstance(value, dict):
+        items = b"".join(nemo_item(*item, order) for item in value.items() if item[1] is not None)
+        return single + b"(\0" + name.encode() + b"\0" + items + single + b")\0"
+    value = np.asarray(value)
+    letter = {"f4": b"f", "f8": b"d", "i4": b"i", "i8": b"l", "u1": b"c", "f2": b"h"}[value.dtype.str[1:]]
+    extents = struct.pack(f"{order}{value.ndim + 1}i", *value.shape, 0) if value.ndim else b""
+    head = (array if value.ndim else single) + letter + b"\0" + name.encode() + b"\0" + extents
+    return head + value.astype(value.dtype.newbyteorder(order)).tobytes()
+
+
+def nemo(bodies, order="<", real="f4", phase_space=True, time=1.25, **more):
+    """One snapshot. `more` adds items to its particles, replaces them, or with None removes them."""
+    x, v, mass = (bodies[name].astype(real) for name in ("Coordinates", "Velocities", "Masses"))
+    places = {"PhaseSpace": np.stack([x, v], axis=1)} if phase_space else {"Velocity": v, "Position": x}
+    snapshot = {
+        "Parameters": {"Nobj": np.int32(len(x)), "Time": None if time is None else np.array(time, real)},
+        "Particles": {"CoordSystem": np.int32(66306), "Mass": mass, **places, **more},
+    }
+    return nemo_item("History", np.frombuffer(b"a test\0", "u1"), order) + nemo_item("SnapShot", snapshot, order)
 
 
 def table(bodies, top="m x y z vx vy vz", row="{}", between=" ", number=repr, newline="\n", end="\n", encoding="utf-8"):

@@ -113,6 +113,17 @@ def read(path, name):
         return np.concatenate([f[group][name][:] for group in sorted(f) if group.startswith("PartType")])
 
 
+CONVERT = "stages: [init: {file: in.dat}, write]"
+
+
+def assert_converted(bodies, ids=True):
+    if not ids:
+        bodies = {**bodies, "ParticleIDs": 1 + np.arange(len(bodies["kind"]))}
+    rows = np.lexsort((bodies["ParticleIDs"], bodies["kind"]))
+    for name in ("Coordinates", "Velocities", "Masses", "ParticleIDs"):
+        assert np.array_equal(read(snapshots()[0], name), bodies[name][rows])
+
+
 def attribute(path, group, name):
     with h5py.File(path) as f:
         return f[group].attrs[name]

@@ -224,3 +224,23 @@ def test_a_stage_whose_name_is_in_files_keeps_it(cpu):
 def test_a_kind_means_its_only_stage_without_a_name(cpu):
     cpu(SERIES, "--set", "write.every=0.5")
     assert (len(snapshots()), len(list(Path("out").glob("stars_*.hdf5")))) == (3, 5)
+
+
+@pytest.mark.parametrize(("distance", "mass"), [(20, 0.05), (20, 0.001), (2, 0.05), (200, 0.3)])
+def test_a_tight_pair_does_not_capture_the_centre(run, distance, mass):
+    run("stages: [init: {bodies: 1000}, write]", output="sphere")
+    x = np.vstack([read(snapshots("sphere")[0], "Coordinates"), [[distance, 0, 0], [distance + 1e-4, 0, 0]]])
+    masses = np.array([0.001] * 1000 + [mass] * 2)
+    write_bodies("in.hdf5", x, mass=masses)
+    run("stages: [init: {file: in.hdf5}, tree, force: {softening: 1e-4}, analyse]")
+    table = diagnostics(name="component_all")
+    assert np.linalg.norm(vectors(table, "centre")) < 0.15
+    radii = np.linalg.norm(x, axis=1)
+    half = np.sort(radii)[np.searchsorted(np.cumsum(masses[np.argsort(radii)]), masses.sum() / 2)]
+    assert table["radius_50"] == pytest.approx(half, rel=0.1)
+
+
+def test_coincident_bodies_without_a_force_stage_get_advice_that_works(cpu):
+    write_bodies("in.hdf5", [[0, 0, 0], [0, 0, 0], [1, 0, 0]])
+    assert "add tree and force before it" in cpu.refuses("stages: [init: {file: in.hdf5}, analyse]")
+    cpu("stages: [init: {file: in.hdf5}, tree, force: {softening: 0.1}, analyse]")

@@ -112,7 +112,7 @@ stages: [init: {profile: cube, bodies: 1e4}, tree, force: {softening: 0.02}, int
         found = np.quantile(force_errors(path, 0.02), 0.99)
         assert found < 1e-3
         assert attribute(path, "Run", "force_error_p99") == pytest.approx(found, abs=4e-4)
-        assert 0 <= attribute(path, "Header", "Time") - attribute(path, "Run", "force_error_time") < 0.5
+        assert attribute(path, "Header", "Time") == attribute(path, "Run", "force_error_time")
 
 
 def test_a_smaller_angle_gives_a_smaller_error(run):

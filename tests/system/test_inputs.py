@@ -8,26 +8,19 @@ import h5py
 import numpy as np
 import pytest
 
-from formats import TABLES, gadget_binary, random_bodies, table, tipsy
-from support import attribute, read, sample, snapshots, treefall, write_bodies
+from formats import TABLES, gadget_binary, random_bodies, table, tipsy, write_hdf5
+from support import CONVERT, assert_converted, attribute, read, sample, snapshots, treefall, write_bodies
 
-CONVERT = "stages: [init: {file: in.dat}, write]"
-
-
-def assert_converted(bodies, ids=True):
-    if not ids:
-        bodies = {**bodies, "ParticleIDs": 1 + np.arange(len(bodies["kind"]))}
-    rows = np.lexsort((bodies["ParticleIDs"], bodies["kind"]))
-    for name in ("Coordinates", "Velocities", "Masses", "ParticleIDs"):
-        assert np.array_equal(read(snapshots()[0], name), bodies[name][rows])
+HEAD, ROW = "m x y z vx vy vz\n", "1 2 3 4 5 6 7\n"
 
 
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("labels", [False, True])
 @pytest.mark.parametrize(("real", "integer"), [("f4", "u4"), ("f8", "u4"), ("f4", "u8")])
-def test_gadget_binary(cpu, order, labels, real, integer):
+@pytest.mark.parametrize("types", [None, 6, 9], ids=["GADGET-2", "GADGET-4", "GADGET-4 with more types"])
+def test_gadget_binary(cpu, order, labels, real, integer, types):
     bodies = random_bodies(1, [0, 9000, 50, 0, 7, 1])
-    Path("in.dat").write_bytes(gadget_binary(bodies, order, labels, real, integer) + b"\n")
+    Path("in.dat").write_bytes(gadget_binary(bodies, order, labels, real, integer, types=types) + b"\n")
     cpu(CONVERT)
     assert_converted(bodies)
     assert attribute(snapshots()[0], "Header", "Time") == 1.25
@@ -203,6 +196,8 @@ def test_a_block_of_over_4_gib_is_surveyed():
         {"order": "<", "pad": 32550},
         {"order": "<", "pad": 2},
         {"position": "f8"},
+        {"velocity": "f8"},
+        {"order": "<", "velocity": "f8"},
         {"position": "f8", "velocity": "f8"},
         {"order": "<", "ids": "i4"},
         {"order": "<", "ids": "u8"},
@@ -225,15 +220,6 @@ def test_tipsy_that_is_cut_or_claims_too_much_is_refused(cpu):
         assert "in.dat" in cpu.refuses(CONVERT)
     Path("in.dat").write_bytes(struct.pack(">d6i", 0, 10**9, 3, 0, 10**9, 0, 0) + whole[32:])
     assert "claims 1000000000 bodies" in cpu.refuses(CONVERT)
-
-
-def write_hdf5(path, bodies, **groups):
-    with h5py.File(path, "w") as f:
-        for kind in np.unique(bodies["kind"]):
-            for name in bodies.keys() - {"kind"}:
-                f[f"PartType{kind}/{name}"] = bodies[name][bodies["kind"] == kind]
-        for group, attributes in groups.items():
-            f.require_group(group).attrs.update(attributes)
 
 
 @pytest.mark.parametrize("form", ["binary", "parts", "hdf5", "tipsy", "table"])
@@ -342,6 +328,7 @@ def test_units_can_be_stated_and_tipsys_g_is_watched(cpu):
         ({"Cosmology": {"Cosmological run": [1]}}, "Cosmological run is set"),
         ({"Header": {"Time": 0.25, "Redshift": 3, "Omega0": 0.3, "BoxSize": 50}}, "scale factor"),
         ({"Header": {"Time": 1, "Redshift": 0, "Omega0": 0.3, "BoxSize": 50}}, "scale factor"),
+        ({"Header": {"Time": 1 / 11, "Redshift": 10}}, "scale factor"),
         ({"Header": {"Time": 1, "Redshift": 0, "Omega0": 1, "BoxSize": 0}}, None),
         ({"Header": {"Time": 0, "Redshift": 15, "Omega0": 1, "BoxSize": 9}}, None),
         ({"Header": {"Time": 1, "Omega0": 1, "BoxSize": 9}, "Parameters": {"ComovingIntegrationOn": 0}}, None),
@@ -405,8 +392,13 @@ def test_hdf5_that_claims_more_than_it_holds_is_refused(cpu, chunks):
         (b"\x1f\x8b\x08\x00", "gzip"),
         (bytes(range(256)), "neither GADGET HDF5"),
         (b"x" * 70000, "longer than the limit"),
+        (b"(Particle\n  N = 2\n(Log\n", "Starlab"),
+        (b"\x93NUMPY\x01\x00v\x00{'descr': '<f8'}", "NumPy array"),
+        (b"PK\3\4" + bytes(26) + b"arr_0.npy", "NumPy .npz"),
+        (b"SIMPLE  =                    T", "FITS"),
+        (struct.pack(">d6i", 0, 2, 3, 0, 1, 0, 0) + bytes(36), "Tipsy header gives a total of 2 bodies"),
     ],
-    ids=range(4),
+    ids=range(9),
 )
 def test_other_files_are_named_for_what_they_are(cpu, data, words):
     Path("in.dat").write_bytes(data)
@@ -447,6 +439,14 @@ def test_every_number_is_rounded_as_python_rounds_it(cpu, digits):
         "# m [Msun] x y z [pc] vx vy vz [m/s]\n# m x y z vx vy vz",
         "# - {name: m, unit: solMass, a: b}\n# - {name: y, unit: pc}\n# - {name: vz, unit: m / s}\nm x y z vx vy vz",
         "|m|x|y|z|vx|vy|vz|\n|real|real|real|real|real|real|real|\n|solMass|pc|pc|pc|m / s|m / s|m / s|",
+        "m[Msun] x[pc] y[1e-3 kpc] z[kpc] vx[km/s] vy[cm/s] vz[m/s]",
+        "# %ECSV 1.0\n# ---\n# datatype:\n"
+        + "".join(
+            f"# - name: {name}\n#   unit: {unit}\n#   meta: !!omap\n#   - {{unit: kg}}\n"
+            for name, unit in zip(HEAD.split(), ["solMass", *["pc"] * 3, *["'m / s'"] * 3], strict=True)
+        )
+        + "# meta: {a: 1, A: 2}\n"
+        + HEAD,
         "m[10^0 Msun] x[1e-3 kpc] y[1e-3 kpc] z[1e-3 kpc] vx[m/s] vy[m/s] vz[m/s]",
     ],
 )
@@ -464,9 +464,6 @@ def test_columns_give_the_order_and_a_count_line_is_checked(cpu):
     assert "first 9 of its 10" in cpu(CONVERT, "--set", "init.columns=[skip, X, y, z, vx, vy, vz, Mass, id]").stderr
     assert read(snapshots()[0], "ParticleIDs").tolist() == [3, 2**53 + 1]
     assert read(snapshots()[0], "Masses").tolist() == [0.25, 0.5]
-
-
-HEAD, ROW = "m x y z vx vy vz\n", "1 2 3 4 5 6 7\n"
 
 
 @pytest.mark.parametrize(
@@ -492,7 +489,18 @@ HEAD, ROW = "m x y z vx vy vz\n", "1 2 3 4 5 6 7\n"
         ("1000000000\n" + HEAD + ROW, "", "claims 1000000000 bodies, where the table has 1"),
         ("x y z vx vy vz\n1 2 3 4 5 6\n", "", "init.body_mass"),
         ("m M x y z vx vy vz\n0 " + ROW, "", "two columns are named as m"),
-        ("m x[pc] y[kpc] z[pc] vx vy vz\n" + ROW, "", "its unit 'kpc beside another' cannot be read"),
+        ("m x[pc] y[kpc] z vx vy vz\n" + ROW, "", "the unit of z is in doubt"),
+        (
+            "m x[pc] y z vx vy vz\n" + ROW + "# m x[kpc] y z vx vy vz\n" + ROW,
+            "",
+            "in.dat:3: this line gives x another unit",
+        ),
+        ("name,m,x,y,z,vx,vy,vz\nhole,4e6,0,0,0,,,\nS2,1.5,2,3,4,5,6,7\n", "", "in.dat:2: column 6 (vx): '' is not"),
+        ("name;m;x;y;z;vx;vy;vz\nhole;4e6;;;;;;\nS2;1.5;2;3;4;5;6;7\n", "", "in.dat:2: column 3 (x): '' is not"),
+        ("name " + HEAD + "hole 4e6 0 0 0\nS2 " + ROW, "", "in.dat:2: this first row has 5 cells"),
+        ("hole,4e6,0,,,,,\nS2,1.5,2,3,4,5,6,7\n", "columns: skip m x y z vx vy vz", "in.dat:1: column 4 (y)"),
+        *((f"{name} x y z vx vy vz\n" + ROW, "", "no column is named m") for name in ("M_G", "m_g", "M[mag]")),
+        ("# %ECSV 1.0\n# ---\n# datatype:\n# - {name: x, unit: pc\n" + HEAD + ROW, "", "ECSV list of columns"),
         ("m[stone] x y z vx vy vz\n" + ROW, "", "its unit 'stone' cannot be read: state init.mass_unit"),
         ("id " + HEAD + "1.5 " + ROW, "", "column 1 (id): '1.5' is not a whole number"),
         ("type " + HEAD + "6 " + ROW, "", "is not a type"),

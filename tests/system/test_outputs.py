@@ -98,3 +98,64 @@ def test_fresh_keeps_the_earlier_runs(cpu):
     cpu(GALAXY, "--fresh", "--set", "stars.seed=3", output="out/")
     cpu(GALAXY, "--fresh")
     assert results("out.1") == results("out") == first != results("out.2")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("~/runs/x", "my home/runs/x"),
+        ("$SCRATCH/x", "scratch/x"),
+        ("${SCRATCH}_2/job_$JOB", "scratch_2/job_7"),
+        ("a~/cost$money$1", "a~/cost$money$1"),
+    ],
+)
+def test_paths_are_expanded_as_in_a_shell(typed, meant):
+    env = {"HOME": str(Path("my home").resolve()), "SCRATCH": "scratch", "JOB": "7"}
+    Path("p.yaml").write_text(f"output: '{typed}'\nstages: [init: {{bodies: 3}}, write]")
+    treefall("run", "p.yaml", "--backend", "cpu", env=env)
+    Path("p.yaml").write_text(f"stages: [init: {{file: '{typed}/snapshot_0000.hdf5'}}, write]")
+    treefall("run", "p.yaml", "--backend", "cpu", "--output=~/again", env=env)
+    assert np.array_equal(*(read(snapshots(path)[0], "Coordinates") for path in (meant, "my home/again")))
+
+
+def test_an_unset_variable_is_refused_unless_a_run_is_already_there(cpu):
+    pipeline = "output: $NOT_SET/x\nstages: [init: {bodies: 3}, write]"
+    Path("p.yaml").write_text(pipeline)
+    assert "p.yaml:1:9: output: " in treefall("run", "p.yaml", status=2).stderr
+    cpu(pipeline, output="$NOT_SET/x")
+    assert "is complete" in treefall("run", "p.yaml", "--backend", "cpu").stderr
+
+
+@pytest.mark.parametrize("init", ["mass: 2e43", "mass: 1e-45", "position: [1e39, 0, 0]", "file: in.hdf5"])
+def test_values_beyond_float32_are_refused_before_the_run(cpu, init):
+    write_bodies("in.hdf5", np.eye(3), mass=[1, 2e43, 1])
+    pipeline = f"stages: [init: {{{init}}}, write: {{precision: float32}}]"
+    assert "beyond the range of float32" in cpu.refuses(pipeline)
+    assert "beyond the range of float32" in treefall("check", "p.yaml", status=2).stderr
+    cpu(pipeline, "--set", "write.precision=float64")
+
+
+def test_a_value_that_outgrows_float32_fails_the_run(cpu):
+    pipeline = """
+time: {end: 1e10, step: 1e10}
+stages: [init: {bodies: 1, velocity: [1e30, 0, 0]}, force: {method: direct}, integrate, write: {precision: float32}]
+"""
+    assert "Coordinates has a value that is too large for float32" in cpu(pipeline, status=1).stderr
+    assert len(snapshots()) == 1
+
+
+def test_a_ratio_of_nothing_is_nan_without_a_sign(cpu):
+    cpu("stages: [init: {bodies: 1, profile: cube}, force: {method: direct}, diagnose]")
+    assert "nan" in Path("out/diagnostics.csv").read_text().splitlines()[1].split(",")
+    assert "-nan" not in Path("out/diagnostics.csv").read_text()
+
+
+def test_the_header_has_what_other_codes_insist_on(cpu):
+    cpu(GALAXY)
+    with h5py.File(snapshots()[0]) as f:
+        header = dict(f["Header"].attrs)
+    flags = ["Cooling", "Entropy_ICs", "Feedback", "Metals", "Sfr", "StellarAge"]
+    expected = {f"Flag_{flag}": 0 for flag in flags} | {"Flag_DoublePrecision": 1}
+    expected |= {"Omega0": 0, "OmegaLambda": 0, "HubbleParam": 1, "SofteningComovingType4": 0.5}
+    assert {name: header[name] for name in expected} == pytest.approx(expected)
+    assert header["NumPart_ThisFile"].dtype == header["NumPart_Total"].dtype == np.uint32

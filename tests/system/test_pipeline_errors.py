@@ -58,6 +58,8 @@ stages:
         ("  - tree:", "\t\t\t- tree:", "p.yaml:4:1: tabs and spaces are mixed, and no width of a tab fits"),
         ("{softening: 0.1}", "\n\t\tsoftening: 0.1", "p.yaml:6:1: tabs and spaces are mixed, and the meaning depends"),
         ("step: 0.05", "step: 0,05", "p.yaml:1:26: '05' stands alone. Inside { } a comma ends a value"),
+        ("softening: 0.1", "softening: {1:0.1}", "'1:0.1' needs a space after its colon"),
+        ("bodies: 10", "file: $NOT_SET/x", "the environment variable NOT_SET, which is not set"),
         ("softening: 0.1", "softening: {1: 0,5}", "'5' stands alone"),
         ("bodies: 10", "position: [0,5, 1, 2]", "so write decimal points"),
         ("bodies: 10", "bodies: '1,000'", "'1,000' is ambiguous"),
@@ -210,3 +212,12 @@ def test_a_build_without_mpi_says_so_under_a_launcher(cpu):
     if has_mpi():
         pytest.skip("this treefall was built with MPI")
     assert "built without MPI" in cpu("stages: [init]", env={"SLURM_STEP_NUM_TASKS": "2"}).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_tabs_may_indent_in_any_encoding(encoding, newline):
+    text = "output: G\xf6ttingen\nstages:\n\t- init:\n\t\t\tbodies: 7\n\t- write:\n"
+    Path("clean.yaml").write_text(text.replace("\t", "  "), encoding="utf-8")
+    Path("p.yaml").write_bytes(("\ufeff" * (encoding == "utf-16-be") + text.replace("\n", newline)).encode(encoding))
+    assert treefall("check", "p.yaml").stdout == treefall("check", "clean.yaml").stdout

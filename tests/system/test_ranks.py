@@ -394,3 +394,10 @@ def test_the_memory_of_a_rank_falls_and_counts_pass_32_bits():
 def test_vegetation_takes_one_rank(cpu):
     printed = cpu(ROOT / "pipelines/maze.yaml", ranks=2, status=2).stderr
     assert printed.count("the vegetation model takes one rank") == 1
+
+
+def test_open_mpis_own_answer_on_device_memory_is_final(gpu):
+    def second_line(**env):
+        return gpu(SHORT, "--fresh", ranks=2, env=env).stderr.splitlines()[1]
+
+    assert second_line(MPICH_GPU_SUPPORT_ENABLED="1", MV2_USE_CUDA="1") == second_line()

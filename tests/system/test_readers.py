@@ -42,6 +42,12 @@ units["Potential"] = ("phi", "cm^2 s^-2")
 seen = {n: np.array(s[key], float) * s[key].units.ratio(unit) for n, (key, unit) in units.items()}
 seen |= {"ParticleIDs": np.array(s["iord"]), "time": time * 3.15576e16}
 assert (len(s.dm), len(s.star)) == (700, 300)
+assert not {"a", "h"} & {str(base) for key in ("pos", "vel", "mass") for base in getattr(s[key].units, "_bases", ())}
+assert np.allclose(s["eps"], 0.5) and s["eps"].units == s["pos"].units
+curve = pynbody.analysis.profile.Profile(s, rmin=3000, rmax=3001, nbins=2)["v_circ"]
+distance = float(s["pos"].units.ratio("cm")) * np.mean([3000, 3001])
+expected = np.sqrt(6.6743e-8 * seen["Masses"].sum() / distance)
+assert np.allclose(curve.in_units("cm s^-1"), expected, rtol=0.02)
 """,
 }
 
@@ -91,6 +97,24 @@ def test_the_libraries_see_counts_units_times_and_values(cpu, tool, units, form,
     ]:
         assert seen[name][rows] / unit == pytest.approx(read(snapshots("runs/encounter")[2], name), rel=2e-5), name
     assert tool != "yt" or Path("yt.png").stat().st_size > 5000
+
+
+UNSIO = """
+import sys, numpy, unsio.input
+snapshot = unsio.input.CUNS_IN(sys.argv[1], "all", float32=False)
+assert snapshot.nextFrame()
+numpy.savez("seen", **{name: snapshot.getData("all", name)[1] for name in ("pos", "vel", "mass")})
+"""
+
+
+@pytest.mark.parametrize(("precision", "ranks"), [("float64", 1), ("float32", 2)])
+def test_unsio(cpu, precision, ranks):
+    python = python_with("unsio")
+    cpu(PIPELINE, "--set", f"write.precision={precision}", ranks=ranks)
+    subprocess.run([python, "-c", UNSIO, snapshots()[1]], check=True)
+    seen = np.load("seen.npz")
+    for name, theirs in [("Coordinates", "pos"), ("Velocities", "vel"), ("Masses", "mass")]:
+        assert np.array_equal(seen[theirs], read(snapshots()[1], name).ravel())
 
 
 @pytest.mark.parametrize("units", UNITS)

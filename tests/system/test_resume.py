@@ -102,7 +102,7 @@ def test_fifty_kills(run, unbroken):
     assert not list(Path("out").glob("*.tmp"))
 
 
-@pytest.mark.parametrize("way", ["SIGUSR1", "SIGTERM", "SIGINT", "SIGHUP", "STOP"])
+@pytest.mark.parametrize("way", ["SIGUSR1", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "STOP"])
 @slow
 def test_orderly_stops(run, unbroken, way):
     flags = ("--set", "checkpoint.every=1 h")

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -18,18 +19,25 @@ AWKWARD = 'Tom\'s run & $(touch pwned) `touch pwned` "x"\n#SBATCH --hold'
 def slurm(in_own_directory):
     Path("it's.yaml").write_text(PIPELINE)
     Path("bin").mkdir()
-    Path("bin/squeue").write_text('#!/bin/sh\ncase "$*" in *%e) echo "$END";; *) echo "$STATE";; esac\n')
-    Path("bin/scontrol").write_text(f'#!/bin/sh\necho "$*" >>{Path("calls").resolve()}\n')
+    here = Path.cwd()
+    Path("bin/squeue").write_text(
+        '#!/bin/sh\ncase "$*" in *%e) echo "$END";; *%V) echo "$SUBMITTED";; *) echo "$STATE";; esac\n'
+    )
+    Path("bin/scontrol").write_text(
+        f'#!/bin/sh\necho "$*" >>{here}/calls\n[ -z "$REFUSAL" ] || {{ echo "$REFUSAL" >&2; exit 1; }}\n'
+    )
+    record = f"env >{here}/environment; echo $$ >{here}/step"
+    Path("bin/srun").write_text(f'#!/bin/bash\n{record}\nwhile [[ $1 != */* ]]; do shift; done\nexec "$@"\n')
     for path in Path("bin").iterdir():
         path.chmod(0o755)
 
 
-def start(script, *arguments, state="RUNNING", end="NONE", cwd="/", task=None):
+def start(script, *arguments, state="RUNNING", end="NONE", cwd="/", task=None, **more):
     path = f"{Path('bin').resolve()}:{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, "SLURM_JOB_ID": "42", "STATE": state, "END": end, "TREEFALL": PROGRAM}
     if task is not None:
         env |= {"SLURM_ARRAY_JOB_ID": "42", "SLURM_ARRAY_TASK_ID": str(task)}
-    return subprocess.Popen(["bash", Path(script).resolve(), *arguments], env=env, cwd=cwd)
+    return subprocess.Popen(["bash", Path(script).resolve(), *arguments], env=env | more, cwd=cwd)
 
 
 def generate(*flags, output="out"):
@@ -179,3 +187,85 @@ def test_the_memory_of_an_array_is_that_of_its_largest_run():
 def test_bad_sweeps_print_no_script(sweeps, words):
     result = treefall("slurm", "it's.yaml", *(f"--sweep={sweep}" for sweep in sweeps), status=2)
     assert (result.stdout, words in result.stderr) == ("", True)
+
+
+def directives(*flags):
+    lines = treefall("slurm", "it's.yaml", *flags).stdout.splitlines()
+    return [line.removeprefix("#SBATCH ") for line in lines if line.startswith("#SBATCH")]
+
+
+@pytest.mark.parametrize("count", [[], ["--gpus", 0]])
+@pytest.mark.parametrize("request_", ["--gpus=h100:1", "--gres=gpu:h100:1", "--gpus-per-task=1", "-G 1"])
+def test_a_request_for_gpus_replaces_the_scripts_own(request_, count):
+    flags = [f"--sbatch={request_}", *count]
+    assert [line for line in directives(*flags) if "gpu" in line or "-G" in line] == [request_]
+    assert "--backend cuda" in treefall("slurm", "it's.yaml", *flags).stdout
+
+
+@pytest.mark.parametrize(
+    ("given", "lines"),
+    [
+        ("--comment=my run", ['--comment="my run"']),
+        ('--comment=Tom\'s #1 "x" \\', ['--comment="Tom\'s #1 \\"x\\" \\\\"']),
+        ("--comment='a -b c'", ["--comment='a -b c'"]),
+        ("--qos long --exclusive -C a100", ["--qos long", "--exclusive", "-C a100"]),
+        ("--gres=tmp:10G", ["--gres=gpu:1,tmp:10G"]),
+        ("--mem-bind=local", ["--mem-bind=local"]),
+    ],
+)
+def test_other_options_are_quoted_and_displace_nothing(given, lines):
+    assert directives(f"--sbatch={given}") == directives() + lines
+
+
+@pytest.mark.parametrize("given", ["--mem=1G", "--mem-per-cpu 1G", "--mem-per-gpu=1G"])
+def test_a_request_for_memory_replaces_the_scripts_own(given):
+    assert [line for line in directives(f"--sbatch={given}") if "--mem" in line] == [given]
+
+
+def test_one_rank_is_a_step_and_so_hears_of_pre_emption():
+    job = start(generate("--set", "time.end=1e6"))
+    while not snapshots() and job.poll() is None:
+        time.sleep(0.01)
+    os.kill(int(Path("step").read_text()), signal.SIGTERM)
+    assert (job.wait(timeout=60), len(checkpoints()), requeued()) == (75, 1, True)
+
+
+def test_srun_gets_the_setup_and_nothing_of_an_outer_job():
+    outer = {"SLURM_MEM_PER_CPU": "1", "SLURM_CPU_BIND_LIST": "0x3", "SLURM_EXPORT_ENV": "NONE"}
+    assert start(generate("--setup", "export SLURM_CPU_BIND=cores"), SLURM_CPU_BIND="mask", **outer).wait() == 0
+    seen = [line for line in Path("environment").read_text().splitlines() if line.startswith("SLURM_")]
+    assert sorted(seen) == ["SLURM_CPU_BIND=cores", "SLURM_EXPORT_ENV=ALL", "SLURM_JOB_ID=42"]
+
+
+def test_a_site_that_forbids_requeueing_is_asked_once():
+    refusal = "Requested operation is presently disabled for job 42"
+    job = start(generate("--set", "time.end=1e6"), end=str(int(time.time())), REFUSAL=refusal)
+    assert (job.wait(timeout=25), requeued()) == (75, True)
+
+
+def test_stop_holds_for_the_waiting_jobs_of_a_chain_and_not_for_later_ones():
+    generate("--set", "time.end=1e6")
+    now = int(time.time())
+    assert start("job", end=str(now)).wait() == 75
+    Path("out/STOPPED").touch()
+    assert start("job", end=str(now), SUBMITTED=str(now - 60)).wait() == 75
+    assert (len(checkpoints()), Path("out/STOPPED").exists()) == (1, True)
+    assert start("job", end=str(now), SUBMITTED=str(now + 60)).wait() == 75
+    assert (len(checkpoints()), Path("out/STOPPED").exists()) == (2, False)
+
+
+def test_long_values_give_directories_that_can_be_made():
+    names = [f"{'a' * 150}{middle}{'b' * 100}" for middle in "12"]
+    generate("--sweep", "output=" + ",".join(names), output="G\xf6" * 40)
+    assert [start("job", task=task).wait() for task in range(2)] == [0, 0]
+    assert len(list(Path().glob("G*/snapshot_0000.hdf5"))) == 2
+
+
+@pytest.mark.parametrize("has_terminal", [False, True])
+def test_what_is_typed_in_one_of_several_tasks_runs_on_one_rank(cpu, has_terminal):
+    env = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1", "SLURM_PROCID": "0", "SLURM_TASK_PID": "1"}
+    command = [PROGRAM, *cpu.arguments(PIPELINE)]
+    if has_terminal:
+        command = [sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])", *command]
+    treefall(*command[1:], program=command[0], env=env, stdin=subprocess.DEVNULL, start_new_session=True)
+    assert len(snapshots()) == 1
