@@ -67,10 +67,10 @@ TF_INLINE tf_verdict tf_judge(const tf_multipole *cell, tf_mask is_leaf, const t
 
     /* The errors of a near cell and of the group's series are those of the worst target, and a typical one
      * has about a quarter of that. A far cell's own series is as wrong for all of them. */
-    const float per_allowance = 1 / tf_allowance(opening, frame);
-    const tf_real of_cell = cell_error *
-                            tf_select(suits_group, tf_splat(per_allowance), tf_splat(0.25F * per_allowance)),
-                  of_group = tf_select(suits_group, group_error * (0.25F * per_allowance), tf_splat(0));
+    const tf_real root = tf_rsqrt(tf_splat(tf_allowance(opening, frame))), /* quicker than a division */
+        per_allowance = root * root, quarter = 0.25F * per_allowance;
+    const tf_real of_cell = cell_error * tf_select(suits_group, per_allowance, quarter),
+                  of_group = tf_select(suits_group, group_error * quarter, tf_splat(0));
     verdict.variance = of_cell * of_cell + of_group * of_group;
     return verdict;
 }

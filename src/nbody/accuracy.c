@@ -24,8 +24,18 @@ static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
 /* The exact sum takes over only where it is still affordable. */
 static const int64_t most_exact_bodies = 1 << 16;
 
+/* A small set's percentile rests on a few bodies and jumps from step to step, so it gets a margin. */
+static double margin_for(int64_t bodies)
+{
+    return pow(fmax(8192 / (double)bodies, 1), 0.25);
+}
+
 tf_status tf_accuracy_open(tf_accuracy *accuracy, const int64_t *bodies, int populations, tf_error *error)
 {
+    int64_t total = 0;
+    for (int p = 0; p < populations; p++)
+        total += bodies[p];
+    accuracy->system_margin = margin_for(total);
     return tf_error_sample_open(&accuracy->sample, bodies, populations, error);
 }
 
@@ -49,10 +59,21 @@ static bool is_steered(const tf_accuracy *accuracy, int population)
     return accuracy->target > 0 && !accuracy->follows[population];
 }
 
+static double margin_of(const tf_accuracy *accuracy, int population)
+{
+    return margin_for(accuracy->sample.bodies[population]);
+}
+
+/* In a small system errors do not average out of the momentum and the energy, so it gets a second margin. */
+static double goal_of(const tf_accuracy *accuracy)
+{
+    return accuracy->target / accuracy->system_margin;
+}
+
 static bool is_above(const tf_accuracy *accuracy, int population, double share)
 {
     return is_steered(accuracy, population) &&
-           tf_accuracy_expected(accuracy, population) > share * accuracy->target;
+           tf_accuracy_expected(accuracy, population) > share * goal_of(accuracy);
 }
 
 static bool can_tighten(const tf_accuracy *accuracy, int population)
@@ -103,7 +124,7 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_
     for (int p = 0; p < accuracy->sample.populations; p++) {
         double *by_level = accuracy->tolerance[p];
         if (by_level[0] == 0) {
-            by_level[0] = first_tolerance * accuracy->target;
+            by_level[0] = first_tolerance * goal_of(accuracy) / accuracy->system_margin;
             accuracy->correction[p] = shared_correction;
         }
         by_level[level] = by_level[level] > 0 ? fmin(by_level[level], by_level[0]) : by_level[0];
@@ -137,14 +158,15 @@ bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 /* The error goes as tolerance^0.8. */
 static double step_to_aim(const tf_accuracy *accuracy, int population)
 {
-    return pow(aim * accuracy->target / tf_accuracy_expected(accuracy, population), 1.2);
+    return pow(aim * goal_of(accuracy) / tf_accuracy_expected(accuracy, population), 1.2);
 }
 
 static void scale_tolerance(tf_accuracy *accuracy, int population, double factor)
 {
     const double wanted = tolerance_of(accuracy, population) * fmin(fmax(factor, 1.0 / 16), 4);
     accuracy->tolerance[population][accuracy->level] =
-        fmin(fmax(wanted, least_tolerance * accuracy->target), most_tolerance * accuracy->target);
+        fmin(fmax(wanted, least_tolerance * accuracy->target),
+             most_tolerance * goal_of(accuracy) / accuracy->system_margin);
 }
 
 /* Moves each population that lies outside the band towards the aim. Returns whether it has moved any. */
@@ -159,12 +181,6 @@ static bool steer_into(tf_accuracy *accuracy, double low, double high)
         has_moved = has_moved || tolerance_of(accuracy, p) != before;
     }
     return has_moved;
-}
-
-/* A small population's percentile rests on a few bodies and jumps from step to step, so it gets a margin. */
-static double margin_of(const tf_accuracy *accuracy, int population)
-{
-    return pow(fmax(8192 / (double)accuracy->sample.bodies[population], 1), 0.25);
 }
 
 static void correct(tf_accuracy *accuracy, const double *crowding)
@@ -223,7 +239,8 @@ static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octr
 static int find_missed(const tf_accuracy *accuracy)
 {
     for (int p = 0; p < accuracy->sample.populations; p++)
-        if (is_above(accuracy, p, limit * margin_of(accuracy, p)) && !can_tighten(accuracy, p))
+        if (is_above(accuracy, p, limit * margin_of(accuracy, p) * accuracy->system_margin) &&
+            !can_tighten(accuracy, p))
             return p;
     return -1;
 }

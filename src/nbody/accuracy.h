@@ -32,6 +32,7 @@ typedef struct tf_accuracy {
     bool is_exact;                       /* so the exact sum has taken its place */
     bool is_calibrated;                  /* `sample` is a full one, of the present field */
     tf_error_sample sample;
+    double system_margin;
     int64_t exact_pair_cost; /* in float32 pairs */
 } tf_accuracy;
 

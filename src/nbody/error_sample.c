@@ -90,11 +90,35 @@ static void aim_at_entry(cursor *at, const tf_error_sample *sample, int populati
 
 enum { PIECE = 1 << 16 };
 
-static tf_status fetch_populations(const tf_gravity *gravity, uint32_t first, uint8_t piece[PIECE],
-                                   tf_error *error)
+/* Reads the rows' populations as stretches of equal ones. Those are long, since rows are in order of type and
+ * ID. Starts as {.gravity}. */
+typedef struct stretch {
+    const tf_gravity *gravity;
+    uint32_t first, count; /* the second is 0 after the last */
+    int population;
+    uint8_t piece[PIECE];
+} stretch;
+
+static tf_status next_stretch(stretch *self, tf_error *error)
 {
-    const size_t count = TF_MIN(gravity->count - first, PIECE);
-    return tf_download(gravity->device, piece, gravity->populations.of_row + first, count, error);
+    enum { STRIDE = 64 };
+    const tf_gravity *gravity = self->gravity;
+    self->first += self->count;
+    self->count = gravity->count - self->first;
+    if (!gravity->populations.of_row || self->count == 0)
+        return TF_OK;
+    const uint32_t start = self->first % PIECE, left = TF_MIN(self->count, PIECE - start);
+    if (start == 0)
+        TF_TRY(tf_download(gravity->device, self->piece, gravity->populations.of_row + self->first, left,
+                           error));
+    const uint8_t *at = &self->piece[start];
+    self->population = *at;
+    self->count = 1;
+    while (self->count + STRIDE <= left && memcmp(at + self->count - 1, at + self->count, STRIDE) == 0)
+        self->count += STRIDE;
+    while (self->count < left && at[self->count] == *at)
+        self->count++;
+    return TF_OK;
 }
 
 /* Leaves each cursor at this rank's first member. */
@@ -102,13 +126,12 @@ static tf_status count_members(const tf_error_sample *sample, const tf_gravity *
                                tf_error *error)
 {
     tf_team *team = gravity->device->team;
-    uint32_t own[TF_MAX_POPULATIONS] = {gravity->populations.of_row ? 0 : gravity->count};
-    uint8_t piece[PIECE];
-    for (uint32_t row = 0; gravity->populations.of_row && row < gravity->count; row++) {
-        if (row % PIECE == 0)
-            TF_TRY(fetch_populations(gravity, row, piece, error));
-        own[piece[row % PIECE]]++;
-    }
+    uint32_t own[TF_MAX_POPULATIONS] = {0};
+    stretch rows = {.gravity = gravity};
+    do {
+        TF_TRY(next_stretch(&rows, error));
+        own[rows.population] += rows.count;
+    } while (rows.count > 0);
     for (int p = 0; p < sample->populations; p++) {
         uint32_t counts[tf_ranks(team)];
         TF_TRY(tf_team_gather(team, &own[p], sizeof *counts, counts, error));
@@ -132,19 +155,17 @@ static tf_status choose_rows(tf_error_sample *sample, const tf_gravity *gravity,
         for (aim_at_entry(at, sample, p, seed); at->wanted < at->seen; aim_at_entry(at, sample, p, seed))
             at->entry++;
     }
-    uint8_t piece[PIECE] = {0};
+    stretch rows = {.gravity = gravity};
     sample->own = 0;
-    for (uint32_t row = 0; row < gravity->count; row++) {
-        if (gravity->populations.of_row && row % PIECE == 0)
-            TF_TRY(fetch_populations(gravity, row, piece, error));
-        const int population = piece[row % PIECE];
-        cursor *at = &cursors[population];
-        if (at->seen++ == at->wanted) {
-            sample->rows[sample->own] = row;
+    do {
+        TF_TRY(next_stretch(&rows, error));
+        cursor *at = &cursors[rows.population];
+        for (; at->wanted < at->seen + rows.count; aim_at_entry(at, sample, rows.population, seed)) {
+            sample->rows[sample->own] = rows.first + (uint32_t)(at->wanted - at->seen);
             sample->entries[sample->own++] = at->entry++;
-            aim_at_entry(at, sample, population, seed);
         }
-    }
+        at->seen += rows.count;
+    } while (rows.count > 0);
     return TF_OK;
 }
 
