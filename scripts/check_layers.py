@@ -21,7 +21,7 @@ LAYERS = [
 ]
 RANK = {directory: rank for rank, row in enumerate(LAYERS) for directory in row}
 
-GENERATED = {"config.h", "job_script.inc"}
+GENERATED = {"config.h", "job_preamble.inc", "job_script.inc"}
 
 # Headers, and the start of the only paths that may include them.
 CONFINED = {
