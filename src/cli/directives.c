@@ -27,9 +27,10 @@ static bool read_directive(const char **at, directive *found)
     const char *value = name + length + (name[length] == '=');
     while (*value == ' ' && !starts_option(value))
         value++;
-    const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL, *end = value;
+    const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
     const bool is_quoted = closing && (!closing[1] || closing[1] == ' ');
-    for (end = is_quoted ? closing : value; *end && !starts_option(end);)
+    const char *end = is_quoted ? closing : value;
+    while (*end && !starts_option(end))
         end++;
     *at = end;
     while (end > value && end[-1] == ' ')

@@ -84,6 +84,7 @@ static void aim_at_entry(cursor *at, const tf_error_sample *sample, int populati
     if (k < ranges) {
         const uint64_t first = at->members * k / ranges, end = at->members * (k + 1) / ranges;
         tf_random random = tf_random_stream(seed, at->entry);
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there are no more ranges than members. */
         at->wanted = first + tf_random_bits(&random) % (end - first);
     }
 }
@@ -133,7 +134,7 @@ static tf_status count_members(const tf_error_sample *sample, const tf_gravity *
         own[rows.population] += rows.count;
     } while (rows.count > 0);
     for (int p = 0; p < sample->populations; p++) {
-        uint32_t counts[tf_ranks(team)];
+        uint32_t counts[TF_MAX_RANKS];
         TF_TRY(tf_team_gather(team, &own[p], sizeof *counts, counts, error));
         for (int rank = 0; rank < tf_ranks(team); rank++) {
             cursors[p].members += counts[rank];
