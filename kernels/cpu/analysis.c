@@ -3,34 +3,40 @@
 
 #include "kernels/cpu/internal.h"
 
-tf_status tf_cpu_sum_totals(tf_device *device, const tf_census *census, tf_error *error)
+tf_status tf_cpu_sum_totals(tf_device *device, const tf_totals_sum *request, tf_error *error)
 {
-    const size_t count = census->motion.count;
+    const size_t count = request->motion.count;
 #pragma omp parallel for num_threads(tf_threads_for(device, count))
     for (size_t part = 0; part < TF_TOTAL_PARTS; part++) {
         tf_totals totals = {{0}};
         for (size_t row = count * part / TF_TOTAL_PARTS; row < count * (part + 1) / TF_TOTAL_PARTS; row++)
-            tf_add_to_totals(&totals, census, row);
-        census->parts[part] = totals;
+            tf_add_to_totals(&totals, request, row);
+        request->parts[part] = totals;
     }
     return TF_OK;
 }
 
 tf_status tf_cpu_count_shells(tf_device *device, const tf_shell_count *count, tf_error *error)
 {
-    TF_FOR_EACH_ROW(tf_add_to_shells, device, count, count->sample.count);
+#pragma omp parallel for num_threads(tf_threads_for(device, count->sample.count))
+    for (size_t k = 0; k < count->sample.count; k++)
+        tf_add_to_shells(count, k);
     return TF_OK;
 }
 
 tf_status tf_cpu_project(tf_device *device, const tf_projection *projection, tf_error *error)
 {
-    TF_FOR_EACH_ROW(tf_add_to_picture, device, projection, projection->sample.count);
+#pragma omp parallel for num_threads(tf_threads_for(device, projection->sample.count))
+    for (size_t k = 0; k < projection->sample.count; k++)
+        tf_add_to_picture(projection, k);
     return TF_OK;
 }
 
 tf_status tf_cpu_unbind(tf_device *device, const tf_unbinding *unbinding, tf_error *error)
 {
-    TF_FOR_EACH_ROW(tf_unbind, device, unbinding, unbinding->motion.count);
+#pragma omp parallel for num_threads(tf_threads_for(device, unbinding->motion.count))
+    for (size_t k = 0; k < unbinding->motion.count; k++)
+        tf_unbind(unbinding, k);
     return TF_OK;
 }
 

@@ -2,9 +2,9 @@
 #ifndef TF_CPU_CPU_H
 #define TF_CPU_CPU_H
 
-#include "kernels/physics/bog_kernels.h"
 #include "kernels/physics/nbody_kernels.h"
 #include "kernels/physics/sharing_kernels.h"
+#include "kernels/physics/vegetation.h"
 
 /* With threads = 0 OpenMP decides: OMP_NUM_THREADS, or else every core that the process may use.
  * TREEFALL_SIMD (portable, avx2 or avx512) in the environment overrides the choice of instructions. */
@@ -12,6 +12,6 @@ TF_STATUS tf_cpu_open(int threads, tf_device **device, tf_error *error);
 
 extern const tf_nbody_kernels tf_cpu_nbody_kernels;
 extern const tf_sharing_kernels tf_cpu_sharing_kernels;
-extern const tf_bog_kernels tf_cpu_bog_kernels;
+extern const tf_vegetation_kernels tf_cpu_vegetation_kernels;
 
 #endif

@@ -75,7 +75,7 @@ static tf_status switch_timer(tf_device *device, int timer, tf_error *error)
     return TF_OK;
 }
 
-static tf_status settle(tf_device *device, tf_error *error)
+static tf_status synchronize(tf_device *device, tf_error *error)
 {
     return TF_OK;
 }
@@ -89,13 +89,13 @@ static const tf_device_ops ops = {
     .upload = copy,
     .download = copy,
     .copy = copy,
-    .settle = settle,
+    .synchronize = synchronize,
     .open_staging = open_staging,
     .close_staging = close_staging,
     .stage = stage,
     .await_staging = await_staging,
     .switch_timer = switch_timer,
-    .settle_timers = settle,
+    .synchronize_timers = synchronize,
 };
 
 tf_status tf_cpu_open(int threads, tf_device **device, tf_error *error)

@@ -23,7 +23,7 @@ static bool has_avx512(void)
 
 #define INSTRUCTION_SET(name, test)                                                                          \
     {                                                                                                        \
-#name, test, tf_cpu_walk_regions_##name, tf_cpu_walk_groups_##name, tf_cpu_sum_exactly_##name,       \
+#name, test, tf_cpu_walk_regions_##name, tf_cpu_walk_groups_##name, tf_cpu_sum_directly_##name,      \
             tf_cpu_sum_all_pairs_##name, tf_cpu_grow_32_##name, tf_cpu_grow_64_##name                        \
     }
 
@@ -58,15 +58,15 @@ static tf_status walk_groups(tf_device *device, const tf_walk *walk, tf_error *e
     return ((tf_cpu_device *)device)->simd->walk_groups(device, walk, error);
 }
 
-static tf_status sum_exactly(tf_device *device, const tf_exact_sum *sum, tf_error *error)
+static tf_status sum_directly(tf_device *device, const tf_direct_sum *sum, tf_error *error)
 {
-    return ((tf_cpu_device *)device)->simd->sum_exactly(device, sum, error);
+    return ((tf_cpu_device *)device)->simd->sum_directly(device, sum, error);
 }
 
-static tf_status sum_all_pairs(tf_device *device, const tf_body *bodies, uint32_t count, tf_field *field,
+static tf_status sum_all_pairs(tf_device *device, const tf_body *bodies, uint32_t count, tf_force *force,
                                tf_error *error)
 {
-    return ((tf_cpu_device *)device)->simd->sum_all_pairs(device, bodies, count, field, error);
+    return ((tf_cpu_device *)device)->simd->sum_all_pairs(device, bodies, count, force, error);
 }
 
 const tf_nbody_kernels tf_cpu_nbody_kernels = {
@@ -83,12 +83,12 @@ const tf_nbody_kernels tf_cpu_nbody_kernels = {
     .walk_regions = walk_regions,
     .walk_groups = walk_groups,
     .count_estimates = tf_cpu_count_estimates,
-    .sum_exactly = sum_exactly,
+    .sum_directly = sum_directly,
     .sum_all_pairs = sum_all_pairs,
     .advance = tf_cpu_advance,
     .select_active = tf_cpu_select_active,
     .choose_levels = tf_cpu_choose_levels,
-    .impose = tf_cpu_impose,
+    .apply_potential = tf_cpu_apply_potential,
     .sum_totals = tf_cpu_sum_totals,
     .count_shells = tf_cpu_count_shells,
     .project = tf_cpu_project,
@@ -106,5 +106,5 @@ static tf_status grow64(tf_device *device, const tf_growth *growth, tf_error *er
     return ((tf_cpu_device *)device)->simd->grow64(device, growth, error);
 }
 
-const tf_bog_kernels tf_cpu_bog_kernels = {
+const tf_vegetation_kernels tf_cpu_vegetation_kernels = {
     .grow32 = grow32, .grow64 = grow64, .sum_cells = tf_cpu_sum_cells, .coarsen = tf_cpu_coarsen};

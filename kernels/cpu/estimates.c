@@ -5,6 +5,8 @@
 
 tf_status tf_cpu_count_estimates(tf_device *device, const tf_estimate_histogram *histogram, tf_error *error)
 {
-    TF_FOR_EACH_ROW(tf_count_estimate, device, histogram, histogram->targets.count);
+#pragma omp parallel for num_threads(tf_threads_for(device, histogram->targets.count))
+    for (size_t k = 0; k < histogram->targets.count; k++)
+        tf_count_estimate(histogram, k);
     return TF_OK;
 }

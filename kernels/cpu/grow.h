@@ -4,14 +4,13 @@
 #define TF_CPU_GROW_H
 
 #include "kernels/cpu/internal.h"
-#include "kernels/physics/bog.h"
+#include "kernels/physics/vegetation_step.h"
 
 enum { TILE_WIDTH = 256, TILE_HEIGHT = 16, CELLS_FOR_A_THREAD = 4096 };
 
 /* With one more cell at each end. */
 typedef struct strip {
-    tf_scalar biomass[TILE_WIDTH + 2], head[TILE_WIDTH + 2], nutrient[TILE_WIDTH + 2],
-        dilution[TILE_WIDTH + 2];
+    tf_real biomass[TILE_WIDTH + 2], head[TILE_WIDTH + 2], nutrient[TILE_WIDTH + 2], dilution[TILE_WIDTH + 2];
 } strip;
 
 TF_INLINE tf_patch patch_in(const strip *row, size_t k)
@@ -19,14 +18,14 @@ TF_INLINE tf_patch patch_in(const strip *row, size_t k)
     return (tf_patch){row->biomass[k], row->head[k], row->nutrient[k], row->dilution[k]};
 }
 
-TF_INLINE void load_strip(strip *row, const tf_grid *grid, const tf_bog_terms *terms, size_t left,
+TF_INLINE void load_strip(strip *row, const tf_grid *grid, const tf_vegetation_terms *terms, size_t left,
                           size_t width, size_t y)
 {
     const size_t nx = grid->nx, before = left > 0 ? left - 1 : nx - 1,
                  after = left + width < nx ? left + width : 0;
-    tf_scalar *const fields[TF_BOG_FIELDS] = {row->biomass, row->head, row->nutrient};
-    for (size_t field = 0; field < TF_BOG_FIELDS; field++) {
-        const tf_scalar *line = (const tf_scalar *)grid->values + (field * grid->ny + y) * nx;
+    tf_real *const fields[TF_VEGETATION_FIELDS] = {row->biomass, row->head, row->nutrient};
+    for (size_t field = 0; field < TF_VEGETATION_FIELDS; field++) {
+        const tf_real *line = (const tf_real *)grid->values + (field * grid->ny + y) * nx;
         fields[field][0] = line[before];
         memcpy(fields[field] + 1, line + left, width * sizeof *line);
         fields[field][width + 1] = line[after];
@@ -39,7 +38,7 @@ TF_INLINE void load_strip(strip *row, const tf_grid *grid, const tf_bog_terms *t
 static void grow_tile(const tf_growth *growth, size_t left, size_t bottom, uint32_t extremes[TF_EXTREMES])
 {
     const tf_grid *grid = &growth->from;
-    const tf_bog_terms terms = tf_bog_terms_of(growth);
+    const tf_vegetation_terms terms = tf_vegetation_terms_of(growth);
     const size_t nx = grid->nx, ny = grid->ny, cells = nx * ny, width = TF_MIN(nx - left, TILE_WIDTH),
                  height = TF_MIN(ny - bottom, TILE_HEIGHT);
     uint32_t head = extremes[TF_MOST_HEAD], biomass = extremes[TF_MOST_BIOMASS],
@@ -50,7 +49,7 @@ static void grow_tile(const tf_growth *growth, size_t left, size_t bottom, uint3
     for (size_t j = 0; j < height; j++) {
         load_strip(&rows[(j + 2) % 3], grid, &terms, left, width, bottom + j + 1 < ny ? bottom + j + 1 : 0);
         const strip *south = &rows[j % 3], *own = &rows[(j + 1) % 3], *north = &rows[(j + 2) % 3];
-        tf_scalar *to = (tf_scalar *)growth->to + (bottom + j) * nx + left;
+        tf_real *to = (tf_real *)growth->to + (bottom + j) * nx + left;
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety)
 #else

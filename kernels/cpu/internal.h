@@ -9,7 +9,7 @@ typedef struct tf_simd {
     const char *name;
     bool (*is_supported)(void);
     tf_walk_kernel *walk_regions, *walk_groups;
-    tf_exact_kernel *sum_exactly;
+    tf_direct_kernel *sum_directly;
     tf_pair_loop *sum_all_pairs;
     tf_growth_kernel *grow32, *grow64;
 } tf_simd;
@@ -36,26 +36,19 @@ static inline int tf_threads_for(const tf_device *device, size_t light_items)
     return light_items < 4096 ? 1 : ((const tf_cpu_device *)device)->threads;
 }
 
-/* Calls body(work, row) for every row, as tf_for_each_row does on the GPU. */
-#define TF_PRAGMA(words) _Pragma(#words)
-#define TF_FOR_EACH_ROW(body, device, work, rows)                                                            \
- TF_PRAGMA(omp parallel for num_threads(tf_threads_for(device, rows)))                                       \
-    for (size_t row = 0; row < (rows); row++)                                                                \
-    body(work, row)
-
 tf_tree_phase tf_cpu_bound, tf_cpu_make_keys, tf_cpu_refine_keys, tf_cpu_sort;
 tf_tree_phase tf_cpu_plant_roots, tf_cpu_split;
 tf_counted_tree_phase tf_cpu_list_groups, tf_cpu_sum_moments;
 tf_table_kernel tf_cpu_gather, tf_cpu_scatter;
 tf_walk_kernel tf_cpu_walk_regions_portable, tf_cpu_walk_regions_avx2, tf_cpu_walk_regions_avx512;
 tf_walk_kernel tf_cpu_walk_groups_portable, tf_cpu_walk_groups_avx2, tf_cpu_walk_groups_avx512;
-tf_exact_kernel tf_cpu_sum_exactly_portable, tf_cpu_sum_exactly_avx2, tf_cpu_sum_exactly_avx512;
+tf_direct_kernel tf_cpu_sum_directly_portable, tf_cpu_sum_directly_avx2, tf_cpu_sum_directly_avx512;
 tf_pair_loop tf_cpu_sum_all_pairs_portable, tf_cpu_sum_all_pairs_avx2, tf_cpu_sum_all_pairs_avx512;
 tf_histogram_kernel tf_cpu_count_estimates;
 tf_advance_kernel tf_cpu_advance;
 tf_selection_kernel tf_cpu_select_active;
 tf_level_kernel tf_cpu_choose_levels;
-tf_external_kernel tf_cpu_impose;
+tf_external_kernel tf_cpu_apply_potential;
 tf_totals_kernel tf_cpu_sum_totals;
 tf_shell_kernel tf_cpu_count_shells;
 tf_projection_kernel tf_cpu_project;
@@ -64,7 +57,7 @@ tf_depth_kernel tf_cpu_find_deepest;
 
 tf_growth_kernel tf_cpu_grow_32_portable, tf_cpu_grow_32_avx2, tf_cpu_grow_32_avx512;
 tf_growth_kernel tf_cpu_grow_64_portable, tf_cpu_grow_64_avx2, tf_cpu_grow_64_avx512;
-tf_bog_census_kernel tf_cpu_sum_cells;
+tf_vegetation_census_kernel tf_cpu_sum_cells;
 tf_coarsening_kernel tf_cpu_coarsen;
 
 #endif

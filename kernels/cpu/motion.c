@@ -37,16 +37,16 @@ tf_status tf_cpu_choose_levels(tf_device *device, const tf_level_choice *choice,
     return TF_OK;
 }
 
-tf_status tf_cpu_impose(tf_device *device, const tf_imposition *imposition, tf_error *error)
+tf_status tf_cpu_apply_potential(tf_device *device, const tf_potential_pass *pass, tf_error *error)
 {
-    const uint32_t count = imposition->motion.count;
-    uint32_t broken = *imposition->first_broken;
+    const uint32_t count = pass->motion.count;
+    uint32_t broken = *pass->first_broken;
 #pragma omp parallel for schedule(dynamic, 256) reduction(min                                                \
                                                           : broken)                                          \
     num_threads(tf_threads_for(device, 8 * (size_t)count))
     for (uint32_t row = 0; row < count; row++)
-        if (!tf_impose(imposition, row))
+        if (!tf_apply_potential(pass, row))
             broken = TF_MIN(broken, row);
-    *imposition->first_broken = broken;
+    *pass->first_broken = broken;
     return TF_OK;
 }

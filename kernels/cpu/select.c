@@ -2,20 +2,20 @@
 #include "kernels/cpu/internal.h"
 
 /* Returns the number of entries. */
-static uint32_t narrow(const tf_selection *selection, const uint32_t *begin, uint32_t runs,
+static uint32_t narrow(const tf_active_selection *selection, const uint32_t *begin, uint32_t runs,
                        uint32_t *narrowed)
 {
-    uint32_t entries = 0, place = 0;
+    uint32_t entries = 0, slot = 0;
     for (uint32_t run = 0; run <= runs; run++) {
-        while (place < selection->count && selection->chosen[place] < begin[run])
-            place++;
-        if (entries == 0 || narrowed[entries - 1] != place)
-            narrowed[entries++] = place;
+        while (slot < selection->count && selection->chosen[slot] < begin[run])
+            slot++;
+        if (entries == 0 || narrowed[entries - 1] != slot)
+            narrowed[entries++] = slot;
     }
     return entries;
 }
 
-tf_status tf_cpu_select_active(tf_device *device, const tf_selection *selection, tf_error *error)
+tf_status tf_cpu_select_active(tf_device *device, const tf_active_selection *selection, tf_error *error)
 {
     const tf_targets *all = &selection->all;
     for (uint32_t index = 0, found = 0; found < selection->count; index++) {

@@ -15,7 +15,7 @@ typedef struct items {
 typedef struct dealing {
     uint64_t least_key[BUCKETS];
     uint32_t begin[BUCKETS + 1];
-    uint32_t places[MAX_CHUNKS][BUCKETS]; /* first how many a chunk has for a bucket, then where they go */
+    uint32_t slots[MAX_CHUNKS][BUCKETS]; /* first how many a chunk has for a bucket, then where they go */
     uint8_t bucket_of[];
 } dealing;
 
@@ -30,13 +30,13 @@ static void sort_by_insertion(items source, items to, size_t count)
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = source.keys[i];
         const uint32_t row = source.order[i];
-        size_t place = i;
-        for (; place > 0 && to.keys[place - 1] > key; place--) {
-            to.keys[place] = to.keys[place - 1];
-            to.order[place] = to.order[place - 1];
+        size_t slot = i;
+        for (; slot > 0 && to.keys[slot - 1] > key; slot--) {
+            to.keys[slot] = to.keys[slot - 1];
+            to.order[slot] = to.order[slot - 1];
         }
-        to.keys[place] = key;
-        to.order[place] = row;
+        to.keys[slot] = key;
+        to.order[slot] = row;
     }
 }
 
@@ -58,9 +58,9 @@ static void sort_by_digits(items source, items other, size_t count, bool ends_in
     for (int digit = 1; digit < DIGITS; digit++)
         next[digit] += next[digit - 1];
     for (size_t i = 0; i < count; i++) {
-        const uint32_t place = next[(source.keys[i] >> shift) % DIGITS]++;
-        other.keys[place] = source.keys[i];
-        other.order[place] = source.order[i];
+        const uint32_t slot = next[(source.keys[i] >> shift) % DIGITS]++;
+        other.keys[slot] = source.keys[i];
+        other.order[slot] = source.order[i];
     }
     for (uint32_t digit = 0, begin = 0; digit < DIGITS; begin = next[digit++])
         if (next[digit] > begin)
@@ -80,25 +80,25 @@ static void choose_buckets(dealing *deal, const uint64_t *keys, size_t count)
 
 static void count_chunk(dealing *deal, const uint64_t *keys, size_t chunk, size_t begin, size_t end)
 {
-    memset(deal->places[chunk], 0, sizeof deal->places[chunk]);
+    memset(deal->slots[chunk], 0, sizeof deal->slots[chunk]);
     for (size_t i = begin; i < end; i++) {
         unsigned bucket = 0;
         TF_UNROLL
         for (unsigned half = BUCKETS / 2; half > 0; half /= 2)
             bucket += half * (keys[i] >= deal->least_key[bucket + half]);
         deal->bucket_of[i] = (uint8_t)bucket;
-        deal->places[chunk][bucket]++;
+        deal->slots[chunk][bucket]++;
     }
 }
 
-static void place_chunks(dealing *deal, size_t chunks)
+static void assign_slots(dealing *deal, size_t chunks)
 {
     uint32_t next = 0;
     for (int bucket = 0; bucket < BUCKETS; bucket++) {
         deal->begin[bucket] = next;
         for (size_t chunk = 0; chunk < chunks; chunk++) {
-            const uint32_t count = deal->places[chunk][bucket];
-            deal->places[chunk][bucket] = next;
+            const uint32_t count = deal->slots[chunk][bucket];
+            deal->slots[chunk][bucket] = next;
             next += count;
         }
     }
@@ -108,9 +108,9 @@ static void place_chunks(dealing *deal, size_t chunks)
 static void deal_chunk(dealing *deal, items source, items to, size_t chunk, size_t begin, size_t end)
 {
     for (size_t i = begin; i < end; i++) {
-        const uint32_t place = deal->places[chunk][deal->bucket_of[i]]++;
-        to.keys[place] = source.keys[i];
-        to.order[place] = source.order[i];
+        const uint32_t slot = deal->slots[chunk][deal->bucket_of[i]]++;
+        to.keys[slot] = source.keys[i];
+        to.order[slot] = source.order[i];
     }
 }
 
@@ -130,7 +130,7 @@ tf_status tf_cpu_sort(tf_device *device, const tf_tree *tree, tf_error *error)
         for (size_t chunk = 0; chunk < chunks; chunk++)
             count_chunk(deal, home.keys, chunk, count * chunk / chunks, count * (chunk + 1) / chunks);
 #pragma omp single
-        place_chunks(deal, chunks);
+        assign_slots(deal, chunks);
 #pragma omp for
         for (size_t chunk = 0; chunk < chunks; chunk++)
             deal_chunk(deal, home, spare, chunk, count * chunk / chunks, count * (chunk + 1) / chunks);

@@ -5,21 +5,21 @@
 #include <string.h>
 
 #include "kernels/cpu/internal.h"
-#include "kernels/physics/opening.h"
+#include "kernels/physics/mac.h"
 
 enum { TF_WIDE_STACK = 1024 };
 
-/* Visits the set bits. */
-#define TF_EACH_LANE(lane, bits)                                                                             \
-    for (unsigned left_ = (bits), (lane) = 0; left_ != 0 && ((lane) = (unsigned)__builtin_ctz(left_), true); \
-         left_ &= left_ - 1)
+TF_INLINE unsigned tf_lowest_lane(unsigned lanes)
+{
+    return (unsigned)__builtin_ctz(lanes);
+}
 
-/* Of the targets from `first` to before `end`. */
+/* The frame of the targets from `first` to before `end`. */
 TF_INLINE tf_frame tf_frame_of_range(const tf_walk *walk, uint32_t first, uint32_t end)
 {
     const tf_targets *targets = &walk->targets;
     tf_box box = tf_empty_box();
-    tf_scale scale = tf_no_scale();
+    tf_force_scale scale = tf_no_scale();
     for (uint32_t k = first; k < end; k++) {
         const uint32_t index = tf_target_index(targets, k);
         tf_add_to_scale(&scale, walk, index);
@@ -37,7 +37,7 @@ typedef struct tf_cell_batch {
 
 /* Turns four rows of TF_LANES values, each a series of quadruples, into the quadruples' four columns. Lane
  * 4 q + r of a column comes from quadruple q of row r. */
-TF_INLINE void tf_transpose(const tf_real rows[4], tf_real columns[4])
+TF_INLINE void tf_transpose(const tf_vfloat rows[4], tf_vfloat columns[4])
 {
 #if TF_LANES == 16
 #define TF_IN_EACH_QUADRUPLE(a, b, c, d)                                                                     \
@@ -53,10 +53,10 @@ TF_INLINE void tf_transpose(const tf_real rows[4], tf_real columns[4])
 #define TF_SHUFFLE(x, y, ...) __builtin_shuffle(x, y, (tf_mask){TF_IN_EACH_QUADRUPLE(__VA_ARGS__)})
 #endif
     enum { Y = TF_LANES }; /* where the second operand's lanes start */
-    const tf_real low01 = TF_SHUFFLE(rows[0], rows[1], 0, Y, 1, Y + 1),
-                  high01 = TF_SHUFFLE(rows[0], rows[1], 2, Y + 2, 3, Y + 3);
-    const tf_real low23 = TF_SHUFFLE(rows[2], rows[3], 0, Y, 1, Y + 1),
-                  high23 = TF_SHUFFLE(rows[2], rows[3], 2, Y + 2, 3, Y + 3);
+    const tf_vfloat low01 = TF_SHUFFLE(rows[0], rows[1], 0, Y, 1, Y + 1),
+                    high01 = TF_SHUFFLE(rows[0], rows[1], 2, Y + 2, 3, Y + 3);
+    const tf_vfloat low23 = TF_SHUFFLE(rows[2], rows[3], 0, Y, 1, Y + 1),
+                    high23 = TF_SHUFFLE(rows[2], rows[3], 2, Y + 2, 3, Y + 3);
     columns[0] = TF_SHUFFLE(low01, low23, 0, 1, Y, Y + 1);
     columns[1] = TF_SHUFFLE(low01, low23, 2, 3, Y + 2, Y + 3);
     columns[2] = TF_SHUFFLE(high01, high23, 0, 1, Y, Y + 1);
@@ -75,7 +75,7 @@ TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf
                    "eight floats in a row");
     union {
         tf_four_floats quadruple[4][TF_LANES / 4];
-        tf_real row[4];
+        tf_vfloat row[4];
     } parts[3];
     const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0};
     const tf_four_doubles scale = {frame->per_length, frame->per_length, frame->per_length, 1};
@@ -89,7 +89,7 @@ TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf
         memcpy(&parts[2].quadruple[lane % 4][lane / 4], floats + sizeof(tf_four_floats),
                sizeof(tf_four_floats));
     }
-    tf_real v[12];
+    tf_vfloat v[12];
     TF_UNROLL
     for (int part = 0; part < 3; part++)
         tf_transpose(parts[part].row, &v[4 * part]);
@@ -105,8 +105,8 @@ TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf
 }
 
 /* Returns how many there were. The other lanes become massless points at a harmless distance. */
-TF_INLINE unsigned tf_add_far_cells(tf_real local[TF_LOCAL_TERMS], tf_kernel kernel, tf_softening softening,
-                                    tf_multipole cells, tf_mask is_far)
+TF_INLINE unsigned tf_m2l_lanes(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel softening_kernel,
+                                tf_softening softening, tf_multipole cells, tf_mask is_far)
 {
     if (!tf_any(is_far))
         return 0;
@@ -118,7 +118,7 @@ TF_INLINE unsigned tf_add_far_cells(tf_real local[TF_LOCAL_TERMS], tf_kernel ker
         cells.square[a] = tf_select(is_far, cells.square[a], tf_splat(0));
         cells.cross[a] = tf_select(is_far, cells.cross[a], tf_splat(0));
     }
-    tf_add_far_cell(local, kernel, softening, &cells);
+    tf_m2l(local, softening_kernel, softening, &cells);
     return (unsigned)__builtin_popcount(tf_lane_bits(is_far));
 }
 
@@ -126,13 +126,13 @@ TF_INLINE unsigned tf_add_far_cells(tf_real local[TF_LOCAL_TERMS], tf_kernel ker
 TF_INLINE void tf_push_children(uint32_t *stack, int *top, const tf_cell *cell)
 {
     const uint32_t first = cell->first;
-    uint32_t *places = stack + *top;
+    uint32_t *slots = stack + *top;
     *top += cell->children;
     for (uint32_t child = 0; child < 8; child++)
-        places[child] = first + child;
+        slots[child] = first + child;
 }
 
-TF_INLINE float tf_sum_of_lanes(tf_real values)
+TF_INLINE float tf_sum_of_lanes(tf_vfloat values)
 {
     tf_four_floats quadruples[TF_LANES / 4], sum = {0};
     memcpy(quadruples, &values, sizeof quadruples);
@@ -141,7 +141,7 @@ TF_INLINE float tf_sum_of_lanes(tf_real values)
     return (sum[0] + sum[1]) + (sum[2] + sum[3]);
 }
 
-TF_INLINE void tf_sum_lanes(const tf_real local[TF_LOCAL_TERMS], float sums[TF_LOCAL_TERMS])
+TF_INLINE void tf_sum_lanes(const tf_vfloat local[TF_LOCAL_TERMS], float sums[TF_LOCAL_TERMS])
 {
     for (int term = 0; term < TF_LOCAL_TERMS; term++)
         sums[term] = tf_sum_of_lanes(local[term]);

@@ -19,7 +19,7 @@ typedef struct queued_cell {
 typedef struct walker {
     tf_target targets[PACKS];
     tf_mask self[PACKS]; /* each target's index among the sources, or -1 */
-    tf_real local[TF_LOCAL_TERMS], variance;
+    tf_vfloat local[TF_LOCAL_TERMS], variance;
     const tf_walk *walk;
     const tf_region *region;
     tf_frame frame;
@@ -47,7 +47,7 @@ static void load_group(walker *w, uint32_t group)
     w->frame = tf_frame_of_range(w->walk, w->first, w->first + w->count);
     w->region = tf_region_of(w->walk, w->first);
 
-    tf_real radius2 = {0};
+    tf_vfloat radius2 = {0};
     for (uint32_t pack = 0; pack < w->packs; pack++) {
         tf_target *target = &w->targets[pack];
         *target = (tf_target){0};
@@ -66,27 +66,27 @@ static void load_group(walker *w, uint32_t group)
     w->variance = tf_splat(0);
 }
 
-TF_INLINE void add_queued_bodies(walker *w, tf_kernel kernel)
+TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel softening_kernel)
 {
     for (uint32_t pack = 0; pack < w->packs; pack++) {
         tf_target target = w->targets[pack];
         const int32_t lowest = w->self[pack][0], highest = w->self[pack][TF_LANES - 1];
         for (const queued_body *body = w->bodies; body < w->bodies + w->bodies_queued; body++) {
-            const tf_real position[3] = {tf_splat(body->position[0]), tf_splat(body->position[1]),
-                                         tf_splat(body->position[2])};
+            const tf_vfloat position[3] = {tf_splat(body->position[0]), tf_splat(body->position[1]),
+                                           tf_splat(body->position[2])};
             if ((uint32_t)body->index - (uint32_t)lowest > (uint32_t)(highest - lowest))
-                tf_add_body(&target, kernel, w->softening, position, tf_splat(body->mass), (tf_mask){0});
+                tf_p2p(&target, softening_kernel, w->softening, position, tf_splat(body->mass), (tf_mask){0});
             else
-                tf_add_body(&target, kernel, w->softening, position, tf_splat(body->mass),
-                            w->self[pack] == body->index);
+                tf_p2p(&target, softening_kernel, w->softening, position, tf_splat(body->mass),
+                       w->self[pack] == body->index);
         }
         w->targets[pack] = target;
     }
-    w->work.pairs += (size_t)w->bodies_queued * w->count;
+    w->work.p2p += (size_t)w->bodies_queued * w->count;
     w->bodies_queued = 0;
 }
 
-TF_INLINE void add_queued_cells(walker *w, tf_kernel kernel)
+TF_INLINE void add_queued_cells(walker *w, tf_softening_kernel softening_kernel)
 {
     for (uint32_t pack = 0; pack < w->packs; pack++) {
         tf_target target = w->targets[pack];
@@ -98,15 +98,15 @@ TF_INLINE void add_queued_cells(walker *w, tf_kernel kernel)
                 spread.square[a] = tf_splat(cell->square[a]);
                 spread.cross[a] = tf_splat(cell->cross[a]);
             }
-            tf_add_near_cell(&target, kernel, w->softening, &spread);
+            tf_m2p(&target, softening_kernel, w->softening, &spread);
         }
         w->targets[pack] = target;
     }
-    w->work.near_cells += (size_t)w->cells_queued * w->count;
+    w->work.m2p += (size_t)w->cells_queued * w->count;
     w->cells_queued = 0;
 }
 
-TF_INLINE void queue_leaf(walker *w, tf_kernel kernel, const tf_cell *leaf)
+TF_INLINE void queue_leaf(walker *w, tf_softening_kernel softening_kernel, const tf_cell *leaf)
 {
     for (uint32_t index = leaf->first; index < leaf->first + leaf->bodies; index++) {
         const tf_body *body = &w->walk->sources.bodies[index];
@@ -118,10 +118,11 @@ TF_INLINE void queue_leaf(walker *w, tf_kernel kernel, const tf_cell *leaf)
         w->bodies_queued += body->mass > 0;
     }
     if (w->bodies_queued >= QUEUE)
-        add_queued_bodies(w, kernel);
+        add_queued_bodies(w, softening_kernel);
 }
 
-TF_INLINE void queue_cell(walker *w, tf_kernel kernel, const tf_multipole *cells, unsigned lane)
+TF_INLINE void queue_cell(walker *w, tf_softening_kernel softening_kernel, const tf_multipole *cells,
+                          unsigned lane)
 {
     queued_cell *queued = &w->cells[w->cells_queued++];
     queued->mass = cells->mass[lane];
@@ -132,46 +133,46 @@ TF_INLINE void queue_cell(walker *w, tf_kernel kernel, const tf_multipole *cells
         queued->cross[a] = cells->cross[a][lane];
     }
     if (w->cells_queued == QUEUE)
-        add_queued_cells(w, kernel);
+        add_queued_cells(w, softening_kernel);
 }
 
-TF_INLINE void take_cells(walker *w, tf_kernel kernel, uint32_t *stack, int *top)
+TF_INLINE void take_cells(walker *w, tf_softening_kernel softening_kernel, uint32_t *stack, int *top)
 {
     const tf_cell *cells = w->walk->sources.cells;
     const int count = tf_cells_to_pop(*top, TF_WIDE_STACK, TF_LANES);
     *top -= count;
     tf_cell_batch batch;
     tf_load_cells(&batch, w->walk, &w->frame, stack + *top, count);
-    const tf_verdict verdict =
-        tf_judge(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, w->softening);
-    w->work.far_cells +=
-        tf_add_far_cells(w->local, kernel, w->softening, batch.multipoles, verdict.is_far & batch.is_used);
-    const tf_mask is_near = verdict.is_near & ~batch.is_cheap;
-    w->variance += tf_select((verdict.is_far | is_near) & batch.is_used, verdict.variance, tf_splat(0));
+    const tf_mac_result mac =
+        tf_mac(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, w->softening);
+    w->work.m2l +=
+        tf_m2l_lanes(w->local, softening_kernel, w->softening, batch.multipoles, mac.is_far & batch.is_used);
+    const tf_mask is_near = mac.is_near & ~batch.is_cheap;
+    w->variance += tf_select((mac.is_far | is_near) & batch.is_used, mac.variance, tf_splat(0));
 
-    const unsigned rest = tf_lane_bits(batch.is_used & ~verdict.is_far), leaves = tf_lane_bits(batch.is_leaf);
+    const unsigned rest = tf_lane_bits(batch.is_used & ~mac.is_far), leaves = tf_lane_bits(batch.is_leaf);
     const unsigned near = tf_lane_bits(is_near);
-    TF_EACH_LANE (lane, rest & ~near & ~leaves)
-        tf_push_children(stack, top, &cells[batch.index[lane]]);
-    TF_EACH_LANE (lane, rest & near)
-        queue_cell(w, kernel, &batch.multipoles, lane);
-    TF_EACH_LANE (lane, rest & ~near & leaves)
-        queue_leaf(w, kernel, &cells[batch.index[lane]]);
+    for (unsigned lanes = rest & ~near & ~leaves; lanes != 0; lanes &= lanes - 1)
+        tf_push_children(stack, top, &cells[batch.index[tf_lowest_lane(lanes)]]);
+    for (unsigned lanes = rest & near; lanes != 0; lanes &= lanes - 1)
+        queue_cell(w, softening_kernel, &batch.multipoles, tf_lowest_lane(lanes));
+    for (unsigned lanes = rest & ~near & leaves; lanes != 0; lanes &= lanes - 1)
+        queue_leaf(w, softening_kernel, &cells[batch.index[tf_lowest_lane(lanes)]]);
 }
 
-TF_INLINE void walk_species(walker *w, tf_kernel kernel, int species, uint32_t *stack)
+TF_INLINE void walk_class(walker *w, tf_softening_kernel softening_kernel, int source_class, uint32_t *stack)
 {
-    const uint32_t root = (uint32_t)species;
-    const uint32_t *next = w->region ? w->region->cells + w->region->begin[species] : &root;
-    const uint32_t *end = w->region ? w->region->cells + w->region->begin[species + 1] : &root + 1;
-    w->softening = tf_softening_of(kernel, tf_pair_softening(w->walk, &w->frame, species));
+    const uint32_t root = (uint32_t)source_class;
+    const uint32_t *next = w->region ? w->region->cells + w->region->begin[source_class] : &root;
+    const uint32_t *end = w->region ? w->region->cells + w->region->begin[source_class + 1] : &root + 1;
+    w->softening = tf_softening_of(softening_kernel, tf_pair_softening(w->walk, &w->frame, source_class));
     for (int top = 0; top > 0 || next < end;) {
         while (top < TF_LANES && next < end)
             stack[top++] = *next++;
-        take_cells(w, kernel, stack, &top);
+        take_cells(w, softening_kernel, stack, &top);
     }
-    add_queued_cells(w, kernel);
-    add_queued_bodies(w, kernel);
+    add_queued_cells(w, softening_kernel);
+    add_queued_bodies(w, softening_kernel);
 }
 
 static void store_group(walker *w)
@@ -180,7 +181,7 @@ static void store_group(walker *w)
     float local[TF_LOCAL_TERMS];
     tf_sum_lanes(w->local, local);
     for (uint32_t pack = 0; pack < w->packs; pack++) {
-        tf_add_local_expansion(&w->targets[pack], local);
+        tf_l2p(&w->targets[pack], local);
         if (w->region)
             tf_add_region(&w->targets[pack], &w->frame, w->region);
     }
@@ -190,23 +191,23 @@ static void store_group(walker *w)
     for (uint32_t k = 0; k < w->count; k++) {
         const tf_target *target = &w->targets[k / TF_LANES];
         const uint32_t lane = k % TF_LANES;
-        tf_outcome outcome = {.psi = target->psi[lane], .stiffness = target->stiffness[lane]};
+        tf_target_sums sums = {.psi = target->psi[lane], .stiffness = target->stiffness[lane]};
         for (int a = 0; a < 3; a++) {
-            outcome.position[a] = target->position[a][lane];
-            outcome.acceleration[a] = target->acceleration[a][lane];
+            sums.position[a] = target->position[a][lane];
+            sums.acceleration[a] = target->acceleration[a][lane];
         }
-        tf_store_outcome(walk, &w->frame, target_index(w, k), &outcome, group_error);
+        tf_store_force(walk, &w->frame, target_index(w, k), &sums, group_error);
     }
 }
 
 static void walk_group(walker *w, uint32_t group, uint32_t *stack)
 {
     load_group(w, group);
-    for (int species = 0; species < w->walk->sources.species.count; species++)
-        if (w->walk->law.kernel == TF_KERNEL_PLUMMER)
-            walk_species(w, TF_KERNEL_PLUMMER, species, stack);
+    for (int source_class = 0; source_class < w->walk->sources.classes.count; source_class++)
+        if (w->walk->law.softening_kernel == TF_PLUMMER_KERNEL)
+            walk_class(w, TF_PLUMMER_KERNEL, source_class, stack);
         else
-            walk_species(w, TF_KERNEL_SPLINE, species, stack);
+            walk_class(w, TF_SPLINE_KERNEL, source_class, stack);
     store_group(w);
 }
 
@@ -221,9 +222,9 @@ tf_status TF_FOR_THIS_SIMD(tf_cpu_walk_groups)(tf_device *device, const tf_walk 
             walk_group(&w, group, stack);
 #pragma omp critical
         {
-            walk->report->pairs += w.work.pairs;
-            walk->report->near_cells += w.work.near_cells;
-            walk->report->far_cells += w.work.far_cells;
+            walk->report->p2p += w.work.p2p;
+            walk->report->m2p += w.work.m2p;
+            walk->report->m2l += w.work.m2l;
         }
     }
     return TF_OK;

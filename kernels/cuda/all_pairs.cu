@@ -13,10 +13,10 @@ __device__ float4 rounded(const tf_body &body)
                        static_cast<float>(body.position[2]), static_cast<float>(body.mass));
 }
 
-__global__ void sum_all_pairs(const tf_body *bodies, uint32_t count, tf_field *field)
+__global__ void sum_all_pairs(const tf_body *bodies, uint32_t count, tf_force *force)
 {
     __shared__ float4 tile[TF_BLOCK];
-    const tf_softening softening = tf_softening_of(TF_KERNEL_PLUMMER, 1);
+    const tf_softening softening = tf_softening_of(TF_PLUMMER_KERNEL, 1);
     tf_target targets[TARGETS];
     for (int t = 0; t < TARGETS; t++) {
         const float4 body = rounded(bodies[TARGETS * tf_thread() + t]);
@@ -29,21 +29,21 @@ __global__ void sum_all_pairs(const tf_body *bodies, uint32_t count, tf_field *f
         for (const float4 &source : tile) {
             const float position[3] = {source.x, source.y, source.z};
             for (tf_target &target : targets)
-                tf_add_body(&target, TF_KERNEL_PLUMMER, softening, position, source.w, false);
+                tf_p2p(&target, TF_PLUMMER_KERNEL, softening, position, source.w, false);
         }
         __syncthreads();
     }
     for (int t = 0; t < TARGETS; t++) {
         const float *a = targets[t].acceleration;
-        field[TARGETS * tf_thread() + t] = {{a[0], a[1], a[2]}, -targets[t].psi};
+        force[TARGETS * tf_thread() + t] = {{a[0], a[1], a[2]}, -targets[t].psi};
     }
 }
 
 } // namespace
 
-tf_status tf_cuda_sum_all_pairs(tf_device *device, const tf_body *bodies, uint32_t count, tf_field *field,
+tf_status tf_cuda_sum_all_pairs(tf_device *device, const tf_body *bodies, uint32_t count, tf_force *force,
                                 tf_error *error)
 {
-    sum_all_pairs<<<count / TF_PAIR_LOOP_TILE, TF_BLOCK, 0, tf_stream(device)>>>(bodies, count, field);
+    sum_all_pairs<<<count / TF_PAIR_LOOP_TILE, TF_BLOCK, 0, tf_stream(device)>>>(bodies, count, force);
     return tf_launched("summing all pairs", error);
 }

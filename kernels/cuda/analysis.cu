@@ -7,18 +7,18 @@
 namespace
 {
 
-__global__ void sum_totals(const __grid_constant__ tf_census census)
+__global__ void sum_totals(const __grid_constant__ tf_totals_sum request)
 {
     using reduction = cub::BlockReduce<double, TF_BLOCK>;
     __shared__ reduction::TempStorage storage[TF_TOTALS];
     tf_totals totals = {};
-    for (size_t row = tf_thread(); row < census.motion.count; row += tf_threads())
-        tf_add_to_totals(&totals, &census, row);
+    for (size_t row = tf_thread(); row < request.motion.count; row += tf_threads())
+        tf_add_to_totals(&totals, &request, row);
     TF_UNROLL
     for (int k = 0; k < TF_TOTALS; k++)
         totals.sum[k] = reduction(storage[k]).Sum(totals.sum[k]);
     if (threadIdx.x == 0)
-        census.parts[blockIdx.x] = totals;
+        request.parts[blockIdx.x] = totals;
 }
 
 __global__ void find_deepest(const __grid_constant__ tf_depth_search search)
@@ -34,9 +34,9 @@ __global__ void find_deepest(const __grid_constant__ tf_depth_search search)
 
 } // namespace
 
-tf_status tf_cuda_sum_totals(tf_device *device, const tf_census *census, tf_error *error)
+tf_status tf_cuda_sum_totals(tf_device *device, const tf_totals_sum *request, tf_error *error)
 {
-    sum_totals<<<TF_TOTAL_PARTS, TF_BLOCK, 0, tf_stream(device)>>>(*census);
+    sum_totals<<<TF_TOTAL_PARTS, TF_BLOCK, 0, tf_stream(device)>>>(*request);
     return tf_launched("summing totals", error);
 }
 

@@ -2,9 +2,9 @@
 #ifndef TF_CUDA_CUDA_H
 #define TF_CUDA_CUDA_H
 
-#include "kernels/physics/bog_kernels.h"
 #include "kernels/physics/nbody_kernels.h"
 #include "kernels/physics/sharing_kernels.h"
+#include "kernels/physics/vegetation.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,7 +16,7 @@ TF_STATUS tf_cuda_open(int number, tf_device **device, tf_error *error);
 
 extern const tf_nbody_kernels tf_cuda_nbody_kernels;
 extern const tf_sharing_kernels tf_cuda_sharing_kernels;
-extern const tf_bog_kernels tf_cuda_bog_kernels;
+extern const tf_vegetation_kernels tf_cuda_vegetation_kernels;
 
 #ifdef __cplusplus
 }

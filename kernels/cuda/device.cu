@@ -53,7 +53,7 @@ tf_status copy(tf_device *device, void *to, const void *from, size_t bytes, tf_e
                     error);
 }
 
-tf_status settle(tf_device *device, tf_error *error)
+tf_status synchronize(tf_device *device, tf_error *error)
 {
     return tf_check(cudaStreamSynchronize(tf_stream(device)), "computing", error);
 }
@@ -61,7 +61,7 @@ tf_status settle(tf_device *device, tf_error *error)
 tf_status copy_and_wait(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error)
 {
     TF_TRY(copy(device, to, from, bytes, error));
-    return settle(device, error);
+    return synchronize(device, error);
 }
 
 cudaEvent_t arrival_of(const tf_staging *staging)
@@ -103,32 +103,32 @@ tf_status await_staging(tf_device *device, const tf_staging *staging, tf_error *
     return tf_check(cudaEventSynchronize(arrival_of(staging)), "computing", error);
 }
 
-tf_status settle_oldest(tf_cuda_device *gpu, tf_error *error)
+tf_status read_oldest_timer(tf_cuda_device *gpu, tf_error *error)
 {
-    const uint64_t start = gpu->settled % TF_TIMER_EVENTS, stop = (gpu->settled + 1) % TF_TIMER_EVENTS;
+    const uint64_t start = gpu->read % TF_TIMER_EVENTS, stop = (gpu->read + 1) % TF_TIMER_EVENTS;
     float milliseconds = 0;
     TF_TRY(tf_check(cudaEventSynchronize(gpu->events[stop]), "computing", error));
     TF_TRY(tf_check(cudaEventElapsedTime(&milliseconds, gpu->events[start], gpu->events[stop]), "timing",
                     error));
     gpu->base.seconds[gpu->timers[start]] += 1e-3 * milliseconds;
-    gpu->settled++;
+    gpu->read++;
     return TF_OK;
 }
 
 tf_status switch_timer(tf_device *device, int timer, tf_error *error)
 {
     tf_cuda_device *gpu = tf_cuda(device);
-    if (gpu->recorded - gpu->settled == TF_TIMER_EVENTS)
-        TF_TRY(settle_oldest(gpu, error));
+    if (gpu->recorded - gpu->read == TF_TIMER_EVENTS)
+        TF_TRY(read_oldest_timer(gpu, error));
     const uint64_t slot = gpu->recorded++ % TF_TIMER_EVENTS;
     gpu->timers[slot] = timer;
     return tf_check(cudaEventRecord(gpu->events[slot], gpu->stream), "computing", error);
 }
 
-tf_status settle_timers(tf_device *device, tf_error *error)
+tf_status synchronize_timers(tf_device *device, tf_error *error)
 {
-    while (tf_cuda(device)->settled + 1 < tf_cuda(device)->recorded)
-        TF_TRY(settle_oldest(tf_cuda(device), error));
+    while (tf_cuda(device)->read + 1 < tf_cuda(device)->recorded)
+        TF_TRY(read_oldest_timer(tf_cuda(device), error));
     return TF_OK;
 }
 
@@ -141,13 +141,13 @@ constexpr tf_device_ops ops = {
     .upload = copy_and_wait,
     .download = copy_and_wait,
     .copy = copy,
-    .settle = settle,
+    .synchronize = synchronize,
     .open_staging = open_staging,
     .close_staging = close_staging,
     .stage = stage,
     .await_staging = await_staging,
     .switch_timer = switch_timer,
-    .settle_timers = settle_timers,
+    .synchronize_timers = synchronize_timers,
 };
 
 /* CUDA calls a missing driver an insufficient one, which sends people the wrong way. */

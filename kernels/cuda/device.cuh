@@ -15,10 +15,10 @@ struct tf_cuda_device {
     cudaStream_t stream;
     int number, multiprocessors;
 
-    /* A ring of timer switches. Those from `settled` to `recorded` are not yet in base.seconds. */
+    /* A ring of timer switches. Those from `read` to `recorded` are not yet in base.seconds. */
     cudaEvent_t events[TF_TIMER_EVENTS];
     int timers[TF_TIMER_EVENTS];
-    uint64_t settled, recorded;
+    uint64_t read, recorded;
 };
 
 inline tf_cuda_device *tf_cuda(tf_device *device)

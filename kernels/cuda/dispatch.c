@@ -15,12 +15,12 @@ const tf_nbody_kernels tf_cuda_nbody_kernels = {
     .walk_regions = tf_cuda_walk_regions,
     .walk_groups = tf_cuda_walk_groups,
     .count_estimates = tf_cuda_count_estimates,
-    .sum_exactly = tf_cuda_sum_exactly,
+    .sum_directly = tf_cuda_sum_directly,
     .sum_all_pairs = tf_cuda_sum_all_pairs,
     .advance = tf_cuda_advance,
     .select_active = tf_cuda_select_active,
     .choose_levels = tf_cuda_choose_levels,
-    .impose = tf_cuda_impose,
+    .apply_potential = tf_cuda_apply_potential,
     .sum_totals = tf_cuda_sum_totals,
     .count_shells = tf_cuda_count_shells,
     .project = tf_cuda_project,
@@ -28,7 +28,7 @@ const tf_nbody_kernels tf_cuda_nbody_kernels = {
     .find_deepest = tf_cuda_find_deepest,
 };
 
-const tf_bog_kernels tf_cuda_bog_kernels = {.grow32 = tf_cuda_grow_32,
-                                            .grow64 = tf_cuda_grow_64,
-                                            .sum_cells = tf_cuda_sum_cells,
-                                            .coarsen = tf_cuda_coarsen};
+const tf_vegetation_kernels tf_cuda_vegetation_kernels = {.grow32 = tf_cuda_grow_32,
+                                                          .grow64 = tf_cuda_grow_64,
+                                                          .sum_cells = tf_cuda_sum_cells,
+                                                          .coarsen = tf_cuda_coarsen};

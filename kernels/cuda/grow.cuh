@@ -5,7 +5,7 @@
 #define TF_CUDA_GROW_CUH
 
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/bog.h"
+#include "kernels/physics/vegetation_step.h"
 
 namespace
 {
@@ -20,14 +20,14 @@ __device__ void raise(uint32_t *extreme, uint32_t own)
 }
 
 __global__ void __launch_bounds__(COLUMNS)
-    grow(const tf_scalar *__restrict__ from, tf_scalar *__restrict__ to, uint32_t nx, uint32_t ny,
-         uint32_t rows, const __grid_constant__ tf_bog_terms terms, uint32_t *extremes)
+    grow(const tf_real *__restrict__ from, tf_real *__restrict__ to, uint32_t nx, uint32_t ny, uint32_t rows,
+         const __grid_constant__ tf_vegetation_terms terms, uint32_t *extremes)
 {
     const uint32_t across = (nx + COLUMNS - 1) / COLUMNS, x = blockIdx.x % across * COLUMNS + threadIdx.x,
                    bottom = blockIdx.x / across * rows;
     const size_t cells = size_t{nx} * ny;
     const auto patch_at = [&](uint32_t column, uint32_t row) {
-        const tf_scalar *at = from + (size_t{row} * nx + column);
+        const tf_real *at = from + (size_t{row} * nx + column);
         return tf_patch_of(&terms, at[0], at[cells], at[2 * cells]);
     };
     uint32_t most[TF_EXTREMES] = {};
@@ -38,14 +38,14 @@ __global__ void __launch_bounds__(COLUMNS)
 #pragma unroll 2
         for (uint32_t y = bottom; y < top; y++) {
             /* One row at a time keeps too few loads in flight to fill the memory's bandwidth. */
-            for (int field = 0; field < TF_BOG_FIELDS && y + ROWS_AHEAD <= top && y + ROWS_AHEAD < ny;
+            for (int field = 0; field < TF_VEGETATION_FIELDS && y + ROWS_AHEAD <= top && y + ROWS_AHEAD < ny;
                  field++)
                 asm volatile("prefetch.global.L2 [%0];" ::"l"(from + field * cells +
                                                               (size_t{y + ROWS_AHEAD} * nx + x)));
             const tf_patch north = patch_at(x, y + 1 < ny ? y + 1 : 0);
             const tf_grown next =
                 tf_grow_patch(&terms, own, patch_at(west, y), patch_at(east, y), south, north);
-            tf_scalar *at = to + (size_t{y} * nx + x);
+            tf_real *at = to + (size_t{y} * nx + x);
             at[0] = next.biomass;
             at[cells] = next.head;
             at[2 * cells] = next.nutrient;
@@ -70,8 +70,8 @@ tf_status launch_growth(tf_device *device, const tf_growth *growth, tf_error *er
     const size_t per_thread = size_t{grid.nx} * grid.ny / (size_t{8192} * tf_cuda(device)->multiprocessors);
     const auto rows = static_cast<uint32_t>(TF_MIN(TF_MAX(per_thread, 1), MAX_ROWS));
     grow<<<tf_blocks_for(grid.nx, COLUMNS) * tf_blocks_for(grid.ny, rows), COLUMNS, 0, tf_stream(device)>>>(
-        static_cast<const tf_scalar *>(grid.values), static_cast<tf_scalar *>(growth->to), grid.nx, grid.ny,
-        rows, tf_bog_terms_of(growth), growth->extremes);
+        static_cast<const tf_real *>(grid.values), static_cast<tf_real *>(growth->to), grid.nx, grid.ny, rows,
+        tf_vegetation_terms_of(growth), growth->extremes);
     return tf_launched("growing the vegetation", error);
 }
 

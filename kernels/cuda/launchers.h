@@ -14,12 +14,12 @@ tf_counted_tree_phase tf_cuda_list_groups, tf_cuda_sum_moments;
 tf_table_kernel tf_cuda_gather, tf_cuda_scatter;
 tf_walk_kernel tf_cuda_walk_regions, tf_cuda_walk_groups;
 tf_histogram_kernel tf_cuda_count_estimates;
-tf_exact_kernel tf_cuda_sum_exactly;
+tf_direct_kernel tf_cuda_sum_directly;
 tf_pair_loop tf_cuda_sum_all_pairs;
 tf_advance_kernel tf_cuda_advance;
 tf_selection_kernel tf_cuda_select_active;
 tf_level_kernel tf_cuda_choose_levels;
-tf_external_kernel tf_cuda_impose;
+tf_external_kernel tf_cuda_apply_potential;
 tf_totals_kernel tf_cuda_sum_totals;
 tf_shell_kernel tf_cuda_count_shells;
 tf_projection_kernel tf_cuda_project;
@@ -27,7 +27,7 @@ tf_unbinding_kernel tf_cuda_unbind;
 tf_depth_kernel tf_cuda_find_deepest;
 
 tf_growth_kernel tf_cuda_grow_32, tf_cuda_grow_64;
-tf_bog_census_kernel tf_cuda_sum_cells;
+tf_vegetation_census_kernel tf_cuda_sum_cells;
 tf_coarsening_kernel tf_cuda_coarsen;
 
 #ifdef __cplusplus

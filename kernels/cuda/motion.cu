@@ -38,10 +38,10 @@ __global__ void choose_levels(const __grid_constant__ tf_level_choice choice)
         atomicAdd(&choice.report->bodies[threadIdx.x], bodies[threadIdx.x]);
 }
 
-__device__ void impose(const tf_imposition *imposition, size_t row)
+__device__ void apply_potential(const tf_potential_pass *pass, size_t row)
 {
-    if (!tf_impose(imposition, row))
-        atomicMin(imposition->first_broken, static_cast<uint32_t>(row));
+    if (!tf_apply_potential(pass, row))
+        atomicMin(pass->first_broken, static_cast<uint32_t>(row));
 }
 
 } // namespace
@@ -61,8 +61,8 @@ tf_status tf_cuda_choose_levels(tf_device *device, const tf_level_choice *choice
     return tf_launched("choosing the bodies' steps", error);
 }
 
-tf_status tf_cuda_impose(tf_device *device, const tf_imposition *imposition, tf_error *error)
+tf_status tf_cuda_apply_potential(tf_device *device, const tf_potential_pass *pass, tf_error *error)
 {
-    return tf_for_each_row<impose>(device, imposition, imposition->motion.count, "adding an external field",
-                                   error);
+    return tf_for_each_row<apply_potential>(device, pass, pass->motion.count, "adding an external field",
+                                            error);
 }

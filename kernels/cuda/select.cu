@@ -19,7 +19,7 @@ struct is_active {
 };
 
 /* How many of the chosen come before a target. */
-struct place_among {
+struct rank_among {
     const uint32_t *chosen;
     uint32_t count;
     __host__ __device__ uint32_t operator()(uint32_t index) const
@@ -37,20 +37,20 @@ struct place_among {
 };
 
 /* A run without active targets begins where the next one does, so it drops out. */
-tf_status narrow(tf_device *device, const tf_selection *selection, const uint32_t *begin, uint32_t runs,
-                 uint32_t *narrowed, uint32_t *entries, tf_error *error)
+tf_status narrow(tf_device *device, const tf_active_selection *selection, const uint32_t *begin,
+                 uint32_t runs, uint32_t *narrowed, uint32_t *entries, tf_error *error)
 {
-    const auto places =
-        thrust::make_transform_iterator(begin, place_among{selection->chosen, selection->count});
+    const auto slots =
+        thrust::make_transform_iterator(begin, rank_among{selection->chosen, selection->count});
     return tf_run_cub(selection, "listing active groups", error, [&](void *storage, size_t &bytes) {
-        return cub::DeviceSelect::Unique(storage, bytes, places, narrowed, entries,
-                                         static_cast<int>(runs + 1), tf_stream(device));
+        return cub::DeviceSelect::Unique(storage, bytes, slots, narrowed, entries, static_cast<int>(runs + 1),
+                                         tf_stream(device));
     });
 }
 
 } // namespace
 
-tf_status tf_cuda_select_active(tf_device *device, const tf_selection *selection, tf_error *error)
+tf_status tf_cuda_select_active(tf_device *device, const tf_active_selection *selection, tf_error *error)
 {
     const tf_targets &all = selection->all;
     TF_TRY(tf_run_cub(selection, "listing active bodies", error, [&](void *storage, size_t &bytes) {

@@ -6,7 +6,7 @@
 #include <cub/warp/warp_scan.cuh>
 
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/opening.h"
+#include "kernels/physics/mac.h"
 
 constexpr int TF_WIDE_STACK = 512;
 
@@ -17,13 +17,13 @@ __device__ inline unsigned tf_lanes_below(unsigned lanes)
     return __popc(lanes & ((1U << threadIdx.x) - 1));
 }
 
-__device__ inline tf_frame tf_warp_frame(const tf_walk &walk, tf_box box, tf_scale scale,
+__device__ inline tf_frame tf_warp_frame(const tf_walk &walk, tf_box box, tf_force_scale scale,
                                          uint32_t first_target)
 {
     box = tf_warp_box(box);
     const auto least = [](double a, double b) { return TF_MIN(a, b); };
     return tf_frame_of(&walk, &box, first_target,
-                       {tf_warp_reduce(scale.pull2, least), tf_warp_reduce(scale.depth, least)});
+                       {tf_warp_reduce(scale.acceleration2, least), tf_warp_reduce(scale.depth, least)});
 }
 
 /* Spare lanes repeat the last cell. Returns whether this lane has one of its own. */
@@ -52,12 +52,12 @@ __device__ inline tf_multipole tf_in_frame(const tf_cell &cell, const tf_frame &
 }
 
 /* Writes first, first + 1, ... to `count` places, which is at most `most`. */
-template <int most> __device__ inline void tf_write_run(uint32_t *places, uint32_t first, uint32_t count)
+template <int most> __device__ inline void tf_write_run(uint32_t *slots, uint32_t first, uint32_t count)
 {
     TF_UNROLL
     for (uint32_t k = 0; k < most; k++)
         if (k < count)
-            places[k] = first + k;
+            slots[k] = first + k;
 }
 
 /* Sums each term over the lanes. With 32 terms, halving both at once takes 31 shuffles instead of 160. */

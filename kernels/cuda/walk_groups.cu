@@ -9,7 +9,7 @@ constexpr int TARGETS = TF_GROUP_BODIES / TF_WARP, NEAR_BATCH = 16;
 constexpr int RESIDENT_WARPS = 16; /* for each multiprocessor; sets the register budget */
 
 /* A gap after every eight bodies keeps the lanes that divide a batch in different banks. */
-__device__ int place(int body)
+__device__ int padded(int body)
 {
     return body + body / 8;
 }
@@ -22,7 +22,7 @@ struct shared_memory {
     tf_warp_scan::TempStorage scan;
 };
 
-template <tf_kernel kernel> struct walker {
+template <tf_softening_kernel softening_kernel> struct walker {
     const tf_walk &walk;
     shared_memory &shared;
     uint32_t *const stack;
@@ -35,7 +35,7 @@ template <tf_kernel kernel> struct walker {
     uint32_t index[TARGETS];         /* of each target */
     uint32_t lowest_self, self_span; /* the sources that may be targets too */
     float local[TF_LOCAL_TERMS], variance;
-    uint32_t pairs, near_cells, far_cells;
+    uint32_t p2p, m2p, m2l;
 
     /* Slot t holds targets 32 t and up. If it is at most half full, several lanes take each target and divide
      * the sources among them: this many, side by side. */
@@ -63,7 +63,7 @@ template <tf_kernel kernel> struct walker {
         const tf_targets &all = walk.targets;
         tf_body bodies[TARGETS];
         tf_box box = tf_empty_box();
-        tf_scale scale = tf_no_scale();
+        tf_force_scale scale = tf_no_scale();
         TF_UNROLL
         for (int t = 0; t < TARGETS; t++) {
             index[t] = tf_target_index(&all, first + TF_MIN(member(t), count - 1));
@@ -92,7 +92,7 @@ template <tf_kernel kernel> struct walker {
     __device__ void add_body(int t, const float4 &body, bool is_self)
     {
         const float position[3] = {body.x, body.y, body.z};
-        tf_add_body(&targets[t], kernel, softening, position, body.w, is_self);
+        tf_p2p(&targets[t], softening_kernel, softening, position, body.w, is_self);
     }
 
     /* `own` has a bit for each body of the batch that may be one of the targets. */
@@ -104,11 +104,11 @@ template <tf_kernel kernel> struct walker {
             if ((own >> begin & TF_WHOLE_WARP >> (TF_WARP - width)) == 0) {
                 TF_UNROLL
                 for (int k = 0; k < run; k++)
-                    add_body(t, shared.bodies[place(begin + share) + k], false);
+                    add_body(t, shared.bodies[padded(begin + share) + k], false);
             } else {
 #pragma unroll 4
                 for (int k = 0; k < run; k++)
-                    add_body(t, shared.bodies[place(begin + share) + k],
+                    add_body(t, shared.bodies[padded(begin + share) + k],
                              begin + share + k < batch && sources[begin + share + k] == index[t]);
             }
     }
@@ -127,7 +127,7 @@ template <tf_kernel kernel> struct walker {
                                      tf_offset(&frame, body.position, 2),
                                      static_cast<float>(body.mass * frame.per_mass));
         }
-        shared.bodies[place(static_cast<int>(threadIdx.x))] = staged;
+        shared.bodies[padded(static_cast<int>(threadIdx.x))] = staged;
         const unsigned own = __ballot_sync(TF_WHOLE_WARP, may_be_self);
         __syncwarp();
         TF_UNROLL
@@ -135,7 +135,7 @@ template <tf_kernel kernel> struct walker {
             if (is_filled(t))
                 add_staged_bodies(t, sources, batch, own);
         __syncwarp();
-        pairs += batch;
+        p2p += batch;
     }
 
     __device__ void queue_near_cells(const tf_multipole &own, bool is_near, int &waiting)
@@ -160,11 +160,11 @@ template <tf_kernel kernel> struct walker {
                 const float4 p = shared.cells[3 * k], s = shared.cells[3 * k + 1],
                              c = shared.cells[3 * k + 2];
                 const tf_multipole cell = {{p.x, p.y, p.z}, p.w, {s.x, s.y, s.z}, {c.x, c.y, c.z}, s.w, 0};
-                tf_add_near_cell(&targets[t], kernel, softening, &cell);
+                tf_m2p(&targets[t], softening_kernel, softening, &cell);
             }
         }
         __syncwarp();
-        near_cells += waiting;
+        m2p += waiting;
     }
 
     /* Puts the children of the opened cells on the stack, and the bodies of the opened leaves in the queue.
@@ -186,14 +186,14 @@ template <tf_kernel kernel> struct walker {
         __syncwarp();
     }
 
-    __device__ void walk_species(int species)
+    __device__ void walk_class(int source_class)
     {
-        softening = tf_softening_of(kernel, tf_pair_softening(&walk, &frame, species));
-        uint32_t next = region ? region->begin[species] : 0;
-        const uint32_t end = region ? region->begin[species + 1] : 1;
+        softening = tf_softening_of(softening_kernel, tf_pair_softening(&walk, &frame, source_class));
+        uint32_t next = region ? region->begin[source_class] : 0;
+        const uint32_t end = region ? region->begin[source_class + 1] : 1;
         /* The region's next cells are fetched a round before they are needed. */
         const auto fetch = [&] {
-            return region && next + threadIdx.x < end ? region->cells[next + threadIdx.x] : species;
+            return region && next + threadIdx.x < end ? region->cells[next + threadIdx.x] : source_class;
         };
         uint32_t fetched = fetch();
         for (int top = 0, queued = 0, waiting = 0; top > 0 || next < end;) {
@@ -208,17 +208,17 @@ template <tf_kernel kernel> struct walker {
             const bool has_cell = tf_pop_cell(stack, top, popped);
             const tf_cell cell = walk.sources.cells[popped];
             const tf_multipole multipole = tf_in_frame(cell, frame);
-            const tf_verdict verdict = tf_judge(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
+            const tf_mac_result mac = tf_mac(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
             const bool is_used = has_cell && cell.mass > 0,
                        is_cheap = cell.bodies > 0 && cell.bodies <= TF_CHEAP_LEAF_BODIES;
-            const bool is_far = is_used && verdict.is_far, is_near = is_used && verdict.is_near && !is_cheap;
-            variance += is_far || is_near ? verdict.variance : 0;
+            const bool is_far = is_used && mac.is_far, is_near = is_used && mac.is_near && !is_cheap;
+            variance += is_far || is_near ? mac.variance : 0;
 
             if (__any_sync(TF_WHOLE_WARP, is_used && !is_far && !is_near))
                 open_cells(cell, is_used && !is_far && !is_near, top, queued);
             if (is_far) {
-                tf_add_far_cell(local, kernel, softening, &multipole);
-                far_cells++;
+                tf_m2l(local, softening_kernel, softening, &multipole);
+                m2l++;
             }
             queue_near_cells(multipole, is_near, waiting);
 
@@ -258,45 +258,46 @@ template <tf_kernel kernel> struct walker {
             join_ways(target, ways(t));
             if (member(t) >= count || way(t) > 0)
                 continue;
-            tf_add_local_expansion(&target, shared.local);
+            tf_l2p(&target, shared.local);
             if (region)
                 tf_add_region(&target, &frame, region);
             const float *x = target.position, *a = target.acceleration;
-            const tf_outcome outcome = {{x[0], x[1], x[2]}, {a[0], a[1], a[2]}, target.psi, target.stiffness};
-            tf_store_outcome(&walk, &frame, index[t], &outcome, group_error);
+            const tf_target_sums sums = {
+                {x[0], x[1], x[2]}, {a[0], a[1], a[2]}, target.psi, target.stiffness};
+            tf_store_force(&walk, &frame, index[t], &sums, group_error);
         }
-        far_cells = tf_warp_reduce(far_cells, [](uint32_t a, uint32_t b) { return a + b; });
+        m2l = tf_warp_reduce(m2l, [](uint32_t a, uint32_t b) { return a + b; });
         if (threadIdx.x == 0) {
-            atomicAdd(&walk.report->pairs, 1ULL * pairs * count);
-            atomicAdd(&walk.report->near_cells, 1ULL * near_cells * count);
-            atomicAdd(&walk.report->far_cells, 1ULL * far_cells);
+            atomicAdd(&walk.report->p2p, 1ULL * p2p * count);
+            atomicAdd(&walk.report->m2p, 1ULL * m2p * count);
+            atomicAdd(&walk.report->m2l, 1ULL * m2l);
         }
     }
 
     __device__ void run()
     {
         load_group();
-        for (int species = 0; species < walk.sources.species.count; species++)
-            walk_species(species);
+        for (int source_class = 0; source_class < walk.sources.classes.count; source_class++)
+            walk_class(source_class);
         store_group();
     }
 };
 
-template <tf_kernel kernel>
+template <tf_softening_kernel softening_kernel>
 __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS) walk_groups(const __grid_constant__ tf_walk walk)
 {
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
     const uint32_t first = walk.targets.group_begin[blockIdx.x],
                    count = walk.targets.group_begin[blockIdx.x + 1] - first;
-    walker<kernel>{walk, shared, stack, first, count}.run();
+    walker<softening_kernel>{walk, shared, stack, first, count}.run();
 }
 
 } // namespace
 
 tf_status tf_cuda_walk_groups(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    return tf_launch_walk(walk->law.kernel == TF_KERNEL_PLUMMER ? walk_groups<TF_KERNEL_PLUMMER>
-                                                                : walk_groups<TF_KERNEL_SPLINE>,
+    return tf_launch_walk(walk->law.softening_kernel == TF_PLUMMER_KERNEL ? walk_groups<TF_PLUMMER_KERNEL>
+                                                                          : walk_groups<TF_SPLINE_KERNEL>,
                           walk->targets.groups, device, walk, error);
 }

@@ -10,7 +10,7 @@ __device__ tf_frame frame_of_region(const tf_walk &walk)
     const tf_targets &all = walk.targets;
     const uint32_t first = all.region_begin[blockIdx.x], end = all.region_begin[blockIdx.x + 1];
     tf_box box = tf_empty_box();
-    tf_scale scale = tf_no_scale();
+    tf_force_scale scale = tf_no_scale();
     constexpr int at_once = 4; /* keeps several loads in flight */
     for (uint32_t k = first + threadIdx.x; k < end; k += at_once * TF_WARP) {
         uint32_t index[at_once];
@@ -27,7 +27,7 @@ __device__ tf_frame frame_of_region(const tf_walk &walk)
     return tf_warp_frame(walk, box, scale, tf_target_index(&all, first));
 }
 
-template <tf_kernel kernel>
+template <tf_softening_kernel softening_kernel>
 __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constant__ tf_walk walk)
 {
     __shared__ tf_warp_scan::TempStorage scan;
@@ -35,12 +35,13 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
     tf_region &region = walk.regions[blockIdx.x];
     const tf_frame frame = tf_start_region(&region, frame_of_region(walk), threadIdx.x == 0);
     float local[TF_LOCAL_TERMS] = {}, variance = 0;
-    uint32_t listed = 0, far_cells = 0;
+    uint32_t listed = 0, m2l = 0;
 
-    for (int species = 0; species < walk.sources.species.count; species++) {
-        const tf_softening softening = tf_softening_of(kernel, tf_pair_softening(&walk, &frame, species));
+    for (int source_class = 0; source_class < walk.sources.classes.count; source_class++) {
+        const tf_softening softening =
+            tf_softening_of(softening_kernel, tf_pair_softening(&walk, &frame, source_class));
         if (threadIdx.x == 0)
-            stack[0] = static_cast<uint32_t>(species);
+            stack[0] = static_cast<uint32_t>(source_class);
         for (int top = 1; top > 0;) {
             __syncwarp();
             const bool has_room = tf_region_has_room(listed, top, TF_WARP);
@@ -48,10 +49,10 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
             const bool has_cell = tf_pop_cell(stack, top, index);
             const tf_cell cell = walk.sources.cells[index];
             const tf_multipole multipole = tf_in_frame(cell, frame);
-            const tf_verdict verdict = tf_judge(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
-            const bool is_used = has_cell && cell.mass > 0, is_far = is_used && verdict.is_far;
-            const bool is_opened = is_used && !is_far && has_room &&
-                                   tf_region_opens(&multipole, cell.bodies > 0, verdict, &frame);
+            const tf_mac_result mac = tf_mac(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
+            const bool is_used = has_cell && cell.mass > 0, is_far = is_used && mac.is_far;
+            const bool is_opened =
+                is_used && !is_far && has_room && tf_region_opens(&multipole, cell.bodies > 0, mac, &frame);
             const bool is_left = is_used && !is_far && !is_opened;
 
             const uint32_t children = is_opened ? cell.children : 0;
@@ -64,20 +65,20 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
             if (is_left)
                 region.cells[listed + tf_lanes_below(left)] = index;
             listed += __popc(left);
-            far_cells += __popc(__ballot_sync(TF_WHOLE_WARP, is_far));
+            m2l += __popc(__ballot_sync(TF_WHOLE_WARP, is_far));
             if (is_far) {
-                tf_add_far_cell(local, kernel, softening, &multipole);
-                variance += verdict.variance;
+                tf_m2l(local, softening_kernel, softening, &multipole);
+                variance += mac.variance;
             }
         }
         if (threadIdx.x == 0)
-            region.begin[species + 1] = listed;
+            region.begin[source_class + 1] = listed;
     }
     tf_sum_lanes(local, region.local);
     variance = tf_warp_reduce(variance, [](float a, float b) { return a + b; });
     if (threadIdx.x == 0) {
         tf_finish_region(&region, walk.opening, &frame, variance);
-        atomicAdd(&walk.report->far_cells, 1ULL * far_cells);
+        atomicAdd(&walk.report->m2l, 1ULL * m2l);
     }
 }
 
@@ -85,7 +86,7 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
 
 tf_status tf_cuda_walk_regions(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    return tf_launch_walk(walk->law.kernel == TF_KERNEL_PLUMMER ? walk_regions<TF_KERNEL_PLUMMER>
-                                                                : walk_regions<TF_KERNEL_SPLINE>,
+    return tf_launch_walk(walk->law.softening_kernel == TF_PLUMMER_KERNEL ? walk_regions<TF_PLUMMER_KERNEL>
+                                                                          : walk_regions<TF_SPLINE_KERNEL>,
                           walk->targets.regions, device, walk, error);
 }

@@ -19,25 +19,25 @@ TF_INLINE void tf_offset_from(const double centre[3], const tf_body *body, doubl
         offset[a] = body->position[a] - centre[a];
 }
 
-TF_INLINE void tf_add_to_totals(tf_totals *totals, const tf_census *census, size_t row)
+TF_INLINE void tf_add_to_totals(tf_totals *totals, const tf_totals_sum *request, size_t row)
 {
-    const tf_motion *motion = &census->motion;
+    const tf_motion *motion = &request->motion;
     const tf_body body = motion->bodies[row];
-    const double mass = tf_weigh(census->weight, &body), *v = &motion->velocities[3 * row];
+    const double mass = tf_weigh(request->weight, &body), *v = &motion->velocities[3 * row];
     double x[3];
-    tf_offset_from(census->centre, &body, x);
-    if (tf_inner(x, x) > census->radius * census->radius)
+    tf_offset_from(request->centre, &body, x);
+    if (tf_inner(x, x) > request->radius * request->radius)
         return;
     totals->sum[TF_TOTAL_BODIES] += mass > 0 ? 1 : 0;
     totals->sum[TF_TOTAL_MASS] += mass;
     totals->sum[TF_TOTAL_KINETIC] += 0.5 * mass * tf_inner(v, v);
-    if (motion->field)
-        totals->sum[TF_TOTAL_POTENTIAL] += 0.5 * mass * motion->field[row].potential;
+    if (motion->force)
+        totals->sum[TF_TOTAL_POTENTIAL] += 0.5 * mass * motion->force[row].potential;
     if (motion->external) {
-        const tf_field external = motion->external[row];
+        const tf_force external = motion->external[row];
         totals->sum[TF_TOTAL_EXTERNAL_POTENTIAL] += mass * external.potential;
         double offset[3];
-        tf_offset_from(census->background_centre, &body, offset);
+        tf_offset_from(request->potential_centre, &body, offset);
         totals->sum[TF_TOTAL_EXTERNAL_VIRIAL] += mass * tf_inner(offset, external.acceleration);
     }
     TF_UNROLL
@@ -90,13 +90,13 @@ TF_INLINE void tf_unbind(const tf_unbinding *unbinding, size_t row)
     TF_UNROLL
     for (int a = 0; a < 3; a++)
         v[a] = motion->velocities[3 * row + a] - unbinding->velocity[a];
-    if (0.5 * tf_inner(v, v) + motion->field[row].potential > 0)
+    if (0.5 * tf_inner(v, v) + motion->force[row].potential > 0)
         motion->bodies[row].mass = 0;
 }
 
 TF_INLINE tf_tally tf_depth_of(const tf_motion *motion, size_t row)
 {
-    return (tf_tally)tf_bits_of_positive(-motion->field[row].potential) << 32 | row;
+    return (tf_tally)tf_bits_of_positive(-motion->force[row].potential) << 32 | row;
 }
 
 #endif

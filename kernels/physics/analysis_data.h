@@ -39,30 +39,30 @@ typedef struct tf_totals {
 } tf_totals;
 
 /* Sums over the bodies within a sphere, with positions taken from its centre. */
-typedef struct tf_census {
+typedef struct tf_totals_sum {
     tf_motion motion;
     tf_weight weight;
     double centre[3], radius;
-    tf_totals *parts;            /* TF_TOTAL_PARTS */
-    double background_centre[3]; /* for the external virial */
-} tf_census;
+    tf_totals *parts;           /* TF_TOTAL_PARTS */
+    double potential_centre[3]; /* for the external virial */
+} tf_totals_sum;
 
 /* Histograms sum integers, whose order does not matter. The weights of all bodies add up to this many. */
 typedef unsigned long long tf_tally;
 #define TF_WHOLE_TALLY 0x1p61
 
 /* What goes into a histogram. */
-typedef struct tf_sample {
+typedef struct tf_weighted_bodies {
     const tf_body *bodies;
     uint32_t count;
     tf_weight weight; /* in units of the tally */
     double centre[3];
-} tf_sample;
+} tf_weighted_bodies;
 
 /* A shell is a value of the leading bits of a radius in float32: it is under 0.2% thick. */
 enum { TF_SHELL_SHIFT = 14, TF_SHELLS = 1 << (31 - TF_SHELL_SHIFT) };
 typedef struct tf_shell_count {
-    tf_sample sample;
+    tf_weighted_bodies sample;
     tf_tally *shells; /* is added to */
 } tf_shell_count;
 
@@ -72,7 +72,7 @@ typedef struct tf_pixel {
 
 /* The centre falls in the middle of the picture, whose rows go upwards. */
 typedef struct tf_projection {
-    tf_sample sample;
+    tf_weighted_bodies sample;
     double right[3], up[3]; /* in pixels per unit of length */
     uint32_t width, height;
     tf_pixel *pixels; /* is added to */

@@ -11,9 +11,9 @@ TF_INLINE void tf_count_estimate(const tf_estimate_histogram *histogram, size_t 
     const uint8_t population = histogram->of_row ? histogram->of_row[histogram->targets.row[index]] : 0;
     if ((uint32_t)k * 0x9e3779b9U > histogram->highest_hash[population])
         return;
-    const float place =
+    const float octaves =
         (float)TF_BINS_PER_OCTAVE * log2f(histogram->estimates[index] / histogram->lowest_edge);
-    const int bin = place < (float)TF_ESTIMATE_BINS ? (int)TF_MAX(place, 0.0F) : TF_ESTIMATE_BINS - 1;
+    const int bin = octaves < (float)TF_ESTIMATE_BINS ? (int)TF_MAX(octaves, 0.0F) : TF_ESTIMATE_BINS - 1;
     TF_ATOMIC_ADD(&histogram->counts[population * TF_ESTIMATE_BINS + bin], 1U);
 }
 

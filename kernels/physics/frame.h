@@ -11,48 +11,49 @@
 
 typedef struct tf_frame {
     double origin[3], per_length, per_mass;
-    double softening; /* the targets' own, in the run's units */
-    float half[3];    /* of the box that holds the targets */
-    float radius;     /* of the sphere that does; the walk measures it */
-    float least_pull; /* the least of their previous accelerations, each times its tolerance */
+    double softening;       /* the targets' own, in the run's units */
+    float half[3];          /* of the box that holds the targets */
+    float radius;           /* of the sphere that does; the walk measures it */
+    float min_acceleration; /* the least of their previous accelerations, each times its tolerance */
 } tf_frame;
 
 /* What the previous field says of the error that some targets can bear. */
-typedef struct tf_scale {
-    double pull2, depth; /* the least squared acceleration, and the least |phi| */
-} tf_scale;
+typedef struct tf_force_scale {
+    double acceleration2, depth; /* the least squared acceleration, and the least |phi| */
+} tf_force_scale;
 
-TF_INLINE tf_scale tf_no_scale(void)
+TF_INLINE tf_force_scale tf_no_scale(void)
 {
-    const tf_scale scale = {INFINITY, INFINITY};
+    const tf_force_scale scale = {INFINITY, INFINITY};
     return scale;
 }
 
 /* Where the pulls cancel, as in the middle of a sphere, a relative error has no bound on its cost. So a floor
  * holds: a small share of phi^2 / GM, which is never more than the sum of the pulls' sizes. */
-TF_INLINE void tf_add_to_scale(tf_scale *scale, const tf_walk *walk, uint32_t index)
+TF_INLINE void tf_add_to_scale(tf_force_scale *scale, const tf_walk *walk, uint32_t index)
 {
     if (walk->opening.of_total == 0) {
-        scale->pull2 = scale->depth = 0;
+        scale->acceleration2 = scale->depth = 0;
         return;
     }
-    const tf_field field = walk->previous[walk->targets.row[index]];
+    const tf_force force = walk->previous[walk->targets.row[index]];
     const tf_tolerances *populations = &walk->populations;
     const double tolerance =
         populations->of_row ? populations->tolerance[populations->of_row[populations->row[index]]] : 1;
-    const double *a = field.acceleration, square = a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
+    const double *a = force.acceleration, square = a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
     const double least =
-        field.potential * (field.potential * (0.05 / (walk->law.G * walk->sources.mass_unit)));
-    const double pull2 = tolerance * tolerance * TF_MAX(square, least * least),
-                 depth = tolerance * -field.potential;
-    scale->pull2 = TF_MIN(scale->pull2, pull2);
+        force.potential * (force.potential * (0.05 / (walk->law.G * walk->sources.mass_unit)));
+    const double acceleration2 = tolerance * tolerance * TF_MAX(square, least * least),
+                 depth = tolerance * -force.potential;
+    scale->acceleration2 = TF_MIN(scale->acceleration2, acceleration2);
     scale->depth = TF_MIN(scale->depth, depth);
 }
 
-TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target, tf_scale scale)
+TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target,
+                               tf_force_scale scale)
 {
     tf_frame frame;
-    frame.softening = walk->targets.species.softening[tf_species_of(&walk->targets.species, first_target)];
+    frame.softening = walk->targets.classes.softening[tf_class_of(&walk->targets.classes, first_target)];
     const double side = tf_longest_side(box);
     double length = side + frame.softening;
     if (length == 0) /* an unsoftened point has no scale of its own */
@@ -63,8 +64,8 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
     frame.per_mass = 1 / walk->sources.mass_unit;
     /* Tight pairs pull hard on each other, but must still feel the rest, so the depth of the potential is a
      * cap. */
-    const double pull = sqrt(scale.pull2) * length;
-    frame.least_pull = (float)(TF_MIN(pull, scale.depth) * length * frame.per_mass / walk->law.G);
+    const double pull = sqrt(scale.acceleration2) * length;
+    frame.min_acceleration = (float)(TF_MIN(pull, scale.depth) * length * frame.per_mass / walk->law.G);
     frame.radius = 0;
 
     TF_UNROLL
@@ -95,15 +96,15 @@ TF_INLINE tf_frame tf_start_region(tf_region *region, tf_frame frame, bool may_w
 
 /* The error that one cell may cause, besides the share of its own pull. Variances are in units of its square,
  * which keeps them within the range of float32. */
-TF_INLINE float tf_allowance(tf_opening opening, const tf_frame *frame)
+TF_INLINE float tf_error_budget(tf_opening opening, const tf_frame *frame)
 {
-    return opening.of_total * frame->least_pull;
+    return opening.of_total * frame->min_acceleration;
 }
 
 TF_INLINE void tf_finish_region(tf_region *region, tf_opening opening, const tf_frame *frame, float variance)
 {
     region->error =
-        (double)(sqrtf(variance) * tf_allowance(opening, frame)) * frame->per_length * frame->per_length;
+        (double)(sqrtf(variance) * tf_error_budget(opening, frame)) * frame->per_length * frame->per_length;
 }
 
 /* The estimated error of a group's accelerations, in its frame. The region may be NULL. */
@@ -111,7 +112,7 @@ TF_INLINE float tf_group_error(tf_opening opening, const tf_frame *frame, float 
                                const tf_region *region)
 {
     const float of_region = region ? (float)(region->error / frame->per_length / frame->per_length) : 0;
-    return hypotf(sqrtf(variance) * tf_allowance(opening, frame), of_region);
+    return hypotf(sqrtf(variance) * tf_error_budget(opening, frame), of_region);
 }
 
 TF_INLINE float tf_offset(const tf_frame *frame, const double position[3], int axis)
@@ -120,61 +121,60 @@ TF_INLINE float tf_offset(const tf_frame *frame, const double position[3], int a
 }
 
 /* Of a pair: the larger of the two lengths. */
-TF_INLINE double tf_pair_softening(const tf_walk *walk, const tf_frame *frame, int source_species)
+TF_INLINE double tf_pair_softening(const tf_walk *walk, const tf_frame *frame, int source_class)
 {
-    return TF_MAX(frame->softening, walk->sources.species.softening[source_species]) * frame->per_length;
+    return TF_MAX(frame->softening, walk->sources.classes.softening[source_class]) * frame->per_length;
 }
 
 /* What the walk has summed for one target. */
-typedef struct tf_outcome {
+typedef struct tf_target_sums {
     float position[3], acceleration[3], psi, stiffness;
-} tf_outcome;
+} tf_target_sums;
 
-TF_INLINE bool tf_is_doubtful(const tf_walk *walk, const tf_outcome *outcome)
+TF_INLINE bool tf_needs_direct(const tf_walk *walk, const tf_target_sums *sums)
 {
-    const float *a = outcome->acceleration, *x = outcome->position;
+    const float *a = sums->acceleration, *x = sums->position;
     const float pull = fabsf(a[0]) + fabsf(a[1]) + fabsf(a[2]);
-    const float round_off = FLT_EPSILON * (fabsf(x[0]) + fabsf(x[1]) + fabsf(x[2])) * outcome->stiffness;
+    const float round_off = FLT_EPSILON * (fabsf(x[0]) + fabsf(x[1]) + fabsf(x[2])) * sums->stiffness;
     const float underflow = 1e-18F; /* a pair that vanishes in float32 pulls with a millionth of this */
-    return !(pull > underflow && pull + outcome->psi < FLT_MAX &&
-             round_off <= walk->opening.round_off * pull);
+    return !(pull > underflow && pull + sums->psi < FLT_MAX && round_off <= walk->opening.round_off * pull);
 }
 
 /* Over the acceleration, which is scaled first so that its square cannot underflow. Where pulls cancel,
  * round-off goes as the sum of their sizes. That is at least psi^2, but less within a softened core, where
  * the radius of a group is small too. */
-TF_INLINE float tf_relative_estimate(const tf_outcome *outcome, const tf_frame *frame, float group_error)
+TF_INLINE float tf_relative_estimate(const tf_target_sums *sums, const tf_frame *frame, float group_error)
 {
-    const float *a = outcome->acceleration;
-    const float error = group_error + FLT_EPSILON * frame->radius * outcome->psi * outcome->psi;
+    const float *a = sums->acceleration;
+    const float error = group_error + FLT_EPSILON * frame->radius * sums->psi * sums->psi;
     if (error < FLT_MIN) /* a lone target among single sources */
         return 0;
     const float per_error = 1 / error, scaled[3] = {a[0] * per_error, a[1] * per_error, a[2] * per_error};
     return 1 / sqrtf(scaled[0] * scaled[0] + scaled[1] * scaled[1] + scaled[2] * scaled[2]);
 }
 
-TF_INLINE tf_field tf_field_of(const tf_walk *walk, const tf_frame *frame, const tf_outcome *outcome)
+TF_INLINE tf_force tf_force_of(const tf_walk *walk, const tf_frame *frame, const tf_target_sums *sums)
 {
     const double potential_unit = walk->law.G * walk->sources.mass_unit * frame->per_length;
-    tf_field field;
+    tf_force force;
     TF_UNROLL
     for (int a = 0; a < 3; a++)
-        field.acceleration[a] = outcome->acceleration[a] * (potential_unit * frame->per_length);
-    field.potential = -outcome->psi * potential_unit;
-    return field;
+        force.acceleration[a] = sums->acceleration[a] * (potential_unit * frame->per_length);
+    force.potential = -sums->psi * potential_unit;
+    return force;
 }
 
 /* A doubtful target will get the exact sum, which has no error. */
-TF_INLINE void tf_store_outcome(const tf_walk *walk, const tf_frame *frame, uint32_t index,
-                                const tf_outcome *outcome, float group_error)
+TF_INLINE void tf_store_force(const tf_walk *walk, const tf_frame *frame, uint32_t index,
+                              const tf_target_sums *sums, float group_error)
 {
     const uint32_t row = walk->targets.row[index];
-    const bool is_doubtful = tf_is_doubtful(walk, outcome);
-    walk->field[row] = tf_field_of(walk, frame, outcome);
+    const bool needs_direct = tf_needs_direct(walk, sums);
+    walk->force[row] = tf_force_of(walk, frame, sums);
     if (walk->estimates)
-        walk->estimates[index] = is_doubtful ? 0 : tf_relative_estimate(outcome, frame, group_error);
-    if (is_doubtful)
-        walk->doubtful_rows[TF_ATOMIC_ADD(&walk->report->doubtful, 1U)] = row;
+        walk->estimates[index] = needs_direct ? 0 : tf_relative_estimate(sums, frame, group_error);
+    if (needs_direct)
+        walk->direct_rows[TF_ATOMIC_ADD(&walk->report->direct, 1U)] = row;
 }
 
 #endif

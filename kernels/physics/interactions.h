@@ -12,26 +12,27 @@
 #include "kernels/physics/softening.h"
 
 typedef struct tf_target {
-    tf_real position[3], acceleration[3], psi;
-    tf_real stiffness; /* the largest acceleration per unit offset of any pair: it magnifies round-off */
+    tf_vfloat position[3], acceleration[3], psi;
+    tf_vfloat stiffness; /* the largest acceleration per unit offset of any pair: it magnifies round-off */
 } tf_target;
 
 typedef struct tf_multipole {
-    tf_real position[3], mass;
-    tf_real square[3], cross[3]; /* half the mean aa and bc about the centre */
-    tf_real trace, radius;       /* the sum of `square` */
+    tf_vfloat position[3], mass;
+    tf_vfloat square[3], cross[3]; /* half the mean aa and bc about the centre */
+    tf_vfloat trace, radius;       /* the sum of `square` */
 } tf_multipole;
 
 /* `is_self` marks lanes in which source and target are the same body. */
-TF_INLINE void tf_add_body(tf_target *target, tf_kernel kernel, tf_softening softening,
-                           const tf_real position[3], tf_real mass, tf_mask is_self)
+TF_INLINE void tf_p2p(tf_target *target, tf_softening_kernel softening_kernel, tf_softening softening,
+                      const tf_vfloat position[3], tf_vfloat mass, tf_mask is_self)
 {
-    const tf_real d[3] = {position[0] - target->position[0], position[1] - target->position[1],
-                          position[2] - target->position[2]};
-    const tf_real square = softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-    const tf_radial radial = tf_radial_at(kernel, softening, tf_select(is_self, tf_splat(1), square));
-    const tf_real psi = tf_select(is_self, tf_splat(0), mass) * radial.inverse;
-    const tf_real pull = (-radial.c[1] * psi) * (radial.inverse * radial.inverse);
+    const tf_vfloat d[3] = {position[0] - target->position[0], position[1] - target->position[1],
+                            position[2] - target->position[2]};
+    const tf_vfloat square = softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+    const tf_radial radial =
+        tf_radial_at(softening_kernel, softening, tf_select(is_self, tf_splat(1), square));
+    const tf_vfloat psi = tf_select(is_self, tf_splat(0), mass) * radial.inverse;
+    const tf_vfloat pull = (-radial.c[1] * psi) * (radial.inverse * radial.inverse);
     target->psi += radial.c[0] * psi;
     target->stiffness = tf_max(target->stiffness, pull);
     TF_UNROLL
@@ -40,20 +41,21 @@ TF_INLINE void tf_add_body(tf_target *target, tf_kernel kernel, tf_softening sof
 }
 
 /* A cell as seen from one point. */
-typedef struct tf_view {
+typedef struct tf_separation {
     tf_radial radial;
-    tf_real n[3];  /* the offset from the cell, times radial.inverse */
-    tf_real qn[3]; /* the moments applied to n */
-    tf_real nqn, inverse2;
-} tf_view;
+    tf_vfloat n[3];  /* the offset from the cell, times radial.inverse */
+    tf_vfloat qn[3]; /* the moments applied to n */
+    tf_vfloat nqn, inverse2;
+} tf_separation;
 
-TF_INLINE tf_view tf_view_from(const tf_real point[3], tf_kernel kernel, tf_softening softening,
-                               const tf_multipole *cell)
+TF_INLINE tf_separation tf_separation_of(const tf_vfloat point[3], tf_softening_kernel softening_kernel,
+                                         tf_softening softening, const tf_multipole *cell)
 {
-    const tf_real d[3] = {point[0] - cell->position[0], point[1] - cell->position[1],
-                          point[2] - cell->position[2]};
-    tf_view view;
-    view.radial = tf_radial_at(kernel, softening, softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+    const tf_vfloat d[3] = {point[0] - cell->position[0], point[1] - cell->position[1],
+                            point[2] - cell->position[2]};
+    tf_separation view;
+    view.radial =
+        tf_radial_at(softening_kernel, softening, softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
     view.inverse2 = view.radial.inverse * view.radial.inverse;
     TF_UNROLL
     for (int a = 0; a < 3; a++)
@@ -68,28 +70,28 @@ TF_INLINE tf_view tf_view_from(const tf_real point[3], tf_kernel kernel, tf_soft
 }
 
 /* Coefficient k of the radial derivatives, with the quadrupole's correction. */
-TF_INLINE tf_real tf_corrected(const tf_view *view, const tf_multipole *cell, int k)
+TF_INLINE tf_vfloat tf_corrected(const tf_separation *view, const tf_multipole *cell, int k)
 {
-    const tf_real *c = view->radial.c;
+    const tf_vfloat *c = view->radial.c;
     return c[k] + view->inverse2 * (c[k + 1] * cell->trace + c[k + 2] * view->nqn);
 }
 
-TF_INLINE void tf_add_value_and_slope(tf_real *psi, tf_real slope[3], const tf_view *view,
+TF_INLINE void tf_add_value_and_slope(tf_vfloat *psi, tf_vfloat slope[3], const tf_separation *view,
                                       const tf_multipole *cell)
 {
-    const tf_real m1 = cell->mass * view->radial.inverse, m2 = cell->mass * view->inverse2;
-    const tf_real along_n = m2 * tf_corrected(view, cell, 1);
-    const tf_real along_qn = m2 * view->inverse2 * (2.0F * view->radial.c[2]);
+    const tf_vfloat m1 = cell->mass * view->radial.inverse, m2 = cell->mass * view->inverse2;
+    const tf_vfloat along_n = m2 * tf_corrected(view, cell, 1);
+    const tf_vfloat along_qn = m2 * view->inverse2 * (2.0F * view->radial.c[2]);
     *psi += m1 * tf_corrected(view, cell, 0);
     TF_UNROLL
     for (int a = 0; a < 3; a++)
         slope[a] = slope[a] + along_n * view->n[a] + along_qn * view->qn[a];
 }
 
-TF_INLINE void tf_add_near_cell(tf_target *target, tf_kernel kernel, tf_softening softening,
-                                const tf_multipole *cell)
+TF_INLINE void tf_m2p(tf_target *target, tf_softening_kernel softening_kernel, tf_softening softening,
+                      const tf_multipole *cell)
 {
-    const tf_view view = tf_view_from(target->position, kernel, softening, cell);
+    const tf_separation view = tf_separation_of(target->position, softening_kernel, softening, cell);
     tf_add_value_and_slope(&target->psi, target->acceleration, &view, cell);
 }
 
@@ -110,38 +112,39 @@ enum {
     TF_AABC = 32
 };
 
-TF_INLINE void tf_add_far_cell(tf_real local[TF_LOCAL_TERMS], tf_kernel kernel, tf_softening softening,
-                               const tf_multipole *cell)
+TF_INLINE void tf_m2l(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel softening_kernel,
+                      tf_softening softening, const tf_multipole *cell)
 {
-    const tf_real origin[3] = {tf_splat(0), tf_splat(0), tf_splat(0)};
-    const tf_view view = tf_view_from(origin, kernel, softening, cell);
+    const tf_vfloat origin[3] = {tf_splat(0), tf_splat(0), tf_splat(0)};
+    const tf_separation view = tf_separation_of(origin, softening_kernel, softening, cell);
     tf_add_value_and_slope(&local[TF_PSI], &local[TF_A], &view, cell);
 
-    const tf_real *n = view.n, *radial = view.radial.c;
-    const tf_real m3 = cell->mass * view.radial.inverse * view.inverse2, m4 = m3 * view.radial.inverse;
-    const tf_real m5 = m3 * view.inverse2;
-    const tf_real second_delta = m3 * tf_corrected(&view, cell, 1),
-                  second_nn = m3 * tf_corrected(&view, cell, 2);
-    const tf_real second_q = m5 * (2.0F * radial[2]), second_nq = m5 * (2.0F * radial[3]);
-    const tf_real third_delta = m4 * radial[2], third_nnn = m4 * radial[3];
-    const tf_real fourth_deltas = m5 * radial[2], fourth_delta = m5 * radial[3], fourth_nnnn = m5 * radial[4];
+    const tf_vfloat *n = view.n, *radial = view.radial.c;
+    const tf_vfloat m3 = cell->mass * view.radial.inverse * view.inverse2, m4 = m3 * view.radial.inverse;
+    const tf_vfloat m5 = m3 * view.inverse2;
+    const tf_vfloat second_delta = m3 * tf_corrected(&view, cell, 1),
+                    second_nn = m3 * tf_corrected(&view, cell, 2);
+    const tf_vfloat second_q = m5 * (2.0F * radial[2]), second_nq = m5 * (2.0F * radial[3]);
+    const tf_vfloat third_delta = m4 * radial[2], third_nnn = m4 * radial[3];
+    const tf_vfloat fourth_deltas = m5 * radial[2], fourth_delta = m5 * radial[3],
+                    fourth_nnnn = m5 * radial[4];
 
     local[TF_ABC] += third_nnn * n[0] * (n[1] * n[2]);
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
-        const tf_real aa = n[a] * n[a], bb = n[b] * n[b], bc = n[b] * n[c];
+        const tf_vfloat aa = n[a] * n[a], bb = n[b] * n[b], bc = n[b] * n[c];
         local[TF_AA + a] += second_delta + second_nn * aa + second_q * cell->square[a] +
                             second_nq * (2.0F * n[a] * view.qn[a]);
         local[TF_BC + a] = local[TF_BC + a] + second_nn * bc + second_q * cell->cross[a] +
                            second_nq * (n[b] * view.qn[c] + n[c] * view.qn[b]);
 
-        const tf_real third = third_nnn * aa + third_delta;
+        const tf_vfloat third = third_nnn * aa + third_delta;
         local[TF_AAA + a] += n[a] * (third + 2.0F * third_delta);
         local[TF_AAB + a] += n[b] * third;
         local[TF_AAC + a] += n[c] * third;
 
-        const tf_real fourth = fourth_nnnn * aa + fourth_delta, fourth_odd = fourth + 2.0F * fourth_delta;
+        const tf_vfloat fourth = fourth_nnnn * aa + fourth_delta, fourth_odd = fourth + 2.0F * fourth_delta;
         local[TF_AAAA + a] += aa * (fourth + 5.0F * fourth_delta) + 3.0F * fourth_deltas;
         local[TF_AAAB + a] += (n[a] * n[b]) * fourth_odd;
         local[TF_AAAC + a] += (n[c] * n[a]) * fourth_odd;
@@ -150,7 +153,7 @@ TF_INLINE void tf_add_far_cell(tf_real local[TF_LOCAL_TERMS], tf_kernel kernel, 
     }
 }
 
-TF_INLINE void tf_add_local_expansion(tf_target *target, const float local[TF_LOCAL_TERMS])
+TF_INLINE void tf_l2p(tf_target *target, const float local[TF_LOCAL_TERMS])
 {
     target->psi +=
         local[TF_PSI] + local[TF_ABC] * target->position[0] * target->position[1] * target->position[2];
@@ -158,12 +161,12 @@ TF_INLINE void tf_add_local_expansion(tf_target *target, const float local[TF_LO
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
         const float *term = local + a;
-        const tf_real x = target->position[a], y = target->position[b], z = target->position[c];
-        const tf_real x2 = 0.5F * x * x, x3 = (1.0F / 3) * x * x2, x4 = 0.25F * x * x3; /* x^k / k! */
-        const tf_real of_x2 = term[TF_AA] +
-                              y * (term[TF_AAB] + 0.5F * term[TF_AABB] * y + term[TF_AABC] * z) +
-                              term[TF_AAC] * z;
-        const tf_real of_x3 = term[TF_AAA] + term[TF_AAAB] * y + term[TF_AAAC] * z;
+        const tf_vfloat x = target->position[a], y = target->position[b], z = target->position[c];
+        const tf_vfloat x2 = 0.5F * x * x, x3 = (1.0F / 3) * x * x2, x4 = 0.25F * x * x3; /* x^k / k! */
+        const tf_vfloat of_x2 = term[TF_AA] +
+                                y * (term[TF_AAB] + 0.5F * term[TF_AABB] * y + term[TF_AABC] * z) +
+                                term[TF_AAC] * z;
+        const tf_vfloat of_x3 = term[TF_AAA] + term[TF_AAAB] * y + term[TF_AAAC] * z;
         target->psi += term[TF_A] * x + term[TF_BC] * y * z + of_x2 * x2 + of_x3 * x3 + term[TF_AAAA] * x4;
         target->acceleration[a] +=
             term[TF_A] + local[TF_ABC] * y * z + of_x2 * x + of_x3 * x2 + term[TF_AAAA] * x3;

@@ -56,16 +56,16 @@ TF_INLINE uint64_t tf_morton_key(const tf_body *body, const tf_box *box, int lev
     uint64_t key = 0;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
-        const double place = (body->position[a] - box->low[a]) / side * cells;
+        const double offset = (body->position[a] - box->low[a]) / side * cells;
         /* What lies outside belongs to the nearest cell, and the 0/0 of a box without extent to the last. */
-        key = key << 1 | tf_spread_bits((uint32_t)(place < cells ? TF_MAX(place, 0.0) : cells - 1));
+        key = key << 1 | tf_spread_bits((uint32_t)(offset < cells ? TF_MAX(offset, 0.0) : cells - 1));
     }
     return key;
 }
 
 TF_INLINE uint64_t tf_first_key(const tf_tree *tree, uint32_t row)
 {
-    return (uint64_t)tf_species_of(&tree->species, row) << 3 * TF_KEY_LEVELS |
+    return (uint64_t)tf_class_of(&tree->classes, row) << 3 * TF_KEY_LEVELS |
            tf_morton_key(&tree->rows[row], tree->has_grid ? &tree->grid : &tree->report->box, TF_KEY_LEVELS);
 }
 
@@ -109,9 +109,9 @@ TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
     if (crowd == TF_NO_CROWD)
         return (uint64_t)i << 3 * levels;
     const tf_box *box = tf_crowd_box(tree, crowd);
-    const uint64_t place =
+    const uint64_t offset =
         tf_longest_side(box) > 0 ? tf_morton_key(&tree->rows[tree->order[i]], box, levels) : i - crowd;
-    return ((uint64_t)crowd << 3 * levels) + place;
+    return ((uint64_t)crowd << 3 * levels) + offset;
 }
 
 #endif

@@ -6,7 +6,7 @@
 
 TF_INLINE double tf_acceleration(const tf_motion *motion, size_t row, int axis)
 {
-    const double own = motion->field ? motion->field[row].acceleration[axis] : 0;
+    const double own = motion->force ? motion->force[row].acceleration[axis] : 0;
     return motion->external ? own + motion->external[row].acceleration[axis] : own;
 }
 
@@ -29,11 +29,11 @@ TF_INLINE void tf_advance_axis(const tf_motion *motion, size_t row, int axis, do
 /* The step goes as 1 / sqrt(a), so each level bears four times the acceleration of the one before. */
 TF_INLINE int tf_wanted_level(const tf_level_choice *choice, size_t row)
 {
-    const double per_bearable = 1 / choice->bearable[tf_species_of(&choice->species, (uint32_t)row)];
+    const double per_max = 1 / choice->max_acceleration[tf_class_of(&choice->classes, (uint32_t)row)];
     double a[3];
     TF_UNROLL
     for (int axis = 0; axis < 3; axis++)
-        a[axis] = tf_acceleration(&choice->motion, row, axis) * per_bearable;
+        a[axis] = tf_acceleration(&choice->motion, row, axis) * per_max;
     int level = 0;
     for (double excess2 = tf_inner(a, a); excess2 > 1 && level < 64; excess2 *= 1.0 / 16)
         level++;

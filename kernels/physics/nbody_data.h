@@ -9,7 +9,7 @@
 #include "kernels/physics/portable.h"
 
 enum {
-    TF_MAX_SPECIES = 6,
+    TF_MAX_CLASSES = 6,
     TF_MAX_POPULATIONS = 240,
     TF_LEAF_BODIES = 16,     /* a cell with more is split */
     TF_GROUP_BODIES = 64,    /* at most this many targets share one walk */
@@ -17,7 +17,7 @@ enum {
     TF_REGION_CELLS = 4096,  /* that a region can leave to its groups */
     TF_LOCAL_TERMS = 35,     /* of a local expansion */
     TF_KEY_LEVELS = 20, /* octree levels in the first round of keys; three bits above them hold the species */
-    TF_EXACT_BATCH = 4096 /* at most this many targets go into one exact sum */
+    TF_DIRECT_BATCH = 4096 /* at most this many targets go into one exact sum */
 };
 
 typedef struct tf_body {
@@ -25,12 +25,12 @@ typedef struct tf_body {
     double mass;
 } tf_body;
 
-typedef struct tf_field {
+typedef struct tf_force {
     alignas(16) double acceleration[3];
     double potential; /* per unit mass */
-} tf_field;
+} tf_force;
 
-TF_INLINE void tf_add_field(tf_field *sum, const tf_field *more)
+TF_INLINE void tf_add_force(tf_force *sum, const tf_force *more)
 {
     TF_UNROLL
     for (int a = 0; a < 3; a++)
@@ -38,26 +38,26 @@ TF_INLINE void tf_add_field(tf_field *sum, const tf_field *more)
     sum->potential += more->potential;
 }
 
-TF_INLINE bool tf_field_is_finite(const tf_field *field)
+TF_INLINE bool tf_force_is_finite(const tf_force *force)
 {
-    return isfinite(field->acceleration[0]) && isfinite(field->acceleration[1]) &&
-           isfinite(field->acceleration[2]) && isfinite(field->potential);
+    return isfinite(force->acceleration[0]) && isfinite(force->acceleration[1]) &&
+           isfinite(force->acceleration[2]) && isfinite(force->potential);
 }
 
-typedef enum tf_kernel { TF_KERNEL_PLUMMER, TF_KERNEL_SPLINE } tf_kernel;
+typedef enum tf_softening_kernel { TF_PLUMMER_KERNEL, TF_SPLINE_KERNEL } tf_softening_kernel;
 
 /* Runs of bodies with one softening length each. Every species has a tree of its own, so that no cell and no
  * group mixes lengths. Its range is the same in rows and in tree order, and cell s is the root of species s.
  */
-typedef struct tf_species {
+typedef struct tf_softening_classes {
     int count;
-    uint32_t begin[TF_MAX_SPECIES + 1];
-    double softening[TF_MAX_SPECIES];
-} tf_species;
+    uint32_t begin[TF_MAX_CLASSES + 1];
+    double softening[TF_MAX_CLASSES];
+} tf_softening_classes;
 
 typedef struct tf_gravity_law {
     double G;
-    tf_kernel kernel;
+    tf_softening_kernel softening_kernel;
 } tf_gravity_law;
 
 typedef struct tf_box {
@@ -99,7 +99,7 @@ typedef struct tf_tree {
     uint32_t count, cell_capacity;
     uint32_t group_bodies; /* the most in a group: from TF_LEAF_BODIES to TF_GROUP_BODIES */
     uint32_t most_regions; /* that are listed */
-    tf_species species;
+    tf_softening_classes classes;
     double mass_unit;
     const tf_body *rows;
     bool has_grid;
@@ -125,7 +125,7 @@ typedef struct tf_tree {
 /* The bodies whose gravity is wanted. */
 typedef struct tf_sources {
     const tf_body *bodies;
-    tf_species species;
+    tf_softening_classes classes;
     const tf_cell *cells; /* these four are for the walk alone */
     uint32_t depth;
     double mass_unit;
@@ -135,7 +135,7 @@ typedef struct tf_sources {
 /* The bodies that feel it. If `bodies` is the sources' own array, no body acts on itself. */
 typedef struct tf_targets {
     const tf_body *bodies;
-    tf_species species;
+    tf_softening_classes classes;
     const uint32_t *chosen; /* indices into bodies, ascending within a group; NULL: first, first + 1, ... */
     uint32_t first, count;
     const uint32_t *group_begin;  /* for the walk: divides the targets into compact groups of one species */
@@ -164,14 +164,14 @@ typedef struct tf_region {
     double origin[3], per_length;
     double error; /* the estimate for the far field's acceleration, over G and the mass unit */
     float local[TF_LOCAL_TERMS];
-    uint32_t begin[TF_MAX_SPECIES + 1]; /* in `cells`, of each species of sources */
+    uint32_t begin[TF_MAX_CLASSES + 1]; /* in `cells`, of each species of sources */
     uint32_t cells[TF_REGION_CELLS];
 } tf_region;
 
 /* Interactions are counted once for each target, far cells once for each group or region. */
 typedef struct tf_walk_report {
-    unsigned long long pairs, near_cells, far_cells;
-    uint32_t doubtful;
+    unsigned long long p2p, m2p, m2l;
+    uint32_t direct;
 } tf_walk_report;
 
 typedef struct tf_walk {
@@ -180,13 +180,13 @@ typedef struct tf_walk {
     tf_gravity_law law;
     tf_opening opening;
     tf_tolerances populations;
-    const tf_field *previous; /* by row; read only if opening.of_total > 0, and may be `field` */
-    tf_field *field;          /* by row */
+    const tf_force *previous; /* by row; read only if opening.of_total > 0, and may be `force` */
+    tf_force *force;          /* by row */
     float *
         estimates; /* of the relative error, like targets.bodies; only if opening.of_total > 0; may be NULL */
-    tf_region *regions;      /* scratch, one for each of the targets' */
-    uint32_t *doubtful_rows; /* in no particular order; their field is not to be used */
-    tf_walk_report *report;  /* is added to */
+    tf_region *regions;     /* scratch, one for each of the targets' */
+    uint32_t *direct_rows;  /* in no particular order; their field is not to be used */
+    tf_walk_report *report; /* is added to */
 } tf_walk;
 
 /* Counts the targets whose hash is not above their population's highest. The end bins take all beyond them.
@@ -201,15 +201,15 @@ typedef struct tf_estimate_histogram {
     uint32_t *counts; /* TF_ESTIMATE_BINS for each population; is added to */
 } tf_estimate_histogram;
 
-typedef struct tf_exact_sum {
+typedef struct tf_direct_sum {
     tf_sources sources;
-    tf_targets targets; /* at most TF_EXACT_BATCH */
+    tf_targets targets; /* at most TF_DIRECT_BATCH */
     tf_gravity_law law;
-    tf_field *field;        /* one for each target, in their order */
+    tf_force *force;        /* one for each target, in their order */
     uint32_t *first_broken; /* is lowered to the index of any body whose field is not finite */
-    tf_field *workspace;    /* TF_EXACT_SLICES for each target */
-} tf_exact_sum;
-enum { TF_EXACT_SLICES = 64 };
+    tf_force *workspace;    /* TF_DIRECT_SLICES for each target */
+} tf_direct_sum;
+enum { TF_DIRECT_SLICES = 64 };
 
 /* With block steps a body of level k takes 2^k steps for each of the run's. Those from some level up are
  * active: a step of theirs ends, and the next begins, at the present moment. */
@@ -225,7 +225,7 @@ TF_INLINE bool tf_is_active(tf_activity activity, size_t row)
 }
 
 /* Narrows a set of targets to the active ones, in what is left of their groups and regions. */
-typedef struct tf_selection {
+typedef struct tf_active_selection {
     tf_targets all; /* with no `chosen`, from 0; without `row` they are in rows, and have no groups */
     tf_activity activity;
     uint32_t count; /* of the active ones, as the host knows it */
@@ -233,14 +233,14 @@ typedef struct tf_selection {
     uint32_t *entries; /* two values: how many group_begin and region_begin got */
     void *workspace;
     size_t workspace_bytes;
-} tf_selection;
+} tf_active_selection;
 
 typedef struct tf_motion {
     uint32_t count;
     tf_body *bodies;
     double *velocities;    /* three for each body */
-    const tf_field *field; /* of the bodies themselves; may be NULL */
-    tf_field *external;    /* likewise */
+    const tf_force *force; /* of the bodies themselves; may be NULL */
+    tf_force *external;    /* likewise */
     tf_activity activity;
 } tf_motion;
 
@@ -253,9 +253,9 @@ typedef struct tf_level_report {
 typedef struct tf_level_choice {
     tf_motion motion;
     int levels;
-    tf_species species;
-    double bearable[TF_MAX_SPECIES]; /* the largest acceleration at level 0 */
-    tf_level_report *report;         /* is added to */
+    tf_softening_classes classes;
+    double max_acceleration[TF_MAX_CLASSES]; /* the largest acceleration at level 0 */
+    tf_level_report *report;                 /* is added to */
 } tf_level_choice;
 
 /* Moves float64 values between a packed array and the places that an index table names. Component c of
@@ -268,10 +268,10 @@ typedef struct tf_table_copy {
     double *to;
 } tf_table_copy;
 
-TF_INLINE int tf_species_of(const tf_species *species, uint32_t index)
+TF_INLINE int tf_class_of(const tf_softening_classes *classes, uint32_t index)
 {
     int s = 0;
-    while (index >= species->begin[s + 1])
+    while (index >= classes->begin[s + 1])
         s++;
     return s;
 }

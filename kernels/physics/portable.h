@@ -12,13 +12,13 @@
 #define TF_INLINE static __device__ __forceinline__
 #define TF_UNROLL _Pragma("unroll")
 #define TF_LEADING_ZEROS(bits) __clzll((long long)(bits))
-#define TF_EXACT_RSQRT(square) rsqrt(square)
+#define TF_RSQRT64(square) rsqrt(square)
 #define TF_ATOMIC_ADD(integer, value) atomicAdd(integer, value)
 #else
 #define TF_INLINE static inline __attribute__((always_inline))
 #define TF_UNROLL _Pragma("GCC unroll 8")
 #define TF_LEADING_ZEROS(bits) __builtin_clzll(bits)
-#define TF_EXACT_RSQRT(square) (1 / sqrt(square))
+#define TF_RSQRT64(square) (1 / sqrt(square))
 #define TF_ATOMIC_ADD(integer, value) __atomic_fetch_add(integer, value, __ATOMIC_RELAXED)
 #endif
 

@@ -8,8 +8,8 @@
 #ifndef TF_PHYSICS_SOFTENING_H
 #define TF_PHYSICS_SOFTENING_H
 
-#include "kernels/physics/lanes.h"
 #include "kernels/physics/nbody_data.h"
+#include "kernels/physics/simd.h"
 
 #define TF_SPLINE_SUPPORT 2.8 /* h / eps */
 
@@ -19,11 +19,11 @@ typedef struct tf_softening {
     float inverse_support; /* 1 / h */
 } tf_softening;
 
-TF_INLINE tf_softening tf_softening_of(tf_kernel kernel, double length)
+TF_INLINE tf_softening tf_softening_of(tf_softening_kernel softening_kernel, double length)
 {
     tf_softening softening;
     softening.squared = (float)(length * length);
-    softening.floor = kernel == TF_KERNEL_PLUMMER ? softening.squared : 1e-12F * softening.squared;
+    softening.floor = softening_kernel == TF_PLUMMER_KERNEL ? softening.squared : 1e-12F * softening.squared;
     softening.inverse_support = 1.0F / (float)(TF_SPLINE_SUPPORT * length);
     return softening;
 }
@@ -31,7 +31,7 @@ TF_INLINE tf_softening tf_softening_of(tf_kernel kernel, double length)
 /* (1/r d/dr)^k psi = c[k] inverse^(2k + 1), where `inverse` is 1 / sqrt(r^2 + floor). Keeping the powers
  * apart holds every intermediate value within the range of float32. */
 typedef struct tf_radial {
-    tf_real inverse, c[5];
+    tf_vfloat inverse, c[5];
 } tf_radial;
 
 /* (1/r d/dr)^k r^power = this factor times r^(power - 2k). A constant wherever it is used. */
@@ -41,29 +41,30 @@ TF_INLINE float tf_power_factor(int power, int k)
                    (k > 3 ? power - 6 : 1));
 }
 
-TF_INLINE tf_real tf_spline_coefficient(tf_real u, int k)
+TF_INLINE tf_vfloat tf_spline_coefficient(tf_vfloat u, int k)
 {
 #define TF_TERM(coefficient, power) ((float)(coefficient)*tf_power_factor(power, k))
-    const tf_real u2 = u * u;
-    const tf_real inner =
+    const tf_vfloat u2 = u * u;
+    const tf_vfloat inner =
         u * (TF_TERM(2.8, 0) + u2 * (TF_TERM(-16.0 / 3, 2) + u2 * (TF_TERM(9.6, 4) + u * TF_TERM(-6.4, 5))));
-    const tf_real tail = TF_TERM(16, 3) + u * (TF_TERM(-9.6, 4) + u * TF_TERM(32.0 / 15, 5));
-    const tf_real outer =
+    const tf_vfloat tail = TF_TERM(16, 3) + u * (TF_TERM(-9.6, 4) + u * TF_TERM(32.0 / 15, 5));
+    const tf_vfloat outer =
         TF_TERM(-1.0 / 15, -1) + u * (TF_TERM(3.2, 0) + u2 * (TF_TERM(-32.0 / 3, 2) + u * tail));
 #undef TF_TERM
     return tf_select(u < 0.5F, inner, outer);
 }
 
 /* `square` is r^2 + floor. The compiler drops the coefficients that a caller does not use. */
-TF_INLINE tf_radial tf_radial_at(tf_kernel kernel, tf_softening softening, tf_real square)
+TF_INLINE tf_radial tf_radial_at(tf_softening_kernel softening_kernel, tf_softening softening,
+                                 tf_vfloat square)
 {
     tf_radial radial;
     radial.inverse = tf_rsqrt(square);
     TF_UNROLL
     for (int k = 0; k < 5; k++)
         radial.c[k] = tf_splat(tf_power_factor(-1, k));
-    if (kernel == TF_KERNEL_SPLINE) {
-        const tf_real u = square * radial.inverse * softening.inverse_support;
+    if (softening_kernel == TF_SPLINE_KERNEL) {
+        const tf_vfloat u = square * radial.inverse * softening.inverse_support;
         const tf_mask inside = u < 1.0F;
         if (tf_any(inside)) {
             TF_UNROLL

@@ -58,13 +58,13 @@ TF_INLINE void tf_link_children(const tf_tree *tree, uint32_t cell, uint32_t fir
 
 TF_INLINE void tf_plant_roots(const tf_tree *tree)
 {
-    const tf_species *species = &tree->species;
-    for (int s = 0; s < species->count; s++) {
-        tf_start_cell(tree, (uint32_t)s, species->begin[s], species->begin[s + 1], TF_NO_CELL);
-        tree->marks[species->begin[s]] = TF_REGION_MARK;
+    const tf_softening_classes *classes = &tree->classes;
+    for (int s = 0; s < classes->count; s++) {
+        tf_start_cell(tree, (uint32_t)s, classes->begin[s], classes->begin[s + 1], TF_NO_CELL);
+        tree->marks[classes->begin[s]] = TF_REGION_MARK;
     }
     tree->marks[tree->count] = TF_REGION_MARK;
-    tree->report->cells = tree->report->groups = tree->report->regions = (uint32_t)species->count;
+    tree->report->cells = tree->report->groups = tree->report->regions = (uint32_t)classes->count;
     tree->report->depth = tree->report->crowded = 0;
     for (int k = 0; k < 3; k++)
         tree->report->claimed[k] = 0;

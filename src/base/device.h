@@ -37,7 +37,7 @@ typedef struct tf_device_ops {
     /* Within the device, or between it and staging. */
     tf_status (*copy)(tf_device *device, void *to, const void *from, size_t bytes, tf_error *error);
     /* Waits for all earlier work. */
-    tf_status (*settle)(tf_device *device, tf_error *error);
+    tf_status (*synchronize)(tf_device *device, tf_error *error);
 
     tf_status (*open_staging)(tf_device *device, tf_staging *staging, size_t bytes, tf_error *error);
     void (*close_staging)(tf_device *device, tf_staging *staging);
@@ -49,7 +49,7 @@ typedef struct tf_device_ops {
     /* Charges the device's time from here to the next call to seconds[timer]. */
     tf_status (*switch_timer)(tf_device *device, int timer, tf_error *error);
     /* Waits for all earlier work and brings `seconds` up to the last switch. */
-    tf_status (*settle_timers)(tf_device *device, tf_error *error);
+    tf_status (*synchronize_timers)(tf_device *device, tf_error *error);
 } tf_device_ops;
 
 enum { TF_DEVICE_ALIGNMENT = 256 };
@@ -57,7 +57,7 @@ enum { TF_DEVICE_ALIGNMENT = 256 };
 struct tf_device {
     const tf_device_ops *ops;
     tf_backend backend;
-    struct tf_team *team; /* the ranks whose devices work with this one; NULL if there are none */
+    struct tf_comm *comm; /* the ranks whose devices work with this one; NULL if there are none */
     char name[320];
     int float64_slowness; /* float32 operations in the time of one float64 operation, by its design */
     double seconds[TF_MAX_TIMERS];

@@ -11,7 +11,7 @@ void tf_print_usage(const tf_command *command)
 {
     printf("usage: treefall %s %s%s\n\n%s\n%s", command->name, command->operand,
            *command->flags ? " [FLAGS]" : "", command->help, *command->flags ? "\n" : "");
-    TF_EACH_FLAG (flag, command)
+    for (const tf_flag *flag = tf_next_flag(command, NULL); flag; flag = tf_next_flag(command, flag))
         printf("  --%s %-*s %s\n", flag->name, (int)(22 - strlen(flag->name)), flag->value ? flag->value : "",
                flag->help);
 }
@@ -51,7 +51,7 @@ tf_status tf_parse_arguments(const tf_command *command, int argc, char **argv, t
     const tf_flag *flags[TF_MAX_FLAGS];
     struct option known[TF_MAX_FLAGS + 2] = {{"help", no_argument, NULL, HELP}};
     int count = 0;
-    TF_EACH_FLAG (flag, command) {
+    for (const tf_flag *flag = tf_next_flag(command, NULL); flag; flag = tf_next_flag(command, flag)) {
         known[count + 1] = (struct option){flag->name, flag->value ? required_argument : no_argument, NULL,
                                            FLAG_BASE + count};
         flags[count++] = flag;

@@ -1,9 +1,9 @@
 /* treefall bench */
 #include <stdio.h>
 
+#include "src/cli/bench_steps.h"
 #include "src/cli/cli.h"
-#include "src/engine/backend.h"
-#include "src/nbody/bench.h"
+#include "src/device/open.h"
 
 static tf_status print_case(tf_device *device, tf_profile_kind profile, int bodies, double accuracy,
                             double pair_rate, tf_error *error)

@@ -7,8 +7,8 @@
 
 static tf_status print_plan(void *context, tf_run *run, tf_error *error)
 {
-    if (run->pipeline->model->rehearse)
-        TF_TRY(run->pipeline->model->rehearse(run, error));
+    if (run->pipeline->model->preflight)
+        TF_TRY(run->pipeline->model->preflight(run, error));
     const double arena = (double)tf_arena_bytes(&run->arena), host = (double)tf_run_host_bytes(run);
     fputs(run->resolved.data, stdout);
     printf("\n%s# steps:    %" PRId64 " of %s\n", run->contents.data ? run->contents.data : "",

@@ -46,14 +46,11 @@ struct tf_flag {
     tf_status (*read)(const tf_flag *flag, const char *text, void *into, tf_error *error);
     const char *value; /* as the help shows it; NULL if it takes none */
     const char *help;
-    int least, most; /* of a count */
+    int min, max; /* of a count */
 };
 
 /* The flags that a command takes, one after another: NULL starts and ends. */
 const tf_flag *tf_next_flag(const tf_command *command, const tf_flag *flag);
-
-#define TF_EACH_FLAG(flag, command)                                                                          \
-    for (const tf_flag *(flag) = tf_next_flag(command, NULL); (flag); (flag) = tf_next_flag(command, flag))
 
 /* To standard output, unless making the text failed. */
 TF_STATUS tf_print(const tf_text *text, tf_error *error);

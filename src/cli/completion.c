@@ -32,10 +32,10 @@ static void add_topic(tf_text *text, const tf_topic *topic)
 {
     const char *name = topic->name ? topic->name : "", *dot = topic->name ? "." : "";
     tf_text_add(text, "  values[stages]+=' %s' keys+='", name);
-    TF_EACH_OPTION (option, topic->options)
+    for (const tf_option *option = topic->options; option && option->name; option++)
         tf_text_add(text, " %s%s%s=", name, dot, option->name);
     tf_text_add(text, "'\n");
-    TF_EACH_OPTION (option, topic->options) {
+    for (const tf_option *option = topic->options; option && option->name; option++) {
         if (!option->choices)
             continue;
         tf_text_add(text, "  values['%s%s%s']+='", name, dot, option->name);
@@ -51,11 +51,11 @@ void tf_write_completion(tf_text *text)
                       "units='\n  values[units]='nbody galactic'\n");
     for (const tf_command *const *command = tf_commands; *command; command++) {
         tf_text_add(text, "  flags[%s]='", (*command)->name);
-        TF_EACH_FLAG (flag, *command)
+        for (const tf_flag *flag = tf_next_flag(*command, NULL); flag; flag = tf_next_flag(*command, flag))
             tf_text_add(text, " --%s", flag->name);
         tf_text_add(text, "'\n");
         add_alternatives(text, "", (*command)->name, (*command)->operand);
-        TF_EACH_FLAG (flag, *command)
+        for (const tf_flag *flag = tf_next_flag(*command, NULL); flag; flag = tf_next_flag(*command, flag))
             add_alternatives(text, "--", flag->name, flag->value);
     }
     tf_topic topic;

@@ -34,8 +34,8 @@ static tf_status read_count(const tf_flag *flag, const char *text, void *into, t
 {
     char *end = NULL;
     const double number = strtod(text, &end);
-    if (*end || number != floor(number) || number < flag->least || number > flag->most)
-        return TF_REFUSE(error, "expected a whole number from %d to %d, not '%s'", flag->least, flag->most,
+    if (*end || number != floor(number) || number < flag->min || number > flag->max)
+        return TF_REFUSE(error, "expected a whole number from %d to %d, not '%s'", flag->min, flag->max,
                          text);
     *(int *)into = (int)number;
     return TF_OK;
@@ -89,27 +89,27 @@ static const tf_flag flags[] = {
     {"backend", INTO(backend), read_backend, "auto|cuda|cpu",
      "where to compute; auto takes the GPU if there is one"},
     {"threads", INTO(threads), read_count, "N",
-     "CPU threads of each rank; the default is OMP_NUM_THREADS or all cores, and 4 in a job script",
-     .least = 1, .most = 4096},
+     "CPU threads of each rank; the default is OMP_NUM_THREADS or all cores, and 4 in a job script", .min = 1,
+     .max = 4096},
     {"max-walltime", INTO(max_walltime), read_duration, "DURATION",
      "stop in time, with a checkpoint: 12 h, 24:00:00 or 2-00:00:00"},
     {"fresh", INTO(fresh), read_switch, NULL, "start anew, moving an earlier run in the directory aside"},
     {"quiet", INTO(quiet), read_switch, NULL, "print only warnings and errors"},
     {"bodies", INTO(bodies), read_count, "N", "how many; the default is 4194304 on a GPU and 131072 on a CPU",
-     .least = 2, .most = 2000000000},
+     .min = 2, .max = 2000000000},
     {"json", INTO(json), read_switch, NULL, "print JSON"},
     {"columns", INTO(columns), read_text, "NAMES", "a table's columns, as in --columns m,x,y,z,vx,vy,vz"},
-    {"skip-lines", INTO(skip_lines), read_count, "N", "lines at the top of a table to pass over", .least = 0,
-     .most = 2000000000},
+    {"skip-lines", INTO(skip_lines), read_count, "N", "lines at the top of a table to pass over", .min = 0,
+     .max = 2000000000},
     {"time", INTO(job_time), read_duration, "DURATION", "the time limit of each job; the default is 24 h"},
     {"partition", INTO(partition), read_slurm_name, "NAME", "the partition to submit to"},
     {"account", INTO(account), read_slurm_name, "NAME", "the account to charge"},
     {"gpus", INTO(gpus), read_gpus, "0|1", "GPUs for each rank; the default is 1, or 0 with --backend cpu",
-     .least = 0, .most = 1},
-    {"ranks", INTO(ranks), read_count, "N", "MPI ranks that share the run; the default is 1", .least = 1,
-     .most = TF_MAX_RANKS},
+     .min = 0, .max = 1},
+    {"ranks", INTO(ranks), read_count, "N", "MPI ranks that share the run; the default is 1", .min = 1,
+     .max = TF_MAX_RANKS},
     {"nodes", INTO(nodes), read_count, "N", "nodes that the ranks are spread over; the default is 1",
-     .least = 1, .most = TF_MAX_RANKS},
+     .min = 1, .max = TF_MAX_RANKS},
     {"sbatch", INTO(sbatch_options), append_sbatch_option, "OPTION",
      "one more #SBATCH line, as in --sbatch=--qos=long; may be repeated"},
     {"sweep", INTO(sweeps), append, "KEY=A,B,...",

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "src/io/snapshot.h"
+#include "src/io/snapshots/write.h"
 #include "src/vegetation/vegetation.h"
 
 static tf_word time_in_words(const tf_description *d, double time)
@@ -46,13 +46,12 @@ static tf_status read_checkpoint(const char *path, tf_clock *clock, bool *is_dam
     return tf_h5_close(&file);
 }
 
-typedef struct verdict {
+typedef struct mac {
     int good, damaged;
     tf_clock newest;
-} verdict;
+} mac;
 
-static tf_status describe_checkpoints(const char *directory, verdict *found, tf_description *d,
-                                      tf_error *error)
+static tf_status describe_checkpoints(const char *directory, mac *found, tf_description *d, tf_error *error)
 {
     for (int64_t number = INT64_MAX;;) {
         tf_path path;
@@ -87,12 +86,12 @@ static tf_status describe_checkpoints(const char *directory, verdict *found, tf_
 static tf_status describe_diagnostics(const char *directory, tf_description *d, tf_error *error)
 {
     tf_path path;
-    tf_column time, energy;
+    tf_csv_summary time, energy;
     TF_TRY(tf_path_format(&path, error, "%s/" TF_DIAGNOSTICS, directory));
     if (!tf_exists(path.text))
         return TF_OK;
-    TF_TRY(tf_series_scan(path.text, "time", &time, error));
-    TF_TRY(tf_series_scan(path.text, "energy_error", &energy, error));
+    TF_TRY(tf_csv_scan(path.text, "time", &time, error));
+    TF_TRY(tf_csv_scan(path.text, "energy_error", &energy, error));
     if (energy.rows == 0)
         return TF_OK;
     tf_text_add(&d->plain, "energy error: %.2e at time %s; largest in size %.2e\n", energy.last,
@@ -102,7 +101,7 @@ static tf_status describe_diagnostics(const char *directory, tf_description *d, 
     return TF_OK;
 }
 
-static tf_status describe_run(const char *directory, verdict *found, tf_description *d, tf_error *error)
+static tf_status describe_run(const char *directory, mac *found, tf_description *d, tf_error *error)
 {
     if (!tf_is_run_directory(directory))
         return TF_REFUSE(error, "%s is not a run directory", directory);
@@ -152,8 +151,8 @@ static bool is_named_as_checkpoint(const char *path)
 
 static void describe_map(tf_h5 *file, tf_description *d)
 {
-    tf_map map = {tf_bog_fields};
-    tf_survey_map(file, &map);
+    tf_map map = {tf_vegetation_fields};
+    tf_read_map_header(file, &map);
     tf_text_add(&d->plain, "a map of the vegetation at time %s, with %zu by %zu cells\n",
                 tf_number(map.time).text, map.nx, map.ny);
     tf_json_text(&d->json, "kind", "map");
@@ -162,7 +161,7 @@ static void describe_map(tf_h5 *file, tf_description *d)
     tf_json_number(&d->json, "ny", (double)map.ny);
 }
 
-static tf_status describe(const tf_arguments *arguments, verdict *found, tf_description *d, tf_error *error)
+static tf_status describe(const tf_arguments *arguments, mac *found, tf_description *d, tf_error *error)
 {
     tf_path path;
     struct stat about;
@@ -195,7 +194,7 @@ static tf_status describe(const tf_arguments *arguments, verdict *found, tf_desc
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
 {
     tf_description d = {.units = tf_nbody_units()};
-    verdict found = {0};
+    mac found = {0};
     tf_json_open(&d.json, NULL, '{');
     tf_status status = describe(arguments, &found, &d, error);
     tf_json_close(&d.json, '}');

@@ -4,7 +4,7 @@
 
 #include "src/cli/cli.h"
 #include "src/io/json.h"
-#include "src/io/particles.h"
+#include "src/io/snapshots/read.h"
 
 typedef struct tf_description {
     tf_text plain;

@@ -1,7 +1,7 @@
 /* treefall info, for a file of bodies. */
 
 #include "src/cli/info.h"
-#include "src/nbody/assembly.h"
+#include "src/particles/load.h"
 
 static void describe_units(const tf_particle_header *header, tf_description *d)
 {
@@ -51,23 +51,23 @@ static tf_status read_for_totals(const tf_input *input, tf_particle_header *head
     int64_t count[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++)
         count[type] = (int64_t)header->count[type];
-    tf_assembly assembly = {0};
-    tf_status status = tf_assembly_open(&assembly, count, error);
+    tf_loader loader = {0};
+    tf_status status = tf_loader_open(&loader, count, error);
     tf_portion portions[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++)
-        portions[type] = tf_all_of(assembly.of_type[type]);
+        portions[type] = tf_all_of(loader.of_type[type]);
     if (status == TF_OK)
         status = tf_read_particles(input, header, portions, error);
     if (status == TF_OK)
-        describe_totals(assembly.all, d);
-    tf_assembly_free(&assembly);
+        describe_totals(loader.all, d);
+    tf_loader_free(&loader);
     return status;
 }
 
 tf_status tf_describe_bodies(const tf_input *input, tf_description *d, tf_error *error)
 {
     tf_particle_header header;
-    TF_TRY(tf_survey_particles(input, &header, error));
+    TF_TRY(tf_read_particle_header(input, &header, error));
     tf_text_add(&d->plain, "bodies at time %s, in %d file%s\n", tf_number(header.time).text, header.parts,
                 header.parts == 1 ? "" : "s");
     tf_json_text(&d->json, "kind", "bodies");
@@ -98,7 +98,7 @@ tf_status tf_describe_bodies(const tf_input *input, tf_description *d, tf_error 
     }
     if (total == 0 || !header.has_masses)
         return TF_OK;
-    if (tf_assembly_is_modest(total))
+    if (tf_loader_is_modest(total))
         return read_for_totals(input, &header, d, error);
     tf_text_add(&d->plain, "It is too large to read here for its totals.\n");
     return TF_OK;

@@ -25,7 +25,7 @@ static void add_commands(tf_text *text)
     for (const tf_command *const *command = tf_commands; *command; command++) {
         tf_text_add(text, ".SS \"treefall %s %s\"\n", (*command)->name, (*command)->operand);
         add_line(text, (*command)->help);
-        TF_EACH_FLAG (flag, *command) {
+        for (const tf_flag *flag = tf_next_flag(*command, NULL); flag; flag = tf_next_flag(*command, flag)) {
             tf_text_add(text, ".TP\n.B\n");
             tf_text_add(&line, "--%s%s%s", flag->name, flag->value ? " " : "",
                         flag->value ? flag->value : "");
@@ -43,7 +43,7 @@ static void add_options(tf_text *text)
         tf_text_add(text, ".SS \"%s%s%s\"\n", topic.name ? topic.name : "The top level",
                     topic.model ? ", a stage of " : "", topic.model ? topic.model->name : "");
         add_line(text, topic.help);
-        TF_EACH_OPTION (option, topic.options) {
+        for (const tf_option *option = topic.options; option && option->name; option++) {
             tf_text_add(text, ".TP\n\\fB%s\\fR: \\c\n", option->name);
             tf_describe_option(option, &line);
             add_made_line(text, &line);

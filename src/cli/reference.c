@@ -30,7 +30,7 @@ bool tf_topic_at(size_t index, tf_topic *topic)
 void tf_explain_option(const tf_option *table, const tf_option *option, tf_text *text)
 {
     tf_text_add(text, "%s Default: %s.", option->help,
-                option->fallback ? option->fallback : option->if_unset);
+                option->default_text ? option->default_text : option->if_unset);
     if (option->only_with) {
         tf_text_add(text, " Only with %s: ", option->only_with);
         tf_list_choices(tf_find_option(table, option->only_with), option->only_for, " or ", text);

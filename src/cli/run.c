@@ -5,7 +5,7 @@
 #include "src/base/host.h"
 #include "src/cli/cli.h"
 #include "src/cli/console.h"
-#include "src/engine/backend.h"
+#include "src/device/open.h"
 
 static atomic_int arrived_signal;
 
@@ -36,7 +36,7 @@ static tf_status run_on_device(tf_run *run, const tf_arguments *arguments, tf_co
                                double deadline, tf_error *error)
 {
     TF_TRY(tf_load_pipeline(run->pipeline, arguments, error));
-    TF_TRY(tf_open_device(arguments->backend, arguments->threads, run->team, &run->log, &run->device, error));
+    TF_TRY(tf_open_device(arguments->backend, arguments->threads, run->comm, &run->log, &run->device, error));
     const tf_run_controls controls = {.fresh = arguments->fresh,
                                       .stop = {&arrived_signal, deadline},
                                       .on_step = tf_console_progress,
@@ -45,14 +45,14 @@ static tf_status run_on_device(tf_run *run, const tf_arguments *arguments, tf_co
 }
 
 /* A launcher kills all ranks once one has left with a failure, so the message must be out before any does. */
-static void leave_team(tf_team *team, tf_status status, tf_error *error)
+static void leave_comm(tf_comm *comm, tf_status status, tf_error *error)
 {
-    if (!team)
+    if (!comm)
         return;
-    if (status != TF_OK && team->rank == 0)
+    if (status != TF_OK && comm->rank == 0)
         tf_print_error(error);
     *error->message = '\0';
-    tf_team_close(team);
+    tf_comm_close(comm);
 }
 
 static tf_status execute(const tf_arguments *arguments, tf_error *error)
@@ -63,10 +63,10 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
     tf_console console;
     tf_pipeline pipeline = {0};
     tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, arguments->quiet)};
-    tf_status status = tf_team_open(&run.team, &run.log, error);
+    tf_status status = tf_comm_open(&run.comm, &run.log, error);
     catch_signals(ignores_hangup); /* again, since UCX takes SIGHUP when MPI starts */
-    run.ranks = tf_ranks(run.team);
-    if (tf_rank(run.team) > 0)
+    run.ranks = tf_ranks(run.comm);
+    if (tf_rank(run.comm) > 0)
         console.is_quiet = console.is_silent = true;
     if (status == TF_OK)
         status = run_on_device(&run, arguments, &console, deadline, error);
@@ -78,7 +78,7 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
     if (run.device)
         run.device->ops->close(run.device);
     tf_pipeline_free(&pipeline);
-    leave_team(run.team, status, error);
+    leave_comm(run.comm, status, error);
     return status;
 }
 

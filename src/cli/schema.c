@@ -16,10 +16,10 @@ static void add_quantity(tf_json *json, const tf_option *option)
     tf_json_text(json, "pattern", option->dimension == TF_PURE ? NUMBER "$" : NUMBER "( *[A-Za-z].*)?$");
     if (option->is_positive)
         tf_json_number(json, "exclusiveMinimum", 0);
-    if (option->least < option->most)
-        tf_json_number(json, "minimum", option->least);
-    if (option->least < option->most && isfinite(option->most))
-        tf_json_number(json, "maximum", option->most);
+    if (option->min < option->max)
+        tf_json_number(json, "minimum", option->min);
+    if (option->min < option->max && isfinite(option->max))
+        tf_json_number(json, "maximum", option->max);
 }
 
 static void add_choices(tf_json *json, const tf_option *option)
@@ -73,7 +73,7 @@ static void add_map_by_type(tf_json *json, const tf_option *option)
 static void add_forms(tf_json *json, const tf_option *option)
 {
     const tf_option_type type = option->type;
-    if (type == TF_OPTION_VECTOR || (type == TF_OPTION_TRACK && option->width == 3))
+    if (type == TF_OPTION_VECTOR || (type == TF_OPTION_TIME_TABLE && option->width == 3))
         add_list(json, add_quantity, option, 3);
     else if (type == TF_OPTION_TEXT || type == TF_OPTION_INPUT || type == TF_OPTION_CADENCE)
         tf_json_raw(json, NULL, "{\"type\": \"string\"}");
@@ -82,11 +82,11 @@ static void add_forms(tf_json *json, const tf_option *option)
     else
         add_object(json, NULL, option->choices ? add_choices : add_quantity, option);
 
-    if (type == TF_OPTION_LIST || type == TF_OPTION_CHOICES || type == TF_OPTION_TRACK)
+    if (type == TF_OPTION_LIST || type == TF_OPTION_CHOICES || type == TF_OPTION_TIME_TABLE)
         add_list(json,
-                 type == TF_OPTION_TRACK ? add_row
-                 : option->choices       ? add_choices
-                                         : add_quantity,
+                 type == TF_OPTION_TIME_TABLE ? add_row
+                 : option->choices            ? add_choices
+                                              : add_quantity,
                  option, 0);
     if (type == TF_OPTION_BY_TYPE)
         add_object(json, NULL, add_map_by_type, option);
@@ -107,7 +107,7 @@ static void open_topic(tf_json *json, const char *key, const tf_topic *topic)
     if (topic->model)
         tf_json_raw(json, "name",
                     "{\"description\": \"Tells it from other stages.\", \"pattern\": \"^[A-Za-z0-9_-]+$\"}");
-    TF_EACH_OPTION (option, topic->options) {
+    for (const tf_option *option = topic->options; option && option->name; option++) {
         tf_text description = {0};
         tf_explain_option(topic->options, option, &description);
         json->text.failed = json->text.failed || description.failed;

@@ -23,7 +23,7 @@ static tf_status print_topic(const tf_topic *topic, tf_error *error)
     printf("%s%s%s\n", topic->name ? topic->name : "(top level)", is_other ? ", with model: " : "",
            is_other ? topic->model->name : "");
     print_wrapped(2, topic->help);
-    TF_EACH_OPTION (option, topic->options) {
+    for (const tf_option *option = topic->options; option && option->name; option++) {
         tf_text kind = {0}, details = {0};
         tf_describe_option(option, &kind);
         tf_explain_option(topic->options, option, &details);

@@ -9,10 +9,6 @@
 
 const tf_numbered tf_checkpoint_names = {"checkpoint_", ".hdf5"};
 
-#define EACH_PERSISTENT(field, run)                                                                          \
-    TF_EACH_FIELD (field, &(run)->arena)                                                                     \
-        if ((field)->lifetime == TF_PERSISTENT)
-
 tf_dataset_name tf_kept_name(const char *owner, const char *name)
 {
     tf_dataset_name full;
@@ -20,7 +16,7 @@ tf_dataset_name tf_kept_name(const char *owner, const char *name)
     return full;
 }
 
-tf_dataset_name tf_field_name(const char *name)
+tf_dataset_name tf_column_path(const char *name)
 {
     tf_dataset_name full;
     snprintf(full.text, sizeof full.text, "/Fields/%s", name);
@@ -61,58 +57,61 @@ void tf_keep_for_ranks(tf_run *run, const char *owner, const char *name, tf_arra
     tf_keep_since(run, fits ? 0 : INT_MAX, owner, name, value);
 }
 
-size_t tf_whole_rows(const tf_run *run, const tf_arena_field *field)
+size_t tf_whole_rows(const tf_run *run, const tf_buffer *column)
 {
-    return run->ranks > 1 ? run->rows.total : field->shape.rows;
+    return run->ranks > 1 ? run->rows.total : column->shape.rows;
 }
 
-static tf_array share_of(const tf_run *run, const tf_arena_field *field, void *data)
+static tf_array share_of(const tf_run *run, const tf_buffer *column, void *data)
 {
-    return (tf_array){field->shape.type,
-                      tf_share(tf_whole_rows(run, field), tf_rank(run->team), run->ranks).count,
-                      field->shape.columns, .data = data};
+    return (tf_array){column->shape.type,
+                      tf_share(tf_whole_rows(run, column), tf_rank(run->comm), run->ranks).count,
+                      column->shape.columns, .data = data};
 }
 
-static size_t room_for(const tf_run *run, const tf_arena_field *field)
+static size_t room_for(const tf_run *run, const tf_buffer *column)
 {
-    const tf_array share = share_of(run, field, NULL);
+    const tf_array share = share_of(run, column, NULL);
     return tf_aligned(tf_array_bytes(&share));
 }
 
 size_t tf_checkpoint_bytes(const tf_run *run)
 {
     size_t bytes = 0;
-    EACH_PERSISTENT (field, run)
-        bytes += room_for(run, field);
+    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
+         column++)
+        if (column->lifetime == TF_PERSISTENT)
+            bytes += room_for(run, column);
     for (size_t k = 0; k < run->checkpoints.kept_count && k < TF_MAX_KEPT; k++)
         bytes += tf_aligned(tf_array_bytes(&run->checkpoints.kept[k].value));
     return bytes;
 }
 
 /* A checkpoint of a ruined state would push out the good ones. */
-static tf_status check_finite(const tf_run *run, const tf_arena_field *field, tf_array values,
-                              tf_error *error)
+static tf_status check_finite(const tf_run *run, const tf_buffer *column, tf_array values, tf_error *error)
 {
     const tf_type type = values.type;
-    const size_t first = tf_own_share(run->team, tf_whole_rows(run, field)).first,
+    const size_t first = tf_own_share(run->comm, tf_whole_rows(run, column)).first,
                  columns = tf_row_values(&values);
     for (size_t k = 0; (type == TF_FLOAT64 || type == TF_FLOAT32) && k < values.rows * columns; k++)
         if (!isfinite(type == TF_FLOAT64 ? ((const double *)values.data)[k]
                                          : ((const float *)values.data)[k]))
             return TF_FAIL(error, "row %zu of '%s' is not finite, so no checkpoint is written",
-                           first + k / columns, field->name);
+                           first + k / columns, column->name);
     return TF_OK;
 }
 
-static void write_fields(tf_h5 *file, const tf_run *run)
+static void write_columns(tf_h5 *file, const tf_run *run)
 {
     char *data = run->checkpoints.staging.data;
-    EACH_PERSISTENT (field, run) {
-        const tf_array values = share_of(run, field, data);
-        if (values.rows > 0)
-            tf_h5_write(file, tf_field_name(field->name).text, values, values.type);
-        data += room_for(run, field);
-    }
+    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
+         column++)
+        if (column->lifetime == TF_PERSISTENT) {
+            const tf_array values = share_of(run, column, data);
+            if (values.rows > 0)
+                tf_h5_write(file, tf_column_path(column->name).text, values, values.type);
+            data += room_for(run, column);
+        }
 }
 
 static tf_status write_file(tf_run *run, const char *path, tf_error *error)
@@ -127,16 +126,18 @@ static tf_status write_file(tf_run *run, const char *path, tf_error *error)
     tf_h5_write_text(&file, TF_CHECKPOINT_PIPELINE, run->resolved.data);
     for (const tf_kept *kept = self->kept; kept < self->kept + self->kept_count; kept++)
         tf_h5_write(&file, kept->name.text, kept->copy, kept->copy.type);
-    if (run->team) {
+    if (run->comm) {
         tf_h5_parts parts;
-        tf_h5_survey_parts(&file, run->ranks, &parts);
+        tf_h5_read_stamps(&file, run->ranks, &parts);
         tf_h5_write(&file, TF_CHECKPOINT_STAMPS,
                     (tf_array){TF_UINT64, (size_t)run->ranks, .data = parts.stamps}, TF_UINT64);
-        EACH_PERSISTENT (field, run)
-            tf_h5_join(&file, tf_field_name(field->name).text,
-                       (tf_array){field->shape.type, run->rows.total, field->shape.columns}, &parts);
+        for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
+             column++)
+            if (column->lifetime == TF_PERSISTENT)
+                tf_h5_join(&file, tf_column_path(column->name).text,
+                           (tf_array){column->shape.type, run->rows.total, column->shape.columns}, &parts);
     } else {
-        write_fields(&file, run);
+        write_columns(&file, run);
     }
     return tf_h5_close(&file);
 }
@@ -149,22 +150,24 @@ static tf_status write_part(void *context, tf_error *error)
     TF_TRY(run->device->ops->await_staging(run->device, &self->staging, error));
     TF_TRY(tf_directory_confirm(&run->directory, error));
     char *data = self->staging.data;
-    EACH_PERSISTENT (field, run) {
-        const tf_array values = share_of(run, field, data);
-        TF_TRY(check_finite(run, field, values, error));
-        if (run->team)
-            self->stamp = tf_hash(self->stamp, data, tf_array_bytes(&values)) | 1;
-        data += room_for(run, field);
-    }
-    if (!run->team)
+    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
+         column++)
+        if (column->lifetime == TF_PERSISTENT) {
+            const tf_array values = share_of(run, column, data);
+            TF_TRY(check_finite(run, column, values, error));
+            if (run->comm)
+                self->stamp = tf_hash(self->stamp, data, tf_array_bytes(&values)) | 1;
+            data += room_for(run, column);
+        }
+    if (!run->comm)
         return TF_OK;
     tf_path part;
     tf_h5 file;
-    TF_TRY(tf_prepare_part(&part, self->path.text, tf_rank(run->team), error));
+    TF_TRY(tf_prepare_part(&part, self->path.text, tf_rank(run->comm), error));
     tf_h5_create(&file, part.text, true, error);
     tf_h5_set_number(&file, TF_CHECKPOINT_PART, "format_version", TF_INT32, TF_CHECKPOINT_FORMAT_VERSION);
     tf_h5_stamp(&file, self->stamp);
-    write_fields(&file, run);
+    write_columns(&file, run);
     TF_TRY(tf_h5_close(&file));
     return tf_sync_parts(self->path.text, error);
 }
@@ -190,8 +193,8 @@ static tf_status write_checkpoint(void *context, tf_error *error)
     tf_run *run = context;
     tf_checkpoints *self = &run->checkpoints;
     const char *directory = run->directory.path.text;
-    for (size_t k = 0; k < run->series_count; k++)
-        TF_TRY(tf_series_sync(run->series[k], error));
+    for (size_t k = 0; k < run->csv_count; k++)
+        TF_TRY(tf_csv_sync(run->csvs[k], error));
     TF_TRY(tf_sync(directory, error));
     TF_TRY(write_file(run, self->path.text, error));
     TF_TRY(tf_sync(directory, error));
@@ -244,11 +247,14 @@ tf_status tf_checkpoint_take(tf_run *run, tf_error *error)
     self->stamp = tf_run_stamp(run);
     TF_TRY(tf_run_name_file(run, &self->own, &tf_checkpoint_names, self->number++, &self->path, error));
     size_t offset = 0;
-    EACH_PERSISTENT (field, run) {
-        TF_TRY(tf_rows_stage(run, &self->staging, offset, tf_field_memory(field), tf_row_bytes(&field->shape),
-                             (tf_window){0, tf_whole_rows(run, field)}, error));
-        offset += room_for(run, field);
-    }
+    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
+         column++)
+        if (column->lifetime == TF_PERSISTENT) {
+            TF_TRY(tf_rows_stage(run, &self->staging, offset, tf_buffer_memory(column),
+                                 tf_row_bytes(&column->shape), (tf_window){0, tf_whole_rows(run, column)},
+                                 error));
+            offset += room_for(run, column);
+        }
     for (tf_kept *kept = self->kept; kept < self->kept + self->kept_count; kept++) {
         kept->copy = kept->value;
         kept->copy.rows = kept->rows_in_use ? (size_t)*kept->rows_in_use : kept->value.rows;

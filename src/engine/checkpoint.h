@@ -4,12 +4,12 @@
 #define TF_ENGINE_CHECKPOINT_H
 
 #include "src/base/device.h"
-#include "src/engine/arena.h"
+#include "src/device/arena.h"
 #include "src/engine/clock.h"
 #include "src/engine/ledger.h"
-#include "src/engine/stage.h"
 #include "src/engine/writer.h"
-#include "src/io/h5.h"
+#include "src/io/hdf5/h5.h"
+#include "src/pipeline/stage.h"
 
 enum { TF_CHECKPOINT_FORMAT_VERSION = 4, TF_MAX_KEPT = 512 };
 
@@ -25,7 +25,7 @@ typedef struct tf_dataset_name {
 } tf_dataset_name;
 
 tf_dataset_name tf_kept_name(const char *owner, const char *name);
-tf_dataset_name tf_field_name(const char *name);
+tf_dataset_name tf_column_path(const char *name);
 
 typedef struct tf_kept {
     tf_dataset_name name;
@@ -75,7 +75,7 @@ void tf_keep_for_ranks(tf_run *run, const char *owner, const char *name, tf_arra
 /* For the engine. */
 
 /* The rows of a persistent field, of which each rank writes and reads an equal share. */
-size_t tf_whole_rows(const tf_run *run, const tf_arena_field *field);
+size_t tf_whole_rows(const tf_run *run, const tf_buffer *column);
 
 size_t tf_checkpoint_bytes(const tf_run *run); /* of one rank */
 TF_STATUS tf_checkpoints_open(tf_run *run, tf_error *error);
@@ -88,7 +88,7 @@ TF_STATUS tf_checkpoint_take(tf_run *run, tf_error *error);
 
 /* Opens a checkpoint if every checksum in it holds. `*is_damaged` tells damage from other failures. The ranks
  * share out its parts. */
-TF_STATUS tf_checkpoint_verify(tf_h5 *file, const char *path, tf_team *team, bool *is_damaged,
+TF_STATUS tf_checkpoint_verify(tf_h5 *file, const char *path, tf_comm *comm, bool *is_damaged,
                                tf_error *error);
 int tf_checkpoint_version(tf_h5 *file); /* 0 if it is no checkpoint */
 int tf_checkpoint_ranks(tf_h5 *file);   /* that wrote it */
@@ -100,7 +100,7 @@ TF_STATUS tf_resume_choose(tf_run *run, tf_error *error);
 TF_STATUS tf_resume_restore(tf_run *run, tf_error *error);
 
 /* Reads some of the `rows` rows of a field of that checkpoint, from the `first` on. */
-TF_STATUS tf_resume_read(tf_run *run, const char *field, size_t rows, size_t first, tf_array values);
+TF_STATUS tf_resume_read(tf_run *run, const char *column, size_t rows, size_t first, tf_array values);
 
 /* Renames the checkpoints that were passed over, so that pruning does not count them. */
 TF_STATUS tf_resume_set_aside(tf_run *run, tf_error *error);

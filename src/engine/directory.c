@@ -138,30 +138,30 @@ static tf_status renew(tf_directory *directory, const tf_log *log, tf_error *err
     return tf_lock_take(&directory->lock, real.text, log, error);
 }
 
-static tf_status follow_first_rank(tf_directory *directory, tf_team *team, tf_error *error)
+static tf_status follow_first_rank(tf_directory *directory, tf_comm *comm, tf_error *error)
 {
     tf_directory first = *directory;
-    TF_TRY(tf_team_broadcast(team, 0, &first, sizeof first, error));
-    if (tf_rank(team) == 0)
+    TF_TRY(tf_comm_broadcast(comm, 0, &first, sizeof first, error));
+    if (tf_rank(comm) == 0)
         return TF_OK;
     tf_directory_release(directory);
     *directory = (tf_directory){first.path, .holds_run = first.holds_run};
     return tf_lock_follow(&directory->lock, first.path.text, &first.lock.record, error);
 }
 
-tf_status tf_directory_claim(tf_directory *directory, const char *path, tf_team *team, const tf_log *log,
+tf_status tf_directory_claim(tf_directory *directory, const char *path, tf_comm *comm, const tf_log *log,
                              tf_error *error)
 {
-    if (tf_rank(team) == 0)
+    if (tf_rank(comm) == 0)
         TF_TRY(claim(directory, path, log, error));
-    return follow_first_rank(directory, team, error);
+    return follow_first_rank(directory, comm, error);
 }
 
-tf_status tf_directory_renew(tf_directory *directory, tf_team *team, const tf_log *log, tf_error *error)
+tf_status tf_directory_renew(tf_directory *directory, tf_comm *comm, const tf_log *log, tf_error *error)
 {
-    if (tf_rank(team) == 0)
+    if (tf_rank(comm) == 0)
         TF_TRY(renew(directory, log, error));
-    return follow_first_rank(directory, team, error);
+    return follow_first_rank(directory, comm, error);
 }
 
 void tf_directory_release(tf_directory *directory)

@@ -3,7 +3,7 @@
 #define TF_ENGINE_DIRECTORY_H
 
 #include "src/base/log.h"
-#include "src/base/team.h"
+#include "src/comm/comm.h"
 #include "src/engine/lock.h"
 
 #define TF_RESOLVED_PIPELINE "pipeline.yaml"
@@ -33,12 +33,12 @@ TF_STATUS tf_directory_inspect(tf_directory *directory, const char *path, tf_err
 TF_STATUS tf_directory_confirm(const tf_directory *directory, tf_error *error);
 
 /* Inspects, creates and locks the directory. Refuses one that is in use. Rank 0 does so for all. */
-TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, tf_team *team, const tf_log *log,
+TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, tf_comm *comm, const tf_log *log,
                              tf_error *error);
 
 /* Moves the earlier run aside, to PATH.1 or the next free number, and claims an empty directory. Collective.
  */
-TF_STATUS tf_directory_renew(tf_directory *directory, tf_team *team, const tf_log *log, tf_error *error);
+TF_STATUS tf_directory_renew(tf_directory *directory, tf_comm *comm, const tf_log *log, tf_error *error);
 
 /* Unlocks it. If nothing was written to it, whatever the claim created is removed. */
 void tf_directory_release(tf_directory *directory);

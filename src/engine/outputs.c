@@ -1,11 +1,11 @@
 /* The stages' way into the run directory. Nothing there changes until a run has shown that it can start. */
 #include "src/engine/sequence.h"
 
-void tf_run_add_series(tf_run *run, const char *owner, tf_series *series)
+void tf_run_add_csv(tf_run *run, const char *owner, tf_csv *csv)
 {
-    run->series[run->series_count++] = series;
-    series->is_echo = tf_rank(run->team) > 0;
-    TF_KEEP(run, owner, "bytes", series->bytes);
+    run->csvs[run->csv_count++] = csv;
+    csv->is_echo = tf_rank(run->comm) > 0;
+    TF_KEEP(run, owner, "bytes", csv->bytes);
 }
 
 static tf_status write_here(tf_run *run, const char *name, const char *data, size_t bytes, tf_error *error)
@@ -15,20 +15,20 @@ static tf_status write_here(tf_run *run, const char *name, const char *data, siz
     return tf_write_file(path.text, data, bytes, error);
 }
 
-static tf_status open_series(tf_run *run, tf_series *series, tf_error *error)
+static tf_status open_csv(tf_run *run, tf_csv *csv, tf_error *error)
 {
     const char *directory = run->directory.path.text;
-    const int64_t recorded = series->bytes;
+    const int64_t recorded = csv->bytes;
     int64_t dropped = 0;
-    if (tf_series_is_foreign(series, directory))
-        TF_TRY(tf_set_aside(directory, series->name, &run->log, error));
-    TF_TRY(tf_series_open(series, directory, &dropped, error));
-    if (series->bytes < recorded)
+    if (tf_csv_is_foreign(csv, directory))
+        TF_TRY(tf_set_aside(directory, csv->name, &run->log, error));
+    TF_TRY(tf_csv_open(csv, directory, &dropped, error));
+    if (csv->bytes < recorded)
         tf_say(&run->log, TF_WARNING,
-               "%s has lost rows since the checkpoint; the new ones follow what is left", series->path.text);
+               "%s has lost rows since the checkpoint; the new ones follow what is left", csv->path.text);
     else if (dropped > 0)
         tf_say(&run->log, TF_NOTE,
-               "shortened %s by %s, which the run had written after the state that it resumes", series->name,
+               "shortened %s by %s, which the run had written after the state that it resumes", csv->name,
                tf_bytes((double)dropped).text);
     return TF_OK;
 }
@@ -65,8 +65,8 @@ static tf_status roll_back(tf_run *run, tf_error *error)
                                         : write_here(run, TF_STARTING_FILE, "", 0, error));
     TF_TRY(tf_directory_remove(&run->directory, TF_STOPPED_FILE, error));
     TF_TRY(write_here(run, TF_RESOLVED_PIPELINE, run->resolved.data, run->resolved.length, error));
-    for (size_t k = 0; k < run->series_count; k++)
-        TF_TRY(open_series(run, run->series[k], error));
+    for (size_t k = 0; k < run->csv_count; k++)
+        TF_TRY(open_csv(run, run->csvs[k], error));
     return roll_back_numbered(run, error);
 }
 
@@ -75,28 +75,28 @@ tf_status tf_run_open_outputs(tf_run *run, tf_error *error)
     if (run->are_outputs_open)
         return TF_OK;
     run->are_outputs_open = true;
-    TF_TRY(tf_team_meet(run->team, error)); /* every rank can start */
+    TF_TRY(tf_comm_barrier(run->comm, error)); /* every rank can start */
     if (run->is_fresh && run->directory.holds_run)
-        TF_TRY(tf_directory_renew(&run->directory, run->team, &run->log, error));
-    if (tf_rank(run->team) == 0)
+        TF_TRY(tf_directory_renew(&run->directory, run->comm, &run->log, error));
+    if (tf_rank(run->comm) == 0)
         TF_TRY(roll_back(run, error));
-    return tf_team_meet(run->team, error);
+    return tf_comm_barrier(run->comm, error);
 }
 
 tf_status tf_run_name_file(tf_run *run, tf_ledger_entry *own, const tf_numbered *names, int64_t number,
                            tf_path *path, tf_error *error)
 {
     TF_TRY(tf_run_open_outputs(run, error));
-    if (tf_rank(run->team) == 0) {
+    if (tf_rank(run->comm) == 0) {
         TF_TRY(tf_directory_confirm(&run->directory, error));
         TF_TRY(tf_ledger_enter(own, number, error));
     }
-    TF_TRY(tf_team_meet(run->team, error)); /* no rank writes a part before the name is free */
+    TF_TRY(tf_comm_barrier(run->comm, error)); /* no rank writes a part before the name is free */
     return tf_numbered_path(path, run->directory.path.text, names, number, error);
 }
 
 uint64_t tf_run_stamp(const tf_run *run)
 {
-    const int64_t place[] = {run->clock.step, run->clock.tick, tf_rank(run->team), run->ranks};
-    return tf_hash(tf_hash(0, run->resolved.data, run->resolved.length), place, sizeof place);
+    const int64_t location[] = {run->clock.step, run->clock.tick, tf_rank(run->comm), run->ranks};
+    return tf_hash(tf_hash(0, run->resolved.data, run->resolved.length), location, sizeof location);
 }

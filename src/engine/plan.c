@@ -37,8 +37,8 @@ static tf_status fit_clock(tf_run *run, double start, double end, tf_error *erro
         TF_TRY(tf_blame(tf_clock_fit(clock, start, end, longest, intervals, count, error),
                         &pipeline->time_section, "step", error));
 
-    TF_EACH_STAGE (stage, pipeline)
-        TF_EACH_OPTION (option, stage->kind->options) {
+    for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
+        for (const tf_option *option = stage->kind->options; option && option->name; option++) {
             if (option->type != TF_OPTION_INTERVAL || !tf_applies(&stage->section, option) ||
                 count == TF_COUNT(intervals))
                 continue;
@@ -60,15 +60,15 @@ static tf_status check_readable(const tf_run *run, tf_error *error)
     tf_document document = {0};
     tf_node *root = NULL;
     const tf_status status =
-        tf_yaml_parse(&document, run->resolved.data, run->resolved.length, (tf_place){0}, &root, error);
+        tf_yaml_parse(&document, run->resolved.data, run->resolved.length, (tf_location){0}, &root, error);
     tf_document_free(&document);
     return tf_in_context(status, error, "%s, with its defaults filled in", run->pipeline->path);
 }
 
 static void fix_moments(tf_run *run, double start, double end)
 {
-    TF_EACH_STAGE (stage, run->pipeline)
-        TF_EACH_OPTION (option, stage->kind->options) {
+    for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++)
+        for (const tf_option *option = stage->kind->options; option && option->name; option++) {
             if (option->type != TF_OPTION_MOMENT)
                 continue;
             tf_moment *moment = (tf_moment *)((char *)stage->section.values + option->offset);
@@ -100,7 +100,8 @@ static tf_status plan_time(tf_run *run, tf_error *error)
                                                     : run->input_time;
     const double end = tf_given(section, "end") ? pipeline->time.end : start + pipeline->model->default_span;
     if (end < start)
-        return TF_REFUSE_AT(tf_place_of(section, "end"), error, "time.end (%s) lies before the start (%s%s)",
+        return TF_REFUSE_AT(tf_location_of(section, "end"), error,
+                            "time.end (%s) lies before the start (%s%s)",
                             tf_time_words(&run->clock, end).text, tf_time_words(&run->clock, start).text,
                             tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
     run->first_end = end;
@@ -127,15 +128,15 @@ static tf_status plan_time(tf_run *run, tf_error *error)
 static tf_status plan_stages(tf_run *run, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
-    TF_EACH_STAGE (stage, pipeline)
-        if (stage->kind->announce)
-            TF_TRY(stage->kind->announce(stage, run, error));
-    TF_EACH_STAGE (stage, pipeline)
-        if (stage->kind->survey && !run->checkpoints.is_resuming)
-            TF_TRY(stage->kind->survey(stage, run, error));
+    for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
+        if (stage->kind->configure)
+            TF_TRY(stage->kind->configure(stage, run, error));
+    for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
+        if (stage->kind->count && !run->checkpoints.is_resuming)
+            TF_TRY(stage->kind->count(stage, run, error));
     TF_TRY(plan_time(run, error));
     TF_TRY(pipeline->model->plan(run, error));
-    TF_EACH_STAGE (stage, pipeline) {
+    for (tf_stage *stage = pipeline->stages; stage->kind; stage++) {
         TF_TRY(run->checkpoints.resumed.status); /* a kept value is missing */
         tf_arena_next_stage(&run->arena);
         if (stage->kind->step || stage->kind->begin_step)
@@ -149,7 +150,7 @@ static tf_status plan_stages(tf_run *run, tf_error *error)
 tf_status tf_run_plan(tf_run *run, tf_error *error)
 {
     const tf_pipeline *pipeline = run->pipeline;
-    if (run->ranks > 1 && !pipeline->model->arrange)
+    if (run->ranks > 1 && !pipeline->model->rebalance)
         return TF_REFUSE(
             error,
             "%s: the %s model takes one rank, not %d. It uses one GPU, or the --threads of one process",

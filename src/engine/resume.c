@@ -82,21 +82,21 @@ static tf_status verify_part(tf_h5 *joined, int number)
 }
 
 /* Every rank learns of damage that one has found. */
-static tf_status share_damage(tf_h5 *file, tf_team *team, bool *is_damaged)
+static tf_status share_damage(tf_h5 *file, tf_comm *comm, bool *is_damaged)
 {
     if (!*is_damaged)
         TF_TRY(file->status);
-    int64_t finder = *is_damaged ? tf_rank(team) : tf_ranks(team);
+    int64_t finder = *is_damaged ? tf_rank(comm) : tf_ranks(comm);
     *is_damaged = false;
-    TF_TRY(tf_team_reduce(team, TF_LEAST, &finder, 1, file->error));
-    if (finder == tf_ranks(team))
+    TF_TRY(tf_comm_allreduce(comm, TF_MINIMUM, &finder, 1, file->error));
+    if (finder == tf_ranks(comm))
         return TF_OK;
-    TF_TRY(tf_team_broadcast(team, (int)finder, file->error, sizeof *file->error, file->error));
+    TF_TRY(tf_comm_broadcast(comm, (int)finder, file->error, sizeof *file->error, file->error));
     *is_damaged = true;
     return TF_BAD_INPUT;
 }
 
-tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, tf_team *team, bool *is_damaged,
+tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, tf_comm *comm, bool *is_damaged,
                                tf_error *error)
 {
     tf_h5_open(file, path, error);
@@ -108,10 +108,10 @@ tf_status tf_checkpoint_verify(tf_h5 *file, const char *path, tf_team *team, boo
                      version, TF_CHECKPOINT_FORMAT_VERSION);
     tf_h5_verify(file);
     const int parts = tf_checkpoint_ranks(file);
-    for (int part = tf_rank(team); parts > 1 && part < parts && file->status == TF_OK; part += tf_ranks(team))
+    for (int part = tf_rank(comm); parts > 1 && part < parts && file->status == TF_OK; part += tf_ranks(comm))
         file->status = verify_part(file, part);
     *is_damaged = file->status == TF_BAD_INPUT && version <= TF_CHECKPOINT_FORMAT_VERSION;
-    file->status = share_damage(file, team, is_damaged);
+    file->status = share_damage(file, comm, is_damaged);
     return file->status == TF_OK ? TF_OK : tf_h5_close(file);
 }
 
@@ -133,9 +133,9 @@ static tf_status start_over(tf_run *run, tf_error *error)
 /* Nodes may have listings of different ages, so rank 0's counts. */
 static tf_status find_earlier(const tf_run *run, int64_t *number, tf_error *error)
 {
-    if (tf_rank(run->team) == 0)
+    if (tf_rank(run->comm) == 0)
         TF_TRY(tf_find_numbered(run->directory.path.text, &tf_checkpoint_names, *number, number, error));
-    return tf_team_broadcast(run->team, 0, number, sizeof *number, error);
+    return tf_comm_broadcast(run->comm, 0, number, sizeof *number, error);
 }
 
 tf_status tf_resume_choose(tf_run *run, tf_error *error)
@@ -152,7 +152,7 @@ tf_status tf_resume_choose(tf_run *run, tf_error *error)
         bool is_damaged = false;
         TF_TRY(tf_numbered_path(&path, directory, &tf_checkpoint_names, number, error));
         const tf_status status =
-            tf_checkpoint_verify(&self->resumed, path.text, run->team, &is_damaged, error);
+            tf_checkpoint_verify(&self->resumed, path.text, run->comm, &is_damaged, error);
         if (!is_damaged) {
             TF_TRY(tf_in_context(status, error,
                                  "cannot resume (to fall back on an older checkpoint, move this one away)"));
@@ -193,10 +193,10 @@ static tf_status read_from_parts(tf_h5 *joined, const char *dataset, size_t rows
     return TF_OK;
 }
 
-tf_status tf_resume_read(tf_run *run, const char *field, size_t rows, size_t first, tf_array values)
+tf_status tf_resume_read(tf_run *run, const char *column, size_t rows, size_t first, tf_array values)
 {
     tf_h5 *file = &run->checkpoints.resumed;
-    const tf_dataset_name name = tf_field_name(field);
+    const tf_dataset_name name = tf_column_path(column);
     if (tf_checkpoint_ranks(file) > 1)
         return read_from_parts(file, name.text, rows, first, values);
     tf_h5_read_rows(file, name.text, rows, first, values);
@@ -206,19 +206,20 @@ tf_status tf_resume_read(tf_run *run, const char *field, size_t rows, size_t fir
 tf_status tf_resume_restore(tf_run *run, tf_error *error)
 {
     tf_checkpoints *self = &run->checkpoints;
-    TF_EACH_FIELD (field, &run->arena) {
-        if (field->lifetime != TF_PERSISTENT)
+    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
+         column++) {
+        if (column->lifetime != TF_PERSISTENT)
             continue;
-        const tf_dataset_name name = tf_field_name(field->name);
-        const size_t rows = tf_whole_rows(run, field);
-        const tf_window share = tf_own_share(run->team, rows);
-        const tf_array values = {field->shape.type, share.count, field->shape.columns,
+        const tf_dataset_name name = tf_column_path(column->name);
+        const size_t rows = tf_whole_rows(run, column);
+        const tf_window share = tf_own_share(run->comm, rows);
+        const tf_array values = {column->shape.type, share.count, column->shape.columns,
                                  .data = self->staging.data};
         if (run->pipeline->model->upgrade && !tf_h5_has(&self->resumed, name.text, NULL))
-            TF_TRY(run->pipeline->model->upgrade(run, field->name, share, values.data));
+            TF_TRY(run->pipeline->model->upgrade(run, column->name, share, values.data));
         else
-            TF_TRY(tf_resume_read(run, field->name, rows, share.first, values));
-        TF_TRY(tf_upload(run->device, tf_field_memory(field), values.data, tf_array_bytes(&values), error));
+            TF_TRY(tf_resume_read(run, column->name, rows, share.first, values));
+        TF_TRY(tf_upload(run->device, tf_buffer_memory(column), values.data, tf_array_bytes(&values), error));
     }
     tf_say(&run->log, TF_NOTE, "resuming from %s at time %s", self->resumed.path.text,
            tf_clock_words(&run->clock).text);

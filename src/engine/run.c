@@ -16,7 +16,7 @@ static const bool is_debug_build = false;
 
 static tf_status call_stages(tf_run *run, size_t offset, tf_error *error)
 {
-    TF_EACH_STAGE (stage, run->pipeline) {
+    for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++) {
         tf_stage_call *call = *(tf_stage_call *const *)((const char *)stage->kind + offset);
         if (!call)
             continue;
@@ -30,8 +30,8 @@ static tf_status call_stages(tf_run *run, size_t offset, tf_error *error)
 
 static tf_status step_stages(tf_run *run, tf_error *error)
 {
-    if (run->team)
-        TF_TRY(run->pipeline->model->arrange(run, error));
+    if (run->comm)
+        TF_TRY(run->pipeline->model->rebalance(run, error));
     return CALL_STAGES(run, step, error);
 }
 
@@ -50,7 +50,7 @@ static tf_status take_pass(tf_run *run, tf_error *error)
 
 static bool may_pause(const tf_run *run)
 {
-    TF_EACH_STAGE (stage, run->pipeline)
+    for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++)
         if (stage->kind->carries_over && stage->kind->carries_over(stage, run))
             return false;
     return true;
@@ -72,23 +72,23 @@ static tf_status begin(tf_run *run, tf_error *error)
     TF_TRY(tf_checkpoints_open(run, error));
     if (is_resuming)
         TF_TRY(tf_resume_restore(run, error));
-    TF_EACH_STAGE (stage, run->pipeline)
+    for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++)
         if (stage->kind->start)
             TF_TRY(stage->kind->start(stage, run, error));
     for (size_t k = 0; k < run->sequence_count; k++)
         TF_TRY(tf_sequence_start(run->sequences[k], error));
-    TF_TRY(tf_writer_start(&run->writer, run->team, error));
+    TF_TRY(tf_writer_start(&run->writer, run->comm, error));
     if (!is_resuming)
         TF_TRY(step_stages(run, error));
     return tf_run_open_outputs(run, error);
 }
 
 /* Goes on after a failure, and reports the last. */
-static tf_status close_series(const tf_run *run, tf_error *error)
+static tf_status close_csvs(const tf_run *run, tf_error *error)
 {
     tf_status status = TF_OK;
-    for (size_t k = 0; k < run->series_count; k++)
-        status = tf_series_close(run->series[k], error) == TF_OK ? status : TF_FAILED;
+    for (size_t k = 0; k < run->csv_count; k++)
+        status = tf_csv_close(run->csvs[k], error) == TF_OK ? status : TF_FAILED;
     return status;
 }
 
@@ -105,15 +105,15 @@ static tf_status finish(tf_run *run, tf_error *error)
         TF_TRY(tf_sequence_finish(run->sequences[k], error));
     TF_TRY(tf_checkpoint_take(run, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
-    TF_TRY(close_series(run, error));
+    TF_TRY(close_csvs(run, error));
     TF_TRY(tf_switch_timer(run->device, 0, error));
-    return run->device->ops->settle_timers(run->device, error);
+    return run->device->ops->synchronize_timers(run->device, error);
 }
 
 static tf_status stop_early(tf_run *run, const char *reason, tf_error *error)
 {
     TF_TRY(finish(run, error));
-    if (tf_rank(run->team) == 0)
+    if (tf_rank(run->comm) == 0)
         TF_TRY(tf_stop_acknowledge(run, error));
     tf_error_set(error,
                  "stopped at time %s of %s (%s), with a checkpoint; the same command%s continues the run",
@@ -127,7 +127,7 @@ static tf_status check_same_plan(const tf_run *run, tf_error *error)
 {
     const uint64_t hash = tf_hash(0, run->resolved.data, run->resolved.length);
     int64_t most[] = {(int64_t)(hash >> 1), -(int64_t)(hash >> 1)};
-    TF_TRY(tf_team_reduce(run->team, TF_MOST, most, TF_COUNT(most), error));
+    TF_TRY(tf_comm_allreduce(run->comm, TF_MAXIMUM, most, TF_COUNT(most), error));
     return most[0] == -most[1] ? TF_OK
                                : TF_REFUSE(error, "the ranks were given different pipelines or options, but "
                                                   "they share one run. Start separate runs separately");
@@ -136,8 +136,8 @@ static tf_status check_same_plan(const tf_run *run, tf_error *error)
 /* What any rank has seen, all act on. Only rank 0 goes by its clock. */
 static tf_status look_around(tf_run *run, tf_stop *stop, int *reason, bool *is_due, tf_error *error)
 {
-    int64_t seen[] = {tf_stop_reason(stop, run), tf_rank(run->team) == 0 && tf_checkpoint_is_due(run)};
-    TF_TRY(tf_team_reduce(run->team, TF_MOST, seen, TF_COUNT(seen), error));
+    int64_t seen[] = {tf_stop_reason(stop, run), tf_rank(run->comm) == 0 && tf_checkpoint_is_due(run)};
+    TF_TRY(tf_comm_allreduce(run->comm, TF_MAXIMUM, seen, TF_COUNT(seen), error));
     *reason = (int)seen[0];
     *is_due = seen[1];
     return TF_OK;
@@ -148,7 +148,7 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
     run->device = device;
     run->is_fresh = controls->fresh;
     TF_TRY(tf_switch_timer(device, 0, error));
-    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, run->team, &run->log, error));
+    TF_TRY(tf_directory_claim(&run->directory, run->pipeline->settings.output, run->comm, &run->log, error));
     TF_TRY(tf_run_plan(run, error));
     TF_TRY(check_same_plan(run, error));
     if (run->is_complete) {
@@ -178,9 +178,9 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
 
 tf_status tf_run_conclude(tf_run *run, tf_status status, tf_error *error)
 {
-    status = tf_team_conclude(run->team, status, error);
-    if (run->team)
-        tf_writer_salvage(&run->writer, run->team);
+    status = tf_comm_conclude(run->comm, status, error);
+    if (run->comm)
+        tf_writer_salvage(&run->writer, run->comm);
     return status;
 }
 
@@ -189,11 +189,11 @@ void tf_run_free(tf_run *run)
     tf_writer_stop(&run->writer);
     tf_checkpoints_close(run);
     tf_error ignored; /* a series is still open only in a run that has failed already */
-    (void)!close_series(run, &ignored);
+    (void)!close_csvs(run, &ignored);
     for (size_t k = 0; k < run->sequence_count; k++)
         tf_sequence_release(run->sequences[k]);
     if (run->state) {
-        TF_EACH_STAGE (stage, run->pipeline)
+        for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++)
             if (stage->kind->release)
                 stage->kind->release(stage, run);
         if (run->pipeline->model->release)

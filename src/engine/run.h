@@ -2,14 +2,14 @@
 #ifndef TF_ENGINE_RUN_H
 #define TF_ENGINE_RUN_H
 
-#include "src/engine/arena.h"
+#include "src/device/arena.h"
 #include "src/engine/checkpoint.h"
 #include "src/engine/directory.h"
-#include "src/engine/pipeline.h"
-#include "src/engine/rows.h"
 #include "src/engine/stop.h"
-#include "src/io/provenance.h"
-#include "src/io/series.h"
+#include "src/io/csv.h"
+#include "src/io/hdf5/provenance.h"
+#include "src/particles/store.h"
+#include "src/pipeline/pipeline.h"
 
 typedef struct tf_sequence tf_sequence;
 
@@ -18,7 +18,7 @@ struct tf_run {
     tf_pipeline *pipeline;
     tf_log log;
     int ranks;
-    tf_team *team; /* NULL on one rank, and in a run that is only planned */
+    tf_comm *comm; /* NULL on one rank, and in a run that is only planned */
     void *state;   /* the model's */
 
     double input_time; /* set by a survey; the start, unless the pipeline gives one */
@@ -42,9 +42,9 @@ struct tf_run {
     tf_directory directory;
     tf_writer writer;
     tf_checkpoints checkpoints;
-    tf_series *series[TF_MAX_STAGES];
+    tf_csv *csvs[TF_MAX_STAGES];
     tf_sequence *sequences[TF_MAX_STAGES];
-    size_t series_count, sequence_count;
+    size_t csv_count, sequence_count;
     bool is_fresh, are_outputs_open;
     bool is_complete; /* it had reached the end before this start */
 };
@@ -90,7 +90,7 @@ int tf_run_add_timer(tf_run *run, const char *stage, const char *part);
 
 /* From a plan: has the engine open, sync, roll back and close a CSV file. Its length is kept under `owner`. A
  * pipeline may have as many as it has stages. */
-void tf_run_add_series(tf_run *run, const char *owner, tf_series *series);
+void tf_run_add_csv(tf_run *run, const char *owner, tf_csv *csv);
 
 /* From a plan, for the file of a stage's option `file`. A resumed run does not need it, but one that has
  * changed means that its user expects another run. `*fingerprint` is the stage's, and is kept. */

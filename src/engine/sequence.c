@@ -17,7 +17,7 @@ tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run 
         snprintf(sequence->prefix.text, sizeof sequence->prefix.text, "%s_", stage->series_name);
         if (strcmp(sequence->prefix.text, sequence->names.prefix) == 0 ||
             strcmp(stage->series_name, sequence->counted) == 0)
-            return TF_REFUSE_AT(tf_place_of(&stage->section, "name"), error,
+            return TF_REFUSE_AT(tf_location_of(&stage->section, "name"), error,
                                 "'%s' is taken by the files of a %s stage without a name", stage->series_name,
                                 stage->kind->name);
         sequence->names.prefix = sequence->prefix.text;
@@ -26,7 +26,7 @@ tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run 
     TF_KEEP(run, stage->owner.text, sequence->counted, sequence->count);
     const int64_t most = sequence->count + coming;
     if (most > MAX_FILES)
-        return TF_REFUSE_AT(tf_place_of(&stage->section, "every"), error,
+        return TF_REFUSE_AT(tf_location_of(&stage->section, "every"), error,
                             "%s.every calls for %" PRId64 " %s, and the limit is %d", stage->section.name,
                             most, sequence->counted, MAX_FILES);
     sequence->final_count = most;
@@ -89,7 +89,7 @@ static tf_status write_index(tf_sequence *sequence, tf_error *error)
 
 static bool has_parts(const tf_sequence *sequence)
 {
-    return sequence->run->team && sequence->join;
+    return sequence->run->comm && sequence->join;
 }
 
 static tf_status write_file(void *context, tf_error *error)
@@ -100,10 +100,10 @@ static tf_status write_file(void *context, tf_error *error)
     TF_TRY(run->device->ops->await_staging(run->device, &sequence->staging, error));
     TF_TRY(tf_directory_confirm(&run->directory, error));
     if (!has_parts(sequence))
-        return tf_rank(run->team) == 0 ? sequence->write(sequence->context, sequence->path.text, error)
+        return tf_rank(run->comm) == 0 ? sequence->write(sequence->context, sequence->path.text, error)
                                        : TF_OK;
     sequence->stamp = tf_hash(sequence->stamp, sequence->staging.data, sequence->staged) | 1;
-    TF_TRY(tf_prepare_part(&part, sequence->path.text, tf_rank(run->team), error));
+    TF_TRY(tf_prepare_part(&part, sequence->path.text, tf_rank(run->comm), error));
     TF_TRY(sequence->write(sequence->context, part.text, error));
     return tf_sync_parts(sequence->path.text, error);
 }
@@ -144,7 +144,7 @@ tf_status tf_sequence_roll_back(tf_sequence *sequence, tf_error *error)
 tf_status tf_sequence_finish(tf_sequence *sequence, tf_error *error)
 {
     tf_path path;
-    if (sequence->describe && sequence->indexed < sequence->count && tf_rank(sequence->run->team) == 0)
+    if (sequence->describe && sequence->indexed < sequence->count && tf_rank(sequence->run->comm) == 0)
         TF_TRY(write_index(sequence, error));
     TF_TRY(sequence->describe ? find_index(sequence, &path, error)
                               : tf_numbered_path(&path, sequence->run->directory.path.text, &sequence->names,
@@ -179,12 +179,12 @@ tf_status tf_sequence_copy(tf_sequence *sequence, const void *from, size_t bytes
     return device->ops->stage(device, &sequence->staging, sequence->staged - bytes, from, bytes, error);
 }
 
-tf_status tf_sequence_copy_rows(tf_sequence *sequence, const void *field, size_t row_bytes, tf_window places,
+tf_status tf_sequence_copy_rows(tf_sequence *sequence, const void *column, size_t row_bytes, tf_window window,
                                 tf_error *error)
 {
     const size_t offset = sequence->staged;
-    sequence->staged += tf_own_share(sequence->run->team, places.count).count * row_bytes;
-    return tf_rows_stage(sequence->run, &sequence->staging, offset, field, row_bytes, places, error);
+    sequence->staged += tf_own_share(sequence->run->comm, window.count).count * row_bytes;
+    return tf_rows_stage(sequence->run, &sequence->staging, offset, column, row_bytes, window, error);
 }
 
 void tf_sequence_submit(tf_sequence *sequence)

@@ -51,14 +51,14 @@ TF_STATUS tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run 
 TF_STATUS tf_sequence_begin(tf_sequence *sequence, tf_error *error);
 
 /* Where the next copy will arrive. Copies follow each other without gaps. */
-static inline void *tf_sequence_place(const tf_sequence *sequence)
+static inline void *tf_sequence_next(const tf_sequence *sequence)
 {
     return sequence->staging.data + sequence->staged;
 }
 
 TF_STATUS tf_sequence_copy(tf_sequence *sequence, const void *from, size_t bytes, tf_error *error);
 /* Copies this rank's equal share of some rows of a field: see rows.h. */
-TF_STATUS tf_sequence_copy_rows(tf_sequence *sequence, const void *field, size_t row_bytes, tf_window places,
+TF_STATUS tf_sequence_copy_rows(tf_sequence *sequence, const void *column, size_t row_bytes, tf_window window,
                                 tf_error *error);
 void tf_sequence_submit(tf_sequence *sequence);
 

@@ -59,7 +59,7 @@ int tf_stop_reason(tf_stop *stop, tf_run *run)
     const int signal = stop->signal ? *stop->signal : 0;
     if (signal != 0)
         return SIGNALS + signal;
-    if (tf_rank(run->team) > 0) /* only rank 0 completes checkpoints, and so knows how long they take */
+    if (tf_rank(run->comm) > 0) /* only rank 0 completes checkpoints, and so knows how long they take */
         return 0;
     if (now >= stop->next_file_look) {
         stop->next_file_look = now + file_interval;

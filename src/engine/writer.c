@@ -16,12 +16,12 @@ static tf_status do_job(tf_writer *writer, const tf_job *job)
     TF_TRY(call_unlocked(writer, job->write, job->context));
     writer->written = job->number;
     pthread_cond_broadcast(&writer->changed);
-    while (writer->team && writer->released < job->number) {
+    while (writer->comm && writer->released < job->number) {
         if (writer->should_end)
             return TF_FAIL(&writer->error, "the run ended before every rank had written");
         pthread_cond_wait(&writer->changed, &writer->lock);
     }
-    return job->commit && tf_rank(writer->team) == 0 ? call_unlocked(writer, job->commit, job->context)
+    return job->commit && tf_rank(writer->comm) == 0 ? call_unlocked(writer, job->commit, job->context)
                                                      : TF_OK;
 }
 
@@ -45,10 +45,10 @@ static void *work(void *argument)
     return NULL;
 }
 
-tf_status tf_writer_start(tf_writer *writer, tf_team *team, tf_error *error)
+tf_status tf_writer_start(tf_writer *writer, tf_comm *comm, tf_error *error)
 {
     *writer =
-        (tf_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .team = team};
+        (tf_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .comm = comm};
     const int failure = pthread_create(&writer->thread, NULL, work, writer);
     writer->is_running = failure == 0;
     return failure ? TF_FAIL(error, "cannot start the thread that writes files: %s", strerror(failure))
@@ -95,9 +95,9 @@ static tf_status wait_for(tf_writer *writer, int64_t *jobs, bool wholly, tf_erro
 static tf_status open_gate(tf_writer *writer, int64_t jobs, tf_error *error)
 {
     TF_TRY(wait_for(writer, &jobs, false, error));
-    if (!writer->team || writer->released == writer->submitted)
+    if (!writer->comm || writer->released == writer->submitted)
         return TF_OK;
-    TF_TRY(tf_team_reduce(writer->team, TF_LEAST, &jobs, 1, error));
+    TF_TRY(tf_comm_allreduce(writer->comm, TF_MINIMUM, &jobs, 1, error));
     pthread_mutex_lock(&writer->lock);
     writer->released = jobs;
     pthread_cond_broadcast(&writer->changed);
@@ -107,7 +107,7 @@ static tf_status open_gate(tf_writer *writer, int64_t jobs, tf_error *error)
 
 static tf_status complete(tf_writer *writer, int64_t jobs, tf_error *error)
 {
-    while (writer->team && writer->released < jobs)
+    while (writer->comm && writer->released < jobs)
         TF_TRY(open_gate(writer, writer->released + 1, error));
     return wait_for(writer, &jobs, true, error);
 }
@@ -125,14 +125,14 @@ tf_status tf_writer_drain(tf_writer *writer, tf_error *error)
     return complete(writer, writer->submitted, error);
 }
 
-void tf_writer_salvage(tf_writer *writer, tf_team *team)
+void tf_writer_salvage(tf_writer *writer, tf_comm *comm)
 {
     tf_error ignored;
     int64_t jobs = writer->submitted;
-    tf_status status = tf_team_reduce(team, TF_LEAST, &jobs, 1, &ignored);
+    tf_status status = tf_comm_allreduce(comm, TF_MINIMUM, &jobs, 1, &ignored);
     if (status == TF_OK && jobs > 0)
         status = complete(writer, jobs, &ignored);
-    (void)!tf_team_conclude(team, status, &ignored);
+    (void)!tf_comm_conclude(comm, status, &ignored);
 }
 
 void tf_writer_stop(tf_writer *writer)

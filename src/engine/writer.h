@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "src/base/team.h"
+#include "src/comm/comm.h"
 
 /* Belongs to its submitter, who must leave what it reads alone until it is done. */
 typedef struct tf_job {
@@ -28,14 +28,14 @@ typedef struct tf_writer {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     tf_job *queue;
-    tf_team *team;
+    tf_comm *comm;
     int64_t submitted, written, released; /* jobs so far; the last counts those let through the gate */
     bool is_running, should_end;
     tf_status status;
     tf_error error;
 } tf_writer;
 
-TF_STATUS tf_writer_start(tf_writer *writer, tf_team *team, tf_error *error);
+TF_STATUS tf_writer_start(tf_writer *writer, tf_comm *comm, tf_error *error);
 void tf_writer_submit(tf_writer *writer, tf_job *job);
 
 bool tf_writer_is_done(tf_writer *writer, const tf_job *job);
@@ -46,7 +46,7 @@ TF_STATUS tf_writer_await(tf_writer *writer, const tf_job *job, tf_error *error)
 TF_STATUS tf_writer_drain(tf_writer *writer, tf_error *error);
 
 /* For a team that has concluded a failure: completes the jobs that every rank has submitted. */
-void tf_writer_salvage(tf_writer *writer, tf_team *team);
+void tf_writer_salvage(tf_writer *writer, tf_comm *comm);
 
 /* Finishes the queue, up to the first closed gate, and ends the thread. Harmless if it was never started. */
 void tf_writer_stop(tf_writer *writer);

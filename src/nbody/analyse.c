@@ -2,13 +2,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "src/analysis/halo.h"
 #include "src/nbody/init.h"
 #include "src/nbody/nbody.h"
-#include "src/nbody/structure.h"
 
 typedef struct table {
     tf_word name;
-    tf_series series;
+    tf_csv csv;
     int64_t total, own_of_type[TF_TYPES];
 } table;
 
@@ -20,7 +20,7 @@ typedef struct analyse {
     tf_text header;
     table tables[TF_MAX_STAGES];
     size_t table_count;
-    tf_surveyor surveyor;
+    tf_halo_finder finder;
     uint32_t *members; /* on the device: the rows of each component in turn */
     bool has_members;
 } analyse;
@@ -28,16 +28,16 @@ typedef struct analyse {
 static const tf_option options[] = {
     {TF_INTERVAL(analyse, every), .may_change = true, .if_unset = "the first and the last moment only",
      .help = "The time between rows."},
-    {TF_LIST_OF(analyse, percent, TF_PURE), .fallback = "[10, 50, 90]", .least = 1e-6, .most = 100,
+    {TF_LIST_OF(analyse, percent, TF_PURE), .default_text = "[10, 50, 90]", .min = 1e-6, .max = 100,
      .help = "The percentages of the mass whose radii are wanted."},
     {0},
 };
 
-static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
     nbody->needs_populations = nbody->builds_trees = true;
-    TF_EACH_STAGE (other, run->pipeline)
+    for (tf_stage *other = run->pipeline->stages; other->kind; other++)
         if (other->kind == &tf_init_stage)
             TF_TRY(tf_check_file_name(other, error));
     return TF_OK;
@@ -48,11 +48,11 @@ static void add_table(analyse *self, tf_run *run, const char *name, const int64_
     const double row_bytes = 20 * (10 + (double)self->percent.count);
     table *added = &self->tables[self->table_count++];
     snprintf(added->name.text, sizeof added->name.text, "component_%s.csv", name);
-    added->series = (tf_series){.name = added->name.text, .header = self->header.data};
+    added->csv = (tf_csv){.name = added->name.text, .header = self->header.data};
     added->total = tf_count_all(count_of_type);
     tf_word owner;
     snprintf(owner.text, sizeof owner.text, "analyse.%s", name);
-    tf_run_add_series(run, owner.text, &added->series);
+    tf_run_add_csv(run, owner.text, &added->csv);
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, self->every);
 }
 
@@ -64,7 +64,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                                "bound_fraction,bound_radius_50");
     for (size_t k = 0; k < self->percent.count; k++) {
         if (k > 0 && self->percent.values[k] <= self->percent.values[k - 1])
-            return TF_REFUSE_AT(tf_place_of(&stage->section, "percent"), error,
+            return TF_REFUSE_AT(tf_location_of(&stage->section, "percent"), error,
                                 "%s.percent: each must be above the one before", stage->section.name);
         tf_text_add(&self->header, ",radius_%s", tf_number(self->percent.values[k]).text);
         self->shares.values[self->shares.count++] = self->percent.values[k] / 100;
@@ -85,8 +85,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     for (size_t k = 0; k < self->table_count; k++)
         most = TF_MAX(most, TF_MIN((size_t)self->tables[k].total, run->rows.capacity));
     TF_DECLARE(&run->arena, "members", TF_DERIVED, self->members, run->rows.capacity);
-    return tf_surveyor_declare(&self->surveyor, (uint32_t)most, run->ranks, tf_territory_of(run), &run->arena,
-                               error);
+    return tf_halo_finder_declare(&self->finder, (uint32_t)most, run->ranks, tf_key_range_of(run),
+                                  &run->arena, error);
 }
 
 /* Returns how many rows it has listed. Without named components, the one table has the rows of none. */
@@ -96,7 +96,7 @@ static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *pop
     for (size_t k = 0; k < self->table_count; k++) {
         const size_t wanted = nbody->component_count > 0 ? k : TF_NO_COMPONENT;
         for (int type = 0; type < TF_TYPES; type++) {
-            const tf_window rows = tf_places_of(nbody->own_of_type, type);
+            const tf_window rows = tf_window_of_type(nbody->own_of_type, type);
             const size_t before = listed;
             for (size_t row = rows.first; row < rows.first + rows.count; row++)
                 if (nbody->populations.component[populations[row]] == wanted)
@@ -121,28 +121,28 @@ static tf_status list_members(analyse *self, const tf_run *run, tf_error *error)
         status = tf_upload(device, self->members, members,
                            sort_rows(self, nbody, populations, members) * sizeof *members, error);
     free(members);
-    self->has_members = !run->team; /* whose rows stay as they are */
+    self->has_members = !run->comm; /* whose rows stay as they are */
     return status;
 }
 
-static tf_status add_row(const analyse *self, table *component, double time, const tf_structure *found,
+static tf_status add_row(const analyse *self, table *component, double time, const tf_halo *found,
                          tf_error *error)
 {
     const double *x = found->centre, *v = found->velocity;
-    double row[TF_MAX_COLUMNS] = {time,
-                                  x[0],
-                                  x[1],
-                                  x[2],
-                                  v[0],
-                                  v[1],
-                                  v[2],
-                                  found->bound_mass,
-                                  found->mass > 0 ? found->bound_mass / found->mass : 0,
-                                  found->bound_radius};
+    double row[TF_MAX_CSV_COLUMNS] = {time,
+                                      x[0],
+                                      x[1],
+                                      x[2],
+                                      v[0],
+                                      v[1],
+                                      v[2],
+                                      found->bound_mass,
+                                      found->mass > 0 ? found->bound_mass / found->mass : 0,
+                                      found->bound_radius};
     size_t count = 10;
     for (size_t k = 0; k < self->shares.count; k++)
         row[count++] = found->radii[k];
-    return tf_series_add(&component->series, row, count, error);
+    return tf_csv_add(&component->csv, row, count, error);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
@@ -155,11 +155,11 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         TF_TRY(list_members(self, run, error));
     tf_subset subset = {tf_motion_of(run), nbody->ids, self->members, .law = nbody->law};
     for (table *component = self->tables; component < self->tables + self->table_count; component++) {
-        tf_structure found;
-        subset.species = tf_divide_into_species(nbody, component->own_of_type);
+        tf_halo found;
+        subset.classes = tf_classes_of(nbody, component->own_of_type);
         subset.total = component->total;
         TF_TRY(
-            tf_in_context(tf_find_structure(&self->surveyor, &subset, &self->shares, &found, error), error,
+            tf_in_context(tf_find_halo(&self->finder, &subset, &self->shares, &found, error), error,
                           nbody->has_self_gravity
                               ? "%s"
                               : "%s takes its softening from a force stage, so add tree and force before it",
@@ -175,7 +175,7 @@ static void release(tf_stage *stage, tf_run *run)
 {
     analyse *self = stage->section.values;
     tf_text_free(&self->header);
-    tf_surveyor_free(&self->surveyor);
+    tf_halo_finder_free(&self->finder);
 }
 
 const tf_stage_kind tf_analyse_stage = {
@@ -186,7 +186,7 @@ const tf_stage_kind tf_analyse_stage = {
     .size = sizeof(analyse),
     .reads = {TF_USE_BODIES},
     .follows = {TF_USE_VELOCITIES},
-    .announce = announce,
+    .configure = configure,
     .plan = plan,
     .step = step,
     .release = release,

@@ -1,6 +1,6 @@
 /* The diagnose stage: the conserved quantities, as rows of diagnostics.csv. */
-#include "src/io/series.h"
-#include "src/nbody/census.h"
+#include "src/analysis/totals.h"
+#include "src/io/csv.h"
 #include "src/nbody/nbody.h"
 
 typedef struct diagnose {
@@ -8,7 +8,7 @@ typedef struct diagnose {
 
     tf_totals *parts; /* scratch */
     tf_text header;
-    tf_series series;
+    tf_csv csv;
     double first_energy, largest_energy_error;
     bool has_warned;
 } diagnose;
@@ -24,7 +24,7 @@ static void name_columns(tf_text *header, const tf_nbody *nbody)
     tf_text_add(header,
                 "time,kinetic,potential,total,energy_error,virial_ratio,momentum_x,momentum_y,momentum_z,"
                 "angular_momentum_x,angular_momentum_y,angular_momentum_z,centre_x,centre_y,centre_z");
-    if (nbody->background_count > 0)
+    if (nbody->potential_count > 0)
         tf_text_add(header, ",self_potential,external_potential");
     for (int level = 0; tf_has_levels(&nbody->levels) && level < nbody->levels.count; level++)
         tf_text_add(header, ",level_%d", level);
@@ -43,8 +43,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     TF_DECLARE(&run->arena, "partial totals", TF_SCRATCH, self->parts, TF_TOTAL_PARTS);
     name_columns(&self->header, run->state);
     TF_TRY(tf_text_status(&self->header, error));
-    self->series = (tf_series){.name = TF_DIAGNOSTICS, .header = self->header.data};
-    tf_run_add_series(run, "diagnose", &self->series);
+    self->csv = (tf_csv){.name = TF_DIAGNOSTICS, .header = self->header.data};
+    tf_run_add_csv(run, "diagnose", &self->csv);
     TF_KEEP(run, "diagnose", "first_energy", self->first_energy);
     TF_KEEP(run, "diagnose", "largest_energy_error", self->largest_energy_error);
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, interval(self, run));
@@ -55,8 +55,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 static void warn_of_energy(diagnose *self, const tf_run *run, double change, double scale)
 {
     const tf_nbody *nbody = run->state;
-    for (size_t k = 0; k < nbody->background_count; k++)
-        if (nbody->backgrounds[k]->centre.rows > 1)
+    for (size_t k = 0; k < nbody->potential_count; k++)
+        if (nbody->potentials[k]->centre.rows > 1)
             return;
     if (self->has_warned || fabs(change) <= 0.02 * scale)
         return;
@@ -82,16 +82,16 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
 
     warn_of_energy(self, run, energy - self->first_energy, kinetic + fabs(own) + fabs(external));
 
-    double row[TF_MAX_COLUMNS] = {tf_clock_time(&run->clock),
-                                  kinetic,
-                                  own + external,
-                                  energy,
-                                  energy_error,
-                                  2 * kinetic / fabs(own + sum[TF_TOTAL_EXTERNAL_VIRIAL])};
+    double row[TF_MAX_CSV_COLUMNS] = {tf_clock_time(&run->clock),
+                                      kinetic,
+                                      own + external,
+                                      energy,
+                                      energy_error,
+                                      2 * kinetic / fabs(own + sum[TF_TOTAL_EXTERNAL_VIRIAL])};
     size_t count = 6;
     for (int k = TF_TOTAL_MOMENTUM; k < TF_TOTALS; k++)
         row[count++] = k < TF_TOTAL_MASS_MOMENT ? sum[k] : sum[k] / sum[TF_TOTAL_MASS];
-    if (nbody->background_count > 0) {
+    if (nbody->potential_count > 0) {
         row[count++] = own;
         row[count++] = external;
     }
@@ -100,7 +100,7 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
             row[count++] = (double)nbody->levels.bodies[level];
         row[count++] = (double)nbody->levels.too_fast;
     }
-    return tf_series_add(&self->series, row, count, error);
+    return tf_csv_add(&self->csv, row, count, error);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
@@ -110,13 +110,13 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         return TF_OK;
     TF_TRY(tf_run_open_outputs(run, error));
     const tf_nbody *nbody = run->state;
-    tf_census census = {tf_motion_of(run),
-                        nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number((double)nbody->total),
-                        .radius = INFINITY, .parts = self->parts};
-    if (nbody->background_count > 0)
-        tf_track_at(&nbody->backgrounds[0]->centre, tf_clock_time(&run->clock), census.background_centre);
+    tf_totals_sum request = {
+        tf_motion_of(run), nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number((double)nbody->total),
+        .radius = INFINITY, .parts = self->parts};
+    if (nbody->potential_count > 0)
+        tf_time_table_at(&nbody->potentials[0]->centre, tf_clock_time(&run->clock), request.potential_centre);
     tf_totals totals;
-    TF_TRY(tf_take_census(run->device, &census, &totals, error));
+    TF_TRY(tf_sum_totals(run->device, &request, &totals, error));
     return add_row(self, run, totals.sum, error);
 }
 

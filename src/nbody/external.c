@@ -6,9 +6,9 @@
 typedef struct external {
     int preset, profile;
     double mass, radius, concentration, height, circular_speed, flattening, exponent;
-    tf_track centre;
+    tf_time_table centre;
 
-    tf_moving_background moving;
+    tf_moving_potential moving;
     uint32_t *first_broken; /* scratch */
 } external;
 
@@ -25,33 +25,34 @@ static const char *const profiles[] = {
 static const tf_option options[] = {
     {TF_CHOICE(external, preset, tf_preset_names), .if_unset = "the profile is used",
      .help = "A model of the Milky Way: galpy's, or version 1 of gala's. The run needs physical units."},
-    {TF_CHOICE(external, profile, profiles), .fallback = "point", .excluded_by = "preset",
+    {TF_CHOICE(external, profile, profiles), .default_text = "point", .excluded_by = "preset",
      .displaces_rival = true,
      .help = "The form of the potential; docs/galaxies.md has the formulas. Its axis is z."},
-    {TF_REAL(external, mass, TF_MASS), .fallback = "1", .is_positive = true,
+    {TF_REAL(external, mass, TF_MASS), .default_text = "1", .is_positive = true,
      NOT_FOR(TF_LOGARITHMIC_POTENTIAL),
      .help = "The total mass. For nfw, 4 pi rho_0 radius^3, unless a concentration is given."},
-    {TF_REAL(external, radius, TF_LENGTH), .fallback = "1", .is_positive = true, NOT_FOR(TF_POINT_POTENTIAL),
+    {TF_REAL(external, radius, TF_LENGTH), .default_text = "1", .is_positive = true,
+     NOT_FOR(TF_POINT_POTENTIAL),
      .help = "The scale length. For logarithmic, the core; for power-law, the cut-off."},
-    {TF_REAL(external, concentration, TF_PURE), .least = 0.01, .most = 1e4, ONLY_FOR(TF_NFW_POTENTIAL),
+    {TF_REAL(external, concentration, TF_PURE), .min = 0.01, .max = 1e4, ONLY_FOR(TF_NFW_POTENTIAL),
      .if_unset = "none", .help = "Makes mass that within so many scale lengths."},
-    {TF_REAL(external, height, TF_LENGTH), .fallback = "0.1", .is_positive = true,
+    {TF_REAL(external, height, TF_LENGTH), .default_text = "0.1", .is_positive = true,
      ONLY_FOR(TF_DISC_POTENTIAL), .help = "The scale height, b."},
-    {TF_REAL(external, circular_speed, TF_VELOCITY), .fallback = "1", .is_positive = true,
+    {TF_REAL(external, circular_speed, TF_VELOCITY), .default_text = "1", .is_positive = true,
      ONLY_FOR(TF_LOGARITHMIC_POTENTIAL), .help = "The circular speed far outside the core."},
-    {TF_REAL(external, flattening, TF_PURE), .fallback = "1", .is_positive = true,
+    {TF_REAL(external, flattening, TF_PURE), .default_text = "1", .is_positive = true,
      ONLY_FOR(TF_LOGARITHMIC_POTENTIAL), .help = "The axis ratio of the potential, q."},
-    {TF_REAL(external, exponent, TF_PURE), .fallback = "1", .least = 0, .most = 2.9,
+    {TF_REAL(external, exponent, TF_PURE), .default_text = "1", .min = 0, .max = 2.9,
      ONLY_FOR(TF_POWER_LAW_POTENTIAL), .help = "The density goes as r^-exponent exp(-(r / radius)^2)."},
-    {TF_TRACK(external, centre, TF_LENGTH, 3), .fallback = "[0, 0, 0]",
+    {TF_TIME_TABLE(external, centre, TF_LENGTH, 3), .default_text = "[0, 0, 0]",
      .help =
          "Where it is. Between the times of a table it moves in a straight line, and beyond them it rests."},
     {0},
 };
 
-static tf_potential term_of(const external *self, double G)
+static tf_potential_term term_of(const external *self, double G)
 {
-    tf_potential term = {(tf_potential_kind)self->profile, G * self->mass, self->radius};
+    tf_potential_term term = {(tf_potential_kind)self->profile, G * self->mass, self->radius};
     if (self->concentration > 0)
         term.strength /= tf_nfw_enclosed(self->concentration);
     if (term.kind == TF_LOGARITHMIC_POTENTIAL)
@@ -62,26 +63,26 @@ static tf_potential term_of(const external *self, double G)
     return term;
 }
 
-static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     external *self = stage->section.values;
     tf_nbody *nbody = run->state;
     const tf_units *units = &run->pipeline->units;
     const bool is_preset = tf_given(&stage->section, "preset");
     if (is_preset && units->is_nominal)
-        return TF_REFUSE_AT(tf_place_of(&stage->section, "preset"), error,
+        return TF_REFUSE_AT(tf_location_of(&stage->section, "preset"), error,
                             "%s is in kpc and Msun, but N-body units have no scale: set units to galactic",
                             tf_preset_names[self->preset]);
-    self->moving.background =
-        is_preset ? tf_preset_background(self->preset, units) : (tf_background){1, {term_of(self, units->G)}};
+    self->moving.potential =
+        is_preset ? tf_preset_potential(self->preset, units) : (tf_potential){1, {term_of(self, units->G)}};
     self->moving.centre = self->centre;
-    nbody->backgrounds[nbody->background_count++] = &self->moving;
+    nbody->potentials[nbody->potential_count++] = &self->moving;
     return TF_OK;
 }
 
 static bool is_first(const external *self, const tf_run *run)
 {
-    return ((const tf_nbody *)run->state)->backgrounds[0] == &self->moving;
+    return ((const tf_nbody *)run->state)->potentials[0] == &self->moving;
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -91,7 +92,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     if (is_first(self, run))
         TF_DECLARE_STATE(&run->arena, "external", nbody->external, TF_FLOAT64, run->rows.capacity, 4);
     TF_DECLARE(&run->arena, "first broken row", TF_SCRATCH, self->first_broken, 1);
-    const double first = self->centre.table[0], last = tf_track_row(&self->centre, self->centre.rows - 1)[0];
+    const double first = self->centre.table[0],
+                 last = tf_time_table_row(&self->centre, self->centre.rows - 1)[0];
     const double slack = 1e-6 * run->clock.dt;
     if (self->centre.rows > 1 && (first > run->clock.start + slack || last < run->clock.end - slack))
         tf_say(&run->log, TF_WARNING,
@@ -104,18 +106,18 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const external *self = stage->section.values;
     tf_device *device = run->device;
-    const tf_imposition imposition = {tf_motion_of(run),
-                                      tf_background_at(&self->moving, tf_clock_time(&run->clock)),
-                                      is_first(self, run), self->first_broken};
+    const tf_potential_pass pass = {tf_motion_of(run),
+                                    tf_potential_at(&self->moving, tf_clock_time(&run->clock)),
+                                    is_first(self, run), self->first_broken};
     uint32_t row = 0;
     int64_t id = 0;
     TF_TRY(tf_fill(device, self->first_broken, 0xff, sizeof row, error));
-    TF_TRY(tf_kernels_of(device)->impose(device, &imposition, error));
+    TF_TRY(tf_kernels_of(device)->apply_potential(device, &pass, error));
     TF_TRY(tf_download(device, &row, self->first_broken, sizeof row, error));
     if (row == UINT32_MAX)
         return TF_OK;
     TF_TRY(tf_download(device, &id, &((const tf_nbody *)run->state)->ids[row], sizeof id, error));
-    return TF_REFUSE_AT(stage->section.place, error,
+    return TF_REFUSE_AT(stage->section.location, error,
                         "the field of %s is not finite at the body with ID %" PRId64
                         ". If that sits on the centre, move it, or use profile: plummer",
                         stage->section.name, id);
@@ -130,7 +132,7 @@ const tf_stage_kind tf_external_stage = {
     .repeats = TF_OFTEN,
     .reads = {TF_USE_BODIES},
     .writes = {TF_USE_FORCES},
-    .announce = announce,
+    .configure = configure,
     .plan = plan,
     .step = step,
 };

@@ -1,7 +1,7 @@
 /* The force stage: the acceleration and the potential of every body, from all the others. */
 #include <stdio.h>
 
-#include "src/nbody/accuracy.h"
+#include "src/gravity/accuracy.h"
 #include "src/nbody/nbody.h"
 
 enum { BY_TREE, DIRECT };
@@ -18,29 +18,29 @@ typedef struct force {
     tf_accuracy control;
     tf_level_report *level_report; /* scratch */
     int calibration_timer, check_timer;
-    bool warned_of_doubt, warned_of_miss, warned_of_excess, was_exact;
+    bool warned_of_direct, warned_of_miss, warned_of_excess, was_direct;
 
     tf_force_errors measured; /* for the last snapshot */
     bool is_measured;         /* that is of the present forces */
 } force;
 
 static const char *const methods[] = {[BY_TREE] = "tree", [DIRECT] = "direct", NULL};
-static const char *const kernels[] = {[TF_KERNEL_PLUMMER] = "plummer", [TF_KERNEL_SPLINE] = "spline", NULL};
+static const char *const kernels[] = {[TF_PLUMMER_KERNEL] = "plummer", [TF_SPLINE_KERNEL] = "spline", NULL};
 
 static const tf_option options[] = {
-    {TF_CHOICE(force, method, methods), .fallback = "tree",
+    {TF_CHOICE(force, method, methods), .default_text = "tree",
      .help = "direct is the exact sum over all pairs, in float64. It needs no tree."},
-    {TF_REAL(force, accuracy, TF_PURE), .fallback = "1e-3", .least = 1e-6, .most = 0.1,
+    {TF_REAL(force, accuracy, TF_PURE), .default_text = "1e-3", .min = 1e-6, .max = 0.1,
      .excluded_by = "theta", .displaces_rival = true,
      .help =
          "The relative error in acceleration that 99% of the bodies stay below: of all, and of each type and "
          "each named init with 100 bodies or more. The stage holds it in every step."},
-    {TF_REAL(force, theta, TF_PURE), .least = 0.01, .most = 0.9, .if_unset = "accuracy decides",
+    {TF_REAL(force, theta, TF_PURE), .min = 0.01, .max = 0.9, .if_unset = "accuracy decides",
      .help = "A fixed opening angle instead: a cell's radius over its distance from a group of bodies. The "
              "error is then only measured."},
-    {TF_CHOICE(force, kernel, kernels), .fallback = "plummer",
+    {TF_CHOICE(force, kernel, kernels), .default_text = "plummer",
      .help = "The softened potential. spline is GADGET's, and Newtonian beyond 2.8 softening lengths."},
-    {TF_BY_TYPE(force, softening, TF_LENGTH), .fallback = "0", .least = 0, .most = INFINITY,
+    {TF_BY_TYPE(force, softening, TF_LENGTH), .default_text = "0", .min = 0, .max = INFINITY,
      .help = "The softening length, for all bodies or by particle type. A pair uses the larger of its two."},
     {0},
 };
@@ -50,14 +50,14 @@ static const char *also_reads(const tf_stage *stage)
     return ((const force *)stage->section.values)->method == BY_TREE ? TF_USE_TREE : NULL;
 }
 
-static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const force *self = stage->section.values;
     tf_nbody *nbody = run->state;
     nbody->has_self_gravity = true;
-    nbody->force = stage;
+    nbody->force_stage = stage;
     nbody->needs_populations = nbody->needs_populations || self->method == BY_TREE;
-    nbody->law.kernel = (tf_kernel)self->kernel;
+    nbody->law.softening_kernel = (tf_softening_kernel)self->kernel;
     nbody->softening = self->softening;
     return TF_OK;
 }
@@ -114,10 +114,10 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     force *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    TF_TRY(tf_at(check_softening(self, nbody, error), tf_place_of(&stage->section, "softening"), error));
-    TF_DECLARE_STATE(&run->arena, "field", nbody->field, TF_FLOAT64, run->rows.capacity, 4);
+    TF_TRY(tf_at(check_softening(self, nbody, error), tf_location_of(&stage->section, "softening"), error));
+    TF_DECLARE_STATE(&run->arena, "field", nbody->force, TF_FLOAT64, run->rows.capacity, 4);
     TF_DECLARE(&run->arena, "level report", TF_SCRATCH, self->level_report, 1);
-    self->gravity.territory = tf_territory_of(run);
+    self->gravity.key_range = tf_key_range_of(run);
     tf_gravity_declare(&self->gravity, (uint32_t)run->rows.capacity, &run->arena);
     if (tf_has_levels(&nbody->levels))
         tf_gravity_declare_selection(&self->gravity, &run->arena);
@@ -143,7 +143,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     gravity->populations.of_row = nbody->populations.of_row;
     gravity->bodies = nbody->bodies;
     gravity->ids = nbody->ids;
-    gravity->field = nbody->field;
+    gravity->force = nbody->force;
     self->control.target = self->accuracy;
     self->control.angle = self->theta;
     return TF_OK;
@@ -170,9 +170,9 @@ static void report_miss(force *self, const tf_run *run)
 {
     const tf_nbody *nbody = run->state;
     const tf_accuracy *control = &self->control;
-    if (self->was_exact && !control->is_exact && run->clock.tick == 0) {
+    if (self->was_direct && !control->is_direct && run->clock.tick == 0) {
         tf_say(&run->log, TF_NOTE, "at time %s the tree takes over again", tf_clock_words(&run->clock).text);
-        self->was_exact = false;
+        self->was_direct = false;
     }
     if (control->missed < 0 || self->warned_of_miss)
         return;
@@ -182,10 +182,10 @@ static void report_miss(force *self, const tf_run *run)
            "at time %s float32 cannot reach force.accuracy for %s, as where pulls cancel: their error may be "
            "%.2g. %s",
            tf_clock_words(&run->clock).text, name.text, tf_accuracy_expected(control, control->missed),
-           control->is_exact ? "The exact sum takes over whenever that is so"
-                             : "Only force.method: direct can do better");
+           control->is_direct ? "The exact sum takes over whenever that is so"
+                              : "Only force.method: direct can do better");
     self->warned_of_miss = true;
-    self->was_exact = control->is_exact;
+    self->was_direct = control->is_direct;
 }
 
 static tf_force_error measure_set(force *self, const tf_run *run, int component, int type)
@@ -208,8 +208,8 @@ static tf_force_error measure_set(force *self, const tf_run *run, int component,
 tf_status tf_measure_forces(tf_run *run, tf_force_errors *errors, tf_error *error)
 {
     const tf_nbody *nbody = run->state;
-    force *self = nbody->force->section.values;
-    if (self->method == DIRECT || self->control.is_exact) {
+    force *self = nbody->force_stage->section.values;
+    if (self->method == DIRECT || self->control.is_direct) {
         self->measured = (tf_force_errors){0};
     } else if (!self->is_measured) {
         TF_TRY(tf_accuracy_audit(&self->control, &self->gravity, (uint64_t)run->clock.step, error));
@@ -230,10 +230,10 @@ static tf_status find_active(force *self, const tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     tf_gravity *gravity = &self->gravity;
     gravity->count = nbody->count;
-    gravity->species = nbody->species;
+    gravity->classes = nbody->classes;
     gravity->activity = tf_activity_at(&nbody->levels, run->clock.tick);
-    gravity->idle = run->team ? 0 : (uint32_t)tf_idle_at(&nbody->levels, run->clock.tick);
-    if (!run->team || gravity->activity.lowest == 0)
+    gravity->idle = run->comm ? 0 : (uint32_t)tf_idle_at(&nbody->levels, run->clock.tick);
+    if (!run->comm || gravity->activity.lowest == 0)
         return TF_OK;
     const tf_level_choice of_none = {{nbody->count, .activity = {nbody->levels.of_row, TF_MAX_LEVELS}},
                                      nbody->levels.count,
@@ -252,15 +252,15 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     self->is_measured = false;
     TF_TRY(find_active(self, run, error));
     if (self->method == DIRECT)
-        return tf_gravity_exactly(&self->gravity, error);
+        return tf_gravity_direct(&self->gravity, error);
     TF_TRY(tf_accuracy_walk(&self->control, &self->gravity, &nbody->octree, !tf_clock_has_moved(&run->clock),
                             error));
-    if (self->gravity.work.doubtful > TF_EXACT_BATCH / 2 && !self->warned_of_doubt) {
+    if (self->gravity.work.direct > TF_DIRECT_BATCH / 2 && !self->warned_of_direct) {
         tf_say(&run->log, TF_WARNING,
                "%u bodies need the exact sum, which is slow: they are in pairs too tight for float32. A "
                "softening length avoids that",
-               self->gravity.work.doubtful);
-        self->warned_of_doubt = true;
+               self->gravity.work.direct);
+        self->warned_of_direct = true;
     }
     if (tf_accuracy_is_due(&self->control, &self->gravity))
         TF_TRY(tf_switch_timer(run->device,
@@ -271,8 +271,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     if (self->control.is_calibrated) /* for the closing note of a run without snapshots */
         self->measured.all = tf_error_of_all(&self->control.sample);
     const double work =
-        (self->control.is_exact ? 0 : self->gravity.own_work) + (double)TF_OTHER_WORK * nbody->count;
-    return run->team ? tf_domain_charge(&nbody->sharing.domain, run->team, work, error) : TF_OK;
+        (self->control.is_direct ? 0 : self->gravity.own_work) + (double)TF_OTHER_WORK * nbody->count;
+    return run->comm ? tf_domain_charge(&nbody->rebalance.domain, run->comm, work, error) : TF_OK;
 }
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
@@ -287,10 +287,9 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
                "calibrations: %lld, repeated walks: %lld)",
                measured->median, measured->p99, (long long)self->control.checks,
                (long long)self->control.calibrations, (long long)self->control.repeats);
-    if (work->pairs > 0)
+    if (work->p2p > 0)
         tf_say(&run->log, TF_NOTE, "last step, for each body: %.0f pairs, %.0f near cells, %.1f far cells",
-               (double)work->pairs / bodies, (double)work->near_cells / bodies,
-               (double)work->far_cells / bodies);
+               (double)work->p2p / bodies, (double)work->m2p / bodies, (double)work->m2l / bodies);
     return TF_OK;
 }
 
@@ -310,7 +309,7 @@ const tf_stage_kind tf_force_stage = {
     .reads = {TF_USE_BODIES},
     .also_reads = also_reads,
     .writes = {TF_USE_FORCES},
-    .announce = announce,
+    .configure = configure,
     .plan = plan,
     .start = start,
     .step = step,

@@ -8,7 +8,7 @@
 #include "src/base/rotation.h"
 #include "src/nbody/nbody.h"
 
-static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
@@ -53,13 +53,13 @@ static void warn_of_twins(const tf_stage *stage, tf_run *run)
     }
 }
 
-static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
     if (self->file) {
-        TF_TRY(tf_at(tf_init_survey_file(&stage->section, run, error), tf_place_of(&stage->section, "file"),
-                     error));
+        TF_TRY(tf_at(tf_init_read_header(&stage->section, run, error),
+                     tf_location_of(&stage->section, "file"), error));
     } else {
         TF_TRY(tf_init_describe(&stage->section, error));
         warn_of_twins(stage, run);
@@ -67,7 +67,7 @@ static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
     for (int type = 0; type < TF_TYPES; type++) {
         int64_t *count = &nbody->count_of_type[tf_init_type(self, type)];
         if (__builtin_add_overflow(*count, tf_init_count(self, type), count))
-            return TF_REFUSE_AT(stage->section.place, error, "an impossible number of bodies");
+            return TF_REFUSE_AT(stage->section.location, error, "an impossible number of bodies");
         if (self->component != TF_NO_COMPONENT)
             nbody->components[self->component].count_of_type[tf_init_type(self, type)] +=
                 (int64_t)tf_init_count(self, type);
@@ -92,7 +92,7 @@ static tf_status draw(const tf_init *self, const tf_run *run, const tf_portion p
                                 self->radius,
                                 self->profile == TF_GALAXY ? 1 : self->virial_ratio,
                                 (uint64_t)self->seed,
-                                run->team};
+                                run->comm};
     if (profile.kind >= TF_KING)
         return tf_realise_equilibrium(&profile, &self->model, parts, error);
     return tf_realise_profile(&profile, parts[TF_HALO], error);
@@ -108,16 +108,16 @@ static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, doub
     const double arrival = ((const tf_init *)stage->section.values)->placed_at.time;
     const double whole_steps = ceil(fabs(arrival - run->clock.start) / run->clock.dt * (1 - 1e-12));
     if (whole_steps > (double)TF_MAX(run->clock.steps, 100 * enough_steps))
-        return TF_REFUSE_AT(tf_place_of(&stage->section, "placed_at"), error,
+        return TF_REFUSE_AT(tf_location_of(&stage->section, "placed_at"), error,
                             "this lies %.3g steps from the start, which is too far to follow an orbit",
                             whole_steps);
     int64_t steps = (int64_t)whole_steps;
     for (int level = 1; level < nbody->levels.count && steps < enough_steps; level++)
         steps *= 2;
-    tf_follow_orbit(nbody->backgrounds, nbody->background_count, arrival, run->clock.start, steps, position,
+    tf_follow_orbit(nbody->potentials, nbody->potential_count, arrival, run->clock.start, steps, position,
                     velocity);
     if (!isfinite(tf_inner(position, position) + tf_inner(velocity, velocity)))
-        return TF_REFUSE_AT(tf_place_of(&stage->section, "position"), error,
+        return TF_REFUSE_AT(tf_location_of(&stage->section, "position"), error,
                             "this orbit meets the centre of an external field, where that is not finite");
     tf_say(&run->log, TF_NOTE, "%s starts at [%.9g, %.9g, %.9g], with the velocity [%.9g, %.9g, %.9g]",
            stage->section.name, position[0], position[1], position[2], velocity[0], velocity[1], velocity[2]);
@@ -177,45 +177,46 @@ static tf_status check_float32(tf_particles bodies, double share, tf_error *erro
     return TF_OK;
 }
 
-tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_assembly *assembly,
+tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loader,
                       const size_t count[TF_TYPES], tf_portion parts[TF_TYPES], tf_error *error)
 {
     tf_init *self = stage->section.values;
-    const tf_place source = self->file ? (tf_place){.origin = self->path.text} : stage->section.place;
+    const tf_location source =
+        self->file ? (tf_location){.origin = self->path.text} : stage->section.location;
     for (int type = 0; type < TF_TYPES; type++) {
-        const tf_window share = tf_own_share(run->team, count[type]);
+        const tf_window share = tf_own_share(run->comm, count[type]);
         parts[type] =
-            (tf_portion){tf_assembly_take(assembly, tf_init_type(self, type), share.count, self->component),
+            (tf_portion){tf_loader_take(loader, tf_init_type(self, type), share.count, self->component),
                          share.first, count[type]};
     }
-    TF_TRY(self->file ? tf_init_read_file(self, run->team, parts, error)
+    TF_TRY(self->file ? tf_init_read_file(self, run->comm, parts, error)
                       : tf_at(draw(self, run, parts, error), source, error));
     TF_TRY(place(stage, run, parts, error));
 
-    TF_TRY(tf_at(tf_assembly_accept(assembly, parts, &self->enrolment, error), source, error));
+    TF_TRY(tf_at(tf_loader_accept(loader, parts, &self->source_ids, error), source, error));
     for (int type = 0; type < TF_TYPES; type++)
         if (count[type] > 0 && ((const tf_nbody *)run->state)->float32_types >> tf_init_type(self, type) & 1)
             TF_TRY(tf_at(check_float32(parts[type].rows,
                                        (double)count[type] / (double)tf_init_count(self, type), error),
                          source, error));
-    if (self->enrolment.shift != 0 && self->enrolment.kind != TF_NO_IDS)
+    if (self->source_ids.shift != 0 && self->source_ids.kind != TF_NO_IDS)
         tf_say(&run->log, TF_WARNING, "%s: its IDs are already in use, so each is raised by %" PRId64,
-               self->path.text, self->enrolment.shift);
+               self->path.text, self->source_ids.shift);
     return TF_OK;
 }
 
 /* Each rank starts with an equal share of each type of each source. */
-static tf_status open_assembly(const tf_run *run, tf_assembly *assembly, tf_error *error)
+static tf_status open_loader(const tf_run *run, tf_loader *loader, tf_error *error)
 {
     int64_t count[TF_TYPES] = {0};
-    TF_EACH_STAGE (stage, run->pipeline)
+    for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++)
         for (int type = 0; stage->kind == &tf_init_stage && type < TF_TYPES; type++) {
             const tf_init *source = stage->section.values;
             count[tf_init_type(source, type)] +=
-                (int64_t)tf_own_share(run->team, tf_init_count(source, type)).count;
+                (int64_t)tf_own_share(run->comm, tf_init_count(source, type)).count;
         }
-    assembly->team = run->team;
-    return tf_assembly_open(assembly, count, error);
+    loader->comm = run->comm;
+    return tf_loader_open(loader, count, error);
 }
 
 static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
@@ -226,12 +227,12 @@ static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
     tf_portion parts[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++)
         count[type] = tf_init_count(self, type);
-    if (!nbody->assembly.all.bodies)
-        TF_TRY(open_assembly(run, &nbody->assembly, error));
-    TF_TRY(tf_init_add(stage, run, &nbody->assembly, count, parts, error));
+    if (!nbody->loader.all.bodies)
+        TF_TRY(open_loader(run, &nbody->loader, error));
+    TF_TRY(tf_init_add(stage, run, &nbody->loader, count, parts, error));
     if (self->component != TF_NO_COMPONENT)
-        memcpy(nbody->components[self->component].id_range, self->enrolment.range,
-               sizeof self->enrolment.range);
+        memcpy(nbody->components[self->component].id_range, self->source_ids.range,
+               sizeof self->source_ids.range);
     return TF_OK;
 }
 
@@ -243,8 +244,8 @@ const tf_stage_kind tf_init_stage = {
     .size = sizeof(tf_init),
     .repeats = TF_OFTEN,
     .writes = {TF_USE_BODIES},
-    .announce = announce,
-    .survey = survey,
+    .configure = configure,
+    .count = count_input,
     .plan = plan,
     .load = load,
 };

@@ -3,8 +3,8 @@
 #define TF_NBODY_INIT_H
 
 #include "src/engine/run.h"
-#include "src/nbody/assembly.h"
-#include "src/nbody/equilibria.h"
+#include "src/ics/equilibria.h"
+#include "src/particles/load.h"
 
 enum { TF_KEEP_GAS, TF_DROP_GAS };
 enum { TF_HERNQUIST_HALO, TF_NFW_HALO };
@@ -30,7 +30,7 @@ typedef struct tf_init {
     double factor[TF_DIMENSIONS]; /* from the file's units to the run's */
     int64_t fingerprint;
     uint8_t component;
-    tf_enrolment enrolment;
+    tf_source_ids source_ids;
 } tf_init;
 
 extern const tf_option tf_init_options[];
@@ -39,10 +39,10 @@ extern const tf_option tf_init_options[];
 TF_STATUS tf_init_describe(const tf_section *section, tf_error *error);
 
 /* For a file: sets the path, the header and the factors, and says what will be done with it. */
-TF_STATUS tf_init_survey_file(const tf_section *section, tf_run *run, tf_error *error);
+TF_STATUS tf_init_read_header(const tf_section *section, tf_run *run, tf_error *error);
 
 /* Fills the parts in the run's units, and settles the kind of IDs. */
-TF_STATUS tf_init_read_file(tf_init *self, tf_team *team, const tf_portion parts[TF_TYPES], tf_error *error);
+TF_STATUS tf_init_read_file(tf_init *self, tf_comm *comm, const tf_portion parts[TF_TYPES], tf_error *error);
 
 /* How many bodies one of the source's own types gives, and the type that they have in the run. */
 size_t tf_init_count(const tf_init *self, int own_type);
@@ -50,7 +50,7 @@ int tf_init_type(const tf_init *self, int own_type);
 
 /* Draws or reads, places and checks the stage's bodies, into this rank's portion of `count` rows of each of
  * its own types. Only a profile can give fewer than it should, which then share its mass. */
-TF_STATUS tf_init_add(const tf_stage *stage, const tf_run *run, tf_assembly *assembly,
+TF_STATUS tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loader,
                       const size_t count[TF_TYPES], tf_portion parts[TF_TYPES], tf_error *error);
 
 extern const tf_stage_kind tf_init_stage;

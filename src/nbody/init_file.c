@@ -132,13 +132,13 @@ static tf_status check_usable(const tf_init *self, tf_error *error)
     return TF_OK;
 }
 
-tf_status tf_init_survey_file(const tf_section *section, tf_run *run, tf_error *error)
+tf_status tf_init_read_header(const tf_section *section, tf_run *run, tf_error *error)
 {
     tf_init *self = section->values;
     tf_nbody *nbody = run->state;
     self->has_time = tf_given(section, "time");
     const tf_input input = input_of(self);
-    TF_TRY(tf_survey_particles(&input, &self->header, error));
+    TF_TRY(tf_read_particle_header(&input, &self->header, error));
     TF_TRY(tf_in_context(check_usable(self, error), error, "%s", input.path));
     TF_TRY(choose_factors(self, run, error));
     warn_of_conventions(self, run);
@@ -152,7 +152,7 @@ tf_status tf_init_survey_file(const tf_section *section, tf_run *run, tf_error *
                : TF_REFUSE(error, "%s: in the run's units its time is not finite", input.path);
 }
 
-tf_status tf_init_read_file(tf_init *self, tf_team *team, const tf_portion parts[TF_TYPES], tf_error *error)
+tf_status tf_init_read_file(tf_init *self, tf_comm *comm, const tf_portion parts[TF_TYPES], tf_error *error)
 {
     const tf_input input = input_of(self);
     tf_portion portions[TF_TYPES]; /* gas that is left out is still in the file */
@@ -162,8 +162,8 @@ tf_status tf_init_read_file(tf_init *self, tf_team *team, const tf_portion parts
     int64_t kind = !self->header.has_ids || self->renumber ? TF_NO_IDS
                    : self->header.guesses_ids              ? TF_GUESSED_IDS
                                                            : TF_OWN_IDS;
-    TF_TRY(tf_team_reduce(team, TF_LEAST, &kind, 1, error));
-    self->enrolment.kind = (tf_id_kind)kind;
+    TF_TRY(tf_comm_allreduce(comm, TF_MINIMUM, &kind, 1, error));
+    self->source_ids.kind = (tf_id_kind)kind;
     for (const tf_portion *part = parts; part < parts + TF_TYPES; part++)
         for (size_t row = 0; row < part->rows.count; row++) {
             tf_body *body = &part->rows.bodies[row];

@@ -3,9 +3,9 @@
 
 /* In units of `unit`. */
 static double given_or(const tf_section *section, const char *name, double value, double unit,
-                       double fallback)
+                       double default_text)
 {
-    return tf_given(section, name) ? value / unit : fallback;
+    return tf_given(section, name) ? value / unit : default_text;
 }
 
 static tf_status describe_galaxy(const tf_section *section, tf_error *error)
@@ -14,14 +14,14 @@ static tf_status describe_galaxy(const tf_section *section, tf_error *error)
     tf_equilibrium *model = &self->model;
     double *mass = model->mass;
     if (self->halo != TF_NFW_HALO && self->concentration > 0)
-        return TF_REFUSE_AT(tf_place_of(section, "concentration"), error, "%s.concentration: needs halo: nfw",
-                            section->name);
+        return TF_REFUSE_AT(tf_location_of(section, "concentration"), error,
+                            "%s.concentration: needs halo: nfw", section->name);
     mass[TF_DISC] = given_or(section, "disc_mass", self->disc_mass, self->mass, 0.03);
     mass[TF_BULGE] = given_or(section, "bulge_mass", self->bulge_mass, self->mass, 0.01);
     const double stars = mass[TF_DISC] + mass[TF_BULGE], round_off = 1e-12;
     if (stars > 1 + round_off)
         return TF_REFUSE_AT(
-            section->place, error,
+            section->location, error,
             "%s: the disc and the bulge together have %.6g, which is more than the total mass, %.6g",
             section->name, stars * self->mass, self->mass);
     mass[TF_HALO] = stars < 1 - round_off ? 1 - stars : 0;
@@ -38,7 +38,7 @@ static tf_status describe_galaxy(const tf_section *section, tf_error *error)
     count[TF_DISC] = (size_t)self->bodies - count[TF_HALO] - count[TF_BULGE];
     for (int type = self->star_share < 1 ? TF_HALO : TF_DISC; type <= TF_BULGE; type++)
         if (mass[type] > 0 && count[type] == 0)
-            return TF_REFUSE_AT(tf_place_of(section, "bodies"), error,
+            return TF_REFUSE_AT(tf_location_of(section, "bodies"), error,
                                 "%s.bodies: too few to give each part of the galaxy one", section->name);
     return TF_OK;
 }

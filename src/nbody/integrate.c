@@ -16,17 +16,17 @@ typedef struct integrate {
 } integrate;
 
 static const tf_option options[] = {
-    {TF_INTEGER(integrate, levels), .fallback = "1", .least = 1, .most = TF_MAX_LEVELS,
+    {TF_INTEGER(integrate, levels), .default_text = "1", .min = 1, .max = TF_MAX_LEVELS,
      .help = "Each body takes time.step, or a half, a quarter, ... of it, down to time.step / 2^(levels - "
              "1). With 1, all share one step."},
-    {TF_REAL(integrate, eta, TF_PURE), .fallback = "0.025", .is_positive = true,
+    {TF_REAL(integrate, eta, TF_PURE), .default_text = "0.025", .is_positive = true,
      .help = "A body wants a step no longer than sqrt(2 eta length / |acceleration|)."},
     {TF_REAL(integrate, length, TF_LENGTH), .is_positive = true, .if_unset = "the body's softening length",
      .help = "The length in that rule. Block steps need it for bodies that have no softening."},
     {0},
 };
 
-static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const integrate *self = stage->section.values;
     tf_nbody *nbody = run->state;
@@ -47,7 +47,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         if (self->length == 0 && nbody->count_of_type[type] > 0 && nbody->softening.value[type] == 0 &&
             tf_has_levels(levels))
             return TF_REFUSE_AT(
-                tf_place_of(&stage->section, "levels"), error,
+                tf_location_of(&stage->section, "levels"), error,
                 "block steps follow from the softening length, and some bodies have none: set "
                 "force.softening, or integrate.length to the smallest scale that matters");
     if (!tf_given(&run->pipeline->time_section, "end"))
@@ -97,18 +97,18 @@ static tf_status choose_levels(integrate *self, const tf_run *run, tf_error *err
     tf_levels *levels = &nbody->levels;
     tf_level_report report;
     self->choice.motion = tf_motion_of(run);
-    self->choice.species = nbody->species;
-    for (int s = 0; s < nbody->species.count; s++)
-        self->choice.bearable[s] =
-            tf_bearable_acceleration(nbody, nbody->species.softening[s], run->clock.dt);
+    self->choice.classes = nbody->classes;
+    for (int s = 0; s < nbody->classes.count; s++)
+        self->choice.max_acceleration[s] =
+            tf_max_acceleration(nbody, nbody->classes.softening[s], run->clock.dt);
     TF_TRY(tf_report_levels(run->device, &self->choice, &report, error));
     for (int level = 0; level < levels->count; level++)
         levels->bodies[level] = report.bodies[level];
     levels->too_fast = report.too_fast;
     int64_t deepest_wanted = report.deepest_wanted;
-    TF_TRY(tf_team_reduce(run->team, TF_SUM, levels->bodies, (size_t)levels->count, error));
-    TF_TRY(tf_team_reduce(run->team, TF_SUM, &levels->too_fast, 1, error));
-    TF_TRY(tf_team_reduce(run->team, TF_MOST, &deepest_wanted, 1, error));
+    TF_TRY(tf_comm_allreduce(run->comm, TF_SUM, levels->bodies, (size_t)levels->count, error));
+    TF_TRY(tf_comm_allreduce(run->comm, TF_SUM, &levels->too_fast, 1, error));
+    TF_TRY(tf_comm_allreduce(run->comm, TF_MAXIMUM, &deepest_wanted, 1, error));
     warn_of_long_steps(self, run, levels->too_fast, (int)deepest_wanted);
     return TF_OK;
 }
@@ -150,7 +150,7 @@ const tf_stage_kind tf_integrate_stage = {
     .size = sizeof(integrate),
     .reads = {TF_USE_FORCES},
     .writes = {TF_USE_VELOCITIES},
-    .announce = announce,
+    .configure = configure,
     .plan = plan,
     .begin_step = kick_and_drift,
     .step = close_steps,

@@ -3,19 +3,19 @@
 #define TF_NBODY_NBODY_H
 
 #include "src/engine/run.h"
-#include "src/io/snapshot.h"
-#include "src/nbody/assembly.h"
-#include "src/nbody/backgrounds.h"
-#include "src/nbody/levels.h"
-#include "src/nbody/octree.h"
+#include "src/io/snapshots/write.h"
 #include "src/nbody/populations.h"
-#include "src/nbody/sharing.h"
+#include "src/nbody/rebalance.h"
+#include "src/nbody/time_bins.h"
+#include "src/particles/load.h"
+#include "src/potentials/potential.h"
+#include "src/tree/octree.h"
 
 typedef struct tf_nbody {
     int64_t count_of_type[TF_TYPES], total; /* on all ranks together */
     double mass;
     bool has_input_time;
-    tf_assembly assembly;
+    tf_loader loader;
 
     /* What the stages announce. */
     tf_component components[TF_MAX_STAGES]; /* one for each named init */
@@ -25,45 +25,45 @@ typedef struct tf_nbody {
     tf_by_type softening;
     bool has_self_gravity;
     unsigned float32_types; /* a bit for each type that is written in float32 */
-    tf_stage *force;
-    const tf_moving_background *backgrounds[TF_MAX_STAGES];
-    size_t background_count;
+    tf_stage *force_stage;
+    const tf_moving_potential *potentials[TF_MAX_STAGES];
+    size_t potential_count;
     tf_levels levels;
     double eta, step_length; /* of the rule for steps; the second is 0 where the softening serves */
 
     /* This rank's bodies, in order of type and ID. The arrays are on the device. */
     uint32_t count;
     int64_t own_of_type[TF_TYPES];
-    tf_species species;
+    tf_softening_classes classes;
     tf_body *bodies;
     double *velocities;
     int64_t *ids;
-    tf_field *field;    /* NULL without a force stage */
-    tf_field *external; /* NULL without an external stage */
+    tf_force *force;    /* NULL without a force stage */
+    tf_force *external; /* NULL without an external stage */
     tf_populations populations;
 
     tf_octree octree;
     bool keeps_tree; /* through the pass under way, so no body may change ranks */
-    tf_sharing sharing;
+    tf_rebalance rebalance;
 } tf_nbody;
 
 static inline tf_motion tf_motion_of(const tf_run *run)
 {
     const tf_nbody *nbody = run->state;
     return (tf_motion){nbody->count, nbody->bodies,   nbody->velocities,
-                       nbody->field, nbody->external, tf_activity_at(&nbody->levels, run->clock.tick)};
+                       nbody->force, nbody->external, tf_activity_at(&nbody->levels, run->clock.tick)};
 }
 
-static inline const tf_territory *tf_territory_of(const tf_run *run)
+static inline const tf_key_range *tf_key_range_of(const tf_run *run)
 {
-    return run->ranks > 1 ? &((const tf_nbody *)run->state)->sharing.domain.territory : NULL;
+    return run->ranks > 1 ? &((const tf_nbody *)run->state)->rebalance.domain.key_range : NULL;
 }
 
 /* Of bodies in order of type. Neighbouring types with one softening length share a species, and so a tree. */
-tf_species tf_divide_into_species(const tf_nbody *nbody, const int64_t count_of_type[TF_TYPES]);
+tf_softening_classes tf_classes_of(const tf_nbody *nbody, const int64_t count_of_type[TF_TYPES]);
 
 /* The acceleration at which a body wants just this step; infinite if there is no length for the rule. */
-static inline double tf_bearable_acceleration(const tf_nbody *nbody, double softening, double step)
+static inline double tf_max_acceleration(const tf_nbody *nbody, double softening, double step)
 {
     const double length = nbody->step_length > 0 ? nbody->step_length : softening;
     return length > 0 ? 2 * nbody->eta * length / (step * step) : INFINITY;
@@ -86,8 +86,8 @@ TF_STATUS tf_choose_types(const tf_stage *stage, const tf_nbody *nbody, unsigned
 TF_STATUS tf_measure_forces(tf_run *run, tf_force_errors *errors, tf_error *error);
 
 /* The model's calls that have files of their own. */
-TF_STATUS tf_upgrade_nbody(tf_run *run, const char *field, tf_window rows, void *values);
-TF_STATUS tf_rehearse_nbody(tf_run *run, tf_error *error);
+TF_STATUS tf_upgrade_nbody(tf_run *run, const char *force, tf_window rows, void *values);
+TF_STATUS tf_nbody_preflight(tf_run *run, tf_error *error);
 
 extern const tf_model tf_nbody_model;
 

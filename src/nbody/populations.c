@@ -34,7 +34,7 @@ void tf_number_populations(const tf_populations *populations, const int64_t coun
         for (int p = 0; p < populations->count; p++)
             if (populations->type[p] == type)
                 of_component[populations->component[p]] = (uint8_t)p;
-        const tf_window of_type = tf_overlap(tf_places_of(count_of_type, type), rows);
+        const tf_window of_type = tf_overlap(tf_window_of_type(count_of_type, type), rows);
         for (size_t row = of_type.first; row < of_type.first + of_type.count; row++)
             values[row - rows.first] = of_component[values[row - rows.first]];
     }

@@ -3,8 +3,8 @@
 #ifndef TF_NBODY_POPULATIONS_H
 #define TF_NBODY_POPULATIONS_H
 
-#include "src/io/snapshot.h"
-#include "src/nbody/assembly.h"
+#include "src/io/snapshots/write.h"
+#include "src/particles/load.h"
 
 /* In order of component, with the bodies of none last, and then of type. Checkpoints hold these numbers. */
 typedef struct tf_populations {

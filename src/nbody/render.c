@@ -2,18 +2,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "src/analysis/smoothing.h"
+#include "src/analysis/totals.h"
 #include "src/base/rotation.h"
 #include "src/engine/sequence.h"
-#include "src/io/picture.h"
-#include "src/nbody/census.h"
+#include "src/io/image/picture.h"
 #include "src/nbody/nbody.h"
-#include "src/nbody/smoothing.h"
 
 enum { BY_MASS, BY_NUMBER };
 
 typedef struct render {
     double every, width, rotation[3], peak, decades, smoothing;
-    tf_track centre;
+    tf_time_table centre;
     tf_list pixels;
     unsigned types;
     int weight;
@@ -39,24 +39,24 @@ static const tf_option options[] = {
     {TF_REAL(render, width, TF_LENGTH), .is_positive = true, .may_change = true,
      .if_unset = "six times the radius about the centre that holds half of the first frame's weight",
      .help = "What the frame spans from left to right."},
-    {TF_TRACK(render, centre, TF_LENGTH, 3), .fallback = "[0, 0, 0]", .may_change = true,
+    {TF_TIME_TABLE(render, centre, TF_LENGTH, 3), .default_text = "[0, 0, 0]", .may_change = true,
      .help = "What is in its middle."},
-    {TF_VECTOR(render, rotation, TF_PURE), .fallback = "[0, 0, 0]", .may_change = true,
+    {TF_VECTOR(render, rotation, TF_PURE), .default_text = "[0, 0, 0]", .may_change = true,
      .help = "Degrees by which the scene turns about x, then y, then z. Then x goes right and y up; [-90, 0, "
              "0] has z up."},
-    {TF_LIST_OF(render, pixels, TF_PURE), .fallback = "800", .least = 1, .most = 8192, .may_change = true,
+    {TF_LIST_OF(render, pixels, TF_PURE), .default_text = "800", .min = 1, .max = 8192, .may_change = true,
      .help = "The side of a square frame, or [across, up]."},
-    {TF_CHOICES(render, types, tf_type_names), .fallback = "[1, 2, 3, 4, 5]",
+    {TF_CHOICES(render, types, tf_type_names), .default_text = "[1, 2, 3, 4, 5]",
      .help = "The particle types to show."},
-    {TF_CHOICE(render, weight, weights), .fallback = "mass",
+    {TF_CHOICE(render, weight, weights), .default_text = "mass",
      .help = "Tracers show only by number. A run of tracers alone always takes that."},
     {TF_REAL(render, peak, TF_PURE), .is_positive = true, .may_change = true,
      .if_unset = "the first frame's highest",
      .help = "The surface density that gets the brightest colour, in the run's own units: in galactic ones, "
              "1 is 1e4 Msun/pc^2."},
-    {TF_REAL(render, decades, TF_PURE), .fallback = "4", .least = 0.1, .most = 30, .may_change = true,
+    {TF_REAL(render, decades, TF_PURE), .default_text = "4", .min = 0.1, .max = 30, .may_change = true,
      .help = "The powers of ten from there down to black."},
-    {TF_REAL(render, smoothing, TF_PURE), .fallback = "24", .least = 0, .most = 1e6, .may_change = true,
+    {TF_REAL(render, smoothing, TF_PURE), .default_text = "24", .min = 0, .max = 1e6, .may_change = true,
      .help = "Sparse parts are blurred until a pixel rests on about this many bodies. 0 leaves the pixels as "
              "counted."},
     {0},
@@ -153,13 +153,13 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 }
 
 /* Returns how many there are. */
-static size_t list_samples(const render *self, const tf_nbody *nbody, tf_sample samples[TF_TYPES])
+static size_t list_samples(const render *self, const tf_nbody *nbody, tf_weighted_bodies samples[TF_TYPES])
 {
-    tf_sample sample = {nbody->bodies,
-                        .weight = self->is_by_mass
-                                      ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
-                                      : tf_in_tallies(tf_weight_by_number((double)nbody->total), 1)};
-    tf_track_at(&self->centre, self->time, sample.centre);
+    tf_weighted_bodies sample = {nbody->bodies,
+                                 .weight = self->is_by_mass
+                                               ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
+                                               : tf_in_tallies(tf_weight_by_number((double)nbody->total), 1)};
+    tf_time_table_at(&self->centre, self->time, sample.centre);
     size_t count = 0;
     for (int type = 0; type < TF_TYPES; sample.bodies += nbody->own_of_type[type++]) {
         sample.count = self->count_of_type[type] > 0 ? (uint32_t)nbody->own_of_type[type] : 0;
@@ -173,7 +173,7 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
 {
     tf_device *device = run->device;
     tf_projection *projection = &self->projection;
-    tf_sample samples[TF_TYPES];
+    tf_weighted_bodies samples[TF_TYPES];
     const size_t count = list_samples(self, run->state, samples),
                  bytes = pixel_count(self) * sizeof(tf_pixel);
     if (self->width_in_use == 0) {
@@ -191,13 +191,13 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
         projection->sample = samples[k];
         TF_TRY(tf_kernels_of(device)->project(device, projection, error));
     }
-    void *counted = tf_sequence_place(&self->files);
+    void *counted = tf_sequence_next(&self->files);
     self->counted = counted;
     TF_TRY(tf_sequence_copy(&self->files, projection->pixels, bytes, error));
-    if (!run->team)
+    if (!run->comm)
         return TF_OK;
     TF_TRY(device->ops->await_staging(device, &self->files.staging, error));
-    return tf_team_reduce(run->team, TF_SUM, counted, bytes / sizeof(int64_t), error);
+    return tf_comm_allreduce(run->comm, TF_SUM, counted, bytes / sizeof(int64_t), error);
 }
 
 /* It is kept in checkpoints, so it cannot be left to the writer. */

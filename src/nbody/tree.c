@@ -11,7 +11,7 @@ typedef struct tree {
     int64_t targets; /* of those passes */
 } tree;
 
-static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     ((tf_nbody *)run->state)->builds_trees = true;
     return TF_OK;
@@ -21,7 +21,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
     nbody->octree.use = tf_has_levels(&nbody->levels) ? TF_FOR_MANY_PASSES : TF_FOR_ONE_PASS;
-    nbody->octree.territory = tf_territory_of(run);
+    nbody->octree.key_range = tf_key_range_of(run);
     tf_octree_declare(&nbody->octree, (uint32_t)run->rows.capacity, &run->arena);
     return TF_OK;
 }
@@ -54,7 +54,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     *self = (tree){.is_built = true};
     octree->tree.count = nbody->count;
     octree->tree.rows = nbody->bodies;
-    octree->tree.species = nbody->species;
+    octree->tree.classes = nbody->classes;
     octree->tree.mass_unit = nbody->mass > 0 ? nbody->mass : 1;
     return tf_octree_build(octree, &run->arena, error);
 }
@@ -66,7 +66,7 @@ const tf_stage_kind tf_tree_stage = {
     .size = sizeof(tree),
     .reads = {TF_USE_BODIES},
     .writes = {TF_USE_TREE},
-    .announce = announce,
+    .configure = configure,
     .plan = plan,
     .begin_step = begin_step,
     .step = step,

@@ -47,7 +47,7 @@ static tf_status read_ids(tf_run *run, tf_window rows, uint8_t *components)
 {
     const tf_nbody *nbody = run->state;
     for (int type = 0; type < TF_TYPES; type++) {
-        const tf_window of_type = tf_overlap(tf_places_of(nbody->count_of_type, type), rows);
+        const tf_window of_type = tf_overlap(tf_window_of_type(nbody->count_of_type, type), rows);
         for (size_t first = of_type.first; first < of_type.first + of_type.count; first += PIECE) {
             int64_t ids[PIECE];
             const size_t some = tf_overlap((tf_window){first, PIECE}, of_type).count;
@@ -60,18 +60,18 @@ static tf_status read_ids(tf_run *run, tf_window rows, uint8_t *components)
     return TF_OK;
 }
 
-tf_status tf_upgrade_nbody(tf_run *run, const char *field, tf_window rows, void *values)
+tf_status tf_upgrade_nbody(tf_run *run, const char *column, tf_window rows, void *values)
 {
     const tf_nbody *nbody = run->state;
     tf_h5 *file = &run->checkpoints.resumed;
-    if (strcmp(field, "populations") != 0 || tf_checkpoint_version(file) > 3)
-        tf_h5_reject(file, "%s is missing", tf_field_name(field).text);
+    if (strcmp(column, "populations") != 0 || tf_checkpoint_version(file) > 3)
+        tf_h5_reject(file, "%s is missing", tf_column_path(column).text);
     TF_TRY(file->status);
     memset(values, TF_NO_COMPONENT, rows.count);
-    if (tf_h5_has(file, tf_field_name("components").text, NULL))
+    if (tf_h5_has(file, tf_column_path("components").text, NULL))
         TF_TRY(tf_resume_read(run, "components", run->rows.total, rows.first,
                               (tf_array){TF_UINT8, rows.count, .data = values}));
-    else if (tf_h5_has(file, tf_field_name("members").text, NULL))
+    else if (tf_h5_has(file, tf_column_path("members").text, NULL))
         TF_TRY(read_members(run, rows, values));
     else
         TF_TRY(read_ids(run, rows, values));

@@ -16,7 +16,7 @@ typedef struct output {
 
     /* The writer's, while a snapshot is pending. */
     tf_snapshot snapshot;
-    tf_field *sum; /* of the two fields, if the run has both */
+    tf_force *sum; /* of the two fields, if the run has both */
 } output;
 
 static const char *const optional_fields[] = {"acceleration", "potential", "self_potential",
@@ -26,14 +26,14 @@ static const char *const precisions[] = {[FLOAT64] = "float64", [FLOAT32] = "flo
 static const tf_option options[] = {
     {TF_INTERVAL(output, every), .may_change = true, .if_unset = "the first and the last moment only",
      .help = "The time between snapshots."},
-    {TF_CHOICES(output, fields, optional_fields), .may_change = true, .fallback = "[]",
+    {TF_CHOICES(output, fields, optional_fields), .may_change = true, .default_text = "[]",
      .help = "What to write besides coordinates, velocities, masses and IDs. The first two include external "
              "fields."},
-    {TF_CHOICES(output, types, tf_type_names), .fallback = "[1, 2, 3, 4, 5]",
+    {TF_CHOICES(output, types, tf_type_names), .default_text = "[1, 2, 3, 4, 5]",
      .help = "The particle types to write."},
-    {TF_CHOICE(output, precision, precisions), .fallback = "float64", .may_change = true,
+    {TF_CHOICE(output, precision, precisions), .default_text = "float64", .may_change = true,
      .help = "Of coordinates, velocities and masses. Checkpoints keep float64."},
-    {TF_INTEGER(output, compression), .fallback = "0", .least = 0, .most = 9, .may_change = true,
+    {TF_INTEGER(output, compression), .default_text = "0", .min = 0, .max = 9, .may_change = true,
      .help = "The level of gzip, which loses nothing. 0 is none, and 1 is the fastest."},
     {0},
 };
@@ -43,7 +43,7 @@ static const char *also_reads(const tf_stage *stage)
     return ((const output *)stage->section.values)->fields ? TF_USE_FORCES : NULL;
 }
 
-static tf_status announce(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const output *self = stage->section.values;
     tf_nbody *nbody = run->state;
@@ -65,11 +65,11 @@ static void describe(const void *context, const char *file, double time, unsigne
     tf_index_snapshot(xml, file, time, ((const output *)context)->count_of_type, form);
 }
 
-static void add_fields(output *self)
+static void add_forces(output *self)
 {
     for (size_t row = 0; row < self->bodies; row++) {
         self->sum[row] = self->snapshot.self[row];
-        tf_add_field(&self->sum[row], &self->snapshot.external[row]);
+        tf_add_force(&self->sum[row], &self->snapshot.external[row]);
     }
 }
 
@@ -77,7 +77,7 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
 {
     output *self = context;
     if (self->snapshot.self && self->snapshot.external)
-        add_fields(self);
+        add_forces(self);
     self->snapshot.stamp = self->files.stamp;
     return tf_write_snapshot(path, &self->snapshot, error);
 }
@@ -93,11 +93,11 @@ static tf_status join_parts(void *context, const char *path, tf_error *error)
 static tf_status check_fields(const tf_stage *stage, const tf_nbody *nbody, tf_error *error)
 {
     const unsigned fields = ((const output *)stage->section.values)->fields;
-    const tf_place place = tf_place_of(&stage->section, "fields");
+    const tf_location location = tf_location_of(&stage->section, "fields");
     if (fields & TF_WITH_SELF_POTENTIAL && !nbody->has_self_gravity)
-        return TF_REFUSE_AT(place, error, "self_potential needs a force stage");
-    if (fields & TF_WITH_EXTERNAL_POTENTIAL && nbody->background_count == 0)
-        return TF_REFUSE_AT(place, error, "external_potential needs an external stage");
+        return TF_REFUSE_AT(location, error, "self_potential needs a force stage");
+    if (fields & TF_WITH_EXTERNAL_POTENTIAL && nbody->potential_count == 0)
+        return TF_REFUSE_AT(location, error, "external_potential needs an external stage");
     return TF_OK;
 }
 
@@ -109,10 +109,10 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(tf_choose_types(stage, nbody, self->types, self->count_of_type, error));
     for (int type = 0; type < TF_TYPES; type++)
         self->share_of_type[type] =
-            (int64_t)tf_share((size_t)self->count_of_type[type], tf_rank(run->team), run->ranks).count;
+            (int64_t)tf_share((size_t)self->count_of_type[type], tf_rank(run->comm), run->ranks).count;
     self->bodies = (size_t)tf_count_all(self->share_of_type);
-    const size_t sources = self->fields ? nbody->has_self_gravity + (nbody->background_count > 0) : 0;
-    const size_t field_bytes = (sources == 2 ? 3 : sources) * sizeof(tf_field);
+    const size_t sources = self->fields ? nbody->has_self_gravity + (nbody->potential_count > 0) : 0;
+    const size_t force_bytes = (sources == 2 ? 3 : sources) * sizeof(tf_force);
     self->snapshot = (tf_snapshot){
         .count = self->share_of_type,
         .form = self->fields | (self->precision == FLOAT32 ? TF_IN_FLOAT32 : 0) |
@@ -130,7 +130,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .counted = "snapshots",
         .every = self->every,
         .staging_bytes =
-            self->bodies * (sizeof(tf_body) + field_bytes + 3 * sizeof(double) + sizeof(int64_t)),
+            self->bodies * (sizeof(tf_body) + force_bytes + 3 * sizeof(double) + sizeof(int64_t)),
         .file_bytes = tf_snapshot_bytes((size_t)tf_count_all(self->count_of_type), self->snapshot.form),
         .write = write_files,
         .join = join_parts,
@@ -144,13 +144,13 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 
 /* Copies the rows of the chosen types, if there is an array. */
 static tf_status copy_rows(output *self, const tf_nbody *nbody, const void *from, size_t row_bytes,
-                           void **place, tf_error *error)
+                           void **location, tf_error *error)
 {
-    *place = from ? tf_sequence_place(&self->files) : NULL;
+    *location = from ? tf_sequence_next(&self->files) : NULL;
     for (int type = 0; from && type < TF_TYPES; type++)
         if (self->count_of_type[type] > 0)
             TF_TRY(tf_sequence_copy_rows(&self->files, from, row_bytes,
-                                         tf_places_of(nbody->count_of_type, type), error));
+                                         tf_window_of_type(nbody->count_of_type, type), error));
     return TF_OK;
 }
 
@@ -159,11 +159,11 @@ static tf_status copy_bodies(output *self, const tf_nbody *nbody, tf_error *erro
 {
     void *bodies = NULL, *own = NULL, *external = NULL, *velocities = NULL, *ids = NULL;
     TF_TRY(copy_rows(self, nbody, nbody->bodies, sizeof(tf_body), &bodies, error));
-    TF_TRY(copy_rows(self, nbody, self->fields ? nbody->field : NULL, sizeof(tf_field), &own, error));
-    TF_TRY(copy_rows(self, nbody, self->fields ? nbody->external : NULL, sizeof(tf_field), &external, error));
+    TF_TRY(copy_rows(self, nbody, self->fields ? nbody->force : NULL, sizeof(tf_force), &own, error));
+    TF_TRY(copy_rows(self, nbody, self->fields ? nbody->external : NULL, sizeof(tf_force), &external, error));
     TF_TRY(copy_rows(self, nbody, nbody->velocities, 3 * sizeof(double), &velocities, error));
     TF_TRY(copy_rows(self, nbody, nbody->ids, sizeof(int64_t), &ids, error));
-    self->sum = tf_sequence_place(&self->files);
+    self->sum = tf_sequence_next(&self->files);
     self->snapshot.particles = (tf_particles){self->bodies, bodies, velocities, ids};
     self->snapshot.self = own;
     self->snapshot.external = external;
@@ -199,7 +199,7 @@ const tf_stage_kind tf_write_stage = {
     .reads = {TF_USE_BODIES},
     .follows = {TF_USE_VELOCITIES, TF_USE_FORCES},
     .also_reads = also_reads,
-    .announce = announce,
+    .configure = configure,
     .plan = plan,
     .step = step,
 };

@@ -10,7 +10,7 @@ typedef struct diagnose {
     double *parts, *corner; /* scratch */
     double *values;         /* the host's copy of the corner */
     tf_excerpt window;
-    tf_series series;
+    tf_csv csv;
 } diagnose;
 
 static const tf_option options[] = {
@@ -34,10 +34,11 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     const size_t width = TF_MIN(grid->nx, TF_LONGEST_TRANSFORM),
                  height = TF_MIN(grid->ny, TF_LONGEST_TRANSFORM);
     const double row_bytes = 200;
-    TF_DECLARE(&run->arena, "partial sums", TF_SCRATCH, self->parts, (size_t)TF_BOG_PARTS * TF_BOG_SUMS);
+    TF_DECLARE(&run->arena, "partial sums", TF_SCRATCH, self->parts,
+               (size_t)TF_VEGETATION_PARTS * TF_VEGETATION_SUMS);
     TF_DECLARE(&run->arena, "corner", TF_SCRATCH, self->corner, width * height);
-    self->series = (tf_series){.name = TF_DIAGNOSTICS, .header = header};
-    tf_run_add_series(run, "diagnose", &self->series);
+    self->csv = (tf_csv){.name = TF_DIAGNOSTICS, .header = header};
+    tf_run_add_csv(run, "diagnose", &self->csv);
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, interval(self, run));
     self->values = malloc(width * height * sizeof *self->values);
     self->window = (tf_excerpt){width,
@@ -48,17 +49,17 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return self->values && self->window.spectrum ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
-static tf_status take_means(tf_device *device, const tf_bog_census *census, double means[TF_BOG_SUMS],
-                            tf_error *error)
+static tf_status take_means(tf_device *device, const tf_vegetation_sum *request,
+                            double means[TF_VEGETATION_SUMS], tf_error *error)
 {
-    double parts[TF_BOG_PARTS][TF_BOG_SUMS];
-    TF_TRY(tf_bog_kernels_of(device)->sum_cells(device, census, error));
-    TF_TRY(tf_download(device, parts, census->parts, sizeof parts, error));
-    for (int k = 0; k < TF_BOG_SUMS; k++) {
+    double parts[TF_VEGETATION_PARTS][TF_VEGETATION_SUMS];
+    TF_TRY(tf_vegetation_kernels_of(device)->sum_cells(device, request, error));
+    TF_TRY(tf_download(device, parts, request->parts, sizeof parts, error));
+    for (int k = 0; k < TF_VEGETATION_SUMS; k++) {
         means[k] = 0;
-        for (int part = 0; part < TF_BOG_PARTS; part++)
+        for (int part = 0; part < TF_VEGETATION_PARTS; part++)
             means[k] += parts[part][k];
-        means[k] /= (double)tf_grid_cells(&census->grid);
+        means[k] /= (double)tf_grid_cells(&request->grid);
     }
     return TF_OK;
 }
@@ -67,7 +68,7 @@ static tf_status fetch_corner(const diagnose *self, tf_device *device, const tf_
 {
     const tf_coarsening corner = {
         *grid, TF_BIOMASS, 1, (uint32_t)self->window.width, (uint32_t)self->window.height, self->corner};
-    TF_TRY(tf_bog_kernels_of(device)->coarsen(device, &corner, error));
+    TF_TRY(tf_vegetation_kernels_of(device)->coarsen(device, &corner, error));
     return tf_download(device, self->values, self->corner,
                        self->window.width * self->window.height * sizeof *self->values, error);
 }
@@ -78,15 +79,15 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_vegetation *model = run->state;
     if (!tf_clock_is_due(&run->clock, interval(self, run)))
         return TF_OK;
-    tf_bog_census census = {model->grid, tf_bog_now(run), .parts = self->parts};
-    double mean[TF_BOG_SUMS];
-    TF_TRY(take_means(run->device, &census, mean, error));
-    census.threshold =
+    tf_vegetation_sum request = {model->grid, tf_parameters_now(run), .parts = self->parts};
+    double mean[TF_VEGETATION_SUMS];
+    TF_TRY(take_means(run->device, &request, mean, error));
+    request.threshold =
         mean[TF_BIOMASS] * (1 + 1e-12); /* a flat field has no cover, however its mean was rounded */
-    TF_TRY(take_means(run->device, &census, mean, error));
+    TF_TRY(take_means(run->device, &request, mean, error));
     TF_TRY(fetch_corner(self, run->device, &model->grid, error));
 
-    const tf_bog *p = &census.bog;
+    const tf_vegetation_parameters *p = &request.vegetation;
     const double in_plants = p->uptake / p->growth * mean[TF_BIOMASS];
     const double row[] = {tf_clock_time(&run->clock),
                           p->precipitation,
@@ -102,7 +103,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
                           p->cell_size * tf_mean_wavelength(&self->window),
                           (double)model->substeps};
     TF_TRY(tf_run_open_outputs(run, error));
-    return tf_series_add(&self->series, row, TF_COUNT(row), error);
+    return tf_csv_add(&self->csv, row, TF_COUNT(row), error);
 }
 
 static void release(tf_stage *stage, tf_run *run)
@@ -112,7 +113,7 @@ static void release(tf_stage *stage, tf_run *run)
     free(self->window.spectrum);
 }
 
-const tf_stage_kind tf_bog_diagnose_stage = {
+const tf_stage_kind tf_vegetation_diagnose_stage = {
     .name = "diagnose",
     .help = "Writes the means, the budgets of water and nutrient, the cover and the wavelength to "
             "diagnostics.csv.",

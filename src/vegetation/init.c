@@ -13,7 +13,7 @@ typedef struct init {
     double noise, biomass, head, nutrient;
 
     tf_map map;
-    double uniform[TF_BOG_FIELDS];
+    double uniform[TF_VEGETATION_FIELDS];
     int64_t fingerprint;
 } init;
 
@@ -24,29 +24,29 @@ static const tf_option options[] = {
     {TF_INPUT(init, file), .if_unset = "the fields are uniform, with noise",
      .help = "An HDF5 file with the datasets biomass, head and nutrient, each shaped (ny, nx), such as a map "
              "of an earlier run."},
-    {TF_LIST_OF(init, cells, TF_PURE), .fallback = "96", .least = 1, .most = 1e8, SOWN,
+    {TF_LIST_OF(init, cells, TF_PURE), .default_text = "96", .min = 1, .max = 1e8, SOWN,
      .help = "The side of a square grid, or [nx, ny]."},
-    {TF_INTEGER(init, seed), .fallback = "1", .least = 0, .most = INFINITY, SOWN,
+    {TF_INTEGER(init, seed), .default_text = "1", .min = 0, .max = INFINITY, SOWN,
      .help = "The same seed gives the same noise."},
-    {TF_REAL(init, noise, TF_PURE), .fallback = "0.5", .least = 0, .most = 1, SOWN,
+    {TF_REAL(init, noise, TF_PURE), .default_text = "0.5", .min = 0, .max = 1, SOWN,
      .help = "Each cell's biomass is multiplied by a random number within this much of 1."},
-    {TF_REAL(init, biomass, TF_PURE), .least = 0, .most = INFINITY, UNIFORM_STATE, .help = "In g/m^2."},
+    {TF_REAL(init, biomass, TF_PURE), .min = 0, .max = INFINITY, UNIFORM_STATE, .help = "In g/m^2."},
     {TF_REAL(init, head, TF_LENGTH), .is_positive = true, UNIFORM_STATE, .help = "Of the water, in m."},
-    {TF_REAL(init, nutrient, TF_PURE), .least = 0, .most = INFINITY, UNIFORM_STATE, .help = "In g/m^2."},
+    {TF_REAL(init, nutrient, TF_PURE), .min = 0, .max = INFINITY, UNIFORM_STATE, .help = "In g/m^2."},
     {0},
 };
 
-static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
+static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
 {
     init *self = stage->section.values;
     tf_vegetation *model = run->state;
-    self->map = (tf_map){tf_bog_fields};
+    self->map = (tf_map){tf_vegetation_fields};
     if (self->file) {
         tf_h5 file;
         tf_h5_open(&file, self->file, error);
-        tf_survey_map(&file, &self->map);
-        TF_TRY(tf_at(tf_h5_close(&file) == TF_OK ? TF_OK : TF_BAD_INPUT, tf_place_of(&stage->section, "file"),
-                     error));
+        tf_read_map_header(&file, &self->map);
+        TF_TRY(tf_at(tf_h5_close(&file) == TF_OK ? TF_OK : TF_BAD_INPUT,
+                     tf_location_of(&stage->section, "file"), error));
     } else {
         TF_TRY(tf_read_sides(&stage->section, "cells", &self->cells, &self->map.nx, &self->map.ny, error));
     }
@@ -58,7 +58,7 @@ static tf_status survey(tf_stage *stage, tf_run *run, tf_error *error)
 
 /* Gives the head and the nutrient at which this biomass, and the water, are steady. Returns the nutrient's
  * net input. */
-static double balance(const tf_bog *p, double biomass, double state[TF_BOG_FIELDS])
+static double balance(const tf_vegetation_parameters *p, double biomass, double state[TF_VEGETATION_FIELDS])
 {
     const double wetness = p->precipitation / (p->transpiration * biomass + p->evaporation);
     state[TF_BIOMASS] = biomass;
@@ -70,7 +70,7 @@ static double balance(const tf_bog *p, double biomass, double state[TF_BOG_FIELD
 }
 
 /* That input falls as the biomass rises. With less than `low`, the plants could not draw off the rain. */
-static bool find_uniform_state(const tf_bog *p, double state[TF_BOG_FIELDS])
+static bool find_uniform_state(const tf_vegetation_parameters *p, double state[TF_VEGETATION_FIELDS])
 {
     double low = fmax((p->precipitation - p->evaporation) / p->transpiration, 0),
            high = p->nutrient_input * p->growth / (p->plant_loss * p->uptake);
@@ -86,15 +86,15 @@ static bool find_uniform_state(const tf_bog *p, double state[TF_BOG_FIELDS])
 static tf_status choose_uniform_state(const tf_stage *stage, const tf_run *run, tf_error *error)
 {
     init *self = stage->section.values;
-    const tf_bog bog = tf_bog_now(run);
-    const double given[TF_BOG_FIELDS] = {self->biomass, self->head, self->nutrient};
-    const bool exists = find_uniform_state(&bog, self->uniform);
-    for (int field = 0; field < TF_BOG_FIELDS; field++)
-        if (tf_given(&stage->section, tf_bog_fields[field].name))
+    const tf_vegetation_parameters vegetation = tf_parameters_now(run);
+    const double given[TF_VEGETATION_FIELDS] = {self->biomass, self->head, self->nutrient};
+    const bool exists = find_uniform_state(&vegetation, self->uniform);
+    for (int field = 0; field < TF_VEGETATION_FIELDS; field++)
+        if (tf_given(&stage->section, tf_vegetation_fields[field].name))
             self->uniform[field] = given[field];
         else if (!exists)
             return TF_REFUSE_AT(
-                stage->section.place, error,
+                stage->section.location, error,
                 "with these parameters no uniform cover of plants is steady: there is no rain, or too little "
                 "nutrient for the rain. State init.biomass, init.head and init.nutrient, or init.file");
     return TF_OK;
@@ -103,15 +103,16 @@ static tf_status choose_uniform_state(const tf_stage *stage, const tf_run *run, 
 /* The rain is left out, since other rain is the usual reason to start from a map. */
 static tf_status warn_of_other_parameters(const init *self, const tf_run *run, tf_error *error)
 {
-    const tf_bog bog = tf_bog_now(run);
+    const tf_vegetation_parameters vegetation = tf_parameters_now(run);
     tf_h5 file;
     tf_h5_open(&file, self->file, error);
-    TF_EACH_OPTION (option, tf_bog_option_table) {
+    for (const tf_option *option = tf_vegetation_option_table; option && option->name; option++) {
         double then = 0;
         if (option->type == TF_OPTION_REAL && tf_h5_get(&file, "/Parameters", option->name, &then, 1) &&
-            then != tf_bog_parameter(&bog, option))
+            then != tf_vegetation_parameter(&vegetation, option))
             tf_say(&run->log, TF_WARNING, "%s: it was grown with grow.%s: %s, which is now %s", self->file,
-                   option->name, tf_number(then).text, tf_number(tf_bog_parameter(&bog, option)).text);
+                   option->name, tf_number(then).text,
+                   tf_number(tf_vegetation_parameter(&vegetation, option)).text);
     }
     return tf_h5_close(&file);
 }
@@ -119,7 +120,7 @@ static tf_status warn_of_other_parameters(const init *self, const tf_run *run, t
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     init *self = stage->section.values;
-    const double cell_size = tf_bog_now(run).cell_size;
+    const double cell_size = tf_parameters_now(run).cell_size;
     if (self->map.spacing > 0 && self->map.spacing != cell_size)
         tf_say(&run->log, TF_WARNING, "%s: its Spacing is %g m, and grow.cell_size, which counts, is %g m",
                self->file, self->map.spacing, cell_size);
@@ -155,7 +156,7 @@ static tf_status pack_field(const tf_grid *grid, int field, double *values, tf_e
         const double value = values[cell];
         if (!(value >= (field == TF_HEAD ? FLT_MIN : 0) && value <= FLT_MAX))
             return TF_REFUSE(error, "the %s in row %zu, column %zu is %g, and must be finite and %s",
-                             tf_bog_fields[field].name, cell / grid->nx, cell % grid->nx, value,
+                             tf_vegetation_fields[field].name, cell / grid->nx, cell % grid->nx, value,
                              field == TF_HEAD ? "above 0" : "at least 0");
         if (grid->is_float32)
             memcpy((char *)values + cell * sizeof(float), &(float){(float)value}, sizeof(float));
@@ -168,10 +169,10 @@ static tf_status load_fields(const tf_stage *stage, const tf_run *run, double *v
     const init *self = stage->section.values;
     const tf_grid *grid = &((const tf_vegetation *)run->state)->grid;
     const size_t bytes = tf_plane_bytes(grid);
-    for (int field = 0; field < TF_BOG_FIELDS; field++) {
+    for (int field = 0; field < TF_VEGETATION_FIELDS; field++) {
         TF_TRY(make_field(self, field, values, error));
         TF_TRY(tf_at(pack_field(grid, field, values, error),
-                     self->file ? (tf_place){self->file} : stage->section.place, error));
+                     self->file ? (tf_location){self->file} : stage->section.location, error));
         TF_TRY(tf_upload(run->device, (char *)grid->values + (size_t)field * bytes, values, bytes, error));
     }
     return TF_OK;
@@ -185,13 +186,13 @@ static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
     return status;
 }
 
-const tf_stage_kind tf_bog_init_stage = {
+const tf_stage_kind tf_vegetation_init_stage = {
     .name = "init",
     .help = "Sets the grid and its fields. A pipeline of this model that lists no stages has all five.",
     .options = options,
     .size = sizeof(init),
     .writes = {TF_USE_FIELDS},
-    .survey = survey,
+    .count = count_input,
     .plan = plan,
     .load = load,
 };

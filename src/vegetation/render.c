@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "src/engine/sequence.h"
-#include "src/io/picture.h"
+#include "src/io/image/picture.h"
 #include "src/vegetation/vegetation.h"
 
 typedef struct render {
@@ -29,8 +29,8 @@ static const char *const fields[] = {
 static const tf_option options[] = {
     {TF_INTERVAL(render, every), .may_change = true, .if_unset = "the first and the last moment only",
      .help = "The time between frames."},
-    {TF_CHOICE(render, field, fields), .fallback = "biomass", .help = "What to show."},
-    {TF_INTEGER(render, pixels), .fallback = "800", .least = 1, .most = 8192, .may_change = true,
+    {TF_CHOICE(render, field, fields), .default_text = "biomass", .help = "What to show."},
+    {TF_INTEGER(render, pixels), .default_text = "800", .min = 1, .max = 8192, .may_change = true,
      .help = "The most along the longer side. The grid is enlarged or averaged down by a whole factor."},
     {TF_LIST_OF(render, range, TF_PURE), .may_change = true,
      .if_unset = "each frame's own least and greatest, and for biomass from 0",
@@ -45,10 +45,10 @@ static double value_at(const render *self, size_t x, size_t y)
     size_t low[2], high[2];
     double into[2];
     for (int a = 0; a < 2; a++) {
-        const double place = ((double)pixel[a] + 0.5) / (double)self->zoom + 0.5;
-        high[a] = (size_t)place % size[a];
+        const double coordinate = ((double)pixel[a] + 0.5) / (double)self->zoom + 0.5;
+        high[a] = (size_t)coordinate % size[a];
         low[a] = (high[a] + size[a] - 1) % size[a];
-        into[a] = place - floor(place);
+        into[a] = coordinate - floor(coordinate);
     }
     const double *below = self->means + low[1] * size[0], *above = self->means + high[1] * size[0];
     return (1 - into[1]) * (below[low[0]] + into[0] * (below[high[0]] - below[low[0]])) +
@@ -71,7 +71,7 @@ static tf_status write_frame(void *context, const char *path, tf_error *error)
 {
     const render *self = context;
     const tf_run *run = self->files.run;
-    const double cell_size = ((const tf_vegetation *)run->state)->options.bog.cell_size;
+    const double cell_size = ((const tf_vegetation *)run->state)->options.vegetation.cell_size;
     tf_picture picture = {
         (uint32_t)(self->coarse.width * self->zoom), (uint32_t)(self->coarse.height * self->zoom),
         self->shades, .pixel_size = cell_size * self->coarse.side / (double)self->zoom, .length_unit = "m"};
@@ -86,7 +86,7 @@ static tf_status write_frame(void *context, const char *path, tf_error *error)
     snprintf(picture.time.text, sizeof picture.time.text, "t = %.6g yr", self->time);
     snprintf(picture.darkest.text, sizeof picture.darkest.text, "%.4g", darkest);
     snprintf(picture.brightest.text, sizeof picture.brightest.text, "%.4g %s", brightest,
-             tf_bog_fields[self->field].unit);
+             tf_vegetation_fields[self->field].unit);
     return tf_write_picture(path, &picture, error);
 }
 
@@ -101,7 +101,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_grid *grid = &((const tf_vegetation *)run->state)->grid;
     if (tf_given(&stage->section, "range") &&
         (self->range.count != 2 || self->range.values[0] >= self->range.values[1]))
-        return TF_REFUSE_AT(tf_place_of(&stage->section, "range"), error, "%s.range: expected [low, high]",
+        return TF_REFUSE_AT(tf_location_of(&stage->section, "range"), error, "%s.range: expected [low, high]",
                             stage->section.name);
     const uint32_t most = (uint32_t)self->pixels, longer = TF_MAX(TF_MAX(grid->nx, grid->ny), 1),
                    side = (longer + most - 1) / most;
@@ -138,8 +138,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(tf_sequence_begin(&self->files, error));
     self->coarse.grid = ((const tf_vegetation *)run->state)->grid;
     self->time = tf_clock_time(&run->clock);
-    self->means = tf_sequence_place(&self->files);
-    TF_TRY(tf_bog_kernels_of(run->device)->coarsen(run->device, &self->coarse, error));
+    self->means = tf_sequence_next(&self->files);
+    TF_TRY(tf_vegetation_kernels_of(run->device)->coarsen(run->device, &self->coarse, error));
     TF_TRY(tf_sequence_copy(&self->files, self->coarse.means, self->files.staging_bytes, error));
     tf_sequence_submit(&self->files);
     return TF_OK;
@@ -151,7 +151,7 @@ static void release(tf_stage *stage, tf_run *run)
     free(self->shades);
 }
 
-const tf_stage_kind tf_bog_render_stage = {
+const tf_stage_kind tf_vegetation_render_stage = {
     .name = "render",
     .help = "Writes one field as PNG frames. Where there are several render stages, those with a name give "
             "it to their files.",

@@ -45,9 +45,9 @@ static void transform_lines(double complex *values, size_t lines, size_t line_st
     }
 }
 
-static double taper(size_t place, size_t length, bool is_whole)
+static double taper(size_t index, size_t length, bool is_whole)
 {
-    return is_whole ? 1 : 0.5 - 0.5 * cos(2 * M_PI * (double)place / (double)length);
+    return is_whole ? 1 : 0.5 - 0.5 * cos(2 * M_PI * (double)index / (double)length);
 }
 
 static double frequency(size_t wave, size_t length)

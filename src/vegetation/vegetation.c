@@ -13,26 +13,26 @@ static const tf_stage_kind *const stages[] = {
 #undef STAGE
     NULL};
 
-const tf_map_field tf_bog_fields[] = {[TF_BIOMASS] = {"biomass", "g/m^2"},
-                                      [TF_HEAD] = {"head", "m"},
-                                      [TF_NUTRIENT] = {"nutrient", "g/m^2"},
-                                      {0}};
+const tf_map_field tf_vegetation_fields[] = {[TF_BIOMASS] = {"biomass", "g/m^2"},
+                                             [TF_HEAD] = {"head", "m"},
+                                             [TF_NUTRIENT] = {"nutrient", "g/m^2"},
+                                             {0}};
 
 /* The kernels number columns, rows and blocks in 32 bits. */
 #define MAX_CELLS 1e11
 #define LONGEST_SIDE 1e8
 
-const tf_bog_kernels *tf_bog_kernels_of(const tf_device *device)
+const tf_vegetation_kernels *tf_vegetation_kernels_of(const tf_device *device)
 {
-    return device->backend == TF_BACKEND_CUDA ? &tf_cuda_bog_kernels : &tf_cpu_bog_kernels;
+    return device->backend == TF_BACKEND_CUDA ? &tf_cuda_vegetation_kernels : &tf_cpu_vegetation_kernels;
 }
 
-tf_bog tf_bog_now(const tf_run *run)
+tf_vegetation_parameters tf_parameters_now(const tf_run *run)
 {
-    const tf_bog_options *options = &((const tf_vegetation *)run->state)->options;
-    tf_bog bog = options->bog;
-    tf_track_at(&options->precipitation, tf_clock_time(&run->clock), &bog.precipitation);
-    return bog;
+    const tf_vegetation_options *options = &((const tf_vegetation *)run->state)->options;
+    tf_vegetation_parameters vegetation = options->vegetation;
+    tf_time_table_at(&options->precipitation, tf_clock_time(&run->clock), &vegetation.precipitation);
+    return vegetation;
 }
 
 static tf_units own_units(void)
@@ -47,16 +47,17 @@ static tf_units own_units(void)
 static tf_status take_options(tf_run *run, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
-    tf_bog_options *options = &((tf_vegetation *)run->state)->options;
-    TF_EACH_STAGE (stage, pipeline)
-        if (stage->kind == &tf_bog_grow_stage) {
-            *options = *(const tf_bog_options *)stage->section.values;
+    tf_vegetation_options *options = &((tf_vegetation *)run->state)->options;
+    for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
+        if (stage->kind == &tf_vegetation_grow_stage) {
+            *options = *(const tf_vegetation_options *)stage->section.values;
             return TF_OK;
         }
     if (run->clock.steps > 0)
         tf_say(&run->log, TF_WARNING, "there is no grow stage, so nothing will change");
     const tf_option_context context = {&pipeline->document, &pipeline->units, pipeline->path};
-    return tf_parse_section(&(tf_section){"grow", tf_bog_option_table, options}, NULL, &context, error);
+    return tf_parse_section(&(tf_section){"grow", tf_vegetation_option_table, options}, NULL, &context,
+                            error);
 }
 
 static tf_status plan(tf_run *run, tf_error *error)
@@ -74,8 +75,8 @@ static tf_status plan(tf_run *run, tf_error *error)
                          run->pipeline->path, nx, ny, LONGEST_SIDE, MAX_CELLS);
     tf_grid *grid = &self->grid;
     *grid = (tf_grid){(uint32_t)self->nx, (uint32_t)self->ny, self->options.precision == TF_FLOAT32_GRID};
-    TF_DECLARE_STATE(&run->arena, "grid", grid->values, tf_grid_type(grid), (size_t)TF_BOG_FIELDS * grid->ny,
-                     grid->nx);
+    TF_DECLARE_STATE(&run->arena, "grid", grid->values, tf_grid_type(grid),
+                     (size_t)TF_VEGETATION_FIELDS * grid->ny, grid->nx);
     run->loading_bytes = run->checkpoints.is_resuming ? 0 : tf_grid_cells(grid) * sizeof(double);
     tf_run_list(run, "cells", NULL, nx * ny);
     return TF_OK;

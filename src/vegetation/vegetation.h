@@ -2,41 +2,42 @@
 #ifndef TF_VEGETATION_VEGETATION_H
 #define TF_VEGETATION_VEGETATION_H
 
-#include "kernels/physics/bog_kernels.h"
+#include "kernels/physics/vegetation.h"
 #include "src/engine/run.h"
-#include "src/io/map.h"
+#include "src/io/hdf5/map.h"
 
 enum { TF_FLOAT64_GRID, TF_FLOAT32_GRID };
 
 /* The options of the grow stage. They lie with the model, since the other stages need them too. */
-typedef struct tf_bog_options {
-    tf_bog bog; /* its precipitation is unused */
-    tf_track precipitation;
+typedef struct tf_vegetation_options {
+    tf_vegetation_parameters vegetation; /* its precipitation is unused */
+    tf_time_table precipitation;
     int precision;
-} tf_bog_options;
+} tf_vegetation_options;
 
 typedef struct tf_vegetation {
     int64_t nx, ny;
-    tf_bog_options options;
+    tf_vegetation_options options;
     tf_grid grid;
     int64_t substeps; /* taken so far */
 } tf_vegetation;
 
 extern const tf_model tf_vegetation_model;
-extern const tf_option tf_bog_option_table[];
+extern const tf_option tf_vegetation_option_table[];
 extern const char *const tf_grid_precisions[];
-extern const tf_map_field tf_bog_fields[TF_BOG_FIELDS + 1];
+extern const tf_map_field tf_vegetation_fields[TF_VEGETATION_FIELDS + 1];
 
-const tf_bog_kernels *tf_bog_kernels_of(const tf_device *device);
+const tf_vegetation_kernels *tf_vegetation_kernels_of(const tf_device *device);
 
 /* Of a row of that table that holds one number. */
-static inline double tf_bog_parameter(const tf_bog *bog, const tf_option *option)
+static inline double tf_vegetation_parameter(const tf_vegetation_parameters *vegetation,
+                                             const tf_option *option)
 {
-    return *(const double *)((const char *)bog + option->offset);
+    return *(const double *)((const char *)vegetation + option->offset);
 }
 
 /* The parameters at the present time. */
-tf_bog tf_bog_now(const tf_run *run);
+tf_vegetation_parameters tf_parameters_now(const tf_run *run);
 
 static inline size_t tf_grid_cells(const tf_grid *grid)
 {

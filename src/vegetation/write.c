@@ -15,7 +15,7 @@ typedef struct output {
     /* The writer's, while a map is pending. */
     tf_map map;
     tf_array values;
-    tf_bog bog;
+    tf_vegetation_parameters vegetation;
     tf_provenance provenance;
 } output;
 
@@ -24,7 +24,7 @@ static const tf_option options[] = {
      .help = "The time between maps."},
     {TF_CHOICE(output, precision, tf_grid_precisions), .may_change = true, .if_unset = "that of grow",
      .help = "Of the fields in the file."},
-    {TF_INTEGER(output, compression), .fallback = "0", .least = 0, .most = 9, .may_change = true,
+    {TF_INTEGER(output, compression), .default_text = "0", .min = 0, .max = 9, .may_change = true,
      .help = "The level of gzip, which loses nothing. 0 is none, and 1 is the fastest."},
     {0},
 };
@@ -37,7 +37,8 @@ static tf_type stored_type(unsigned form)
 static size_t least_bytes(const void *context, unsigned form)
 {
     const tf_map *map = &((const output *)context)->map;
-    return form & COMPRESSED ? 0 : TF_BOG_FIELDS * map->nx * map->ny * tf_type_bytes(stored_type(form));
+    return form & COMPRESSED ? 0
+                             : TF_VEGETATION_FIELDS * map->nx * map->ny * tf_type_bytes(stored_type(form));
 }
 
 static void describe(const void *context, const char *file, double time, unsigned form, tf_text *xml)
@@ -53,11 +54,11 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
     tf_h5 file;
     tf_h5_create(&file, path, false, error);
     tf_write_provenance(&file, TF_MAP_FORMAT_VERSION, &self->provenance);
-    tf_h5_set_number(&file, "/Parameters", "precipitation", TF_FLOAT64, self->bog.precipitation);
-    TF_EACH_OPTION (option, tf_bog_option_table)
+    tf_h5_set_number(&file, "/Parameters", "precipitation", TF_FLOAT64, self->vegetation.precipitation);
+    for (const tf_option *option = tf_vegetation_option_table; option && option->name; option++)
         if (option->type == TF_OPTION_REAL)
             tf_h5_set_number(&file, "/Parameters", option->name, TF_FLOAT64,
-                             tf_bog_parameter(&self->bog, option));
+                             tf_vegetation_parameter(&self->vegetation, option));
     file.compression = (int)self->compression;
     tf_write_map(&file, &self->map, self->values, stored_type(self->files.form));
     return tf_h5_close(&file);
@@ -72,12 +73,12 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         tf_given(&stage->section, "precision") ? self->precision == TF_FLOAT32_GRID : grid->is_float32;
     const size_t metadata_bytes = 12 << 10;
     const unsigned form = (is_narrow ? IN_FLOAT32 : 0) | (self->compression > 0 ? COMPRESSED : 0);
-    self->map = (tf_map){tf_bog_fields, grid->nx, grid->ny, model->options.bog.cell_size};
+    self->map = (tf_map){tf_vegetation_fields, grid->nx, grid->ny, model->options.vegetation.cell_size};
 
     self->files = (tf_sequence){.names = tf_map_names,
                                 .counted = "maps",
                                 .every = self->every,
-                                .staging_bytes = TF_BOG_FIELDS * tf_plane_bytes(grid),
+                                .staging_bytes = TF_VEGETATION_FIELDS * tf_plane_bytes(grid),
                                 .file_bytes = least_bytes(self, form & IN_FLOAT32) + metadata_bytes,
                                 .write = write_files,
                                 .context = self,
@@ -96,15 +97,15 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         return TF_OK;
     TF_TRY(tf_sequence_begin(files, error));
     self->map.time = tf_clock_time(&run->clock);
-    self->values = (tf_array){tf_grid_type(grid), .data = tf_sequence_place(files)};
-    self->bog = tf_bog_now(run);
+    self->values = (tf_array){tf_grid_type(grid), .data = tf_sequence_next(files)};
+    self->vegetation = tf_parameters_now(run);
     self->provenance = tf_run_provenance(run);
     TF_TRY(tf_sequence_copy(files, grid->values, files->staging_bytes, error));
     tf_sequence_submit(files);
     return TF_OK;
 }
 
-const tf_stage_kind tf_bog_write_stage = {
+const tf_stage_kind tf_vegetation_write_stage = {
     .name = "write",
     .help = "Writes the fields as HDF5 maps, and the index that plays them in ParaView. Where there are "
             "several write stages, those with a name give it to their files.",

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "src/io/formats.h"
+#include "src/io/snapshots/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

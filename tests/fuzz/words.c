@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     expect(text);
     const tf_units units = tf_galactic_units();
     tf_error error;
-    tf_column column;
+    tf_csv_summary column;
     tf_json json = {0};
     double value = 0;
     compare_with_strtod(text);
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     expect(tf_parse_wall_time(text, &value, &error) != TF_OK || (isfinite(value) && value > 0));
     make_cases(text);
-    expect(tf_series_scan(as_file(data, size), "time", &column, &error) == TF_OK);
+    expect(tf_csv_scan(as_file(data, size), "time", &column, &error) == TF_OK);
     tf_json_text(&json, NULL, text);
     expect(!strchr(json.text.data, '\n'));
     tf_text_free(&json.text);

@@ -1,12 +1,12 @@
 /* The kernels that look at the bodies, and the one that adds external fields. */
-#include "src/nbody/census.h"
+#include "src/analysis/totals.h"
 #include "tests/unit/scene.h"
 
 enum { COUNT = 3001, WIDTH = 13, HEIGHT = 7 };
 
 typedef struct memory {
     tf_body bodies[COUNT];
-    tf_field field[COUNT];
+    tf_force force[COUNT];
     double velocities[COUNT][3];
     uint8_t levels[COUNT];
     tf_pixel pixels[HEIGHT][WIDTH];
@@ -20,7 +20,7 @@ static int draw_memory(void **state)
     tf_random random = tf_random_stream(2, 0);
     for (int row = 0; row < COUNT; row++) {
         host.bodies[row].mass = row % 4;
-        host.field[row].potential = -3 * tf_random_uniform(&random);
+        host.force[row].potential = -3 * tf_random_uniform(&random);
         host.levels[row] = row % 3;
         for (int a = 0; a < 3; a++) {
             host.bodies[row].position[a] = tf_random_normal(&random);
@@ -31,28 +31,28 @@ static int draw_memory(void **state)
     return 0;
 }
 
-static tf_motion view_of(memory *placed)
+static tf_motion view_of(memory *device_copy)
 {
-    return (tf_motion){COUNT, placed->bodies, placed->velocities[0], placed->field};
+    return (tf_motion){COUNT, device_copy->bodies, device_copy->velocities[0], device_copy->force};
 }
 
-static memory *bring_back(memory *placed)
+static memory *bring_back(memory *device_copy)
 {
-    memory *copy = fetch(placed, sizeof *copy);
-    discard(placed);
+    memory *copy = fetch(device_copy, sizeof *copy);
+    discard(device_copy);
     return copy;
 }
 
 static void each_body_falls_into_its_pixel(void **state)
 {
     const memory *host = *state;
-    memory *placed = place(host, sizeof *host);
-    const tf_projection projection = {{placed->bodies, COUNT, {10, 0}, {0, 0.5, -1}},
+    memory *device_copy = on_device(host, sizeof *host);
+    const tf_projection projection = {{device_copy->bodies, COUNT, {10, 0}, {0, 0.5, -1}},
                                       {0, 3, 0},
                                       {0, 0, 2},
                                       WIDTH,
                                       HEIGHT,
-                                      placed->pixels[0]};
+                                      device_copy->pixels[0]};
     assert_ok(tf_kernels_of(device_under_test)->project(device_under_test, &projection, &error));
     tf_pixel expected[HEIGHT][WIDTH] = {{{0}}};
     for (const tf_body *body = host->bodies; body < host->bodies + COUNT; body++) {
@@ -63,7 +63,7 @@ static void each_body_falls_into_its_pixel(void **state)
             expected[y][x].bodies += body->mass > 0;
         }
     }
-    memory *after = bring_back(placed);
+    memory *after = bring_back(device_copy);
     assert_memory_equal(after->pixels, expected, sizeof expected);
     free(after);
 }
@@ -83,14 +83,14 @@ static double share_within(const memory *host, const double centre[3], double ra
 static void a_radius_holds_its_share_of_the_mass(void **state)
 {
     const memory *host = *state;
-    memory *placed = place(host, sizeof *host);
+    memory *device_copy = on_device(host, sizeof *host);
     tf_arena arena = {0};
     tf_shells shells = {0};
     assert_ok(tf_shells_declare(&shells, &arena, &error));
     assert_ok(tf_arena_allocate(&arena, device_under_test, &error));
     const tf_weight weight = tf_in_tallies(tf_weight_by_mass(), 1.5 * COUNT);
-    const tf_sample halves[] = {{placed->bodies, 1000, weight, {1, 0, 2}},
-                                {placed->bodies + 1000, COUNT - 1000, weight, {1, 0, 2}}};
+    const tf_weighted_bodies halves[] = {{device_copy->bodies, 1000, weight, {1, 0, 2}},
+                                         {device_copy->bodies + 1000, COUNT - 1000, weight, {1, 0, 2}}};
     assert_ok(tf_shells_count(&shells, device_under_test, halves, 2, &error));
     for (int percent = 1; percent <= 100; percent += 9) {
         const double share = percent / 100.0, radius = tf_shells_radius(&shells, share);
@@ -99,39 +99,39 @@ static void a_radius_holds_its_share_of_the_mass(void **state)
     }
     tf_shells_free(&shells);
     tf_arena_release(&arena);
-    discard(placed);
+    discard(device_copy);
 }
 
 static void fast_bodies_lose_their_mass_and_the_deepest_is_found(void **state)
 {
     const memory *host = *state;
-    memory *placed = place(host, sizeof *host);
-    const tf_unbinding unbinding = {view_of(placed), {0.5, 0, -1}};
-    const tf_depth_search search = {view_of(placed), &placed->deepest};
+    memory *device_copy = on_device(host, sizeof *host);
+    const tf_unbinding unbinding = {view_of(device_copy), {0.5, 0, -1}};
+    const tf_depth_search search = {view_of(device_copy), &device_copy->deepest};
     assert_ok(tf_kernels_of(device_under_test)->unbind(device_under_test, &unbinding, &error));
     assert_ok(tf_kernels_of(device_under_test)->find_deepest(device_under_test, &search, &error));
-    memory *after = bring_back(placed);
+    memory *after = bring_back(device_copy);
     for (int row = 0; row < COUNT; row++) {
         const double *v = host->velocities[row], speed = hypot(hypot(v[0] - 0.5, v[1]), v[2] + 1);
         assert_near(after->bodies[row].mass,
-                    speed < sqrt(-2 * host->field[row].potential) ? host->bodies[row].mass : 0, 0);
-        assert_at_most(host->field[(uint32_t)after->deepest].potential, host->field[row].potential);
+                    speed < sqrt(-2 * host->force[row].potential) ? host->bodies[row].mass : 0, 0);
+        assert_at_most(host->force[(uint32_t)after->deepest].potential, host->force[row].potential);
     }
     free(after);
 }
 
-static void an_external_field_is_added_to_active_bodies_and_a_singular_one_is_reported(void **state)
+static void an_external_force_is_added_to_active_bodies_and_a_singular_one_is_reported(void **state)
 {
     const memory *host = *state;
     const double *centre = host->bodies[1501].position;
-    memory *placed = place(host, sizeof *host);
-    const tf_imposition imposition = {
-        {COUNT, placed->bodies, .external = placed->field, .activity = {placed->levels, 1}},
+    memory *device_copy = on_device(host, sizeof *host);
+    const tf_potential_pass pass = {
+        {COUNT, device_copy->bodies, .external = device_copy->force, .activity = {device_copy->levels, 1}},
         {1, {{TF_POINT_POTENTIAL, 2}}, {centre[0], centre[1], centre[2]}},
         false,
-        &placed->first_broken};
-    assert_ok(tf_kernels_of(device_under_test)->impose(device_under_test, &imposition, &error));
-    memory *after = bring_back(placed);
+        &device_copy->first_broken};
+    assert_ok(tf_kernels_of(device_under_test)->apply_potential(device_under_test, &pass, &error));
+    memory *after = bring_back(device_copy);
     assert_int_equal(after->first_broken, 1501);
     for (int row = 0; row < COUNT; row++) {
         const double *x = host->bodies[row].position,
@@ -139,8 +139,8 @@ static void an_external_field_is_added_to_active_bodies_and_a_singular_one_is_re
         const double GM = host->levels[row] >= 1 ? 2 : 0;
         if (row == 1501)
             continue;
-        assert_near(after->field[row].potential, host->field[row].potential - GM / r, 1e-12);
-        assert_near(after->field[row].acceleration[1], GM * (centre[1] - x[1]) / (r * r * r), 1e-11);
+        assert_near(after->force[row].potential, host->force[row].potential - GM / r, 1e-12);
+        assert_near(after->force[row].acceleration[1], GM * (centre[1] - x[1]) / (r * r * r), 1e-11);
     }
     free(after);
 }
@@ -151,7 +151,7 @@ int run_analysis_tests(void)
         cmocka_unit_test_setup(each_body_falls_into_its_pixel, draw_memory),
         cmocka_unit_test_setup(a_radius_holds_its_share_of_the_mass, draw_memory),
         cmocka_unit_test_setup(fast_bodies_lose_their_mass_and_the_deepest_is_found, draw_memory),
-        cmocka_unit_test_setup(an_external_field_is_added_to_active_bodies_and_a_singular_one_is_reported,
+        cmocka_unit_test_setup(an_external_force_is_added_to_active_bodies_and_a_singular_one_is_reported,
                                draw_memory),
     };
     return cmocka_run_group_tests_name("analysis", tests, NULL, NULL);

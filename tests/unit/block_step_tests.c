@@ -29,26 +29,26 @@ static void move_and_refresh(scene *s, tf_random *random)
     assert_ok(tf_octree_refresh(&s->octree, device_under_test, &error));
 }
 
-static void check_pass(scene *s, const uint8_t *levels, int lowest, bool is_exact)
+static void check_pass(scene *s, const uint8_t *levels, int lowest, bool is_direct)
 {
-    tf_field *before = fetch(s->gravity.field, s->count * sizeof *before);
+    tf_force *before = fetch(s->gravity.force, s->count * sizeof *before);
     s->gravity.activity.lowest = lowest;
     s->gravity.idle = 0;
     for (uint32_t row = 0; row < s->count; row++)
         s->gravity.idle += levels[row] < lowest;
-    if (is_exact)
-        scene_solve_exactly(s);
+    if (is_direct)
+        scene_solve_directly(s);
     else
         scene_solve_by(s, tf_opening_by_angle(angle));
     uint32_t checked = 0, wrong = 0;
     for (uint32_t row = 0; row < s->count; row++)
         if (levels[row] < lowest) {
-            assert_memory_equal(&s->field[row], &before[row], sizeof *before);
+            assert_memory_equal(&s->force[row], &before[row], sizeof *before);
         } else {
-            const tf_field expected = reference_field(
-                s, s->bodies[row].position, s->species.softening[tf_species_of(&s->species, row)], row);
-            assert_near(s->field[row].potential / expected.potential, 1, is_exact ? 1e-12 : 1e-3);
-            wrong += relative_error(&s->field[row], &expected) > (is_exact ? 1e-10 : pow(angle, 3) / 3);
+            const tf_force expected = reference_force(
+                s, s->bodies[row].position, s->classes.softening[tf_class_of(&s->classes, row)], row);
+            assert_near(s->force[row].potential / expected.potential, 1, is_direct ? 1e-12 : 1e-3);
+            wrong += relative_error(&s->force[row], &expected) > (is_direct ? 1e-10 : pow(angle, 3) / 3);
             checked++;
         }
     assert_true(checked > 0);
@@ -62,7 +62,7 @@ static void check_scene(scene *s, uint64_t seed, int lowest)
     uint8_t *levels = draw_levels(s, &random);
     scene_load(s);
     scene_solve_by(s, tf_opening_by_angle(0.7));
-    s->gravity.activity.levels = place(levels, s->count);
+    s->gravity.activity.levels = on_device(levels, s->count);
     for (int pass = 0; pass < 3; pass++) {
         move_and_refresh(s, &random);
         check_pass(s, levels, TF_MIN(lowest + 2 * pass, LEVELS - 1), pass == 1);

@@ -2,18 +2,18 @@
 #include "src/vegetation/vegetation.h"
 #include "tests/unit/scene.h"
 
-static const tf_bog bog = {0.5, 0.75, 0.01, 0.2, 0.002, 0.1, 0.2, 2,   0.005,
-                           0.3, 500,  0.6,  0.7, 0.1,   10,  0.2, 0.4, 2};
+static const tf_vegetation_parameters vegetation = {0.5, 0.75, 0.01, 0.2, 0.002, 0.1, 0.2, 2,   0.005,
+                                                    0.3, 500,  0.6,  0.7, 0.1,   10,  0.2, 0.4, 2};
 
 /* Random fields, moved by so many cells along both axes. */
 static tf_grid place_grid(uint32_t nx, uint32_t ny, bool is_float32, uint32_t shift)
 {
-    static const double typical[TF_BOG_FIELDS] = {300, 0.3, 1};
+    static const double typical[TF_VEGETATION_FIELDS] = {300, 0.3, 1};
     tf_grid grid = {nx, ny, is_float32};
     const size_t cells = tf_grid_cells(&grid);
-    void *values = malloc(TF_BOG_FIELDS * tf_plane_bytes(&grid));
+    void *values = malloc(TF_VEGETATION_FIELDS * tf_plane_bytes(&grid));
     require(values, "out of memory");
-    for (size_t k = 0; k < TF_BOG_FIELDS * cells; k++) {
+    for (size_t k = 0; k < TF_VEGETATION_FIELDS * cells; k++) {
         tf_random random =
             tf_random_stream(k / cells, (k % cells / nx + shift) % ny * nx + (k % nx + shift) % nx);
         const double value = typical[k / cells] * (0.5 + tf_random_uniform(&random));
@@ -22,21 +22,21 @@ static tf_grid place_grid(uint32_t nx, uint32_t ny, bool is_float32, uint32_t sh
         else
             ((double *)values)[k] = value;
     }
-    grid.values = place(values, TF_BOG_FIELDS * tf_plane_bytes(&grid));
+    grid.values = on_device(values, TF_VEGETATION_FIELDS * tf_plane_bytes(&grid));
     free(values);
     return grid;
 }
 
-static void sum_cells(tf_grid grid, double sums[TF_BOG_SUMS])
+static void sum_cells(tf_grid grid, double sums[TF_VEGETATION_SUMS])
 {
-    static const double cleared[TF_BOG_PARTS * TF_BOG_SUMS];
-    const tf_bog_census census = {grid, bog, 0, place(cleared, sizeof cleared)};
-    assert_ok(tf_bog_kernels_of(device_under_test)->sum_cells(device_under_test, &census, &error));
-    double *parts = fetch(census.parts, sizeof cleared);
+    static const double cleared[TF_VEGETATION_PARTS * TF_VEGETATION_SUMS];
+    const tf_vegetation_sum request = {grid, vegetation, 0, on_device(cleared, sizeof cleared)};
+    assert_ok(tf_vegetation_kernels_of(device_under_test)->sum_cells(device_under_test, &request, &error));
+    double *parts = fetch(request.parts, sizeof cleared);
     for (size_t k = 0; k < TF_COUNT(cleared); k++)
-        sums[k % TF_BOG_SUMS] += parts[k];
+        sums[k % TF_VEGETATION_SUMS] += parts[k];
     free(parts);
-    discard(census.parts);
+    discard(request.parts);
 }
 
 /* For the caller to free. */
@@ -45,8 +45,8 @@ static double *field_of(tf_grid grid, int field)
     const size_t bytes = tf_grid_cells(&grid) * sizeof(double);
     void *cleared = calloc(1, bytes);
     require(cleared, "out of memory");
-    const tf_coarsening coarsening = {grid, field, 1, grid.nx, grid.ny, place(cleared, bytes)};
-    assert_ok(tf_bog_kernels_of(device_under_test)->coarsen(device_under_test, &coarsening, &error));
+    const tf_coarsening coarsening = {grid, field, 1, grid.nx, grid.ny, on_device(cleared, bytes)};
+    assert_ok(tf_vegetation_kernels_of(device_under_test)->coarsen(device_under_test, &coarsening, &error));
     double *values = fetch(coarsening.means, bytes);
     free(cleared);
     discard(coarsening.means);
@@ -56,18 +56,18 @@ static double *field_of(tf_grid grid, int field)
 /* Checks the water's budget and the greatest head, and returns the new nutrient. */
 static double *take_step(uint32_t nx, uint32_t ny, bool is_float32, uint32_t shift)
 {
-    const tf_bog_kernels *kernels = tf_bog_kernels_of(device_under_test);
+    const tf_vegetation_kernels *kernels = tf_vegetation_kernels_of(device_under_test);
     const tf_grid from = place_grid(nx, ny, is_float32, shift), to = place_grid(nx, ny, is_float32, 0);
-    const tf_growth growth = {from, to.values, bog, 1e-3,
-                              place((uint32_t[TF_EXTREMES]){0}, TF_EXTREMES * sizeof(uint32_t))};
+    const tf_growth growth = {from, to.values, vegetation, 1e-3,
+                              on_device((uint32_t[TF_EXTREMES]){0}, TF_EXTREMES * sizeof(uint32_t))};
     assert_ok((is_float32 ? kernels->grow32 : kernels->grow64)(device_under_test, &growth, &error));
-    double before[TF_BOG_SUMS] = {0}, after[TF_BOG_SUMS] = {0}, highest = 0;
+    double before[TF_VEGETATION_SUMS] = {0}, after[TF_VEGETATION_SUMS] = {0}, highest = 0;
     sum_cells(from, before);
     sum_cells(to, after);
     const double cells = (double)tf_grid_cells(&from);
     assert_near(before[TF_SUM_COVERED], cells, 0);
-    assert_near(bog.porosity * (after[TF_HEAD] - before[TF_HEAD]),
-                growth.dt * (cells * bog.precipitation - before[TF_SUM_LOST_WATER]),
+    assert_near(vegetation.porosity * (after[TF_HEAD] - before[TF_HEAD]),
+                growth.dt * (cells * vegetation.precipitation - before[TF_SUM_LOST_WATER]),
                 cells * (is_float32 ? 3e-8 : 1e-15));
     double *heads = field_of(from, TF_HEAD), *nutrient = field_of(to, TF_NUTRIENT);
     float *extremes = fetch(growth.extremes, TF_EXTREMES * sizeof(float));
@@ -96,7 +96,7 @@ static void a_step_conserves_water_and_has_no_edges(void **state)
     }
 }
 
-int run_bog_tests(void)
+int run_vegetation_tests(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_step_conserves_water_and_has_no_edges)};
     return cmocka_run_group_tests_name("vegetation", tests, NULL, NULL);

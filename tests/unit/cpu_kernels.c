@@ -19,7 +19,8 @@ int main(void)
         printf("on the %s\n", device_under_test->name);
         if (k == 0) /* these kernels exist only once */
             failures += run_tree_tests() + run_motion_tests() + run_analysis_tests() + run_sharing_tests();
-        failures += run_gravity_tests() + run_hard_input_tests() + run_block_step_tests() + run_bog_tests();
+        failures +=
+            run_gravity_tests() + run_hard_input_tests() + run_block_step_tests() + run_vegetation_tests();
         device_under_test->ops->close(device_under_test);
     }
     return failures > 0;

@@ -13,20 +13,20 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
     tf_device *device = device_under_test;
     tf_arena arena = {0};
     tf_walk walk = {
-        .law = {43009.17, TF_KERNEL_SPLINE}, .opening = {.round_off = 0.125F}, .targets = {.count = COUNT}};
+        .law = {43009.17, TF_SPLINE_KERNEL}, .opening = {.round_off = 0.125F}, .targets = {.count = COUNT}};
     tf_motion motion = {.count = COUNT};
     probe_view *view = NULL;
     TF_DECLARE(&arena, "bodies", TF_DERIVED, motion.bodies, COUNT);
     TF_DECLARE(&arena, "velocities", TF_DERIVED, motion.velocities, 3 * (size_t)COUNT);
-    TF_DECLARE(&arena, "field", TF_DERIVED, walk.field, COUNT);
+    TF_DECLARE(&arena, "field", TF_DERIVED, walk.force, COUNT);
     TF_DECLARE(&arena, "view", TF_SCRATCH, view, 1);
     assert_ok(tf_arena_allocate(&arena, device, &error));
     assert_ok(tf_fill(device, arena.memory, 0, tf_arena_bytes(&arena), &error));
-    motion.field = walk.field;
+    motion.force = walk.force;
 
     /* The probe writes the field, the product's kick reads it, and the product's gather moves the result. */
     const uint32_t last = COUNT - 1;
-    uint32_t *table = place(&last, sizeof last);
+    uint32_t *table = on_device(&last, sizeof last);
     const tf_table_copy to_first_row = tf_row_copy(table, 1, motion.bodies, motion.bodies);
     assert_ok(probe_walk(device, &walk, view, &error));
     assert_ok(tf_cuda_nbody_kernels.advance(device, &motion, 2, 0.5, &error));
@@ -34,11 +34,11 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
 
     probe_view *seen = fetch(view, sizeof *seen);
     tf_body *bodies = fetch(motion.bodies, COUNT * sizeof *bodies);
-    assert_ptr_equal(seen->field, walk.field);
+    assert_ptr_equal(seen->force, walk.force);
     assert_int_equal(seen->walk_bytes, sizeof(tf_walk));
     assert_int_equal(seen->tree_bytes, sizeof(tf_tree));
     assert_int_equal(seen->cell_bytes, sizeof(tf_cell));
-    assert_int_equal(seen->law.kernel, TF_KERNEL_SPLINE);
+    assert_int_equal(seen->law.softening_kernel, TF_SPLINE_KERNEL);
     assert_true(seen->round_off == 0.125F);
     for (uint32_t row = 0; row < COUNT; row++)
         assert_near(bodies[row].position[1], 43009.17 * (row > 0 ? row : last), 0);
@@ -62,7 +62,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(all_translation_units_see_the_same_fields_and_parameters)};
     const int failures = cmocka_run_group_tests_name("device", tests, NULL, NULL) + run_tree_tests() +
                          run_motion_tests() + run_block_step_tests() + run_analysis_tests() +
-                         run_sharing_tests() + run_bog_tests() + run_gravity_tests() + run_hard_input_tests();
+                         run_sharing_tests() + run_vegetation_tests() + run_gravity_tests() +
+                         run_hard_input_tests();
     device_under_test->ops->close(device_under_test);
     return failures > 0;
 }

@@ -4,20 +4,20 @@
 static const tf_opening open_everything = {.round_off = 1};
 
 /* Returns the field that a unit mass makes at distance r, by the exact sum or by the walk. */
-static tf_field field_of_pair(tf_kernel kernel, double softening, double r, bool exactly)
+static tf_force force_of_pair(tf_softening_kernel softening_kernel, double softening, double r, bool exactly)
 {
     scene *s = scene_new(2, softening);
-    s->law.kernel = kernel;
+    s->law.softening_kernel = softening_kernel;
     s->bodies[0] = (tf_body){{r, 0, 0}, 1};
     s->bodies[1].mass = 1;
     scene_load(s);
     if (exactly)
-        scene_solve_exactly(s);
+        scene_solve_directly(s);
     else
         scene_solve_by(s, open_everything);
-    const tf_field field = s->field[1];
+    const tf_force force = s->force[1];
     scene_free(s);
-    return field;
+    return force;
 }
 
 static void the_kernels_have_their_tabulated_values(void **state)
@@ -27,21 +27,21 @@ static void the_kernels_have_their_tabulated_values(void **state)
     static const double potential[] = {-2.8, -2.4979167, -1.8666667, -1.3298611, -1, -0.5};
     for (int exactly = 0; exactly < 2; exactly++) {
         const double tolerance = exactly ? 5e-8 : 1e-5;
-        assert_near(field_of_pair(TF_KERNEL_PLUMMER, 1, 1, exactly).acceleration[0], 0.3535534, tolerance);
+        assert_near(force_of_pair(TF_PLUMMER_KERNEL, 1, 1, exactly).acceleration[0], 0.3535534, tolerance);
         for (size_t k = 0; k < TF_COUNT(u); k++) {
-            const tf_field field = field_of_pair(TF_KERNEL_SPLINE, 1 / 2.8, u[k], exactly);
-            assert_near(field.acceleration[0], pull[k], tolerance);
-            assert_near(field.potential, potential[k], tolerance);
+            const tf_force force = force_of_pair(TF_SPLINE_KERNEL, 1 / 2.8, u[k], exactly);
+            assert_near(force.acceleration[0], pull[k], tolerance);
+            assert_near(force.potential, potential[k], tolerance);
         }
     }
 }
 
-static void the_exact_sum_matches_the_reference(void **state)
+static void the_direct_sum_matches_the_reference(void **state)
 {
     for (uint64_t seed = 0; seed < 24; seed++) {
         scene *s = scene_random(seed);
         scene_load(s);
-        scene_solve_exactly(s);
+        scene_solve_directly(s);
         const errors found = scene_errors(s, 64);
         assert_at_most(found.largest, 1e-11);
         assert_at_most(found.largest_in_potential, 1e-12);
@@ -55,30 +55,30 @@ static void the_benchmarks_pair_loop_does_all_its_work(void **state)
     scene_draw_cube(s, 1);
     scene_load(s);
     assert_ok(tf_kernels_of(device_under_test)
-                  ->sum_all_pairs(device_under_test, s->device_bodies, s->count, s->gravity.field, &error));
-    free(s->field);
-    s->field = fetch(s->gravity.field, s->count * sizeof *s->field);
+                  ->sum_all_pairs(device_under_test, s->device_bodies, s->count, s->gravity.force, &error));
+    free(s->force);
+    s->force = fetch(s->gravity.force, s->count * sizeof *s->force);
     assert_at_most(scene_errors(s, 200).largest, 1e-4);
     scene_free(s);
 }
 
-static scene *three_species(uint32_t count, tf_kernel kernel)
+static scene *three_classes(uint32_t count, tf_softening_kernel softening_kernel)
 {
     scene *s = scene_new(count, 0);
-    s->law = (tf_gravity_law){43009.17, kernel};
-    s->species = (tf_species){3, {0, count / 2, count - 3, count}, {0.2, 0.01, 0.05}};
+    s->law = (tf_gravity_law){43009.17, softening_kernel};
+    s->classes = (tf_softening_classes){3, {0, count / 2, count - 3, count}, {0.2, 0.01, 0.05}};
     scene_draw_plummer(s, 0, count, 7);
     return s;
 }
 
 static void a_walk_that_opens_everything_meets_each_pair_once(void **state)
 {
-    for (int kernel = 0; kernel < 2; kernel++) {
-        scene *s = three_species(1500, (tf_kernel)kernel);
+    for (int softening_kernel = 0; softening_kernel < 2; softening_kernel++) {
+        scene *s = three_classes(1500, (tf_softening_kernel)softening_kernel);
         scene_load(s);
         scene_solve_by(s, open_everything);
-        assert_int_equal(s->gravity.work.pairs, (uint64_t)s->count * s->count);
-        assert_int_equal(s->gravity.work.doubtful, 0);
+        assert_int_equal(s->gravity.work.p2p, (uint64_t)s->count * s->count);
+        assert_int_equal(s->gravity.work.direct, 0);
         const errors found = scene_errors(s, 500);
         assert_at_most(found.largest, 2e-5);
         assert_at_most(found.largest_in_potential, 1e-5);
@@ -87,12 +87,12 @@ static void a_walk_that_opens_everything_meets_each_pair_once(void **state)
 }
 
 /* A lopsided cell of the given size acts on a group of that size, from a distance of about 1. */
-static double error_of_one_cell(tf_kernel kernel, double softening, double cell_size, double group_size,
-                                bool as_far_cell)
+static double error_of_one_cell(tf_softening_kernel softening_kernel, double softening, double cell_size,
+                                double group_size, bool as_far_cell)
 {
     scene *s = scene_new(TF_LEAF_BODIES + 30, softening);
-    s->law.kernel = kernel;
-    s->species = (tf_species){2, {0, TF_LEAF_BODIES, s->count}, {softening, 0}};
+    s->law.softening_kernel = softening_kernel;
+    s->classes = (tf_softening_classes){2, {0, TF_LEAF_BODIES, s->count}, {softening, 0}};
     scene_draw_cube(s, 3);
     for (uint32_t row = 0; row < s->count; row++) {
         const bool is_source = row < TF_LEAF_BODIES;
@@ -103,13 +103,13 @@ static double error_of_one_cell(tf_kernel kernel, double softening, double cell_
     }
     scene_load(s);
     scene_solve_by(s, (tf_opening){.angle = 0.9F, .of_own = as_far_cell ? 1e3F : 1e-4F, .round_off = 1});
-    assert_int_equal(s->gravity.work.far_cells, as_far_cell);
-    assert_int_equal(s->gravity.work.near_cells, as_far_cell ? 0 : 30);
+    assert_int_equal(s->gravity.work.m2l, as_far_cell);
+    assert_int_equal(s->gravity.work.m2p, as_far_cell ? 0 : 30);
     double largest = 0;
     for (uint32_t row = TF_LEAF_BODIES; row < s->count; row++) {
-        const tf_field expected = reference_field(s, s->bodies[row].position, 0, row);
-        largest = fmax(largest, relative_error(&s->field[row], &expected));
-        largest = fmax(largest, fabs(s->field[row].potential / expected.potential - 1));
+        const tf_force expected = reference_force(s, s->bodies[row].position, 0, row);
+        largest = fmax(largest, relative_error(&s->force[row], &expected));
+        largest = fmax(largest, fabs(s->force[row].potential / expected.potential - 1));
     }
     scene_free(s);
     return largest;
@@ -120,22 +120,25 @@ static double error_of_one_cell(tf_kernel kernel, double softening, double cell_
 static void each_series_has_its_order(void **state)
 {
     static const double softenings[] = {0, 0.47, 1.1};
-    for (int kernel = 0; kernel < 2; kernel++)
+    for (int softening_kernel = 0; softening_kernel < 2; softening_kernel++)
         for (size_t k = 0; k < TF_COUNT(softenings); k++) {
             const double e = softenings[k];
-            const double wide = error_of_one_cell((tf_kernel)kernel, e, 1e-3, 0.1, true);
-            assert_at_most(error_of_one_cell((tf_kernel)kernel, e, 1e-3, 0.05, true), wide / 12 + 1e-6);
+            const double wide = error_of_one_cell((tf_softening_kernel)softening_kernel, e, 1e-3, 0.1, true);
+            assert_at_most(error_of_one_cell((tf_softening_kernel)softening_kernel, e, 1e-3, 0.05, true),
+                           wide / 12 + 1e-6);
             assert_at_most(wide, 4e-3);
-            assert_at_most(error_of_one_cell((tf_kernel)kernel, e, 0.02, 0.02, true), 2e-5);
-            assert_at_most(error_of_one_cell((tf_kernel)kernel, e, 0.02, 0.2, false), 2e-5);
+            assert_at_most(error_of_one_cell((tf_softening_kernel)softening_kernel, e, 0.02, 0.02, true),
+                           2e-5);
+            assert_at_most(error_of_one_cell((tf_softening_kernel)softening_kernel, e, 0.02, 0.2, false),
+                           2e-5);
         }
 }
 
 static void the_asked_accuracy_is_met_and_not_by_far(void **state)
 {
     static const double accuracies[] = {1e-2, 1e-3, 1e-4};
-    for (int kernel = 0; kernel < 2; kernel++) {
-        scene *s = three_species(12000, (tf_kernel)kernel);
+    for (int softening_kernel = 0; softening_kernel < 2; softening_kernel++) {
+        scene *s = three_classes(12000, (tf_softening_kernel)softening_kernel);
         scene_load(s);
         for (size_t k = 0; k < TF_COUNT(accuracies); k++) {
             scene_solve_to(s, accuracies[k]);
@@ -144,7 +147,7 @@ static void the_asked_accuracy_is_met_and_not_by_far(void **state)
             assert_at_most(0.25 * accuracies[k], found.p99);
             assert_at_most(found.largest_in_potential, accuracies[k]);
             assert_near(tf_error_of_all(&s->accuracy.sample).p99, found.p99, 0.4 * accuracies[k]);
-            assert_int_equal(s->gravity.work.doubtful, 0);
+            assert_int_equal(s->gravity.work.direct, 0);
         }
         scene_free(s);
     }
@@ -161,7 +164,7 @@ static void random_scenes_meet_the_accuracy(void **state)
 
 static void a_tolerance_gone_stale_is_caught_in_the_same_pass(void **state)
 {
-    scene *s = three_species(12000, TF_KERNEL_PLUMMER);
+    scene *s = three_classes(12000, TF_PLUMMER_KERNEL);
     scene_load(s);
     scene_solve_to(s, 1e-3);
     s->accuracy.tolerance[0][0] *= 8;
@@ -174,7 +177,7 @@ static void a_tolerance_gone_stale_is_caught_in_the_same_pass(void **state)
 
 static void a_correction_gone_stale_is_caught_by_the_next_check(void **state)
 {
-    scene *s = three_species(12000, TF_KERNEL_PLUMMER);
+    scene *s = three_classes(12000, TF_PLUMMER_KERNEL);
     scene_load(s);
     scene_solve_to(s, 1e-3);
     s->accuracy.tolerance[0][0] *= 8;
@@ -215,11 +218,11 @@ static void two_solutions_have_the_same_bits(void **state)
 {
     scene *runs[2];
     for (int k = 0; k < 2; k++) {
-        runs[k] = three_species(20000, TF_KERNEL_SPLINE);
+        runs[k] = three_classes(20000, TF_SPLINE_KERNEL);
         scene_load(runs[k]);
         scene_solve_to(runs[k], 1e-3);
     }
-    assert_memory_equal(runs[0]->field, runs[1]->field, runs[0]->count * sizeof(tf_field));
+    assert_memory_equal(runs[0]->force, runs[1]->force, runs[0]->count * sizeof(tf_force));
     scene_free(runs[0]);
     scene_free(runs[1]);
 }
@@ -230,16 +233,16 @@ static void walk_onto(const scene *sources, scene *onto, tf_targets targets)
                           targets,
                           sources->law,
                           {.angle = 0.3F, .of_own = 0.003F, .round_off = 1},
-                          .field = onto->gravity.field,
+                          .force = onto->gravity.force,
                           .regions = onto->gravity.regions,
-                          .doubtful_rows = onto->gravity.rows,
+                          .direct_rows = onto->gravity.rows,
                           .report = onto->gravity.report};
-    assert_ok(tf_fill(device_under_test, walk.field, 0, onto->count * sizeof(tf_field), &error));
+    assert_ok(tf_fill(device_under_test, walk.force, 0, onto->count * sizeof(tf_force), &error));
     assert_ok(tf_fill(device_under_test, walk.report, 0, sizeof *walk.report, &error));
     assert_ok(tf_kernels_of(device_under_test)->walk_regions(device_under_test, &walk, &error));
     assert_ok(tf_kernels_of(device_under_test)->walk_groups(device_under_test, &walk, &error));
-    free(onto->field);
-    onto->field = fetch(walk.field, onto->count * sizeof(tf_field));
+    free(onto->force);
+    onto->force = fetch(walk.force, onto->count * sizeof(tf_force));
 }
 
 static void the_targets_may_be_a_subset(void **state)
@@ -254,7 +257,8 @@ static void the_targets_may_be_a_subset(void **state)
     for (uint32_t group = 0; group < TF_COUNT(begin); group++)
         begin[group] = PER_GROUP * group;
     tf_targets targets = tf_octree_targets(&s->octree);
-    uint32_t *placed_chosen = place(chosen, sizeof chosen), *placed_begin = place(begin, sizeof begin);
+    uint32_t *placed_chosen = on_device(chosen, sizeof chosen),
+             *placed_begin = on_device(begin, sizeof begin);
     targets.chosen = placed_chosen;
     targets.count = CHOSEN;
     targets.region_begin = placed_begin; /* some groups are regions of their own, and the rest have none */
@@ -265,9 +269,9 @@ static void the_targets_may_be_a_subset(void **state)
 
     uint32_t *order = fetch(targets.row, COUNT * sizeof *order);
     for (uint32_t i = 0; i < COUNT; i++) {
-        const tf_field expected =
-            i % EVERY ? (tf_field){{0}} : reference_field(s, s->bodies[order[i]].position, 0, order[i]);
-        assert_at_most(relative_error(&s->field[order[i]], &expected), 5e-3);
+        const tf_force expected =
+            i % EVERY ? (tf_force){{0}} : reference_force(s, s->bodies[order[i]].position, 0, order[i]);
+        assert_at_most(relative_error(&s->force[order[i]], &expected), 5e-3);
     }
     free(order);
     discard(placed_chosen);
@@ -284,8 +288,8 @@ static void the_targets_may_be_other_bodies(void **state)
     scene_load(others);
     walk_onto(sources, others, tf_octree_targets(&others->octree));
     for (uint32_t row = 0; row < others->count; row++) {
-        const tf_field expected = reference_field(sources, others->bodies[row].position, 0.1, UINT32_MAX);
-        assert_at_most(relative_error(&others->field[row], &expected), 5e-3);
+        const tf_force expected = reference_force(sources, others->bodies[row].position, 0.1, UINT32_MAX);
+        assert_at_most(relative_error(&others->force[row], &expected), 5e-3);
     }
     scene_free(sources);
     scene_free(others);
@@ -295,7 +299,7 @@ int run_gravity_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_kernels_have_their_tabulated_values),
-        cmocka_unit_test(the_exact_sum_matches_the_reference),
+        cmocka_unit_test(the_direct_sum_matches_the_reference),
         cmocka_unit_test(the_benchmarks_pair_loop_does_all_its_work),
         cmocka_unit_test(a_walk_that_opens_everything_meets_each_pair_once),
         cmocka_unit_test(each_series_has_its_order),

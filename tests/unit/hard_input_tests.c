@@ -5,7 +5,7 @@
 static void assert_accurate(scene *s, uint32_t most_doubtful)
 {
     scene_assert_accurate(s, 1100);
-    assert_at_most(s->gravity.work.doubtful, most_doubtful);
+    assert_at_most(s->gravity.work.direct, most_doubtful);
     scene_free(s);
 }
 
@@ -30,10 +30,10 @@ static void a_heap_at_one_point_pulls_as_one_mass(void **state)
 {
     scene *s = heap_and_one(0.01);
     scene_solve_to(s, 1e-3);
-    assert_near(s->field[1000].acceleration[0], -0.99985002, 1e-6);
+    assert_near(s->force[1000].acceleration[0], -0.99985002, 1e-6);
     assert_at_most(scene_errors(s, s->count).largest, 1e-5);
-    scene_solve_exactly(s);
-    assert_near(s->field[1000].acceleration[0], -0.99985002, 1e-8);
+    scene_solve_directly(s);
+    assert_near(s->force[1000].acceleration[0], -0.99985002, 1e-8);
     scene_free(s);
 }
 
@@ -43,13 +43,13 @@ static void an_unsoftened_heap_is_refused_by_id(void **state)
     s->accuracy.target = 1e-3;
     assert_fails(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, true, &error), TF_BAD_INPUT,
                  "IDs 1 and 2");
-    assert_fails(tf_gravity_exactly(&s->gravity, &error), TF_BAD_INPUT, "IDs 1 and 2");
+    assert_fails(tf_gravity_direct(&s->gravity, &error), TF_BAD_INPUT, "IDs 1 and 2");
     scene_free(s);
 }
 
 static double work_of(const scene *s)
 {
-    return tf_work_in_pairs(&s->gravity.work) + (double)s->gravity.work.doubtful * s->count;
+    return tf_work_in_pairs(&s->gravity.work) + (double)s->gravity.work.direct * s->count;
 }
 
 static void an_outlier_changes_neither_accuracy_nor_work(void **state)
@@ -61,7 +61,7 @@ static void an_outlier_changes_neither_accuracy_nor_work(void **state)
     scene_solve_to(alone, 1e-3);
     scene_solve_to(joined, 1e-3);
     assert_at_most(scene_errors(joined, 1000).p99, 1e-3);
-    assert_near(joined->field[0].acceleration[0], -0.9999e-24, 1e-27);
+    assert_near(joined->force[0].acceleration[0], -0.9999e-24, 1e-27);
     assert_at_most(work_of(joined), 1.3 * work_of(alone));
     scene_free(alone);
     scene_free(joined);
@@ -78,7 +78,7 @@ static void a_small_cluster_far_out_keeps_its_internal_forces(void **state)
     scene_solve_to(centred, 1e-3);
     scene_solve_to(displaced, 1e-3);
     for (uint32_t row = 0; row < centred->count; row++)
-        assert_at_most(relative_error(&displaced->field[row], &centred->field[row]), 1e-5);
+        assert_at_most(relative_error(&displaced->force[row], &centred->force[row]), 1e-5);
     scene_free(centred);
     scene_free(displaced);
 }
@@ -142,7 +142,7 @@ static void lengths_whose_squares_float32_cannot_hold(void **state)
     static const double lengths[] = {1e20, 1e-20, 3e24};
     for (size_t k = 0; k < TF_COUNT(lengths); k++) {
         scene *s = plummer(3000, k == 0 ? 0 : 0.01 * lengths[k]);
-        s->law.kernel = (tf_kernel)(k / 2);
+        s->law.softening_kernel = (tf_softening_kernel)(k / 2);
         for (uint32_t row = 0; row < s->count; row++)
             for (int a = 0; a < 3; a++)
                 s->bodies[row].position[a] *= lengths[k];
@@ -151,7 +151,7 @@ static void lengths_whose_squares_float32_cannot_hold(void **state)
 }
 
 /* The force on a lattice's centre is zero by symmetry, so no relative accuracy can be met there. */
-static void the_exact_sum_takes_over_where_float32_cannot_serve(void **state)
+static void the_direct_sum_takes_over_where_float32_cannot_serve(void **state)
 {
     scene *s = scene_new(27, 0.01);
     for (uint32_t row = 0; row < s->count; row++)
@@ -159,15 +159,15 @@ static void the_exact_sum_takes_over_where_float32_cannot_serve(void **state)
             s->bodies[row].position[a] = 0.1 * (rest % 3) + 0.25;
     scene_load(s);
     scene_solve_to(s, 1e-3);
-    assert_at_most(fabs(s->field[13].acceleration[0]), 1e-13);
-    assert_true(s->accuracy.is_exact);
+    assert_at_most(fabs(s->force[13].acceleration[0]), 1e-13);
+    assert_true(s->accuracy.is_direct);
 
     s->bodies[13].position[0] += 0.03;
     assert_ok(
         tf_upload(device_under_test, s->device_bodies, s->bodies, s->count * sizeof *s->bodies, &error));
     assert_ok(tf_octree_build(&s->octree, &s->arena, &error));
     scene_solve_again(s);
-    assert_false(s->accuracy.is_exact);
+    assert_false(s->accuracy.is_direct);
     assert_at_most(scene_errors(s, s->count).largest, 1e-3);
     scene_free(s);
 }
@@ -185,7 +185,7 @@ int run_hard_input_tests(void)
         cmocka_unit_test(massless_tracers_feel_but_do_not_pull),
         cmocka_unit_test(masses_ten_decades_apart),
         cmocka_unit_test(lengths_whose_squares_float32_cannot_hold),
-        cmocka_unit_test(the_exact_sum_takes_over_where_float32_cannot_serve),
+        cmocka_unit_test(the_direct_sum_takes_over_where_float32_cannot_serve),
     };
     return cmocka_run_group_tests_name("hard inputs", tests, NULL, NULL);
 }

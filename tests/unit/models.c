@@ -1,8 +1,8 @@
 /* What is computed on the background alone: King's models, orbits in the presets, and the smoothing of
  * pictures. */
-#include "src/nbody/backgrounds.h"
-#include "src/nbody/king.h"
-#include "src/nbody/smoothing.h"
+#include "src/analysis/smoothing.h"
+#include "src/ics/king.h"
+#include "src/potentials/potential.h"
 #include "tests/unit/testing.h"
 
 /* The values here were checked against galpy 1.11.2 and gala 1.9.1. */
@@ -33,21 +33,21 @@ static void the_presets_have_their_circular_speeds(void **state)
     const tf_units units = tf_galactic_units();
     for (int preset = 0; preset < 2; preset++)
         for (size_t k = 0; k < TF_COUNT(radii); k++) {
-            const tf_background background = tf_preset_background(preset, &units);
-            tf_field field = {{0}};
-            tf_add_background(&field, &background, (double[]){0, radii[k], 0});
-            assert_near(sqrt(-radii[k] * field.acceleration[1]), speeds[preset][k], 1e-4);
+            const tf_potential potential = tf_preset_potential(preset, &units);
+            tf_force force = {{0}};
+            tf_add_potential(&force, &potential, (double[]){0, radii[k], 0});
+            assert_near(sqrt(-radii[k] * force.acceleration[1]), speeds[preset][k], 1e-4);
         }
 }
 
-static void a_track_is_linear_between_its_rows_and_constant_beyond(void **state)
+static void a_time_table_is_linear_between_its_rows_and_constant_beyond(void **state)
 {
-    const tf_track track = {4, 1, (double[]){0, 1, 1, 3, 3, -1, 4, 0}};
+    const tf_time_table time_table = {4, 1, (double[]){0, 1, 1, 3, 3, -1, 4, 0}};
     static const double known[][2] = {{-9, 1},  {0, 1},      {0.25, 1.5}, {1, 3},
                                       {2.5, 0}, {3.5, -0.5}, {4, 0},      {1e9, 0}};
     for (size_t k = 0; k < TF_COUNT(known); k++) {
         double value = NAN;
-        tf_track_at(&track, known[k][0], &value);
+        tf_time_table_at(&time_table, known[k][0], &value);
         assert_near(value, known[k][1], 1e-15);
     }
 }
@@ -78,7 +78,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(king_models_have_their_concentrations_and_half_mass_radii),
         cmocka_unit_test(the_presets_have_their_circular_speeds),
-        cmocka_unit_test(a_track_is_linear_between_its_rows_and_constant_beyond),
+        cmocka_unit_test(a_time_table_is_linear_between_its_rows_and_constant_beyond),
         cmocka_unit_test(smoothing_loses_no_mass_in_a_picture_of_any_shape),
     };
     return cmocka_run_group_tests_name("models", tests, NULL, NULL) > 0;

@@ -7,9 +7,9 @@ namespace
 
 __global__ void probe(const __grid_constant__ tf_walk walk, probe_view *view)
 {
-    walk.field[threadIdx.x].acceleration[1] = walk.law.G * threadIdx.x;
+    walk.force[threadIdx.x].acceleration[1] = walk.law.G * threadIdx.x;
     if (threadIdx.x == 0)
-        *view = {walk.field,      sizeof(tf_walk), sizeof(tf_tree),
+        *view = {walk.force,      sizeof(tf_walk), sizeof(tf_tree),
                  sizeof(tf_cell), walk.law,        walk.opening.round_off};
 }
 

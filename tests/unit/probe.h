@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 typedef struct probe_view {
-    const void *field;
+    const void *force;
     size_t walk_bytes, tree_bytes, cell_bytes;
     tf_gravity_law law;
     float round_off;

@@ -1,6 +1,6 @@
 #include "tests/unit/scene.h"
 
-#include "src/nbody/profiles.h"
+#include "src/ics/profiles.h"
 
 tf_device *device_under_test;
 
@@ -16,9 +16,9 @@ scene *scene_new(uint32_t count, double softening)
     scene *s = zeros(1, sizeof *s);
     s->count = count;
     s->bodies = zeros(count, sizeof *s->bodies);
-    s->field = zeros(count, sizeof *s->field);
-    s->species = (tf_species){.count = 1, .begin = {0, count}, .softening = {softening}};
-    s->law = (tf_gravity_law){.G = 1, .kernel = TF_KERNEL_PLUMMER};
+    s->force = zeros(count, sizeof *s->force);
+    s->classes = (tf_softening_classes){.count = 1, .begin = {0, count}, .softening = {softening}};
+    s->law = (tf_gravity_law){.G = 1, .softening_kernel = TF_PLUMMER_KERNEL};
     for (uint32_t row = 0; row < count; row++)
         s->bodies[row].mass = 1.0 / count;
     return s;
@@ -29,7 +29,7 @@ void scene_free(scene *s)
     tf_accuracy_free(&s->accuracy);
     tf_arena_release(&s->arena);
     free(s->bodies);
-    free(s->field);
+    free(s->force);
     free(s);
 }
 
@@ -62,11 +62,11 @@ scene *scene_random(uint64_t seed)
     tf_random random = tf_random_stream(seed, 0);
     scene *s = scene_new((uint32_t)decades(&random, 0.5, 3.5), 0);
     const double scale = decades(&random, -10, 20), mass_scale = decades(&random, -10, 40);
-    s->law = (tf_gravity_law){decades(&random, -8, 5), (tf_kernel)(seed % 2)};
-    s->species.count = 1 + (int)(seed % 3);
-    for (int k = 0; k < s->species.count; k++) {
-        s->species.begin[k + 1] = s->count * (uint32_t)(k + 1) / (uint32_t)s->species.count;
-        s->species.softening[k] = tf_random_uniform(&random) < 0.3 ? 0 : scale * decades(&random, -8, 0);
+    s->law = (tf_gravity_law){decades(&random, -8, 5), (tf_softening_kernel)(seed % 2)};
+    s->classes.count = 1 + (int)(seed % 3);
+    for (int k = 0; k < s->classes.count; k++) {
+        s->classes.begin[k + 1] = s->count * (uint32_t)(k + 1) / (uint32_t)s->classes.count;
+        s->classes.softening[k] = tf_random_uniform(&random) < 0.3 ? 0 : scale * decades(&random, -8, 0);
     }
     for (uint32_t first = 0, count; first < s->count; first += count) {
         count = 1 + (uint32_t)(tf_random_bits(&random) % (s->count - first));
@@ -89,10 +89,10 @@ void scene_load(scene *s)
     s->arena.is_scattered = true;
     TF_DECLARE(&s->arena, "bodies", TF_DERIVED, s->device_bodies, s->count);
     TF_DECLARE(&s->arena, "ids", TF_DERIVED, s->device_ids, s->count);
-    TF_DECLARE(&s->arena, "field", TF_DERIVED, s->gravity.field, s->count);
+    TF_DECLARE(&s->arena, "field", TF_DERIVED, s->gravity.force, s->count);
     tf_octree_declare(&s->octree, s->count, &s->arena);
     tf_gravity_declare(&s->gravity, s->count, &s->arena);
-    tf_gravity_declare_estimates(&s->gravity, TF_MAX_SPECIES, &s->arena);
+    tf_gravity_declare_estimates(&s->gravity, TF_MAX_CLASSES, &s->arena);
     tf_gravity_declare_selection(&s->gravity, &s->arena);
     assert_ok(tf_arena_allocate(&s->arena, device, &error));
 
@@ -108,21 +108,21 @@ void scene_load(scene *s)
     s->gravity.device = device;
     s->gravity.law = s->law;
     s->gravity.ids = s->device_ids;
-    s->gravity.species = tree->species = s->species;
+    s->gravity.classes = tree->classes = s->classes;
     s->gravity.bodies = tree->rows = s->device_bodies;
     assert_ok(tf_octree_build(&s->octree, &s->arena, &error));
 }
 
-static void fetch_field(scene *s)
+static void fetch_force(scene *s)
 {
     assert_ok(
-        tf_download(device_under_test, s->field, s->gravity.field, s->count * sizeof *s->field, &error));
+        tf_download(device_under_test, s->force, s->gravity.force, s->count * sizeof *s->force, &error));
 }
 
-void scene_solve_exactly(scene *s)
+void scene_solve_directly(scene *s)
 {
-    assert_ok(tf_gravity_exactly(&s->gravity, &error));
-    fetch_field(s);
+    assert_ok(tf_gravity_direct(&s->gravity, &error));
+    fetch_force(s);
 }
 
 void scene_solve_to(scene *s, double accuracy)
@@ -133,20 +133,20 @@ void scene_solve_to(scene *s, double accuracy)
     assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, true, &error));
     assert_true(tf_accuracy_is_due(&s->accuracy, &s->gravity));
     assert_ok(tf_accuracy_hold(&s->accuracy, &s->gravity, &s->octree, &error));
-    fetch_field(s);
+    fetch_force(s);
 }
 
 void scene_solve_again(scene *s)
 {
     assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, false, &error));
     assert_ok(tf_accuracy_hold(&s->accuracy, &s->gravity, &s->octree, &error));
-    fetch_field(s);
+    fetch_force(s);
 }
 
 void scene_solve_by(scene *s, tf_opening opening)
 {
     assert_ok(tf_gravity_by_tree(&s->gravity, &s->octree, opening, &error));
-    fetch_field(s);
+    fetch_force(s);
 }
 
 void *fetch(const void *from, size_t bytes)
@@ -156,7 +156,7 @@ void *fetch(const void *from, size_t bytes)
     return copy;
 }
 
-void *place(const void *from, size_t bytes)
+void *on_device(const void *from, size_t bytes)
 {
     void *memory = NULL;
     assert_ok(device_under_test->ops->allocate(device_under_test, bytes, &memory, &error));
@@ -170,12 +170,12 @@ void discard(void *memory)
 }
 
 /* The mass within r, and minus the potential, of a unit mass. The spline's follow from its density. */
-static void reference_pair(tf_kernel kernel, long double softening, long double r, long double *enclosed,
-                           long double *psi)
+static void reference_pair(tf_softening_kernel softening_kernel, long double softening, long double r,
+                           long double *enclosed, long double *psi)
 {
     const long double h = 2.8L * softening, u = r / h, u2 = u * u, u3 = u2 * u;
-    if (kernel == TF_KERNEL_PLUMMER || r >= h) {
-        *psi = 1 / sqrtl(r * r + (kernel == TF_KERNEL_PLUMMER ? softening * softening : 0));
+    if (softening_kernel == TF_PLUMMER_KERNEL || r >= h) {
+        *psi = 1 / sqrtl(r * r + (softening_kernel == TF_PLUMMER_KERNEL ? softening * softening : 0));
         *enclosed = r * *psi * r * *psi * r * *psi;
     } else if (u < 0.5L) {
         *enclosed = 32 * u3 / 3 - 192 * u3 * u2 / 5 + 32 * u3 * u3;
@@ -188,10 +188,10 @@ static void reference_pair(tf_kernel kernel, long double softening, long double 
 
 static double softening_of(const scene *s, uint32_t row)
 {
-    return s->species.softening[tf_species_of(&s->species, row)];
+    return s->classes.softening[tf_class_of(&s->classes, row)];
 }
 
-tf_field reference_field(const scene *s, const double position[3], double softening, uint32_t self)
+tf_force reference_force(const scene *s, const double position[3], double softening, uint32_t self)
 {
     long double sum[4] = {0};
     for (uint32_t row = 0; row < s->count; row++) {
@@ -202,18 +202,18 @@ tf_field reference_field(const scene *s, const double position[3], double soften
         for (int a = 0; a < 3; a++)
             d[a] = (long double)body->position[a] - position[a];
         const long double r = sqrtl(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-        reference_pair(s->law.kernel, fmax(softening, softening_of(s, row)), r, &enclosed, &psi);
+        reference_pair(s->law.softening_kernel, fmax(softening, softening_of(s, row)), r, &enclosed, &psi);
         const long double pull = r > 0 ? body->mass * enclosed / (r * r * r) : 0;
         for (int a = 0; a < 3; a++)
             sum[a] += pull * d[a];
         sum[3] -= body->mass * psi;
     }
     const long double G = s->law.G;
-    return (tf_field){{(double)(G * sum[0]), (double)(G * sum[1]), (double)(G * sum[2])},
+    return (tf_force){{(double)(G * sum[0]), (double)(G * sum[1]), (double)(G * sum[2])},
                       (double)(G * sum[3])};
 }
 
-double relative_error(const tf_field *found, const tf_field *expected)
+double relative_error(const tf_force *found, const tf_force *expected)
 {
     const double *a = found->acceleration, *b = expected->acceleration;
     const double difference = hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
@@ -233,10 +233,10 @@ errors scene_errors(const scene *s, uint32_t most)
     errors found = {0};
     for (uint32_t k = 0; k < count; k++) {
         const uint32_t row = (uint32_t)((uint64_t)k * s->count / count);
-        const tf_field expected = reference_field(s, s->bodies[row].position, softening_of(s, row), row);
-        all[k] = relative_error(&s->field[row], &expected);
+        const tf_force expected = reference_force(s, s->bodies[row].position, softening_of(s, row), row);
+        all[k] = relative_error(&s->force[row], &expected);
         found.largest_in_potential =
-            fmax(found.largest_in_potential, fabs(s->field[row].potential / expected.potential - 1));
+            fmax(found.largest_in_potential, fabs(s->force[row].potential / expected.potential - 1));
     }
     qsort(all, count, sizeof *all, ascending);
     found.p99 = all[(size_t)ceil(0.99 * (count - 1))];
@@ -252,5 +252,5 @@ void scene_assert_accurate(scene *s, uint32_t most)
     const errors found = scene_errors(s, most);
     assert_at_most(found.p99, 1e-3);
     assert_at_most(found.largest_in_potential, 1e-3);
-    assert_false(s->accuracy.is_exact);
+    assert_false(s->accuracy.is_direct);
 }

@@ -4,22 +4,22 @@
 #define TF_TESTS_SCENE_H
 
 #include "src/base/random.h"
-#include "src/nbody/accuracy.h"
+#include "src/gravity/accuracy.h"
 #include "tests/unit/testing.h"
 
 /* Set by main before the suites run. */
 extern tf_device *device_under_test;
 int run_tree_tests(void), run_gravity_tests(void), run_hard_input_tests(void), run_motion_tests(void),
-    run_block_step_tests(void), run_analysis_tests(void), run_sharing_tests(void), run_bog_tests(void);
+    run_block_step_tests(void), run_analysis_tests(void), run_sharing_tests(void), run_vegetation_tests(void);
 
 typedef struct scene {
     /* Filled by the test, between scene_new and scene_load. */
     uint32_t count;
     tf_body *bodies;
-    tf_species species;
+    tf_softening_classes classes;
     tf_gravity_law law;
 
-    tf_field *field; /* the host's copy, after each scene_solve_* */
+    tf_force *force; /* the host's copy, after each scene_solve_* */
     tf_arena arena;
     tf_octree octree;
     tf_gravity gravity;
@@ -41,7 +41,7 @@ scene *scene_random(uint64_t seed);
 /* Uploads the bodies and builds their tree. */
 void scene_load(scene *s);
 
-void scene_solve_exactly(scene *s);
+void scene_solve_directly(scene *s);
 void scene_solve_to(scene *s, double accuracy);
 void scene_solve_again(scene *s); /* a later pass, at that accuracy */
 void scene_solve_by(scene *s, tf_opening opening);
@@ -50,12 +50,12 @@ void scene_solve_by(scene *s, tf_opening opening);
 void *fetch(const void *from, size_t bytes);
 
 /* Device memory holding a copy, for the caller to discard. */
-void *place(const void *from, size_t bytes);
+void *on_device(const void *from, size_t bytes);
 void discard(void *memory);
 
 /* The field of all bodies but `self` at a point, summed in long double from textbook formulas. */
-tf_field reference_field(const scene *s, const double position[3], double softening, uint32_t self);
-double relative_error(const tf_field *found, const tf_field *expected);
+tf_force reference_force(const scene *s, const double position[3], double softening, uint32_t self);
+double relative_error(const tf_force *found, const tf_force *expected);
 
 /* Quantiles of the error against the reference, over at most `most` evenly spaced rows. */
 typedef struct errors {

@@ -12,25 +12,27 @@ static void migrants_are_merged_in_order_of_place(void **state)
         tf_random random = tf_random_stream(seed, 0);
         const double present = (double)(seed % 5) / 4, restless = pow(tf_random_uniform(&random), 3);
         uint32_t before = 0, after = 0, leaving = 0, arriving = 0;
-        for (uint64_t place = (uint64_t)1 << 40; place < ((uint64_t)1 << 40) + MAX_ROWS; place++) {
+        for (uint64_t global_index = (uint64_t)1 << 40; global_index < ((uint64_t)1 << 40) + MAX_ROWS;
+             global_index++) {
             const bool was_here = tf_random_uniform(&random) < present,
                        moves = tf_random_uniform(&random) < restless;
             if (was_here)
-                held[before++] = place;
+                held[before++] = global_index;
             if (moves)
-                *(was_here ? &gone[leaving++] : &come[arriving++]) = place;
+                *(was_here ? &gone[leaving++] : &come[arriving++]) = global_index;
             if (was_here != moves)
-                expected[after++] = place;
+                expected[after++] = global_index;
         }
         for (uint32_t k = 0; k < arriving; k++)
             arrivals[k] = come[arriving - 1 - k];
-        void *rows = place(held, sizeof held), *left = place(gone, sizeof gone),
-             *sorted = place(come, sizeof come), *inbox = place(arrivals, sizeof arrivals),
-             *table = place(held, sizeof held), *spare = place(held, sizeof held);
-        const tf_seating seating = {{before, .places = rows}, leaving, arriving, left, sorted, inbox, table};
+        void *rows = on_device(held, sizeof held), *left = on_device(gone, sizeof gone),
+             *sorted = on_device(come, sizeof come), *inbox = on_device(arrivals, sizeof arrivals),
+             *table = on_device(held, sizeof held), *spare = on_device(held, sizeof held);
+        const tf_merge_order merge = {
+            {before, .global_indices = rows}, leaving, arriving, left, sorted, inbox, table};
         const tf_row_move move = {table, after, before, sizeof *held, rows, inbox, spare};
-        assert_ok(kernels->seat(device_under_test, &seating, &error));
-        assert_ok(kernels->reseat_rows(device_under_test, &move, &error));
+        assert_ok(kernels->merge_order(device_under_test, &merge, &error));
+        assert_ok(kernels->merge_rows(device_under_test, &move, &error));
         uint64_t *found = fetch(rows, sizeof held);
         assert_memory_equal(found, expected, after * sizeof *found);
         free(found);
@@ -40,91 +42,93 @@ static void migrants_are_merged_in_order_of_place(void **state)
     }
 }
 
-static void the_boxes_of_a_territory_are_aligned_and_tile_it(void **state)
+static void the_boxes_of_a_key_range_are_aligned_and_tile_it(void **state)
 {
     for (uint64_t seed = 0; seed < 200; seed++) {
         tf_random random = tf_random_stream(seed, 0);
         const uint64_t a = tf_random_bits(&random) % TF_KEY_END >> seed % 61,
                        b = seed % 7 ? tf_random_bits(&random) % TF_KEY_END : TF_KEY_END;
-        const tf_territory territory = {.low = TF_MIN(a, b), .end = TF_MAX(a, b)};
+        const tf_key_range key_range = {.low = TF_MIN(a, b), .end = TF_MAX(a, b)};
         uint64_t keys[TF_MAX_EDGES + 1];
-        const uint32_t count = tf_list_edges(&territory, 1, keys);
-        keys[count] = territory.end;
+        const uint32_t count = tf_list_edges(&key_range, 1, keys);
+        keys[count] = key_range.end;
         assert_at_most(count, TF_MAX_BOXES);
-        assert_int_equal(keys[0], territory.low);
+        assert_int_equal(keys[0], key_range.low);
         for (uint32_t k = 0; k < count; k++) {
             const uint64_t size = keys[k + 1] - keys[k];
             assert_true(__builtin_popcountll(size) == 1 && keys[k] % size == 0);
-            assert_true(tf_share_a_box(&territory, keys[k], keys[k + 1] - 1));
+            assert_true(tf_share_a_box(&key_range, keys[k], keys[k + 1] - 1));
         }
-        assert_false(tf_share_a_box(&territory, territory.low, territory.end));
+        assert_false(tf_share_a_box(&key_range, key_range.low, key_range.end));
     }
 }
 
 /* What rank 0 sends to rank 1. */
 typedef struct delivery {
     tf_arena arena;
-    tf_zoning zoning;
-    tf_picking picking;
-    tf_packing packing;
+    tf_let_boxes set;
+    tf_let_selection selection;
+    tf_let_packing packing;
 } delivery;
 
-static tf_parcel pick_for(delivery *d, const tf_walk *walk, const tf_outline *sender)
+static tf_let_count select_for(delivery *d, const tf_walk *walk, const tf_let_header *sender)
 {
     tf_device *device = device_under_test;
-    const tf_territory all_space = {{{-64, -64, -64}, {128, 128, 128}}, 0, TF_KEY_END};
-    assert_ok(tf_draw_zones(&d->zoning, device, walk, &all_space, &error));
+    const tf_key_range all_space = {{{-64, -64, -64}, {128, 128, 128}}, 0, TF_KEY_END};
+    assert_ok(tf_make_let_boxes(&d->set, device, walk, &all_space, &error));
     uint32_t at_depth[64] = {1};
-    tf_zone *zones = place(d->zoning.zones, d->zoning.count * sizeof *zones);
-    d->picking = (tf_picking){walk->sources,
-                              walk->opening,
-                              zones,
-                              .room = d->picking.room,
-                              .picks = d->picking.picks,
-                              .at_depth = place(at_depth, sizeof at_depth),
-                              .parcels = place(&(tf_parcel){sender->roots}, sizeof(tf_parcel))};
-    assert_ok(tf_upload(device, d->picking.picks, &(tf_pick){.first = TF_NO_CELL}, sizeof(tf_pick), &error));
-    assert_ok(tf_sharing_of(device)->pick(device, &d->picking, &error));
-    tf_parcel parcel = {0};
-    assert_ok(tf_download(device, &parcel, d->picking.parcels, sizeof parcel, &error));
-    discard(zones);
-    discard(d->picking.at_depth);
-    discard(d->picking.parcels);
-    return parcel;
+    tf_let_box *let_boxes = on_device(d->set.let_boxes, d->set.count * sizeof *let_boxes);
+    d->selection =
+        (tf_let_selection){walk->sources,
+                           walk->opening,
+                           let_boxes,
+                           .room = d->selection.room,
+                           .nodes = d->selection.nodes,
+                           .at_depth = on_device(at_depth, sizeof at_depth),
+                           .let_counts = on_device(&(tf_let_count){sender->roots}, sizeof(tf_let_count))};
+    assert_ok(tf_upload(device, d->selection.nodes, &(tf_let_node){.first = TF_NO_CELL}, sizeof(tf_let_node),
+                        &error));
+    assert_ok(tf_sharing_of(device)->select_let(device, &d->selection, &error));
+    tf_let_count let_count = {0};
+    assert_ok(tf_download(device, &let_count, d->selection.let_counts, sizeof let_count, &error));
+    discard(let_boxes);
+    discard(d->selection.at_depth);
+    discard(d->selection.let_counts);
+    return let_count;
 }
 
 /* Replaces the walk's sources, which are those of the scene, by their essential part. */
-static tf_parcel deliver(delivery *d, const scene *s, tf_walk *walk)
+static tf_let_count deliver(delivery *d, const scene *s, tf_walk *walk)
 {
-    enum { JOINTS = 5 * TF_MAX_SPECIES };
+    enum { TOP_CELLS = 5 * TF_MAX_CLASSES };
     tf_device *device = device_under_test;
-    const tf_outline outlines[2] = {
-        {.depth = walk->sources.depth, .roots = 1, .softening = {s->species.softening[0]}}};
+    const tf_let_header headers[2] = {
+        {.depth = walk->sources.depth, .roots = 1, .softening = {s->classes.softening[0]}}};
     d->arena.is_scattered = true;
-    d->picking.room = s->octree.report.cells;
-    TF_DECLARE(&d->arena, "picks", TF_SCRATCH, d->picking.picks, d->picking.room);
-    TF_DECLARE(&d->arena, "cells", TF_SCRATCH, d->packing.cells, JOINTS + d->picking.room);
+    d->selection.room = s->octree.report.cells;
+    TF_DECLARE(&d->arena, "picks", TF_SCRATCH, d->selection.nodes, d->selection.room);
+    TF_DECLARE(&d->arena, "cells", TF_SCRATCH, d->packing.cells, TOP_CELLS + d->selection.room);
     TF_DECLARE(&d->arena, "bodies", TF_SCRATCH, d->packing.bodies, TF_POISON_BODIES + s->count);
-    assert_ok(tf_zoning_declare(&d->zoning, walk->targets.regions, &d->arena, &error));
+    assert_ok(tf_let_boxes_declare(&d->set, walk->targets.regions, &d->arena, &error));
     assert_ok(tf_arena_allocate(&d->arena, device, &error));
-    const tf_parcel parcel = pick_for(d, walk, outlines);
+    const tf_let_count let_count = select_for(d, walk, headers);
 
-    tf_address *address =
-        place(&(tf_address){JOINTS, TF_POISON_BODIES, {JOINTS, TF_POISON_BODIES}}, sizeof *address);
-    d->packing = (tf_packing){walk->sources, d->picking.picks, parcel.cells,
-                              address,       d->packing.cells, d->packing.bodies};
-    assert_ok(tf_sharing_of(device)->pack(device, &d->packing, &error));
+    tf_let_offsets *address = on_device(
+        &(tf_let_offsets){TOP_CELLS, TF_POISON_BODIES, {TOP_CELLS, TF_POISON_BODIES}}, sizeof *address);
+    d->packing = (tf_let_packing){walk->sources, d->selection.nodes, let_count.cells,
+                                  address,       d->packing.cells,   d->packing.bodies};
+    assert_ok(tf_sharing_of(device)->pack_let(device, &d->packing, &error));
     discard(address);
-    tf_cell joints[JOINTS] = {0};
+    tf_cell top_cells[TOP_CELLS] = {0};
     const tf_body poison = {{NAN, NAN, NAN}, 1};
-    assert_int_equal(JOINTS, tf_room_for_joints(2));
-    tf_graft(outlines, (size_t[]){0, parcel.cells, parcel.cells}, 2, joints, &walk->sources);
-    assert_ok(tf_upload(device, d->packing.cells, joints, sizeof joints, &error));
+    assert_int_equal(TOP_CELLS, tf_room_for_top_cells(2));
+    tf_merge_lets(headers, (size_t[]){0, let_count.cells, let_count.cells}, 2, top_cells, &walk->sources);
+    assert_ok(tf_upload(device, d->packing.cells, top_cells, sizeof top_cells, &error));
     assert_ok(tf_upload(device, d->packing.bodies, (tf_body[]){poison, poison, poison},
                         TF_POISON_BODIES * sizeof poison, &error));
     walk->sources.cells = d->packing.cells;
     walk->sources.bodies = d->packing.bodies;
-    return parcel;
+    return let_count;
 }
 
 /* Two halves of a sphere, or two spheres some way apart. Opening a cell that was not sent would leave a
@@ -134,7 +138,7 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
     tf_device *device = device_under_test;
     for (uint64_t seed = 0; seed < 6; seed++) {
         scene *sender = scene_new(20000, seed % 2 ? 0.01 : 0),
-              *receiver = scene_new(8000, sender->species.softening[0]);
+              *receiver = scene_new(8000, sender->classes.softening[0]);
         scene_draw_plummer(sender, 0, sender->count, seed);
         scene_draw_plummer(receiver, 0, receiver->count, seed + 100);
         for (uint32_t row = 0; row < sender->count; row++)
@@ -149,10 +153,10 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
                         tf_octree_targets(&receiver->octree),
                         g->law,
                         seed % 3 ? (tf_opening){0.9F, 1e-4F, 0, 1e-3F} : tf_opening_by_angle(0.4),
-                        .previous = g->field,
-                        .field = g->field,
+                        .previous = g->force,
+                        .force = g->force,
                         .regions = g->regions,
-                        .doubtful_rows = g->rows,
+                        .direct_rows = g->rows,
                         .report = g->report};
         walk.sources.point_length = 1e-3;
         delivery d = {0};
@@ -160,18 +164,18 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
         assert_ok(tf_fill(device, g->report, 0, sizeof *g->report, &error));
         assert_ok(tf_kernels_of(device)->walk_regions(device, &walk, &error));
         assert_ok(tf_kernels_of(device)->walk_groups(device, &walk, &error));
-        tf_field *found = fetch(g->field, receiver->count * sizeof *found);
+        tf_force *found = fetch(g->force, receiver->count * sizeof *found);
         double sum = 0;
         for (uint32_t row = 0; row < receiver->count; row++) {
-            assert_true(tf_field_is_finite(&found[row]));
+            assert_true(tf_force_is_finite(&found[row]));
             if (row % 200 > 0)
                 continue;
-            const tf_field expected = reference_field(sender, receiver->bodies[row].position, 0, UINT32_MAX);
+            const tf_force expected = reference_force(sender, receiver->bodies[row].position, 0, UINT32_MAX);
             sum += relative_error(&found[row], &expected);
         }
         assert_at_most(sum * 200 / receiver->count, 2e-3);
         free(found);
-        tf_zoning_free(&d.zoning);
+        tf_let_boxes_free(&d.set);
         tf_arena_release(&d.arena);
         scene_free(sender);
         scene_free(receiver);
@@ -182,7 +186,7 @@ int run_sharing_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(migrants_are_merged_in_order_of_place),
-        cmocka_unit_test(the_boxes_of_a_territory_are_aligned_and_tile_it),
+        cmocka_unit_test(the_boxes_of_a_key_range_are_aligned_and_tile_it),
         cmocka_unit_test(an_essential_tree_is_small_and_lacks_nothing),
     };
     return cmocka_run_group_tests_name("sharing", tests, NULL, NULL);

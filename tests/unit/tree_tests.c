@@ -61,7 +61,7 @@ static void check_order(const scene *s, const tf_body *bodies)
     for (uint32_t i = 0; i < s->count; i++) {
         assert_in_range(order[i], 0, s->count - 1);
         assert_int_equal(seen[order[i]]++, 0);
-        assert_int_equal(tf_species_of(&s->species, order[i]), tf_species_of(&s->species, i));
+        assert_int_equal(tf_class_of(&s->classes, order[i]), tf_class_of(&s->classes, i));
         assert_memory_equal(&bodies[i], &s->bodies[order[i]], sizeof *bodies);
     }
     test_free(seen);
@@ -76,8 +76,8 @@ static void check_groups(const scene *s)
     assert_int_equal(begin[groups], s->count);
     for (uint32_t group = 0; group < groups; group++) {
         assert_in_range(begin[group + 1] - begin[group], 1, TF_GROUP_BODIES);
-        assert_int_equal(tf_species_of(&s->species, begin[group]),
-                         tf_species_of(&s->species, begin[group + 1] - 1));
+        assert_int_equal(tf_class_of(&s->classes, begin[group]),
+                         tf_class_of(&s->classes, begin[group + 1] - 1));
     }
     const uint32_t regions = tf_octree_targets(&s->octree).regions;
     uint32_t *region_begin = fetch(s->octree.tree.region_begin, (regions + 1) * sizeof *begin);
@@ -98,8 +98,8 @@ static void check_tree(const scene *s)
                       fetch(s->octree.tree.cells, s->octree.report.cells * sizeof(tf_cell))};
     check_order(s, tree.bodies);
     check_groups(s);
-    for (int k = 0; k < s->species.count; k++)
-        assert_int_equal(check_cell(&tree, (uint32_t)k, s->species.begin[k], 1), s->species.begin[k + 1]);
+    for (int k = 0; k < s->classes.count; k++)
+        assert_int_equal(check_cell(&tree, (uint32_t)k, s->classes.begin[k], 1), s->classes.begin[k + 1]);
     assert_int_equal(tree.visited, s->octree.report.cells);
     free(tree.bodies);
     free(tree.cells);

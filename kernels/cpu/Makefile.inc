@@ -1,0 +1,27 @@
+libtreefall_a_SOURCES += \
+	%D%/analysis.c \
+	%D%/cpu.h \
+	%D%/device.c \
+	%D%/dispatch.c \
+	%D%/domain.c \
+	%D%/estimates.c \
+	%D%/gather.c \
+	%D%/grow.h \
+	%D%/internal.h \
+	%D%/keys.c \
+	%D%/moments.c \
+	%D%/motion.c \
+	%D%/select.c \
+	%D%/sort.c \
+	%D%/split.c \
+	%D%/vegetation_sums.c \
+	%D%/walk.h
+
+# These are compiled once for each instruction set.
+SIMD_SOURCES = \
+	%D%/all_pairs.c \
+	%D%/direct.c \
+	%D%/grow_32.c \
+	%D%/grow_64.c \
+	%D%/walk_groups.c \
+	%D%/walk_regions.c

@@ -1,0 +1,80 @@
+/* The float64 direct sum. Lanes hold targets, and each adds its sources in the order of their rows. */
+#include "kernels/physics/direct.h"
+
+#include "kernels/cpu/internal.h"
+
+enum { WIDTH = TF_LANES };
+
+typedef struct batch {
+    alignas(64) double position[3][WIDTH];
+    double softening[WIDTH], acceleration[3][WIDTH], psi[WIDTH];
+    double self[WIDTH]; /* the target's index among the sources, as wide as the values that it selects */
+} batch;
+
+TF_INLINE void add_class(batch *restrict targets, const tf_sources *sources, int source_class,
+                         tf_softening_kernel softening_kernel)
+{
+    alignas(64) double softening[WIDTH];
+    for (int lane = 0; lane < WIDTH; lane++)
+        softening[lane] = TF_MAX(targets->softening[lane], sources->classes.softening[source_class]);
+    for (uint32_t j = sources->classes.begin[source_class]; j < sources->classes.begin[source_class + 1];
+         j++) {
+        const double x = sources->bodies[j].position[0], y = sources->bodies[j].position[1];
+        const double z = sources->bodies[j].position[2], mass = sources->bodies[j].mass, index = j;
+#pragma omp simd
+        for (int lane = 0; lane < WIDTH; lane++) {
+            const double dx = x - targets->position[0][lane], dy = y - targets->position[1][lane];
+            const double dz = z - targets->position[2][lane];
+            double pull = 0, psi = 0;
+            tf_direct_pair(softening_kernel, softening[lane], dx * dx + dy * dy + dz * dz,
+                           targets->self[lane] == index ? 0 : mass, &pull, &psi);
+            targets->acceleration[0][lane] += pull * dx;
+            targets->acceleration[1][lane] += pull * dy;
+            targets->acceleration[2][lane] += pull * dz;
+            targets->psi[lane] += psi;
+        }
+    }
+}
+
+static void sum_batch(const tf_direct_sum *sum, uint32_t first)
+{
+    const tf_targets *all = &sum->targets;
+    const uint32_t count = TF_MIN(all->count - first, WIDTH);
+    batch targets = {0};
+    for (uint32_t lane = 0; lane < WIDTH; lane++) {
+        const uint32_t index = tf_target_index(all, first + TF_MIN(lane, count - 1));
+        for (int a = 0; a < 3; a++)
+            targets.position[a][lane] = all->bodies[index].position[a];
+        targets.softening[lane] = all->classes.softening[tf_class_of(&all->classes, index)];
+        targets.self[lane] = all->bodies == sum->sources.bodies ? (double)index : -1;
+    }
+    for (int source_class = 0; source_class < sum->sources.classes.count; source_class++)
+        if (sum->law.softening_kernel == TF_PLUMMER_KERNEL)
+            add_class(&targets, &sum->sources, source_class, TF_PLUMMER_KERNEL);
+        else
+            add_class(&targets, &sum->sources, source_class, TF_SPLINE_KERNEL);
+
+    for (uint32_t lane = 0; lane < count; lane++) {
+        tf_force *force = &sum->force[first + lane];
+        for (int a = 0; a < 3; a++)
+            force->acceleration[a] = sum->law.G * targets.acceleration[a][lane];
+        force->potential = -sum->law.G * targets.psi[lane];
+        if (!tf_force_is_finite(force)) {
+#pragma omp critical
+            *sum->first_broken = TF_MIN(*sum->first_broken, tf_target_index(all, first + lane));
+        }
+    }
+}
+
+static size_t pairs_in(const tf_direct_sum *sum)
+{
+    return (size_t)sum->targets.count * sum->sources.classes.begin[sum->sources.classes.count];
+}
+
+tf_status TF_FOR_THIS_SIMD(tf_cpu_sum_directly)(tf_device *device, const tf_direct_sum *sum, tf_error *error)
+{
+#pragma omp parallel for schedule(dynamic) num_threads(tf_threads_for(device, pairs_in(sum) / 8))
+    for (uint32_t first = 0; first < sum->targets.count; first += WIDTH)
+        sum_batch(sum, first);
+    return TF_OK;
+}

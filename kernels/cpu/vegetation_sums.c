@@ -1,0 +1,29 @@
+/* The vegetation's sums and means. */
+#include "kernels/physics/vegetation_sums.h"
+
+#include <string.h>
+
+#include "kernels/cpu/internal.h"
+
+tf_status tf_cpu_sum_cells(tf_device *device, const tf_vegetation_sum *request, tf_error *error)
+{
+    const size_t cells = (size_t)request->grid.nx * request->grid.ny;
+#pragma omp parallel for num_threads(tf_threads_for(device, cells))
+    for (size_t part = 0; part < TF_VEGETATION_PARTS; part++) {
+        double sums[TF_VEGETATION_SUMS] = {0};
+        for (size_t cell = cells * part / TF_VEGETATION_PARTS;
+             cell < cells * (part + 1) / TF_VEGETATION_PARTS; cell++)
+            tf_add_to_vegetation_sums(sums, request, cell);
+        memcpy(request->parts + part * TF_VEGETATION_SUMS, sums, sizeof sums);
+    }
+    return TF_OK;
+}
+
+tf_status tf_cpu_coarsen(tf_device *device, const tf_coarsening *coarsening, tf_error *error)
+{
+    const size_t squares = (size_t)coarsening->width * coarsening->height;
+#pragma omp parallel for num_threads(tf_threads_for(device, squares))
+    for (size_t k = 0; k < squares; k++)
+        tf_coarsen(coarsening, k);
+    return TF_OK;
+}

@@ -1,0 +1,30 @@
+libtreefall_a_SOURCES += %D%/cuda.h
+if CUDA
+libtreefall_a_SOURCES += \
+	%D%/all_pairs.cu \
+	%D%/analysis.cu \
+	%D%/bound.cu \
+	%D%/device.cu %D%/device.cuh \
+	%D%/direct.cu \
+	%D%/dispatch.c \
+	%D%/domain.cu \
+	%D%/estimates.cu \
+	%D%/gather.cu \
+	%D%/groups.cu \
+	%D%/grow.cuh \
+	%D%/grow_32.cu \
+	%D%/grow_64.cu \
+	%D%/keys.cu \
+	%D%/launchers.h \
+	%D%/moments.cu \
+	%D%/motion.cu \
+	%D%/select.cu \
+	%D%/sort.cu \
+	%D%/split.cu \
+	%D%/vegetation_sums.cu \
+	%D%/walk.cuh \
+	%D%/walk_groups.cu \
+	%D%/walk_regions.cu
+else
+libtreefall_a_SOURCES += %D%/absent.c
+endif

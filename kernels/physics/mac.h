@@ -1,0 +1,125 @@
+/* Whether a cell may stand for its bodies, judged by the error that this would cause.
+ *
+ * The estimates are the first terms that each series leaves out. Their weights gave the least time at equal
+ * accuracy over spheres, a cube, a disc and a field of clumps together; the overall scale is calibrated as
+ * the run goes, in src/gravity/accuracy.c. */
+#ifndef TF_PHYSICS_MAC_H
+#define TF_PHYSICS_MAC_H
+
+#include "kernels/physics/frame.h"
+#include "kernels/physics/interactions.h"
+
+/* Completes a multipole whose values were copied from a tf_cell, with the position already in the frame. */
+TF_INLINE void tf_scale_multipole(tf_multipole *cell, const tf_frame *frame)
+{
+    cell->radius *= (float)frame->per_length;
+    const tf_vfloat scale = 0.5F * cell->radius * cell->radius;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        cell->square[a] *= scale;
+        cell->cross[a] *= scale;
+    }
+    cell->trace = cell->square[0] + cell->square[1] + cell->square[2];
+}
+
+/* A cell that is neither far nor near is opened. Any NaN leads to that. */
+typedef struct tf_mac_result {
+    tf_mask is_far, is_near;
+    tf_mask suits_group; /* a local expansion would serve, if the cell were fine enough */
+    tf_vfloat variance;  /* of the error, if the cell is far or near: see tf_error_budget */
+} tf_mac_result;
+
+TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const tf_frame *frame,
+                               tf_opening opening, tf_softening softening)
+{
+    tf_vfloat gap[3];
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        gap[a] = tf_max(tf_abs(cell->position[a]) - frame->half[a], tf_splat(0));
+    const tf_vfloat gap2 = tf_dot(gap, gap), distance2 = tf_dot(cell->position, cell->position);
+
+    /* The series converge only at a distance, and a cell that holds a target is at none. */
+    const float angle2 = opening.angle * opening.angle;
+    const tf_vfloat reach = cell->radius + frame->radius;
+    const tf_mask clear_of_targets = cell->radius * cell->radius < angle2 * gap2;
+    const tf_mask clear_of_group = reach * reach < 0.8F * distance2;
+
+    /* The cell's series is judged at the nearest target, and the group's halfway from there to its centre. */
+    const tf_vfloat to_gap = tf_rsqrt(gap2 + softening.squared), to_gap2 = to_gap * to_gap;
+    const tf_vfloat halfway = 0.5F * (to_gap + tf_rsqrt(distance2 + softening.squared)),
+                    halfway2 = halfway * halfway;
+    const tf_vfloat pull = cell->mass * to_gap2, spread2 = 2.0F * cell->trace,
+                    group2 = frame->radius * frame->radius * halfway2;
+    const tf_vfloat cell_error = pull * (spread2 * to_gap2) * (cell->radius * to_gap);
+    const tf_vfloat group_error =
+        cell->mass * halfway2 * group2 * (1.6F * group2 + 4.0F * spread2 * halfway2);
+
+    /* Opening a near cell or a leaf costs far more than opening a far cell, so they are granted a larger
+     * error. */
+    const tf_vfloat allowed = tf_error_budget(opening, frame) + opening.of_own * pull;
+    const tf_mask suits_group = clear_of_group & (group_error <= allowed);
+    const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * allowed);
+    const tf_mask passes_far = passes_near & (is_leaf | (cell_error <= allowed));
+
+    tf_mac_result mac;
+    mac.suits_group = suits_group;
+    mac.is_far = suits_group & passes_far;
+    mac.is_near = (suits_group == 0) & passes_near;
+
+    /* The errors of a near cell and of the group's series are those of the worst target, and a typical one
+     * has about a quarter of that. A far cell's own series is as wrong for all of them. */
+    const tf_vfloat root = tf_rsqrt(tf_splat(tf_error_budget(opening, frame))), /* quicker than a division */
+        per_budget = root * root, quarter = 0.25F * per_budget;
+    const tf_vfloat of_cell = cell_error * tf_select(suits_group, per_budget, quarter),
+                    of_group = tf_select(suits_group, group_error * quarter, tf_splat(0));
+    mac.variance = of_cell * of_cell + of_group * of_group;
+    return mac;
+}
+
+/* A region opens a cell that is not far only if each of its groups would. Otherwise it leaves it to them. */
+TF_INLINE tf_mask tf_region_opens(const tf_multipole *cell, tf_mask is_leaf, tf_mac_result mac,
+                                  const tf_frame *frame)
+{
+    return (is_leaf == 0) & (mac.suits_group | (cell->radius > 1.2F * frame->radius));
+}
+
+/* Whether the region's list has room for all that is on the stack, the children of one more round, and the
+ * roots of the other species. */
+TF_INLINE bool tf_region_has_room(uint32_t listed, int top, int width)
+{
+    return listed + (uint32_t)(top + 8 * width) + TF_MAX_CLASSES <= TF_REGION_CELLS;
+}
+
+/* Adds the far field of its region to a target in a group's frame. */
+TF_INLINE void tf_add_region(tf_target *target, const tf_frame *frame, const tf_region *region)
+{
+    const float scale = (float)(region->per_length / frame->per_length);
+    tf_target seen = *target;
+    seen.psi = tf_splat(0);
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        seen.position[a] = scale * target->position[a] +
+                           (float)((frame->origin[a] - region->origin[a]) * region->per_length);
+        seen.acceleration[a] = tf_splat(0);
+    }
+    tf_l2p(&seen, region->local);
+    target->psi += scale * seen.psi;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        target->acceleration[a] += scale * (scale * seen.acceleration[a]);
+}
+
+/* So few bodies cost less one by one than as a near cell. */
+enum { TF_CHEAP_LEAF_BODIES = 2 };
+
+/* A walk judges a full width of cells at a time while its stack stays below `wide`. Beyond that it goes depth
+ * first, which adds at most seven cells for each level, so a stack of this size cannot overflow. */
+#define TF_STACK_CELLS(wide, depth) ((wide) + 7 * (depth) + 8)
+
+TF_INLINE int tf_cells_to_pop(int top, int wide, int width)
+{
+    const int room = TF_MAX((wide - top) / 7, 1);
+    return TF_MIN(TF_MIN(top, width), room);
+}
+
+#endif

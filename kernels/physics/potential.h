@@ -1,0 +1,157 @@
+/* Fixed potentials. Each is symmetric about the z axis through its centre. */
+#ifndef TF_PHYSICS_POTENTIAL_H
+#define TF_PHYSICS_POTENTIAL_H
+
+#include "kernels/physics/nbody_data.h"
+
+typedef enum tf_potential_kind {
+    TF_POINT_POTENTIAL,       /* -GM / r */
+    TF_PLUMMER_POTENTIAL,     /* -GM / sqrt(r^2 + radius^2) */
+    TF_HERNQUIST_POTENTIAL,   /* -GM / (r + radius) */
+    TF_NFW_POTENTIAL,         /* -GM ln(1 + r / radius) / r */
+    TF_DISC_POTENTIAL,        /* -GM / sqrt(R^2 + (radius + sqrt(z^2 + shape^2))^2): Miyamoto and Nagai's */
+    TF_LOGARITHMIC_POTENTIAL, /* speed^2 / 2 ln(radius^2 + R^2 + z^2 / shape^2) */
+    TF_POWER_LAW_POTENTIAL    /* of a density that goes as r^-shape exp(-(r / radius)^2) */
+} tf_potential_kind;
+
+typedef struct tf_potential_term {
+    tf_potential_kind kind;
+    double strength; /* GM, or speed^2 */
+    double radius, shape;
+} tf_potential_term;
+
+enum { TF_MAX_TERMS = 4 };
+
+/* What one stage adds at one moment. */
+typedef struct tf_potential {
+    int count;
+    tf_potential_term terms[TF_MAX_TERMS];
+    double centre[3];
+} tf_potential;
+
+/* Sets, or adds to, motion.external of the active bodies. */
+typedef struct tf_potential_pass {
+    tf_motion motion;
+    tf_potential potential;
+    bool is_first;
+    uint32_t *first_broken; /* is lowered to any row whose field is not finite */
+} tf_potential_pass;
+
+/* The acceleration is -(pull x, pull y, vertical_pull z). */
+typedef struct tf_term_value {
+    double potential, pull, vertical_pull;
+} tf_term_value;
+
+/* At the centre of a cusp the pull has no direction, and is taken to be 0. */
+TF_INLINE tf_term_value tf_spherical_term(double potential, double acceleration, double r)
+{
+    const double pull = r > 0 ? acceleration / r : 0;
+    const tf_term_value value = {potential, pull, pull};
+    return value;
+}
+
+TF_INLINE tf_term_value tf_nfw_term(double GM, double radius, double r)
+{
+    const double x = r / radius, logarithm = log1p(x);
+    /* The two terms of the enclosed mass cancel at small x, where its series takes over. */
+    const double enclosed_over_x2 =
+        x < 1e-3 ? 0.5 - x * (2.0 / 3 - x * (0.75 - 0.8 * x)) : (logarithm - x / (1 + x)) / (x * x);
+    return tf_spherical_term(-GM / radius * (x > 0 ? logarithm / x : 1),
+                             GM / (radius * radius) * enclosed_over_x2, r);
+}
+
+/* The lower incomplete gamma function, over x^s exp(-x). */
+TF_INLINE double tf_gamma_series(double s, double x)
+{
+    double term = 1 / s, sum = term;
+    for (int n = 1; fabs(term) > 1e-16 * fabs(sum); n++) {
+        term *= x / (s + n);
+        sum += term;
+    }
+    return sum;
+}
+
+/* With x = (r / radius)^2 and s = (3 - slope) / 2, the mass within r is gamma(s, x) / Gamma(s) of the whole,
+ * and the shells outside add Gamma(s - 1/2, x) / (Gamma(s) radius) to the depth. */
+TF_INLINE tf_term_value tf_power_law_term(double GM, double radius, double slope, double r)
+{
+    const double x = r * r / (radius * radius), s = 1.5 - 0.5 * slope;
+    if (x > 36)
+        return tf_spherical_term(-GM / r, GM / (r * r), r);
+    /* At a slope of 2 both terms of the outer part have a pole. Stepping aside costs 1e-7 of the potential.
+     */
+    const double t = fabs(s - 0.5) < 1e-7 ? 1e-7 : s - 0.5, per_gamma = 1 / tgamma(s), decay = exp(-x);
+    const double inner = pow(x, s - 0.5) * decay * tf_gamma_series(s, x) * per_gamma / radius;
+    const double outer = (tgamma(t) - pow(x, t) * decay * tf_gamma_series(t, x)) * per_gamma / radius;
+    return tf_spherical_term(-GM * (inner + outer), GM * inner / r, r);
+}
+
+TF_INLINE tf_term_value tf_disc_term(const tf_potential_term *term, const double x[3])
+{
+    const double thickness = sqrt(x[2] * x[2] + term->shape * term->shape), height = term->radius + thickness;
+    const double inverse = 1 / sqrt(x[0] * x[0] + x[1] * x[1] + height * height);
+    const double pull = term->strength * inverse * inverse * inverse;
+    const tf_term_value value = {-term->strength * inverse, pull, pull * height / thickness};
+    return value;
+}
+
+TF_INLINE tf_term_value tf_logarithmic_term(const tf_potential_term *term, const double x[3])
+{
+    const double per_flattening2 = 1 / (term->shape * term->shape);
+    const double square =
+        term->radius * term->radius + x[0] * x[0] + x[1] * x[1] + x[2] * x[2] * per_flattening2;
+    const double pull = term->strength / square;
+    const tf_term_value value = {0.5 * term->strength * log(square), pull, pull * per_flattening2};
+    return value;
+}
+
+TF_INLINE tf_term_value tf_evaluate_term(const tf_potential_term *term, const double x[3])
+{
+    const double GM = term->strength, radius = term->radius, r = sqrt(tf_inner(x, x));
+    switch (term->kind) {
+    case TF_POINT_POTENTIAL:
+    case TF_PLUMMER_POTENTIAL: {
+        const double inverse = 1 / sqrt(r * r + radius * radius);
+        return tf_spherical_term(-GM * inverse, GM * inverse * inverse * (r * inverse), r);
+    }
+    case TF_HERNQUIST_POTENTIAL:
+        return tf_spherical_term(-GM / (r + radius), GM / ((r + radius) * (r + radius)), r);
+    case TF_NFW_POTENTIAL:
+        return tf_nfw_term(GM, radius, r);
+    case TF_DISC_POTENTIAL:
+        return tf_disc_term(term, x);
+    case TF_LOGARITHMIC_POTENTIAL:
+        return tf_logarithmic_term(term, x);
+    case TF_POWER_LAW_POTENTIAL:
+        break;
+    }
+    return tf_power_law_term(GM, radius, term->shape, r);
+}
+
+TF_INLINE void tf_add_potential(tf_force *force, const tf_potential *potential, const double position[3])
+{
+    const double x[3] = {position[0] - potential->centre[0], position[1] - potential->centre[1],
+                         position[2] - potential->centre[2]};
+    for (int k = 0; k < potential->count; k++) {
+        const tf_term_value value = tf_evaluate_term(&potential->terms[k], x);
+        force->potential += value.potential;
+        force->acceleration[0] -= value.pull * x[0];
+        force->acceleration[1] -= value.pull * x[1];
+        force->acceleration[2] -= value.vertical_pull * x[2];
+    }
+}
+
+/* Returns whether the field is finite. */
+TF_INLINE bool tf_apply_potential(const tf_potential_pass *pass, size_t row)
+{
+    const tf_motion *motion = &pass->motion;
+    if (!tf_is_active(motion->activity, row))
+        return true;
+    const tf_force none = {{0, 0, 0}, 0};
+    tf_force force = pass->is_first ? none : motion->external[row];
+    tf_add_potential(&force, &pass->potential, motion->bodies[row].position);
+    motion->external[row] = force;
+    return isfinite(force.potential + force.acceleration[0] + force.acceleration[1] + force.acceleration[2]);
+}
+
+#endif

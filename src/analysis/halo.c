@@ -1,0 +1,241 @@
+#include "src/analysis/halo.h"
+
+#include <string.h>
+
+static const double opening_angle = 0.6; /* potentials are then right to about 1e-4 */
+static const double shrinkage = 0.8, settled_loss = 1e-4;
+enum { MAX_SHRINKINGS = 100, MAX_UNBINDINGS = 100 };
+
+tf_status tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies, int ranks,
+                                 const tf_key_range *key_range, tf_arena *arena, tf_error *error)
+{
+    tf_motion *copy = &finder->request.motion;
+    const size_t n = most_bodies;
+    finder->arena = arena;
+    finder->octree.use = TF_FOR_ONE_CALL;
+    finder->octree.key_range = finder->gravity.key_range = key_range;
+    TF_DECLARE(arena, "component's bodies", TF_SCRATCH, copy->bodies, n);
+    TF_DECLARE(arena, "component's velocities", TF_SCRATCH, copy->velocities, 3 * n);
+    TF_DECLARE(arena, "component's IDs", TF_SCRATCH, finder->ids, n);
+    TF_DECLARE(arena, "component's field", TF_SCRATCH, finder->gravity.force, n);
+    TF_DECLARE(arena, "partial totals", TF_SCRATCH, finder->request.parts, TF_TOTAL_PARTS);
+    TF_DECLARE(arena, "deepest body", TF_SCRATCH, finder->deepest, 1);
+    tf_octree_declare(&finder->octree, most_bodies, arena);
+    tf_gravity_declare(&finder->gravity, most_bodies, arena);
+    TF_TRY(tf_gravity_declare_sharing(&finder->gravity, ranks, arena, error));
+    return tf_shells_declare(&finder->shells, arena, error);
+}
+
+void tf_halo_finder_free(tf_halo_finder *finder)
+{
+    tf_shells_free(&finder->shells);
+    tf_gravity_free(&finder->gravity);
+}
+
+static tf_status copy_bodies(tf_halo_finder *s, const tf_subset *subset, tf_error *error)
+{
+    tf_device *device = s->arena->device;
+    tf_motion *copy = &s->request.motion;
+    const uint32_t n = copy->count = subset->classes.begin[subset->classes.count];
+    const tf_table_copy copies[] = {
+        tf_row_copy(subset->rows, n, subset->all.bodies, copy->bodies),
+        {subset->rows, n, 3, 3, 1, subset->all.velocities, copy->velocities},
+        {subset->rows, n, 1, 1, 1, (const double *)subset->ids, (double *)s->ids},
+    };
+    for (size_t k = 0; k < TF_COUNT(copies); k++)
+        TF_TRY(tf_kernels_of(device)->gather(device, &copies[k], error));
+    s->total = (double)subset->total;
+    copy->force = NULL;
+    s->gravity.device = device;
+    s->gravity.law = subset->law;
+    s->gravity.ids = s->ids;
+    s->gravity.count = s->octree.tree.count = n;
+    s->gravity.classes = s->octree.tree.classes = subset->classes;
+    s->gravity.bodies = s->octree.tree.rows = copy->bodies;
+    return TF_OK;
+}
+
+static tf_status sum_within(tf_halo_finder *s, const double centre[3], double radius, tf_totals *totals,
+                            tf_error *error)
+{
+    memcpy(s->request.centre, centre, sizeof s->request.centre);
+    s->request.radius = radius;
+    return tf_sum_totals(s->arena->device, &s->request, totals, error);
+}
+
+static tf_status count_shells(tf_halo_finder *s, const double centre[3], double total, tf_error *error)
+{
+    const tf_weighted_bodies sample = {s->request.motion.bodies,
+                                       s->request.motion.count,
+                                       tf_in_tallies(s->request.weight, total),
+                                       {centre[0], centre[1], centre[2]}};
+    return tf_shells_count(&s->shells, s->arena->device, &sample, 1, error);
+}
+
+static void take_velocity(tf_halo *found, const tf_totals *totals)
+{
+    for (int a = 0; a < 3; a++)
+        found->velocity[a] = totals->sum[TF_TOTAL_MOMENTUM + a] / totals->sum[TF_TOTAL_MASS];
+}
+
+/* The totals must have been taken about the present centre. */
+static void take_centre(tf_halo *found, const tf_totals *totals)
+{
+    take_velocity(found, totals);
+    for (int a = 0; a < 3; a++)
+        found->centre[a] += totals->sum[TF_TOTAL_MASS_MOMENT + a] / totals->sum[TF_TOTAL_MASS];
+}
+
+static tf_status compute_potentials(tf_halo_finder *s, tf_error *error)
+{
+    s->request.motion.force = s->gravity.force;
+    return tf_gravity_by_tree(&s->gravity, &s->octree, tf_opening_by_angle(opening_angle), error);
+}
+
+/* The centre of mass of a torn satellite can lie far from any body. */
+static tf_status go_to_deepest(tf_halo_finder *s, tf_halo *found, tf_error *error)
+{
+    tf_device *device = s->arena->device;
+    const tf_depth_search search = {s->request.motion, s->deepest};
+    tf_tally deepest = 0;
+    TF_TRY(tf_fill(device, s->deepest, 0, sizeof deepest, error));
+    TF_TRY(tf_kernels_of(device)->find_deepest(device, &search, error));
+    TF_TRY(tf_download(device, &deepest, s->deepest, sizeof deepest, error));
+    int64_t finder =
+        search.motion.count > 0 ? (int64_t)(deepest >> 32) * TF_MAX_RANKS + tf_rank(device->comm) : -1;
+    if (search.motion.count > 0)
+        TF_TRY(tf_download(device, found->centre, search.motion.bodies[(uint32_t)deepest].position,
+                           sizeof found->centre, error));
+    TF_TRY(tf_comm_allreduce(device->comm, TF_MAXIMUM, &finder, 1, error));
+    return tf_comm_broadcast(device->comm, (int)(finder % TF_MAX_RANKS), found->centre, sizeof found->centre,
+                             error);
+}
+
+static double fewest_for_a_centre(const tf_halo_finder *s)
+{
+    return fmax(3 * sqrt(s->total), 32);
+}
+
+/* Power et al.'s (2003) shrinking spheres. A sphere of too few bodies would wander among the clumps of a
+ * core. */
+static tf_status shrink(tf_halo_finder *s, double radius, tf_halo *found, tf_error *error)
+{
+    const double fewest = fewest_for_a_centre(s);
+    for (int round = 0; round < MAX_SHRINKINGS; round++) {
+        tf_totals inside;
+        TF_TRY(sum_within(s, found->centre, radius * pow(shrinkage, round), &inside, error));
+        if (inside.sum[TF_TOTAL_BODIES] < (round > 0 ? fewest : 1))
+            break;
+        take_centre(found, &inside);
+    }
+    return TF_OK;
+}
+
+/* From a good start a small sphere will do; a large one would slide off a remnant into its stream. */
+static tf_status settle_centre(tf_halo_finder *s, double total, tf_halo *found, tf_error *error)
+{
+    const double share = found->mass > 0 ? fmin(fmax(0.1, 64 / s->total), 1) : 1;
+    TF_TRY(count_shells(s, found->centre, total, error));
+    return shrink(s, 1.01 * tf_shells_radius(&s->shells, share), found, error);
+}
+
+/* The radius that holds a share of the bodies. They must be weighted by number. */
+static tf_status radius_by_number(tf_halo_finder *s, const double centre[3], double total, double share,
+                                  double *radius, tf_error *error)
+{
+    TF_TRY(count_shells(s, centre, total, error));
+    *radius = tf_shells_radius(&s->shells, share);
+    return TF_OK;
+}
+
+/* A tight or heavy pair has the deepest potential wherever it is. So the centre that was found from there is
+ * compared with the place where the bodies crowd most, and gives way if that is both much more crowded and
+ * has more mass about it. */
+static tf_status prefer_the_crowd(tf_halo_finder *s, tf_halo *found, tf_error *error)
+{
+    const double share = fewest_for_a_centre(s) / s->total, clearly = 1.5;
+    if (share > 0.5)
+        return TF_OK;
+    tf_halo crowd = *found;
+    tf_totals all, about_found, about_crowd;
+    double reach = 0, crowd_reach = 0;
+    s->request.weight = tf_weight_by_number(s->total);
+    TF_TRY(sum_within(s, crowd.centre, INFINITY, &all, error));
+    const double total = all.sum[TF_TOTAL_MASS];
+    take_centre(&crowd, &all);
+    TF_TRY(radius_by_number(s, crowd.centre, total, 0.9, &reach, error));
+    TF_TRY(shrink(s, 1.01 * reach, &crowd, error));
+    TF_TRY(radius_by_number(s, crowd.centre, total, share, &crowd_reach, error));
+    TF_TRY(radius_by_number(s, found->centre, total, share, &reach, error));
+    s->request.weight = tf_weight_by_mass();
+    if (reach <= clearly * crowd_reach)
+        return TF_OK;
+    TF_TRY(sum_within(s, found->centre, reach, &about_found, error));
+    TF_TRY(sum_within(s, crowd.centre, reach, &about_crowd, error));
+    if (about_crowd.sum[TF_TOTAL_MASS] > about_found.sum[TF_TOTAL_MASS])
+        *found = crowd;
+    return TF_OK;
+}
+
+/* A body that is once unbound stays so. The frame is the centre's at first, and then that of the bound
+ * bodies. */
+static tf_status unbind(tf_halo_finder *s, tf_halo *found, tf_error *error)
+{
+    tf_device *device = s->arena->device;
+    found->bound_mass = found->mass;
+    for (int round = 0; round < MAX_UNBINDINGS; round++) {
+        const tf_unbinding unbinding = {s->request.motion,
+                                        {found->velocity[0], found->velocity[1], found->velocity[2]}};
+        const double before = found->bound_mass;
+        tf_totals left;
+        TF_TRY(tf_kernels_of(device)->unbind(device, &unbinding, error));
+        TF_TRY(sum_within(s, found->centre, INFINITY, &left, error));
+        found->bound_mass = left.sum[TF_TOTAL_MASS];
+        if (found->bound_mass == 0)
+            break;
+        take_velocity(found, &left);
+        if (before - found->bound_mass <= settled_loss * before)
+            break;
+        TF_TRY(tf_octree_refresh(&s->octree, device, error));
+        TF_TRY(compute_potentials(s, error));
+    }
+    TF_TRY(count_shells(s, found->centre, found->bound_mass, error));
+    found->bound_radius = tf_shells_radius(&s->shells, 0.5);
+    return TF_OK;
+}
+
+/* Leaves the weights such that they add up to `*total`. */
+static tf_status make_first_guess(tf_halo_finder *s, tf_halo *found, double *total, tf_error *error)
+{
+    tf_totals all;
+    s->request.weight = tf_weight_by_mass();
+    TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
+    found->mass = s->octree.tree.mass_unit = all.sum[TF_TOTAL_MASS];
+    if (found->mass == 0) {
+        s->request.weight = tf_weight_by_number(s->total);
+        TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
+    }
+    *total = all.sum[TF_TOTAL_MASS];
+    take_centre(found, &all);
+    if (found->mass == 0)
+        return TF_OK;
+    TF_TRY(tf_octree_build(&s->octree, s->arena, error));
+    TF_TRY(compute_potentials(s, error));
+    return go_to_deepest(s, found, error);
+}
+
+tf_status tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const tf_list *shares, tf_halo *found,
+                       tf_error *error)
+{
+    double total = 0;
+    *found = (tf_halo){0};
+    TF_TRY(copy_bodies(finder, subset, error));
+    TF_TRY(make_first_guess(finder, found, &total, error));
+    TF_TRY(settle_centre(finder, total, found, error));
+    if (found->mass > 0)
+        TF_TRY(prefer_the_crowd(finder, found, error));
+    TF_TRY(count_shells(finder, found->centre, total, error));
+    for (size_t k = 0; k < shares->count; k++)
+        found->radii[k] = tf_shells_radius(&finder->shells, shares->values[k]);
+    return found->mass > 0 ? unbind(finder, found, error) : TF_OK;
+}

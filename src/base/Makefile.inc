@@ -1,0 +1,12 @@
+libtreefall_a_SOURCES += \
+	%D%/array.h \
+	%D%/decimal.c %D%/decimal.h \
+	%D%/device.h \
+	%D%/error.c %D%/error.h \
+	%D%/host.c %D%/host.h \
+	%D%/log.c %D%/log.h \
+	%D%/random.h \
+	%D%/rotation.h \
+	%D%/text.c %D%/text.h \
+	%D%/time_table.c %D%/time_table.h \
+	%D%/units.c %D%/units.h

@@ -1,0 +1,19 @@
+/* Values that follow a table of times: linear between its rows, and constant beyond its ends. */
+#ifndef TF_BASE_TIME_TABLE_H
+#define TF_BASE_TIME_TABLE_H
+
+#include <stddef.h>
+
+typedef struct tf_time_table {
+    size_t rows, width;  /* a constant has one row */
+    const double *table; /* each row is a time and `width` values; the times rise */
+} tf_time_table;
+
+static inline const double *tf_time_table_row(const tf_time_table *time_table, size_t row)
+{
+    return time_table->table + row * (1 + time_table->width);
+}
+
+void tf_time_table_at(const tf_time_table *time_table, double time, double *values);
+
+#endif

@@ -1,0 +1,7 @@
+libtreefall_a_SOURCES += \
+	%D%/comm.c %D%/comm.h \
+	%D%/splitters.c %D%/splitters.h \
+	%D%/transport.h
+if MPI
+libtreefall_a_SOURCES += %D%/mpi.c
+endif

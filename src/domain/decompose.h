@@ -1,0 +1,46 @@
+/* The division of space among the ranks: ranges of Morton keys that hold equal work.
+ *
+ * Work is counted, never timed, and the cuts follow from a sample that does not depend on which rank has
+ * which body. So a run repeats, and resumes, bit for bit. */
+#ifndef TF_DOMAIN_DECOMPOSE_H
+#define TF_DOMAIN_DECOMPOSE_H
+
+#include "src/engine/run.h"
+#include "src/tree/octree.h"
+
+typedef enum tf_cut_rule {
+    TF_BY_WORK,
+    TF_BY_NUMBER,
+    TF_BY_INDEX /* every body is at home, wherever it is in space: right, but slow */
+} tf_cut_rule;
+
+/* Starts as {0}. */
+typedef struct tf_domain {
+    tf_key_range key_range;
+    uint64_t *cuts; /* the lowest key of each rank, and an end */
+    int64_t *work;  /* of each rank, in pairs, since the step began or the cuts were made */
+    int64_t is_by_index;
+    double lost_steps; /* to uneven work, since the cuts were made */
+
+    tf_domain_sampling sampling; /* this and the next have scratch */
+    tf_tree bounded;             /* only what finding a box needs */
+    struct tf_domain_sample *sample;
+} tf_domain;
+
+TF_STATUS tf_domain_plan(tf_domain *domain, tf_run *run, tf_error *error);
+void tf_domain_free(tf_domain *domain);
+
+static inline bool tf_domain_is_cut(const tf_domain *domain)
+{
+    return tf_longest_side(&domain->key_range.grid) > 0;
+}
+
+/* The cuts are on the host. */
+tf_decomposition tf_decomposition_of(const tf_domain *domain, int ranks);
+
+/* These are collective. */
+TF_STATUS tf_domain_cut(tf_domain *domain, const tf_run *run, tf_local_rows local, tf_cut_rule rule,
+                        tf_error *error);
+TF_STATUS tf_domain_charge(tf_domain *domain, tf_comm *comm, double own_work, tf_error *error);
+
+#endif

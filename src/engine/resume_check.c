@@ -1,0 +1,108 @@
+/* What may differ between a run and its continuation. Both are compared as resolved pipelines. */
+#include <string.h>
+
+#include "src/engine/run.h"
+
+typedef struct comparison {
+    tf_text changes;
+    tf_status status;
+    tf_error *error;
+} comparison;
+
+static void spell(comparison *c, const tf_node *node, tf_text *text)
+{
+    if (!node || node->kind == TF_SCALAR) {
+        tf_text_add(text, "%s", node ? node->text : "unset");
+    } else if (c->status == TF_OK) {
+        c->status = tf_yaml_emit(node, 0, text, c->error);
+        if (c->status == TF_OK)
+            text->data[strcspn(text->data, "\n")] = '\0';
+    }
+    c->status = c->status == TF_OK ? tf_text_status(text, c->error) : c->status;
+}
+
+static const char *file_name(const char *path)
+{
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+/* A run may be moved together with its input, so only the name of that counts. */
+static void compare(comparison *c, const char *section, const char *key, const tf_node *old_map,
+                    const tf_node *new_map, bool is_input)
+{
+    tf_text was = {0}, is = {0};
+    spell(c, tf_node_find(old_map, key), &was);
+    spell(c, tf_node_find(new_map, key), &is);
+    if (c->status == TF_OK && was.data && is.data &&
+        strcmp(is_input ? file_name(was.data) : was.data, is_input ? file_name(is.data) : is.data) != 0)
+        tf_text_add(&c->changes, "\n  %s%s%s was %s, and is now %s", section ? section : "",
+                    section ? "." : "", key, was.data, is.data);
+    tf_text_free(&was);
+    tf_text_free(&is);
+}
+
+static void compare_section(comparison *c, const tf_section *section, const tf_node *old_map,
+                            const tf_node *new_map)
+{
+    for (const tf_option *option = section->options; option && option->name; option++) {
+        /* An option that an earlier version did not have is unchanged while it keeps its default. */
+        const bool is_new_default = !tf_node_find(old_map, option->name) && !tf_given(section, option->name);
+        if (!option->may_change && !is_new_default)
+            compare(c, section->name, option->name, old_map, new_map, option->type == TF_OPTION_INPUT);
+    }
+}
+
+static const char *kind_of(const tf_node *item)
+{
+    return item && item->first && item->first->key ? item->first->key : "absent";
+}
+
+static void compare_stages(comparison *c, tf_pipeline *pipeline, const tf_node *old_root,
+                           const tf_node *new_root)
+{
+    const tf_node *was = tf_first_stage(old_root), *is = tf_first_stage(new_root);
+    size_t k = 0;
+    for (; was && is && strcmp(kind_of(was), kind_of(is)) == 0; was = was->next, is = is->next) {
+        const tf_stage *stage = &pipeline->stages[k++];
+        if (stage->kind->repeats != TF_ONCE) /* its name may be in those of files */
+            compare(c, stage->kind->name, "name", was->first, is->first, false);
+        compare_section(c, &stage->section, was->first, is->first);
+    }
+    if (was || is)
+        tf_text_add(&c->changes, "\n  stage %zu was %s, and is now %s", k + 1, kind_of(was), kind_of(is));
+}
+
+static tf_status compare_pipelines(tf_run *run, tf_document *document, comparison *c)
+{
+    tf_pipeline *pipeline = run->pipeline;
+    const tf_text *earlier = &run->checkpoints.earlier;
+    const tf_location origin = {"the earlier run's pipeline", 1, 1};
+    tf_node *was = NULL, *is = NULL;
+    TF_TRY(tf_yaml_parse(document, earlier->data, earlier->length, origin, &was, c->error));
+    TF_TRY(tf_yaml_parse(document, run->resolved.data, run->resolved.length, origin, &is, c->error));
+    compare(c, NULL, "model", was, is, false);
+    compare(c, NULL, "units", was, is, false);
+    compare_section(c, &pipeline->settings_section, was, is);
+    compare_section(c, &pipeline->time_section, tf_node_find(was, "time"), tf_node_find(is, "time"));
+    compare_stages(c, pipeline, was, is);
+    TF_TRY(c->status);
+    TF_TRY(tf_text_status(&c->changes, c->error));
+    if (c->changes.length == 0)
+        return TF_OK;
+    return TF_REFUSE(c->error,
+                     "the run in %s cannot go on with these changes, in its own units:%s\nUndo them, choose "
+                     "another --output, or pass --fresh to move the run aside and start anew",
+                     run->directory.path.text, c->changes.data);
+}
+
+tf_status tf_check_changes(tf_run *run, tf_error *error)
+{
+    if (run->checkpoints.earlier.length == 0)
+        return TF_OK;
+    tf_document document = {0};
+    comparison c = {.error = error};
+    const tf_status status = compare_pipelines(run, &document, &c);
+    tf_text_free(&c.changes);
+    tf_document_free(&document);
+    return status;
+}

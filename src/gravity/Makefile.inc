@@ -1,0 +1,10 @@
+libtreefall_a_SOURCES += \
+	%D%/accuracy.c %D%/accuracy.h \
+	%D%/direct.c %D%/direct.h \
+	%D%/direct_remote.c \
+	%D%/error_sample.c %D%/error_sample.h \
+	%D%/estimates.c \
+	%D%/gravity.c %D%/gravity.h \
+	%D%/let.c %D%/let.h \
+	%D%/let_boxes.c %D%/let_boxes.h \
+	%D%/let_merge.c %D%/let_merge.h

@@ -1,0 +1,284 @@
+#include "src/gravity/accuracy.h"
+
+/* The expected 99th percentile, over the target. A sample's scatters by 7 to 10%, and so does anyone's own
+ * measurement. A calibration ends within the first band, and any other pass below the limit. */
+static const double aim = 0.66, calibrated_low = 0.57, calibrated_high = 0.72, limit = 0.85;
+
+/* The tolerance, over the target. Below the least, round-off has the last word. */
+static const double first_tolerance = 0.15, least_tolerance = 1e-5, most_tolerance = 1;
+
+/* Where bodies share one error, a check sees a single draw of it. Over many such clumps the truth was 0.8 of
+ * the estimate on average and 2.2 at most, so their correction is never taken to be below this. */
+static const double shared_correction = 1.4;
+static const double least_correction = 0.1, most_correction = 30;
+
+/* A tolerance falls at once and rises by this much in a pass, so it stays near what the worst moments need.
+ */
+static const double recovery = 1.01;
+
+static const double check_share = 0.01; /* of the work */
+enum { CHECKS_PER_CALIBRATION = 16, MAX_LOOSENINGS = 3 };
+
+static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
+
+/* The exact sum takes over only where it is still affordable. */
+static const int64_t most_direct_bodies = 1 << 16;
+
+/* A small set's percentile rests on a few bodies and jumps from step to step, so it gets a margin. */
+static double margin_for(int64_t bodies)
+{
+    return pow(fmax(8192 / (double)bodies, 1), 0.25);
+}
+
+tf_status tf_accuracy_open(tf_accuracy *accuracy, const int64_t *bodies, int populations, tf_error *error)
+{
+    int64_t total = 0;
+    for (int p = 0; p < populations; p++)
+        total += bodies[p];
+    accuracy->system_margin = margin_for(total);
+    return tf_error_sample_open(&accuracy->sample, bodies, populations, error);
+}
+
+void tf_accuracy_free(tf_accuracy *accuracy)
+{
+    tf_error_sample_free(&accuracy->sample);
+}
+
+double tf_accuracy_expected(const tf_accuracy *accuracy, int population)
+{
+    return accuracy->correction[population] * accuracy->estimate[population];
+}
+
+static double tolerance_of(const tf_accuracy *accuracy, int population)
+{
+    return accuracy->tolerance[population][accuracy->level];
+}
+
+static bool is_steered(const tf_accuracy *accuracy, int population)
+{
+    return accuracy->target > 0 && !accuracy->follows[population];
+}
+
+static double margin_of(const tf_accuracy *accuracy, int population)
+{
+    return margin_for(accuracy->sample.bodies[population]);
+}
+
+/* In a small system errors do not average out of the momentum and the energy, so it gets a second margin. */
+static double goal_of(const tf_accuracy *accuracy)
+{
+    return accuracy->target / accuracy->system_margin;
+}
+
+static bool is_above(const tf_accuracy *accuracy, int population, double share)
+{
+    return is_steered(accuracy, population) &&
+           tf_accuracy_expected(accuracy, population) > share * goal_of(accuracy);
+}
+
+static bool can_tighten(const tf_accuracy *accuracy, int population)
+{
+    return tolerance_of(accuracy, population) > least_tolerance * accuracy->target;
+}
+
+static bool are_all_active(const tf_gravity *gravity)
+{
+    return gravity->active == gravity->total;
+}
+
+static tf_opening set_opening(const tf_accuracy *accuracy, tf_gravity *gravity)
+{
+    const tf_error_sample *sample = &accuracy->sample;
+    int largest = 0;
+    for (int p = 0; p < sample->populations; p++)
+        largest = sample->bodies[p] > sample->bodies[largest] ? p : largest;
+    for (int p = 0; p < sample->populations; p++)
+        gravity->populations.tolerance[p] =
+            accuracy->follows[p] ? 1 : (float)(tolerance_of(accuracy, p) / tolerance_of(accuracy, largest));
+    return (tf_opening){.angle = widest_angle,
+                        .of_total = (float)tolerance_of(accuracy, largest),
+                        .round_off = (float)accuracy->target};
+}
+
+static tf_status walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, tf_error *error)
+{
+    const bool steers = accuracy->target > 0;
+    TF_TRY(tf_gravity_by_tree(gravity, octree,
+                              steers ? set_opening(accuracy, gravity) : tf_opening_by_angle(accuracy->angle),
+                              error));
+    accuracy->savings +=
+        check_share * (tf_work_in_pairs(&gravity->work) + TF_OTHER_WORK * (double)gravity->active);
+    return steers ? tf_find_estimates(gravity, accuracy->sample.bodies, accuracy->sample.populations,
+                                      accuracy->target, accuracy->estimate, error)
+                  : TF_OK;
+}
+
+tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, bool is_first,
+                           tf_error *error)
+{
+    if (accuracy->direct_pair_cost == 0) { /* ranks with unlike devices must still check together */
+        accuracy->direct_pair_cost = 3 * (int64_t)gravity->device->float64_slowness;
+        TF_TRY(tf_comm_allreduce(gravity->device->comm, TF_MAXIMUM, &accuracy->direct_pair_cost, 1, error));
+    }
+    const int level = accuracy->level = gravity->activity.lowest;
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        double *by_level = accuracy->tolerance[p];
+        if (by_level[0] == 0) {
+            by_level[0] = first_tolerance * goal_of(accuracy) / accuracy->system_margin;
+            accuracy->correction[p] = shared_correction;
+        }
+        by_level[level] = by_level[level] > 0 ? fmin(by_level[level], by_level[0]) : by_level[0];
+    }
+    accuracy->is_direct = accuracy->is_calibrated = false;
+    /* Errors are judged against the previous accelerations, and there are none yet. */
+    if (is_first && accuracy->target > 0)
+        TF_TRY(tf_gravity_by_tree(gravity, octree, tf_opening_by_angle(first_pass_angle), error));
+    return walk(accuracy, gravity, octree, error);
+}
+
+/* The correction depends on how the mass is arranged. A tolerance that has moved far shows that this has
+ * changed. */
+static bool has_changed(const tf_accuracy *accuracy)
+{
+    for (int p = 0; p < accuracy->sample.populations; p++)
+        if (is_steered(accuracy, p) && fabs(log2(accuracy->tolerance[p][0] / accuracy->checked_at[p])) > 1)
+            return true;
+    return false;
+}
+
+/* Under block steps the savings of many passes wait for one in which all bodies are active. */
+bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
+{
+    const double cost = (double)accuracy->direct_pair_cost * (double)gravity->total *
+                        tf_error_sample_count(&accuracy->sample, TF_QUICK_SAMPLE);
+    return are_all_active(gravity) &&
+           (accuracy->calibrations == 0 || accuracy->savings >= (has_changed(accuracy) ? cost / 8 : cost));
+}
+
+/* The error goes as tolerance^0.8. */
+static double step_to_aim(const tf_accuracy *accuracy, int population)
+{
+    return pow(aim * goal_of(accuracy) / tf_accuracy_expected(accuracy, population), 1.2);
+}
+
+static void scale_tolerance(tf_accuracy *accuracy, int population, double factor)
+{
+    const double wanted = tolerance_of(accuracy, population) * fmin(fmax(factor, 1.0 / 16), 4);
+    accuracy->tolerance[population][accuracy->level] =
+        fmin(fmax(wanted, least_tolerance * accuracy->target),
+             most_tolerance * goal_of(accuracy) / accuracy->system_margin);
+}
+
+/* Moves each population that lies outside the band towards the aim. Returns whether it has moved any. */
+static bool steer_into(tf_accuracy *accuracy, double low, double high)
+{
+    bool has_moved = false;
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        const double before = tolerance_of(accuracy, p);
+        if (is_above(accuracy, p, high) ||
+            (low > 0 && is_steered(accuracy, p) && !is_above(accuracy, p, low)))
+            scale_tolerance(accuracy, p, step_to_aim(accuracy, p));
+        has_moved = has_moved || tolerance_of(accuracy, p) != before;
+    }
+    return has_moved;
+}
+
+static void correct(tf_accuracy *accuracy, const double *crowding)
+{
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        const double measured = margin_of(accuracy, p) * tf_error_of_population(&accuracy->sample, p).p99,
+                     least = fmax(shared_correction * cbrt(crowding[p]), least_correction);
+        accuracy->correction[p] = fmin(fmax(measured / accuracy->estimate[p], least), most_correction);
+    }
+}
+
+static tf_status draw(tf_accuracy *accuracy, tf_gravity *gravity, tf_sample_size size, tf_error *error)
+{
+    const uint64_t seed = (uint64_t)(accuracy->checks + accuracy->calibrations);
+    return tf_error_sample_draw(&accuracy->sample, gravity, size, seed, error);
+}
+
+static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
+                           tf_error *error)
+{
+    double crowding[TF_MAX_POPULATIONS];
+    accuracy->calibrations++;
+    accuracy->is_calibrated = true;
+    TF_TRY(draw(accuracy, gravity, TF_FULL_SAMPLE, error));
+    TF_TRY(tf_error_sample_crowding(&accuracy->sample, gravity, octree->tree.mass_unit, crowding, error));
+    for (int round = 0;; round++) {
+        TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));
+        correct(accuracy, crowding);
+        if (!steer_into(accuracy, round < MAX_LOOSENINGS ? calibrated_low : 0, calibrated_high))
+            return TF_OK;
+        TF_TRY(walk(accuracy, gravity, octree, error));
+    }
+}
+
+/* A quick check leads to a calibration if it finds more error than was expected. So does every so-manyth,
+ * since it is too coarse to find less. */
+static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, tf_error *error)
+{
+    bool is_off = accuracy->calibrations == 0 || ++accuracy->checks % CHECKS_PER_CALIBRATION == 0;
+    if (!is_off) {
+        TF_TRY(draw(accuracy, gravity, TF_QUICK_SAMPLE, error));
+        TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));
+    }
+    for (int p = 0; !is_off && p < accuracy->sample.populations; p++)
+        is_off = is_steered(accuracy, p) && tf_error_of_population(&accuracy->sample, p).p99 >
+                                                limit / aim * tf_accuracy_expected(accuracy, p);
+    if (is_off)
+        TF_TRY(calibrate(accuracy, gravity, octree, error));
+    accuracy->savings = 0;
+    for (int p = 0; p < accuracy->sample.populations; p++)
+        accuracy->checked_at[p] = accuracy->tolerance[p][0];
+    return TF_OK;
+}
+
+/* The tree is not given up for a margin's sake. */
+static int find_missed(const tf_accuracy *accuracy)
+{
+    for (int p = 0; p < accuracy->sample.populations; p++)
+        if (is_above(accuracy, p, limit * margin_of(accuracy, p) * accuracy->system_margin) &&
+            !can_tighten(accuracy, p))
+            return p;
+    return -1;
+}
+
+/* A tolerance that is far too tight, as after a moment at which forces cancelled, recovers quickly. Within a
+ * step a low estimate may only mean that few bodies are active. */
+static void steer_next_pass(tf_accuracy *accuracy)
+{
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        const double fastest = is_above(accuracy, p, aim / 4) || accuracy->level > 0 ? recovery : 2;
+        if (is_steered(accuracy, p))
+            scale_tolerance(accuracy, p, fmin(step_to_aim(accuracy, p), fastest));
+    }
+}
+
+tf_status tf_accuracy_hold(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
+                           tf_error *error)
+{
+    if (tf_accuracy_is_due(accuracy, gravity))
+        TF_TRY(check(accuracy, gravity, octree, error));
+    for (; steer_into(accuracy, 0, limit); accuracy->repeats++)
+        TF_TRY(walk(accuracy, gravity, octree, error));
+
+    /* A correction that has become too large must not keep the tree out, and costs no more to measure than
+     * the exact sum would. */
+    const bool affords_direct = gravity->total <= most_direct_bodies;
+    if (find_missed(accuracy) >= 0 && affords_direct && are_all_active(gravity) && !accuracy->is_calibrated)
+        TF_TRY(calibrate(accuracy, gravity, octree, error));
+    accuracy->missed = find_missed(accuracy);
+    accuracy->is_direct = accuracy->missed >= 0 && affords_direct;
+    steer_next_pass(accuracy);
+    return accuracy->is_direct ? tf_gravity_direct(gravity, error) : TF_OK;
+}
+
+tf_status tf_accuracy_audit(tf_accuracy *accuracy, tf_gravity *gravity, uint64_t seed, tf_error *error)
+{
+    /* A calibration's sample would flatter the forces that were fitted to it. The seeds of checks count up
+     * from 0, and these down. */
+    TF_TRY(tf_error_sample_draw(&accuracy->sample, gravity, TF_FULL_SAMPLE, ~seed, error));
+    return tf_error_sample_compare(&accuracy->sample, gravity, error);
+}

@@ -1,0 +1,59 @@
+/* Tree forces whose error is held to a target, in every pass and for every population.
+ *
+ * The walk estimates each body's error as it goes. A population's tolerance follows the 99th percentile of
+ * those estimates, and a pass that would miss the target is walked again. Checks against the exact sum find
+ * the factor between estimate and truth. They are paced by counted work, never by the clock, so that runs
+ * repeat. docs/methods.md has the reasoning. */
+#ifndef TF_GRAVITY_ACCURACY_H
+#define TF_GRAVITY_ACCURACY_H
+
+#include "src/gravity/error_sample.h"
+
+/* Starts as {0}. The arrays are by population. */
+typedef struct tf_accuracy {
+    /* Set by the owner: one of the two. With an angle the error is measured but not steered. */
+    double target, angle;
+    /* Set by the owner. These are too small for a promise, and take the tolerance of the largest. */
+    bool follows[TF_MAX_POPULATIONS];
+
+    /* What a resumed run needs. Under block steps the few bodies on the deep levels may need a smaller
+     * tolerance than all do, so there is one for each lowest active level. It is 0 until such a pass has
+     * been. */
+    double tolerance[TF_MAX_POPULATIONS][TF_MAX_LEVELS];
+    double correction[TF_MAX_POPULATIONS]; /* the error to expect, over the estimated one */
+    double checked_at[TF_MAX_POPULATIONS]; /* the tolerance at the last check */
+    double savings;                        /* work earned for the next check, in pair interactions */
+    int64_t checks, calibrations, repeats; /* the last counts walks that had to be done again */
+
+    /* Of the last pass. */
+    int level;
+    double estimate[TF_MAX_POPULATIONS]; /* the 99th percentile */
+    int missed;                          /* a population that the tree could not serve, or -1 */
+    bool is_direct;                      /* so the exact sum has taken its place */
+    bool is_calibrated;                  /* `sample` is a full one, of the present field */
+    tf_error_sample sample;
+    double system_margin;
+    int64_t direct_pair_cost; /* in float32 pairs */
+} tf_accuracy;
+
+/* `bodies` has the size of each population. */
+TF_STATUS tf_accuracy_open(tf_accuracy *accuracy, const int64_t *bodies, int populations, tf_error *error);
+void tf_accuracy_free(tf_accuracy *accuracy);
+
+/* A pass calls these two in turn, and leaves the field at the active bodies. The walk reads the field of the
+ * pass before, unless `is_first`. */
+TF_STATUS tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, bool is_first,
+                           tf_error *error);
+TF_STATUS tf_accuracy_hold(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
+                           tf_error *error);
+
+/* Between the two: whether the second will make a check. */
+bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity);
+
+/* The 99th percentile that a population is taken to have. */
+double tf_accuracy_expected(const tf_accuracy *accuracy, int population);
+
+/* After a pass of all bodies: makes `sample` a full one of the present field, and steers nothing. */
+TF_STATUS tf_accuracy_audit(tf_accuracy *accuracy, tf_gravity *gravity, uint64_t seed, tf_error *error);
+
+#endif

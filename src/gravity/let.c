@@ -1,0 +1,190 @@
+#include "src/gravity/let.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+tf_status tf_let_declare(tf_let *self, uint32_t bodies, uint32_t most_regions, int ranks, tf_arena *arena,
+                         tf_error *error)
+{
+    const size_t n = (size_t)ranks, guess = bodies / 16 + tf_room_for_top_cells(ranks);
+    self->arena = arena;
+    self->selection.room = (uint32_t)guess;
+    TF_DECLARE(arena, "zones", TF_SCRATCH, self->let_boxes, n * TF_MAX_LET_BOXES);
+    TF_DECLARE(arena, "picks", TF_SCRATCH, self->selection.nodes, guess);
+    TF_DECLARE(arena, "picks by depth", TF_SCRATCH, self->selection.at_depth, 64);
+    TF_DECLARE(arena, "parcels", TF_SCRATCH, self->selection.let_counts, n);
+    TF_DECLARE(arena, "addresses", TF_SCRATCH, self->offsets, n);
+    TF_DECLARE(arena, "leaving cells", TF_SCRATCH, self->leaving_cells, guess);
+    TF_DECLARE(arena, "leaving bodies", TF_SCRATCH, self->leaving_bodies, 2 * guess);
+    TF_DECLARE(arena, "foreign cells", TF_SCRATCH, self->cells, guess);
+    TF_DECLARE(arena, "foreign bodies", TF_SCRATCH, self->bodies, 2 * guess);
+    self->headers = malloc(n * sizeof *self->headers);
+    self->all_let_boxes = malloc(n * TF_MAX_LET_BOXES * sizeof *self->all_let_boxes);
+    if (!self->headers || !self->all_let_boxes)
+        return TF_OUT_OF_MEMORY(error);
+    TF_TRY(tf_route_open(&self->cell_exchange.route, ranks, error));
+    TF_TRY(tf_route_open(&self->body_exchange.route, ranks, error));
+    return tf_let_boxes_declare(&self->set, most_regions, arena, error);
+}
+
+void tf_let_free(tf_let *self)
+{
+    tf_let_boxes_free(&self->set);
+    free(self->headers);
+    free(self->all_let_boxes);
+    tf_exchange_close(&self->cell_exchange);
+    tf_exchange_close(&self->body_exchange);
+}
+
+static tf_status share_headers(tf_let *self, const tf_sources *sources, tf_error *error)
+{
+    tf_device *device = self->arena->device;
+    tf_let_header own = {self->set.count, sources->depth};
+    tf_cell roots[TF_MAX_CLASSES];
+    TF_TRY(tf_download(device, roots, sources->cells, (size_t)sources->classes.count * sizeof *roots, error));
+    for (int s = 0; s < sources->classes.count; s++)
+        if (roots[s].mass > 0) {
+            own.root_cell[own.roots] = (uint32_t)s;
+            own.softening[own.roots++] = sources->classes.softening[s];
+        }
+    return tf_comm_allgather(device->comm, &own, sizeof own, self->headers, error);
+}
+
+static tf_status share_let_boxes(tf_let *self, tf_error *error)
+{
+    tf_device *device = self->arena->device;
+    uint32_t most = 0;
+    for (int rank = 0; rank < device->comm->size; rank++)
+        most = TF_MAX(most, self->headers[rank].let_boxes);
+    self->selection.let_boxes = self->let_boxes;
+    self->selection.let_boxes_per_rank = most;
+    const size_t bytes = most * sizeof *self->let_boxes;
+    TF_TRY(tf_comm_allgather(device->comm, self->set.let_boxes, bytes, self->all_let_boxes, error));
+    return tf_upload(device, self->let_boxes, self->all_let_boxes, bytes * (size_t)device->comm->size, error);
+}
+
+/* Leaves how many picks there are, or at least that there are too many. */
+static tf_status try_to_select(tf_let *self, tf_let_count *let_counts, size_t *nodes, tf_error *error)
+{
+    tf_device *device = self->arena->device;
+    const tf_comm *comm = device->comm;
+    const tf_let_selection *selection = &self->selection;
+    const tf_let_header *own = &self->headers[comm->rank];
+    const size_t let_count_bytes = (size_t)comm->size * sizeof *let_counts;
+    tf_let_node roots[comm->size * TF_MAX_CLASSES];
+    uint32_t at_depth[own->depth + 1];
+    memset(at_depth, 0, sizeof at_depth);
+    for (int rank = 0; rank < comm->size; rank++) {
+        let_counts[rank] =
+            (tf_let_count){rank != comm->rank && self->headers[rank].let_boxes > 0 ? own->roots : 0};
+        for (uint32_t root = 0; root < let_counts[rank].cells; root++)
+            roots[at_depth[0]++] = (tf_let_node){own->root_cell[root], (uint32_t)rank, root, TF_NO_CELL};
+    }
+    TF_TRY(tf_arena_reserve(self->arena, &selection->at_depth, sizeof at_depth, error));
+    TF_TRY(tf_upload(device, selection->nodes, roots, at_depth[0] * sizeof *roots, error));
+    TF_TRY(tf_upload(device, selection->at_depth, at_depth, sizeof at_depth, error));
+    TF_TRY(tf_upload(device, selection->let_counts, let_counts, let_count_bytes, error));
+    TF_TRY(tf_sharing_of(device)->select_let(device, selection, error));
+    TF_TRY(tf_download(device, let_counts, selection->let_counts, let_count_bytes, error));
+    *nodes = 0;
+    for (int rank = 0; rank < comm->size; rank++)
+        *nodes += let_counts[rank].cells;
+    return TF_OK;
+}
+
+static tf_status require_numbers(size_t count, tf_error *error)
+{
+    return count < INT32_MAX ? TF_OK : TF_FAIL(error, "a rank would trade over 2^31 cells or bodies");
+}
+
+static tf_status select_let(tf_let *self, tf_let_count *let_counts, tf_error *error)
+{
+    tf_let_selection *selection = &self->selection;
+    for (size_t nodes = 0;;) {
+        TF_TRY(try_to_select(self, let_counts, &nodes, error));
+        if (nodes <= selection->room)
+            return TF_OK;
+        TF_TRY(require_numbers(nodes, error));
+        selection->room = (uint32_t)(2 * nodes);
+        TF_TRY(tf_arena_regrow(self->arena, &selection->nodes, selection->room * sizeof *selection->nodes,
+                               error));
+    }
+}
+
+/* Sets both routes. The senders learn where their parcels will lie, so that no link has to be mended there.
+ */
+static tf_status address(tf_let *self, const tf_let_count *leaving, tf_error *error)
+{
+    tf_device *device = self->arena->device;
+    const int ranks = device->comm->size;
+    const tf_route *cells = &self->cell_exchange.route, *bodies = &self->body_exchange.route;
+    tf_let_count arriving[ranks], offered[ranks];
+    tf_let_offsets offsets[ranks];
+    TF_TRY(tf_comm_alltoall(device->comm, leaving, sizeof *leaving, arriving, error));
+    for (int rank = 0; rank < ranks; rank++) {
+        offered[rank] = (tf_let_count){(uint32_t)(tf_room_for_top_cells(ranks) + cells->in[rank]),
+                                       (uint32_t)(TF_POISON_BODIES + bodies->in[rank])};
+        cells->out[rank + 1] = cells->out[rank] + leaving[rank].cells;
+        cells->in[rank + 1] = cells->in[rank] + arriving[rank].cells;
+        bodies->out[rank + 1] = bodies->out[rank] + leaving[rank].bodies;
+        bodies->in[rank + 1] = bodies->in[rank] + arriving[rank].bodies;
+    }
+    TF_TRY(require_numbers(TF_MAX(cells->in[ranks], bodies->in[ranks]), error));
+    TF_TRY(tf_comm_alltoall(device->comm, offered, sizeof *offered, arriving, error));
+    for (int rank = 0; rank < ranks; rank++)
+        offsets[rank] = (tf_let_offsets){cells->out[rank], bodies->out[rank], arriving[rank]};
+    return tf_upload(device, self->offsets, offsets, sizeof offsets, error);
+}
+
+static tf_status pack_and_send(tf_let *self, tf_error *error)
+{
+    tf_arena *arena = self->arena;
+    tf_device *device = arena->device;
+    const int ranks = device->comm->size;
+    const tf_route *cells = &self->cell_exchange.route, *bodies = &self->body_exchange.route;
+    const size_t top_cells = tf_room_for_top_cells(ranks);
+    TF_TRY(tf_arena_reserve(arena, &self->leaving_cells, cells->out[ranks] * sizeof(tf_cell), error));
+    TF_TRY(tf_arena_reserve(arena, &self->leaving_bodies, bodies->out[ranks] * sizeof(tf_body), error));
+    TF_TRY(tf_arena_reserve(arena, &self->cells, (top_cells + cells->in[ranks]) * sizeof(tf_cell), error));
+    TF_TRY(tf_arena_reserve(arena, &self->bodies, (TF_POISON_BODIES + bodies->in[ranks]) * sizeof(tf_body),
+                            error));
+    const tf_let_packing packing = {self->selection.sources,     self->selection.nodes,
+                                    (uint32_t)cells->out[ranks], self->offsets,
+                                    self->leaving_cells,         self->leaving_bodies};
+    TF_TRY(tf_sharing_of(device)->pack_let(device, &packing, error));
+    TF_TRY(tf_exchange_send(&self->cell_exchange, device, sizeof(tf_cell), self->leaving_cells,
+                            self->cells + top_cells, error));
+    return tf_exchange_send(&self->body_exchange, device, sizeof(tf_body), self->leaving_bodies,
+                            self->bodies + TF_POISON_BODIES, error);
+}
+
+tf_status tf_let_send(tf_let *self, const tf_walk *walk, const tf_key_range *key_range, tf_error *error)
+{
+    tf_device *device = self->arena->device;
+    tf_let_count let_counts[device->comm->size];
+    self->selection.sources = walk->sources;
+    self->selection.opening = walk->opening;
+    TF_TRY(tf_make_let_boxes(&self->set, device, walk, key_range, error));
+    TF_TRY(share_headers(self, &walk->sources, error));
+    TF_TRY(share_let_boxes(self, error));
+    TF_TRY(select_let(self, let_counts, error));
+    TF_TRY(address(self, let_counts, error));
+    return pack_and_send(self, error);
+}
+
+tf_status tf_let_receive(tf_let *self, tf_sources *sources, tf_error *error)
+{
+    tf_device *device = self->arena->device;
+    tf_cell top_cells[tf_room_for_top_cells(device->comm->size)];
+    tf_body poison[TF_POISON_BODIES];
+    for (int k = 0; k < TF_POISON_BODIES; k++)
+        poison[k] = (tf_body){{NAN, NAN, NAN}, sources->mass_unit};
+    memset(top_cells, 0, sizeof top_cells);
+    *sources = (tf_sources){self->bodies, .cells = self->cells, .mass_unit = sources->mass_unit,
+                            .point_length = sources->point_length};
+    tf_merge_lets(self->headers, self->cell_exchange.route.in, device->comm->size, top_cells, sources);
+    TF_TRY(tf_exchange_receive(&self->cell_exchange, error));
+    TF_TRY(tf_exchange_receive(&self->body_exchange, error));
+    TF_TRY(tf_upload(device, self->cells, top_cells, sizeof top_cells, error));
+    return tf_upload(device, self->bodies, poison, sizeof poison, error);
+}

@@ -1,0 +1,41 @@
+/* Random realisations of simple mass distributions, of equal masses, at rest at the origin as a whole. */
+#ifndef TF_ICS_PROFILES_H
+#define TF_ICS_PROFILES_H
+
+#include "src/base/random.h"
+#include "src/comm/comm.h"
+#include "src/io/snapshots/read.h"
+
+/* Those from TF_KING on are drawn by equilibria.h. */
+typedef enum tf_profile_kind {
+    TF_PLUMMER,
+    TF_UNIFORM_SPHERE,
+    TF_UNIFORM_CUBE,
+    TF_KING,
+    TF_HERNQUIST,
+    TF_NFW,
+    TF_GALAXY
+} tf_profile_kind;
+
+typedef struct tf_profile {
+    tf_profile_kind kind;
+    double G, mass;
+    double radius;       /* Plummer's scale length, the sphere's radius, half the cube's side */
+    double virial_ratio; /* 2 K / |W| of the smooth distribution */
+    uint64_t seed;
+    tf_comm *comm; /* whose ranks each draw a portion */
+} tf_profile;
+
+/* What a speed of 1 becomes, in a profile drawn with G = mass = radius = 1 and a virial ratio of 1. */
+static inline double tf_profile_speed(const tf_profile *profile)
+{
+    return sqrt(profile->virial_ratio * profile->G * profile->mass / profile->radius);
+}
+
+void tf_draw_direction(tf_random *random, double length, double vector[3]);
+
+/* Sets all but the IDs. The result does not depend on the number of threads, and on that of ranks only by
+ * round-off. */
+TF_STATUS tf_realise_profile(const tf_profile *profile, tf_portion portion, tf_error *error);
+
+#endif

@@ -1,0 +1,6 @@
+libtreefall_a_SOURCES += \
+	%D%/csv.c %D%/csv.h \
+	%D%/expand.c %D%/expand.h \
+	%D%/files.c %D%/files.h \
+	%D%/json.c %D%/json.h \
+	%D%/numbered.c %D%/numbered.h

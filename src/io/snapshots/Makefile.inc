@@ -1,0 +1,20 @@
+libtreefall_a_SOURCES += \
+	%D%/binary.h \
+	%D%/ecsv.c %D%/ecsv.h \
+	%D%/foreign.c \
+	%D%/formats.h \
+	%D%/gadget_binary.c \
+	%D%/gadget_hdf5.c \
+	%D%/nemo.c \
+	%D%/nemo_items.c %D%/nemo_items.h \
+	%D%/read.c %D%/read.h \
+	%D%/remarks.c \
+	%D%/text.c %D%/text.h \
+	%D%/text_column_units.c \
+	%D%/text_columns.c %D%/text_columns.h \
+	%D%/text_header.c %D%/text_header.h \
+	%D%/text_layout.c \
+	%D%/text_lines.c %D%/text_lines.h \
+	%D%/text_units.c \
+	%D%/tipsy.c \
+	%D%/write.c %D%/write.h

@@ -1,0 +1,95 @@
+/* Bodies in host memory, and the files that they are read from. Formats are recognised by content. */
+#ifndef TF_IO_SNAPSHOTS_READ_H
+#define TF_IO_SNAPSHOTS_READ_H
+
+#include "kernels/physics/nbody_data.h"
+#include "src/base/array.h"
+#include "src/base/text.h"
+#include "src/base/units.h"
+#include "src/io/files.h"
+
+/* GADGET's particle types. Type 0 is gas, and occurs only in input files. */
+enum { TF_TYPES = 6 };
+
+/* A view of bodies of one type. */
+typedef struct tf_particles {
+    size_t count;
+    tf_body *bodies;
+    double *velocities; /* three for each body */
+    int64_t *ids;
+} tf_particles;
+
+static inline tf_particles tf_particles_slice(tf_particles all, size_t first, size_t count)
+{
+    return (tf_particles){count, all.bodies + first, all.velocities + 3 * first, all.ids + first};
+}
+
+/* Room for some consecutive bodies of a source that has `whole` of their type. */
+typedef struct tf_portion {
+    tf_particles rows;
+    size_t first, whole;
+} tf_portion;
+
+static inline tf_portion tf_all_of(tf_particles rows)
+{
+    return (tf_portion){rows, 0, rows.count};
+}
+
+/* For qsort, of IDs or of structs that start with one. */
+static inline int tf_by_id(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* A file, and what its user says of it. */
+typedef struct tf_input {
+    const char *path;
+    const char *columns; /* a table's names in order, or NULL */
+    int64_t skip_lines;
+    bool ignores_masses, ignores_ids; /* they will be replaced, so they may be missing or unreadable */
+    bool has_time;                    /* it asks for the snapshot at ... */
+    double time;
+} tf_input;
+
+enum { TF_MAX_WARNINGS = 6, TF_MAX_LEFT_OUT = 24 };
+
+/* What a reader has to tell its user. */
+typedef struct tf_remarks {
+    char warnings[TF_MAX_WARNINGS][256];
+    tf_word left_out[TF_MAX_LEFT_OUT]; /* datasets, blocks and columns */
+    int warning_count, left_out_count;
+    bool leaves_out_more;
+} tf_remarks;
+
+/* "a, b and more", or nothing. */
+void tf_list_left_out(const tf_remarks *remarks, tf_text *list);
+
+typedef struct tf_particle_header {
+    char format[96];
+    size_t count[TF_TYPES];
+    int parts; /* files that the snapshot is spread over */
+    bool has_time, has_ids, has_masses;
+    bool guesses_ids; /* they are IDs only if they all differ */
+    double time;
+    double in_cgs[TF_DIMENSIONS]; /* the units that it declares, of length, mass and velocity; otherwise 0 */
+    tf_word unknown_unit[TF_DIMENSIONS]; /* those that it declares, but that could not be read */
+    bool mixes_units; /* its columns had several of one dimension, and were brought to the first */
+    double G;         /* in its own units; 0 if it does not say */
+    double claimed_in_all[TF_TYPES]; /* for all parts together; 0 if it does not say */
+    double hubble_parameter;
+    char why_cosmological[160]; /* empty if it is not */
+    tf_remarks remarks;
+} tf_particle_header;
+
+/* `name` itself if that exists; otherwise the first part of a snapshot of that name, if there is one. */
+TF_STATUS tf_locate_particles(tf_path *path, const char *name, tf_error *error);
+
+/* Finds the counts of every part, and that the file holds so many, with no memory for the bodies. */
+TF_STATUS tf_read_particle_header(const tf_input *input, tf_particle_header *header, tf_error *error);
+
+/* Fills portions of what the survey found, and settles `has_ids` for them. Values are as in the file, and are
+ * not checked. */
+TF_STATUS tf_read_particles(const tf_input *input, tf_particle_header *header,
+                            const tf_portion into[TF_TYPES], tf_error *error);
+
+#endif

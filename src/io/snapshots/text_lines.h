@@ -1,0 +1,28 @@
+/* The lines of a text file, whatever its editor's habits: UTF-8 or UTF-16, a byte-order mark, LF, CRLF or CR.
+ */
+#ifndef TF_IO_SNAPSHOTS_TEXT_LINES_H
+#define TF_IO_SNAPSHOTS_TEXT_LINES_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "src/base/error.h"
+
+enum { TF_LONGEST_LINE = 1 << 16 };
+
+typedef struct tf_lines {
+    FILE *file;
+    size_t number; /* of the last line given */
+    bool has_ended, is_wide, is_big_endian;
+    char *at, *end;
+    char buffer[2 * TF_LONGEST_LINE + 1];
+} tf_lines;
+
+TF_STATUS tf_lines_open(tf_lines *lines, const char *path, tf_error *error);
+void tf_lines_close(tf_lines *lines);
+
+/* `*line` ends with a NUL, lasts until the next call, and is NULL after the last. Refuses a file that is not
+ * text. */
+TF_STATUS tf_lines_next(tf_lines *lines, char **line, tf_error *error);
+
+#endif

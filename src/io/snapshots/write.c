@@ -1,0 +1,312 @@
+#include "src/io/snapshots/write.h"
+
+#include <stdio.h>
+
+#include "src/io/hdf5/h5.h"
+
+enum {
+    COORDINATES,
+    VELOCITIES,
+    MASSES,
+    IDS,
+    ACCELERATION,
+    POTENTIAL,
+    SELF_POTENTIAL,
+    EXTERNAL_POTENTIAL,
+    DATASETS
+};
+
+static const struct dataset {
+    const char *name;
+    tf_type stored;
+    size_t columns;
+    unsigned option;            /* the bit that asks for it; 0: always written */
+    int length, mass, velocity; /* exponents of its unit */
+} datasets[DATASETS] = {
+    [COORDINATES] = {"Coordinates", TF_FLOAT64, .columns = 3, .length = 1},
+    [VELOCITIES] = {"Velocities", TF_FLOAT64, .columns = 3, .velocity = 1},
+    [MASSES] = {"Masses", TF_FLOAT64, .mass = 1},
+    [IDS] = {"ParticleIDs", TF_UINT64, .columns = 0},
+    [ACCELERATION] = {"Acceleration", TF_FLOAT32, .columns = 3, .option = TF_WITH_ACCELERATION, .length = -1,
+                      .velocity = 2},
+    [POTENTIAL] = {"Potential", TF_FLOAT32, .option = TF_WITH_POTENTIAL, .velocity = 2},
+    [SELF_POTENTIAL] = {"SelfPotential", TF_FLOAT32, .option = TF_WITH_SELF_POTENTIAL, .velocity = 2},
+    [EXTERNAL_POTENTIAL] = {"ExternalPotential", TF_FLOAT32, .option = TF_WITH_EXTERNAL_POTENTIAL,
+                            .velocity = 2},
+};
+
+static bool is_written(int dataset, unsigned form)
+{
+    return (datasets[dataset].option & ~form) == 0;
+}
+
+static tf_type stored_type(int dataset, unsigned form)
+{
+    return datasets[dataset].stored == TF_FLOAT64 && form & TF_IN_FLOAT32 ? TF_FLOAT32
+                                                                          : datasets[dataset].stored;
+}
+
+const tf_numbered tf_snapshot_names = {"snapshot_", ".hdf5"};
+
+size_t tf_snapshot_bytes(size_t bodies, unsigned form)
+{
+    size_t bytes = 16 << 10; /* metadata, roughly */
+    for (int d = 0; d < DATASETS; d++)
+        if (is_written(d, form))
+            bytes += bodies * tf_type_bytes(stored_type(d, form)) * TF_MAX(datasets[d].columns, 1);
+    return bytes;
+}
+
+static double half_width_of(const tf_particles *particles)
+{
+    double largest = 0;
+    for (size_t i = 0; i < particles->count; i++)
+        for (int a = 0; a < 3; a++)
+            largest = TF_MAX(largest, fabs(particles->bodies[i].position[a]));
+    return largest > 0 ? 2 * largest : 1;
+}
+
+/* GADGET-2's counts are uint32, which UNSIO insists on. GADGET-4's uint64 serve where those are too narrow.
+ */
+static void write_counts(tf_h5 *file, const int64_t count[TF_TYPES])
+{
+    uint32_t narrow[TF_TYPES];
+    bool fits = true;
+    for (int type = 0; type < TF_TYPES; type++) {
+        narrow[type] = (uint32_t)count[type];
+        fits = fits && count[type] <= UINT32_MAX;
+    }
+    const tf_array counts = {fits ? TF_UINT32 : TF_UINT64, TF_TYPES, .data = fits ? narrow : (void *)count};
+    tf_h5_set(file, "/Header", "NumPart_ThisFile", counts);
+    tf_h5_set(file, "/Header", "NumPart_Total", counts);
+    tf_h5_set(file, "/Header", "NumPart_Total_HighWord",
+              (tf_array){TF_UINT32, TF_TYPES, .data = (uint32_t[TF_TYPES]){0}});
+}
+
+/* UNSIO, SWIFT and AREPO open no file without these. With OmegaLambda = 0, yt takes it as not cosmological.
+ */
+static void write_absent_physics(tf_h5 *file, unsigned form)
+{
+    static const char *const flags[] = {"Flag_Cooling", "Flag_Entropy_ICs", "Flag_Feedback",
+                                        "Flag_Metals",  "Flag_Sfr",         "Flag_StellarAge"};
+    for (size_t k = 0; k < TF_COUNT(flags); k++)
+        tf_h5_set_number(file, "/Header", flags[k], TF_INT32, 0);
+    tf_h5_set_number(file, "/Header", "Flag_DoublePrecision", TF_INT32, !(form & TF_IN_FLOAT32));
+    tf_h5_set_number(file, "/Header", "Omega0", TF_FLOAT64, 0);
+    tf_h5_set_number(file, "/Header", "OmegaLambda", TF_FLOAT64, 0);
+    tf_h5_set_number(file, "/Header", "HubbleParam", TF_FLOAT64, 1);
+}
+
+/* Under AREPO's names, from which pynbody makes its array eps. */
+static void write_softening(tf_h5 *file, const double softening[TF_TYPES])
+{
+    for (int type = 0; type < TF_TYPES; type++) {
+        tf_word name;
+        snprintf(name.text, sizeof name.text, "SofteningTypeOfPartType%d", type);
+        tf_h5_set_number(file, "/Header", name.text, TF_INT32, type);
+        snprintf(name.text, sizeof name.text, "SofteningComovingType%d", type);
+        tf_h5_set_number(file, "/Header", name.text, TF_FLOAT64, softening[type]);
+        snprintf(name.text, sizeof name.text, "SofteningMaxPhysType%d", type);
+        tf_h5_set_number(file, "/Header", name.text, TF_FLOAT64, softening[type]);
+    }
+}
+
+static void write_header(tf_h5 *file, const tf_snapshot *snapshot, double h)
+{
+    const double *cgs = snapshot->units->in_cgs;
+    write_counts(file, snapshot->count);
+    write_absent_physics(file, snapshot->form);
+    write_softening(file, snapshot->softening);
+    tf_h5_set(file, "/Header", "MassTable", (tf_array){TF_FLOAT64, TF_TYPES, .data = (double[TF_TYPES]){0}});
+    tf_h5_set(file, "/Header", "BoundingBox",
+              (tf_array){TF_FLOAT64, 3, 2, .data = (double[]){-h, h, -h, h, -h, h}});
+    tf_h5_set_number(file, "/Header", "NumFilesPerSnapshot", TF_INT32, 1);
+    tf_h5_set_number(file, "/Header", "Time", TF_FLOAT64, snapshot->time);
+    tf_h5_set_number(file, "/Header", "Time_GYR", TF_FLOAT64, snapshot->time * cgs[TF_TIME] / TF_GYR_IN_S);
+    tf_h5_set_number(file, "/Header", "Redshift", TF_FLOAT64, 0);
+    tf_h5_set_number(file, "/Header", "BoxSize", TF_FLOAT64,
+                     0); /* with any other, yt drops negative coordinates */
+    tf_h5_set_number(file, "/Header", "UnitLength_in_cm", TF_FLOAT64, cgs[TF_LENGTH]);
+    tf_h5_set_number(file, "/Header", "UnitMass_in_g", TF_FLOAT64, cgs[TF_MASS]);
+    tf_h5_set_number(file, "/Header", "UnitVelocity_in_cm_per_s", TF_FLOAT64, cgs[TF_VELOCITY]);
+    /* Steers yt and pynbody to their AREPO readers, the only ones that honour a file's units. */
+    tf_h5_set_number(file, "/Config", "VORONOI", TF_INT32, 1);
+}
+
+static void write_run(tf_h5 *file, const tf_snapshot *snapshot)
+{
+    tf_write_provenance(file, TF_SNAPSHOT_FORMAT_VERSION, &snapshot->provenance);
+    tf_h5_set_number(file, "/Run", "G", TF_FLOAT64, snapshot->units->G);
+    for (const tf_component *named = snapshot->components;
+         named < snapshot->components + snapshot->component_count; named++)
+        if (named->id_range[1] > 0)
+            tf_h5_set(file, "/Run/Components", named->name,
+                      (tf_array){TF_INT64, 2, .data = (void *)named->id_range});
+}
+
+static void write_force_error(tf_h5 *file, const char *group, const tf_force_error *measured)
+{
+    tf_h5_set_number(file, group, "force_error_p99", TF_FLOAT64, measured->p99);
+    tf_h5_set_number(file, group, "force_error_median", TF_FLOAT64, measured->median);
+    tf_h5_set_number(file, group, "force_error_sample", TF_INT64, (double)measured->sample);
+}
+
+static void write_force_errors(tf_h5 *file, const tf_snapshot *snapshot)
+{
+    const tf_force_errors *errors = &snapshot->force_errors;
+    write_force_error(file, "/Run", &errors->all);
+    tf_h5_set_number(file, "/Run", "force_error_time", TF_FLOAT64, snapshot->time);
+    tf_word group;
+    for (int type = 0; type < TF_TYPES; type++) {
+        snprintf(group.text, sizeof group.text, "/PartType%d", type);
+        if (snapshot->count[type] > 0)
+            write_force_error(file, group.text, &errors->of_type[type]);
+    }
+    for (size_t k = 0; k < snapshot->component_count; k++)
+        if (snapshot->components[k].id_range[1] > 0)
+            tf_h5_set_number(file, "/Run/ComponentForceErrors", snapshot->components[k].name, TF_FLOAT64,
+                             errors->of_component[k].p99);
+}
+
+static tf_array values_of(const tf_snapshot *snapshot, int dataset, size_t first, size_t count)
+{
+    enum { STRIDE = sizeof(tf_body) / sizeof(double) };
+    _Static_assert(sizeof(tf_force) == sizeof(tf_body), "one stride serves both");
+    const tf_particles part = tf_particles_slice(snapshot->particles, first, count);
+    switch (dataset) {
+    case COORDINATES:
+        return (tf_array){TF_FLOAT64, count, 3, STRIDE, part.bodies->position};
+    case VELOCITIES:
+        return (tf_array){TF_FLOAT64, count, 3, 0, part.velocities};
+    case MASSES:
+        return (tf_array){TF_FLOAT64, count, 0, STRIDE, &part.bodies->mass};
+    case IDS:
+        return (tf_array){TF_UINT64, count, 0, 0, part.ids};
+    case ACCELERATION:
+        return (tf_array){TF_FLOAT64, count, 3, STRIDE, (void *)snapshot->total[first].acceleration};
+    default:
+        break;
+    }
+    const tf_force *force = dataset == POTENTIAL        ? snapshot->total
+                            : dataset == SELF_POTENTIAL ? snapshot->self
+                                                        : snapshot->external;
+    return (tf_array){TF_FLOAT64, count, 0, STRIDE, (void *)&force[first].potential};
+}
+
+static tf_word name_of(int type, int dataset)
+{
+    tf_word name;
+    snprintf(name.text, sizeof name.text, "/PartType%d/%s", type, datasets[dataset].name);
+    return name;
+}
+
+static void write_unit(tf_h5 *file, const char *name, const struct dataset *dataset, const tf_units *units)
+{
+    tf_h5_set_number(file, name, "length_scaling", TF_FLOAT64, dataset->length);
+    tf_h5_set_number(file, name, "mass_scaling", TF_FLOAT64, dataset->mass);
+    tf_h5_set_number(file, name, "velocity_scaling", TF_FLOAT64, dataset->velocity);
+    tf_h5_set_number(file, name, "a_scaling", TF_FLOAT64, 0);
+    tf_h5_set_number(file, name, "h_scaling", TF_FLOAT64, 0);
+    tf_h5_set_number(file, name, "to_cgs", TF_FLOAT64,
+                     pow(units->in_cgs[TF_LENGTH], dataset->length) *
+                         pow(units->in_cgs[TF_MASS], dataset->mass) *
+                         pow(units->in_cgs[TF_VELOCITY], dataset->velocity));
+}
+
+/* With parts = 0 the values are the snapshot's own. */
+static tf_status write_file(const char *path, const tf_snapshot *snapshot, int parts, double half_width,
+                            tf_error *error)
+{
+    tf_h5 file;
+    tf_h5_create(&file, path, false, error);
+    tf_h5_parts joined;
+    tf_h5_read_stamps(&file, parts, &joined);
+    if (parts == 0 && snapshot->stamp)
+        tf_h5_stamp(&file, snapshot->stamp);
+    write_header(&file, snapshot, half_width);
+    write_run(&file, snapshot);
+    if (snapshot->has_forces)
+        write_force_errors(&file, snapshot);
+    file.compression = snapshot->compression;
+    size_t first = 0;
+    for (int type = 0; type < TF_TYPES; type++) {
+        const size_t count = (size_t)snapshot->count[type];
+        for (int d = 0; count > 0 && d < DATASETS; d++) {
+            if (!is_written(d, snapshot->form))
+                continue;
+            const tf_word name = name_of(type, d);
+            const tf_type stored = stored_type(d, snapshot->form);
+            if (parts > 0)
+                tf_h5_join(&file, name.text, (tf_array){stored, count, datasets[d].columns}, &joined);
+            else
+                tf_h5_write(&file, name.text, values_of(snapshot, d, first, count), stored);
+            write_unit(&file, name.text, &datasets[d], snapshot->units);
+        }
+        first += count;
+    }
+    return tf_h5_close(&file);
+}
+
+tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error)
+{
+    return write_file(path, snapshot, 0, half_width_of(&snapshot->particles), error);
+}
+
+tf_status tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error)
+{
+    int64_t most = 0; /* the parts from here on are empty */
+    for (int type = 0; type < TF_TYPES; type++)
+        most = TF_MAX(most, whole->count[type]);
+    double half_width = 0;
+    for (int part = 0; part < TF_MIN(parts, most); part++) {
+        tf_path name;
+        tf_h5 file;
+        double lowest = 0;
+        TF_TRY(tf_part_path(&name, path, part, error));
+        tf_h5_open(&file, name.text, error);
+        tf_h5_get(&file, "/Header", "BoundingBox", &lowest, 1);
+        TF_TRY(tf_h5_close(&file));
+        half_width = TF_MAX(half_width, -lowest);
+    }
+    return write_file(path, whole, parts, half_width, error);
+}
+
+static void index_dataset(tf_text *xml, const char *file, unsigned form, int type, int64_t count, int d)
+{
+    const struct dataset *dataset = &datasets[d];
+    if (d == COORDINATES)
+        tf_text_add(xml, "   <Geometry GeometryType=\"XYZ\">");
+    else
+        tf_text_add(xml, "   <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">", dataset->name,
+                    dataset->columns ? "Vector" : "Scalar");
+    /* ParaView clamps UInt to 32 bits, whatever the precision. */
+    tf_text_add(xml,
+                "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" "
+                "Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
+                d == IDS ? "Int" : "Float", tf_type_bytes(stored_type(d, form)), (long long)count,
+                dataset->columns ? " 3" : "", file, type, dataset->name,
+                d == COORDINATES ? "Geometry" : "Attribute");
+}
+
+void tf_index_snapshot(tf_text *xml, const char *file, double time, const int64_t count[TF_TYPES],
+                       unsigned form)
+{
+    tf_text_add(xml,
+                " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time "
+                "Value=\"%s\"/>\n",
+                tf_number(time).text);
+    for (int type = 0; type < TF_TYPES; type++) {
+        if (count[type] == 0)
+            continue;
+        tf_text_add(
+            xml,
+            "  <Grid Name=\"PartType%d\" GridType=\"Uniform\">\n"
+            "   <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%lld\" NodesPerElement=\"1\"/>\n",
+            type, (long long)count[type]);
+        for (int d = 0; d < DATASETS; d++)
+            if (is_written(d, form))
+                index_dataset(xml, file, form, type, count[type], d);
+        tf_text_add(xml, "  </Grid>\n");
+    }
+    tf_text_add(xml, " </Grid>\n");
+}

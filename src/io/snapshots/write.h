@@ -1,0 +1,75 @@
+/* Snapshots as GADGET HDF5 files, and their entries in an index for ParaView. docs/files.md has the layout.
+ */
+#ifndef TF_IO_SNAPSHOTS_WRITE_H
+#define TF_IO_SNAPSHOTS_WRITE_H
+
+#include "src/base/text.h"
+#include "src/base/units.h"
+#include "src/io/hdf5/provenance.h"
+#include "src/io/numbered.h"
+#include "src/io/snapshots/read.h"
+
+enum { TF_SNAPSHOT_FORMAT_VERSION = 1 };
+
+/* A snapshot's form. Checkpoints hold these bits. The optional datasets are in the order of write.fields'
+ * choices. */
+enum {
+    TF_WITH_ACCELERATION = 1,
+    TF_WITH_POTENTIAL = 2,
+    TF_WITH_SELF_POTENTIAL = 4,
+    TF_WITH_EXTERNAL_POTENTIAL = 8,
+    TF_IN_FLOAT32 = 256,
+    TF_COMPRESSED = 512,
+    TF_IN_PARTS = 1024
+};
+
+/* The bodies of one named source. */
+typedef struct tf_component {
+    const char *name;
+    int64_t count_of_type[TF_TYPES];
+    int64_t id_range[2]; /* its lowest and its highest; both 0 if that is not known */
+} tf_component;
+
+/* The relative error of some bodies' accelerations, as measured against the exact sum. */
+typedef struct tf_force_error {
+    double median, p99;
+    int64_t sample; /* bodies measured; 0 if the forces are the exact sum */
+} tf_force_error;
+
+enum { TF_MAX_COMPONENTS = 48 };
+
+typedef struct tf_force_errors {
+    tf_force_error all, of_type[TF_TYPES], of_component[TF_MAX_COMPONENTS];
+} tf_force_errors;
+
+typedef struct tf_snapshot {
+    double time;
+    tf_provenance provenance;
+    const int64_t *count; /* for each type */
+    unsigned form;
+    int compression;
+    uint64_t stamp;         /* if it is a part; otherwise 0 */
+    tf_particles particles; /* all types, one after another */
+    const tf_force *total, *self, *external;
+    const tf_component *components;
+    size_t component_count;
+    const tf_units *units;
+    const double *softening; /* for each type */
+
+    bool has_forces;
+    tf_force_errors force_errors;
+} tf_snapshot;
+
+extern const tf_numbered tf_snapshot_names;
+size_t tf_snapshot_bytes(size_t bodies, unsigned form); /* uncompressed */
+TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
+
+/* Makes a snapshot without particles out of its parts: snapshots that each hold an equal share of each type.
+ */
+TF_STATUS tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error);
+
+/* Adds a snapshot to an XDMF index. */
+void tf_index_snapshot(tf_text *xml, const char *file, double time, const int64_t count[TF_TYPES],
+                       unsigned form);
+
+#endif

@@ -1,0 +1,56 @@
+/* The bodies' levels under block steps, and who is active at which tick. */
+#ifndef TF_NBODY_TIME_BINS_H
+#define TF_NBODY_TIME_BINS_H
+
+#include "src/engine/clock.h"
+#include "src/tree/octree.h"
+
+/* Starts as {0}, which like a count of 1 stands for one shared step. */
+typedef struct tf_levels {
+    int count;
+    uint8_t *of_row;               /* on the device */
+    int64_t bodies[TF_MAX_LEVELS]; /* on all ranks together */
+    int64_t too_fast;              /* of the bodies that were last active */
+} tf_levels;
+
+static inline bool tf_has_levels(const tf_levels *levels)
+{
+    return levels->count > 1;
+}
+
+/* The ticks to the next moment at which a body is active. */
+static inline int64_t tf_levels_stride(const tf_levels *levels)
+{
+    int deepest = TF_MAX_LEVELS - 1;
+    while (deepest > 0 && levels->bodies[deepest] == 0)
+        deepest--;
+    return TF_TICKS >> deepest;
+}
+
+static inline tf_activity tf_activity_at(const tf_levels *levels, int64_t tick)
+{
+    tf_activity activity = {levels->of_row, 0};
+    while (tick % (TF_TICKS >> activity.lowest) != 0)
+        activity.lowest++;
+    return activity;
+}
+
+/* The bodies that are not active. */
+static inline int64_t tf_idle_at(const tf_levels *levels, int64_t tick)
+{
+    int64_t idle = 0;
+    for (int level = tf_activity_at(levels, tick).lowest - 1; level >= 0; level--)
+        idle += levels->bodies[level];
+    return idle;
+}
+
+/* Runs a choice, and brings its report on this rank's bodies to the host. */
+static inline TF_STATUS tf_report_levels(tf_device *device, const tf_level_choice *choice,
+                                         tf_level_report *report, tf_error *error)
+{
+    TF_TRY(tf_fill(device, choice->report, 0, sizeof *report, error));
+    TF_TRY(tf_kernels_of(device)->choose_levels(device, choice, error));
+    return tf_download(device, report, choice->report, sizeof *report, error);
+}
+
+#endif

@@ -1,0 +1,4 @@
+libtreefall_a_SOURCES += \
+	%D%/ids.c %D%/ids.h \
+	%D%/load.c %D%/load.h \
+	%D%/store.c %D%/store.h

@@ -1,0 +1,120 @@
+#include "src/particles/ids.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "src/base/random.h"
+
+/* Each is the least over all ranks. */
+enum { LOWEST, MINUS_HIGHEST, LOWEST_TWIN, IS_APART, FACTS };
+
+bool tf_are_ascending(const int64_t *ids, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (ids[i] < ids[i - 1])
+            return false;
+    return true;
+}
+
+static void sort_ids(int64_t *ids, size_t count)
+{
+    if (!tf_are_ascending(ids, count))
+        qsort(ids, count, sizeof *ids, tf_by_id);
+}
+
+void tf_number_bodies(const tf_portion parts[TF_TYPES])
+{
+    size_t before = 0;
+    for (const tf_portion *part = parts; part < parts + TF_TYPES; before += part++->whole)
+        for (size_t row = 0; row < part->rows.count; row++)
+            part->rows.ids[row] = (int64_t)(before + part->first + row) + 1;
+}
+
+static size_t keeper_of(const tf_comm *comm, int64_t id)
+{
+    return comm ? tf_mix_bits((uint64_t)id) % (size_t)comm->size : 0;
+}
+
+static tf_status send_to_keepers(tf_id_set *id_set, tf_comm *comm, const tf_portion parts[TF_TYPES],
+                                 tf_route *route, size_t *count, tf_error *error)
+{
+    const int ranks = tf_ranks(comm);
+    size_t next[ranks];
+    for (const tf_portion *part = parts; part < parts + TF_TYPES; part++)
+        for (int64_t *id = part->rows.ids; id < part->rows.ids + part->rows.count; id++)
+            route->out[keeper_of(comm, *id) + 1]++;
+    for (int rank = 0; rank < ranks; rank++)
+        route->out[rank + 1] += next[rank] = route->out[rank];
+    TF_TRY(tf_comm_complete_route(comm, route, error));
+    *count = route->in[ranks];
+    int64_t *grown = realloc(id_set->ids, (id_set->count + *count + 1) * sizeof *grown);
+    if (!grown)
+        return TF_OUT_OF_MEMORY(error);
+    id_set->ids = grown;
+    int64_t *leaving = malloc((route->out[ranks] + 1) * sizeof *leaving);
+    if (!leaving)
+        return TF_OUT_OF_MEMORY(error);
+    for (const tf_portion *part = parts; part < parts + TF_TYPES; part++)
+        for (int64_t *id = part->rows.ids; id < part->rows.ids + part->rows.count; id++)
+            leaving[next[keeper_of(comm, *id)]++] = *id;
+    const tf_status status =
+        tf_comm_alltoallv(comm, route, sizeof *leaving, leaving, id_set->ids + id_set->count, error);
+    free(leaving);
+    return status;
+}
+
+/* Leaves `*count` new IDs behind the roll's. */
+static tf_status examine(tf_id_set *id_set, tf_comm *comm, const tf_portion parts[TF_TYPES], size_t *count,
+                         int64_t facts[FACTS], tf_error *error)
+{
+    tf_route route;
+    TF_TRY(tf_route_open(&route, tf_ranks(comm), error));
+    const tf_status status = send_to_keepers(id_set, comm, parts, &route, count, error);
+    tf_route_close(&route);
+    TF_TRY(status);
+    int64_t *ids = id_set->ids + id_set->count;
+    sort_ids(ids, *count);
+    facts[LOWEST] = *count > 0 ? ids[0] : INT64_MAX;
+    facts[MINUS_HIGHEST] = *count > 0 ? -ids[*count - 1] : 0;
+    facts[LOWEST_TWIN] = INT64_MAX;
+    facts[IS_APART] = true;
+    for (size_t i = 0; i < *count; i++) {
+        if (i > 0 && ids[i] == ids[i - 1])
+            facts[LOWEST_TWIN] = TF_MIN(facts[LOWEST_TWIN], ids[i]);
+        if (facts[IS_APART] && bsearch(&ids[i], id_set->ids, id_set->count, sizeof *ids, tf_by_id))
+            facts[IS_APART] = false;
+    }
+    return tf_comm_allreduce(comm, TF_MINIMUM, facts, FACTS, error);
+}
+
+tf_status tf_add_ids(tf_id_set *id_set, tf_comm *comm, const tf_portion parts[TF_TYPES],
+                     tf_source_ids *source_ids, tf_error *error)
+{
+    size_t count = 0;
+    int64_t facts[FACTS];
+    TF_TRY(examine(id_set, comm, parts, &count, facts, error));
+    if (source_ids->kind == TF_GUESSED_IDS && facts[LOWEST_TWIN] < INT64_MAX) {
+        source_ids->kind = TF_NO_IDS;
+        tf_number_bodies(parts);
+        TF_TRY(examine(id_set, comm, parts, &count, facts, error));
+    }
+    if (facts[LOWEST_TWIN] < INT64_MAX)
+        return TF_REFUSE(error, "two bodies have the ID %" PRId64 ". init.renumber: true gives all new ones",
+                         facts[LOWEST_TWIN]);
+    if (id_set->next > 0 && (source_ids->kind == TF_NO_IDS || !facts[IS_APART])) {
+        source_ids->shift = id_set->next - facts[LOWEST];
+        if (-facts[MINUS_HIGHEST] >= INT64_MAX - source_ids->shift)
+            return TF_REFUSE(error,
+                             "no room is left below 2^63 for IDs after those of the earlier init stages");
+        for (const tf_portion *part = parts; part < parts + TF_TYPES; part++)
+            for (int64_t *id = part->rows.ids; id < part->rows.ids + part->rows.count; id++)
+                *id += source_ids->shift;
+        TF_TRY(examine(id_set, comm, parts, &count, facts, error));
+    }
+    source_ids->range[0] = facts[LOWEST];
+    source_ids->range[1] = -facts[MINUS_HIGHEST];
+    id_set->next = TF_MAX(id_set->next, source_ids->range[1] + 1);
+    id_set->count += count;
+    sort_ids(id_set->ids, id_set->count);
+    return TF_OK;
+}

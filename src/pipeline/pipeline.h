@@ -1,0 +1,72 @@
+/* A pipeline file, read and checked: the model, the settings, and the stages with their options. */
+#ifndef TF_PIPELINE_PIPELINE_H
+#define TF_PIPELINE_PIPELINE_H
+
+#include "src/pipeline/stage.h"
+
+enum { TF_MAX_STAGES = 48 };
+
+typedef struct tf_settings {
+    const char *output;
+    double G;
+} tf_settings;
+
+typedef struct tf_time_settings {
+    double start, end, step;
+} tf_time_settings;
+
+typedef struct tf_checkpoint_settings {
+    tf_cadence every;
+    int64_t keep;
+} tf_checkpoint_settings;
+
+extern const tf_option tf_settings_options[], tf_time_options[], tf_checkpoint_options[];
+extern const char *const tf_top_keys[], *const tf_unit_keys[]; /* each ends with NULL */
+
+/* Starts as {0}, and must not move. */
+typedef struct tf_pipeline {
+    tf_document document;
+    const char *path;
+    tf_node *root;
+    const tf_model *model;
+    tf_units units;
+    tf_settings settings;
+    tf_time_settings time;
+    tf_checkpoint_settings checkpoint;
+    tf_section settings_section, time_section, checkpoint_section;
+    tf_stage stages[TF_MAX_STAGES + 1]; /* ends with one that has no kind */
+    size_t stage_count;
+} tf_pipeline;
+
+typedef struct tf_pipeline_request {
+    const char *path;
+    const char *output;            /* replaces the file's, or NULL */
+    const char *const *overrides;  /* KEY=VALUE; ends with NULL */
+    const tf_model *const *models; /* ends with NULL; the first is the default */
+} tf_pipeline_request;
+
+TF_STATUS tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *request, tf_error *error);
+void tf_pipeline_free(tf_pipeline *pipeline);
+
+/* The pipeline as YAML with every option stated, in the run's units. The times are passed in, since input
+ * files and the clock decide them. */
+TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
+                              tf_error *error);
+
+/* In a pipeline's tree; NULL if it has no list of stages. */
+const tf_node *tf_first_stage(const tf_node *root);
+
+/* Fills `stages` from the pipeline's tree. */
+TF_STATUS tf_read_stages(tf_pipeline *pipeline, const tf_option_context *context, tf_error *error);
+
+/* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or
+ * kind, or with "all" for every stage that states the option. */
+TF_STATUS tf_apply_override(tf_pipeline *pipeline, const char *override, tf_error *error);
+
+/* Refuses a stage's name that is too long to be part of a file's. */
+TF_STATUS tf_check_file_name(const tf_stage *stage, tf_error *error);
+
+/* Refuses stages that lack what they read, or come before it. */
+TF_STATUS tf_check_order(tf_pipeline *pipeline, tf_error *error);
+
+#endif

@@ -1,0 +1,2 @@
+libtreefall_a_SOURCES += \
+	%D%/potential.c %D%/potential.h

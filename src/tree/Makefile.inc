@@ -1,0 +1,3 @@
+libtreefall_a_SOURCES += \
+	%D%/key_range.h \
+	%D%/octree.c %D%/octree.h

@@ -1,0 +1,43 @@
+/* Builds the tree of a set of bodies, on either back end. */
+#ifndef TF_TREE_OCTREE_H
+#define TF_TREE_OCTREE_H
+
+#include "src/device/arena.h"
+#include "src/nbody/kernels.h"
+#include "src/tree/key_range.h"
+
+enum { TF_SORTING, TF_SPLITTING, TF_SUMMING, TF_TREE_PHASES };
+
+/* How long a tree has to last. */
+typedef enum tf_tree_use { TF_FOR_ONE_PASS, TF_FOR_MANY_PASSES, TF_FOR_ONE_CALL } tf_tree_use;
+
+typedef struct tf_octree {
+    tf_tree_use use;               /* this and the next are set before its memory is declared */
+    const tf_key_range *key_range; /* NULL on one rank */
+    int first_timer;               /* of one for each phase; 0: they are not timed apart */
+    tf_tree tree; /* its owner sets species, mass_unit and rows before a build, and may lower count */
+    tf_tree_report report; /* the host's copy, from the last build */
+
+    /* Scratch, for a territory. */
+    uint64_t *edge_keys;
+    uint32_t *edges;
+} tf_octree;
+
+static inline uint32_t tf_room_for_regions(uint32_t bodies, const tf_key_range *key_range)
+{
+    return tf_most_regions(bodies) + (key_range ? TF_MAX_EDGES : 0);
+}
+
+void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena);
+
+/* Waits for the device once, and once more for each round of keys that crowded bodies need. */
+TF_STATUS tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error);
+
+/* Takes in new positions and masses, and keeps every body in its cell. The walk stays as accurate, since
+ * cells are measured anew, but it slows down as they spread. Not for a tree that lasts one pass. */
+TF_STATUS tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error *error);
+
+tf_sources tf_octree_sources(const tf_octree *octree);
+tf_targets tf_octree_targets(const tf_octree *octree); /* all of its bodies */
+
+#endif
