@@ -12,7 +12,8 @@ AM_NVCCFLAGS += --Werror all-warnings
 endif
 
 bin_PROGRAMS = treefall
-LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(MPI_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
+# The CPU's tables of kernels lead back into the first library.
+LDADD = $(noinst_LIBRARIES) libtreefall.a $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(MPI_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
 DEPENDENCIES = $(noinst_LIBRARIES)
 treefall_DEPENDENCIES = $(DEPENDENCIES)
 

@@ -6,26 +6,36 @@ MISSING_FOR_TESTS =
 if CMOCKA
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
+# The tests lie in folders named like those of the source.
+HOST_TESTS = \
+	tests/unit/analysis/smoothing.c \
+	tests/unit/base/values.c \
+	tests/unit/device/arena.c \
+	tests/unit/engine/clock.c \
+	tests/unit/engine/writer.c \
+	tests/unit/ics/king.c \
+	tests/unit/potentials/presets.c
 KERNEL_TESTS = \
-	tests/unit/analysis_tests.c \
-	tests/unit/block_step_tests.c \
-	tests/unit/bog_tests.c \
-	tests/unit/gravity_tests.c \
-	tests/unit/hard_input_tests.c \
-	tests/unit/motion_tests.c \
+	tests/unit/analysis/histograms.c \
+	tests/unit/domain/migration.c \
+	tests/unit/gravity/block_steps.c \
+	tests/unit/gravity/hard_input.c \
+	tests/unit/gravity/let.c \
+	tests/unit/gravity/points.c \
+	tests/unit/gravity/solver.c \
+	tests/unit/nbody/motion.c \
+	tests/unit/particles/gather.c \
+	tests/unit/potentials/apply.c \
+	tests/unit/tree/octree.c \
+	tests/unit/vegetation/grow.c \
 	tests/unit/scene.c \
 	tests/unit/scene.h \
-	tests/unit/sharing_tests.c \
-	tests/unit/testing.h \
-	tests/unit/tree_tests.c
+	tests/unit/testing.h
 
-UNIT_TESTS += tests/unit/engine tests/unit/models tests/unit/cpu_kernels
-tests_unit_models_SOURCES = tests/unit/models.c
-tests_unit_models_LDADD = $(TEST_LIBS)
-tests_unit_models_DEPENDENCIES = $(DEPENDENCIES)
-tests_unit_engine_SOURCES = tests/unit/engine.c
-tests_unit_engine_LDADD = $(TEST_LIBS)
-tests_unit_engine_DEPENDENCIES = $(DEPENDENCIES)
+UNIT_TESTS += tests/unit/host tests/unit/cpu_kernels
+tests_unit_host_SOURCES = tests/unit/host.c $(HOST_TESTS)
+tests_unit_host_LDADD = $(TEST_LIBS)
+tests_unit_host_DEPENDENCIES = $(DEPENDENCIES)
 tests_unit_cpu_kernels_SOURCES = tests/unit/cpu_kernels.c $(KERNEL_TESTS)
 tests_unit_cpu_kernels_LDADD = $(TEST_LIBS)
 tests_unit_cpu_kernels_DEPENDENCIES = $(DEPENDENCIES)

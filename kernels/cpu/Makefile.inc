@@ -2,13 +2,13 @@ libtreefall_a_SOURCES += \
 	%D%/analysis.c \
 	%D%/cpu.h \
 	%D%/device.c \
-	%D%/dispatch.c \
 	%D%/domain.c \
 	%D%/estimates.c \
 	%D%/gather.c \
 	%D%/grow.h \
 	%D%/internal.h \
 	%D%/keys.c \
+	%D%/let.c \
 	%D%/moments.c \
 	%D%/motion.c \
 	%D%/select.c \
@@ -23,5 +23,6 @@ SIMD_SOURCES = \
 	%D%/direct.c \
 	%D%/grow_32.c \
 	%D%/grow_64.c \
+	%D%/kernel_table.c \
 	%D%/walk_groups.c \
 	%D%/walk_regions.c

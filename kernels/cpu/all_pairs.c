@@ -33,11 +33,10 @@ static void sum_tile(const tf_body *bodies, uint32_t count, uint32_t first_targe
     }
 }
 
-tf_status TF_FOR_THIS_SIMD(tf_cpu_sum_all_pairs)(tf_device *device, const tf_body *bodies, uint32_t count,
-                                                 tf_force *force, tf_error *error)
+tf_status TF_FOR_THIS_SIMD(tf_cpu_sum_all_pairs)(tf_device *device, const tf_all_pairs *work, tf_error *error)
 {
-#pragma omp parallel for schedule(dynamic) num_threads(tf_threads_for(device, count))
-    for (uint32_t first = 0; first < count; first += TF_PAIR_LOOP_TILE)
-        sum_tile(bodies, count, first, force);
+#pragma omp parallel for schedule(dynamic) num_threads(tf_threads_for(device, work->count))
+    for (uint32_t first = 0; first < work->count; first += TF_PAIR_LOOP_TILE)
+        sum_tile(work->bodies, work->count, first, work->force);
     return TF_OK;
 }

@@ -2,16 +2,10 @@
 #ifndef TF_CPU_CPU_H
 #define TF_CPU_CPU_H
 
-#include "kernels/physics/nbody_kernels.h"
-#include "kernels/physics/sharing_kernels.h"
-#include "kernels/physics/vegetation.h"
+#include "kernels/physics/kernels.h"
 
 /* With threads = 0 OpenMP decides: OMP_NUM_THREADS, or else every core that the process may use.
  * TREEFALL_SIMD (portable, avx2 or avx512) in the environment overrides the choice of instructions. */
 TF_STATUS tf_cpu_open(int threads, tf_device **device, tf_error *error);
-
-extern const tf_nbody_kernels tf_cpu_nbody_kernels;
-extern const tf_sharing_kernels tf_cpu_sharing_kernels;
-extern const tf_vegetation_kernels tf_cpu_vegetation_kernels;
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "config.h"
 #include "kernels/cpu/internal.h"
 #include "src/base/host.h"
 
@@ -98,22 +99,47 @@ static const tf_device_ops ops = {
     .synchronize_timers = synchronize,
 };
 
+typedef struct instruction_set {
+    const char *name;
+    const tf_kernels *kernels;
+    bool is_supported;
+} instruction_set;
+
+static tf_status choose_instructions(instruction_set *chosen, tf_error *error)
+{
+    const char *wanted = getenv("TREEFALL_SIMD");
+    const instruction_set fastest_first[] = {
+#ifdef TF_HAVE_X86_SIMD
+        {"avx512", &tf_cpu_kernels_avx512,
+         __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+             __builtin_cpu_supports("fma")},
+        {"avx2", &tf_cpu_kernels_avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
+#endif
+        {"portable", &tf_cpu_kernels_portable, true},
+    };
+    for (size_t k = 0; k < TF_COUNT(fastest_first); k++) {
+        *chosen = fastest_first[k];
+        if (chosen->is_supported && (!wanted || !*wanted || strcmp(wanted, chosen->name) == 0))
+            return TF_OK;
+    }
+    return TF_REFUSE(
+        error, "TREEFALL_SIMD=%s: expected one of portable, avx2 and avx512 that this processor has", wanted);
+}
+
 tf_status tf_cpu_open(int threads, tf_device **device, tf_error *error)
 {
-    const tf_simd *simd = NULL;
-    TF_TRY(tf_choose_simd(&simd, error));
+    instruction_set simd;
+    TF_TRY(choose_instructions(&simd, error));
     tf_cpu_device *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return TF_OUT_OF_MEMORY(error);
     *cpu = (tf_cpu_device){
-        .base = {.ops = &ops, .backend = TF_BACKEND_CPU},
-        .simd = simd,
+        .base = {.ops = &ops, .kernels = simd.kernels, .backend = TF_BACKEND_CPU, .float64_slowness = 2},
         .threads = threads > 0 ? threads : omp_get_max_threads(),
         .timer_start = tf_wall_seconds(),
     };
-    cpu->base.float64_slowness = 2;
     snprintf(cpu->base.name, sizeof cpu->base.name, "CPU (%d thread%s, %s)", cpu->threads,
-             cpu->threads == 1 ? "" : "s", simd->name);
+             cpu->threads == 1 ? "" : "s", simd.name);
     *device = &cpu->base;
     return TF_OK;
 }

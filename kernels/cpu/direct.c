@@ -2,6 +2,7 @@
 #include "kernels/physics/direct.h"
 
 #include "kernels/cpu/internal.h"
+#include "kernels/physics/simd.h"
 
 enum { WIDTH = TF_LANES };
 

@@ -1,22 +1,24 @@
-/* Gather and scatter through an index table. */
+/* Gather and scatter. */
 #include "kernels/physics/gather.h"
+
+#include <string.h>
 
 #include "kernels/cpu/internal.h"
 
-static tf_status move_all(const tf_device *device, const tf_table_copy *copy, bool scatter)
+static tf_status move_rows(const tf_device *device, const tf_gather *move, bool is_scatter)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, copy->count))
-    for (uint32_t element = 0; element < copy->count; element++)
-        for (uint32_t component = 0; component < copy->components; component++)
-            tf_table_move(copy, scatter, element, component);
+#pragma omp parallel for num_threads(tf_threads_for(device, move->count))
+    for (uint32_t k = 0; k < move->count; k++)
+        memcpy(tf_row_to_write(move, is_scatter, k), tf_row_to_read(move, is_scatter, k), move->row_bytes);
     return TF_OK;
 }
 
-tf_status tf_cpu_gather(tf_device *device, const tf_table_copy *copy, tf_error *error)
+tf_status tf_cpu_gather(tf_device *device, const tf_gather *move, tf_error *error)
 {
-    return move_all(device, copy, false);
+    return move_rows(device, move, false);
 }
-tf_status tf_cpu_scatter(tf_device *device, const tf_table_copy *copy, tf_error *error)
+
+tf_status tf_cpu_scatter(tf_device *device, const tf_gather *move, tf_error *error)
 {
-    return move_all(device, copy, true);
+    return move_rows(device, move, true);
 }

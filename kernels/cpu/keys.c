@@ -5,17 +5,17 @@
 
 #include "kernels/cpu/internal.h"
 
-tf_status tf_cpu_bound(tf_device *device, const tf_tree *tree, tf_error *error)
+tf_status tf_cpu_bound(tf_device *device, const tf_bounding *bounding, tf_error *error)
 {
-    tree->report->box = tf_empty_box();
-#pragma omp parallel num_threads(tf_threads_for(device, tree->count))
+    *bounding->box = tf_empty_box();
+#pragma omp parallel num_threads(tf_threads_for(device, bounding->count))
     {
         tf_box box = tf_empty_box();
 #pragma omp for nowait
-        for (uint32_t row = 0; row < tree->count; row++)
-            box = tf_join_boxes(box, tf_box_of(&tree->rows[row]));
+        for (uint32_t row = 0; row < bounding->count; row++)
+            box = tf_join_boxes(box, tf_box_of(&bounding->bodies[row]));
 #pragma omp critical
-        tree->report->box = tf_join_boxes(tree->report->box, box);
+        *bounding->box = tf_join_boxes(*bounding->box, box);
     }
     return TF_OK;
 }
@@ -52,5 +52,13 @@ tf_status tf_cpu_refine_keys(tf_device *device, const tf_tree *tree, tf_error *e
     }
     tree->report->crowded = 0;
     memcpy(tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys);
+    return TF_OK;
+}
+
+tf_status tf_cpu_find_keys(tf_device *device, const tf_key_search *work, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
+    for (size_t k = 0; k < work->count; k++)
+        tf_find_key(work, k);
     return TF_OK;
 }

@@ -28,11 +28,10 @@ static void climb_from(const tf_tree *tree, uint32_t cell)
     }
 }
 
-tf_status tf_cpu_sum_moments(tf_device *device, const tf_tree *tree, const tf_tree_report *counts,
-                             tf_error *error)
+tf_status tf_cpu_sum_moments(tf_device *device, const tf_tree *tree, tf_error *error)
 {
 #pragma omp parallel for schedule(dynamic, 256) num_threads(tf_threads_for(device, tree->count))
-    for (uint32_t cell = 0; cell < counts->cells; cell++) {
+    for (uint32_t cell = 0; cell < tree->counts.cells; cell++) {
         const uint32_t begin = tree->spans[cell].begin, count = tree->spans[cell].end - begin;
         if (count <= TF_LEAF_BODIES) {
             tree->cells[cell] = sum_parts(tree, true, begin, count);

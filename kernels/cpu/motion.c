@@ -2,14 +2,14 @@
 #include "kernels/physics/motion.h"
 
 #include "kernels/cpu/internal.h"
+#include "kernels/physics/potential.h"
 
-tf_status tf_cpu_advance(tf_device *device, const tf_motion *motion, double kick, double drift,
-                         tf_error *error)
+tf_status tf_cpu_kick_drift(tf_device *device, const tf_kick_drift *step, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, motion->count))
-    for (size_t row = 0; row < motion->count; row++)
+#pragma omp parallel for num_threads(tf_threads_for(device, step->motion.count))
+    for (size_t row = 0; row < step->motion.count; row++)
         for (int axis = 0; axis < 3; axis++)
-            tf_advance_axis(motion, row, axis, kick, drift);
+            tf_kick_drift_axis(&step->motion, row, axis, step->kick, step->drift);
     return TF_OK;
 }
 

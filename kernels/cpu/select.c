@@ -1,5 +1,6 @@
 /* The active targets, and what is left of their groups and regions. */
 #include "kernels/cpu/internal.h"
+#include "kernels/physics/walk.h"
 
 /* Returns the number of entries. */
 static uint32_t narrow(const tf_active_selection *selection, const uint32_t *begin, uint32_t runs,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/cpu/internal.h"
+#include "kernels/physics/tree.h"
 
 enum { BUCKETS = 256, SAMPLES = 8 * BUCKETS, MAX_CHUNKS = 128, LEAST_CHUNK = 8192, FEW = 24 };
 
@@ -11,7 +12,7 @@ typedef struct items {
     uint32_t *order;
 } items;
 
-/* Lies in the tree's workspace. */
+/* Lies in the workspace. */
 typedef struct dealing {
     uint64_t least_key[BUCKETS];
     uint32_t begin[BUCKETS + 1];
@@ -114,15 +115,15 @@ static void deal_chunk(dealing *deal, items source, items to, size_t chunk, size
     }
 }
 
-tf_status tf_cpu_sort(tf_device *device, const tf_tree *tree, tf_error *error)
+tf_status tf_cpu_sort(tf_device *device, const tf_sort *sort, tf_error *error)
 {
-    const items home = {tree->keys, tree->order}, spare = {tree->spare_keys, tree->spare_order};
-    const size_t count = tree->count, chunks = TF_MIN(count / LEAST_CHUNK, MAX_CHUNKS);
+    const items home = {sort->keys, sort->order}, spare = {sort->spare_keys, sort->spare_order};
+    const size_t count = sort->count, chunks = TF_MIN(count / LEAST_CHUNK, MAX_CHUNKS);
     if (chunks == 0) {
         sort_by_digits(home, spare, count, false);
         return TF_OK;
     }
-    dealing *deal = tree->workspace;
+    dealing *deal = sort->workspace;
     choose_buckets(deal, home.keys, count);
 #pragma omp parallel num_threads(tf_threads_for(device, count))
     {

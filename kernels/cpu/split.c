@@ -70,8 +70,7 @@ tf_status tf_cpu_split(tf_device *device, const tf_tree *tree, tf_error *error)
     return TF_OK;
 }
 
-tf_status tf_cpu_list_groups(tf_device *device, const tf_tree *tree, const tf_tree_report *counts,
-                             tf_error *error)
+tf_status tf_cpu_list_groups(tf_device *device, const tf_tree *tree, tf_error *error)
 {
     uint32_t group = 0, region = 0;
     for (size_t i = 0; i <= tree->count; i++) {
@@ -82,8 +81,16 @@ tf_status tf_cpu_list_groups(tf_device *device, const tf_tree *tree, const tf_tr
             i += sizeof eight - 1;
         else if (tree->marks[i] != TF_NO_MARK)
             tree->group_begin[group++] = (uint32_t)i;
-        if (tree->marks[i] == TF_REGION_MARK && region <= tree->most_regions)
+        if (tree->marks[i] == TF_REGION_MARK && region <= tree->max_regions)
             tree->region_begin[region++] = (uint32_t)i;
     }
+    return TF_OK;
+}
+
+tf_status tf_cpu_mark_edges(tf_device *device, const tf_edge_marking *work, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
+    for (size_t k = 0; k < work->count; k++)
+        tf_mark_edge(work, k);
     return TF_OK;
 }

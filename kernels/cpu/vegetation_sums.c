@@ -1,5 +1,5 @@
 /* The vegetation's sums and means. */
-#include "kernels/physics/vegetation_sums.h"
+#include "kernels/physics/vegetation.h"
 
 #include <string.h>
 

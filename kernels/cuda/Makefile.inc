@@ -6,7 +6,6 @@ libtreefall_a_SOURCES += \
 	%D%/bound.cu \
 	%D%/device.cu %D%/device.cuh \
 	%D%/direct.cu \
-	%D%/dispatch.c \
 	%D%/domain.cu \
 	%D%/estimates.cu \
 	%D%/gather.cu \
@@ -15,7 +14,7 @@ libtreefall_a_SOURCES += \
 	%D%/grow_32.cu \
 	%D%/grow_64.cu \
 	%D%/keys.cu \
-	%D%/launchers.h \
+	%D%/let.cu \
 	%D%/moments.cu \
 	%D%/motion.cu \
 	%D%/select.cu \

@@ -41,9 +41,9 @@ __global__ void sum_all_pairs(const tf_body *bodies, uint32_t count, tf_force *f
 
 } // namespace
 
-tf_status tf_cuda_sum_all_pairs(tf_device *device, const tf_body *bodies, uint32_t count, tf_force *force,
-                                tf_error *error)
+tf_status tf_cuda_sum_all_pairs(tf_device *device, const tf_all_pairs *work, tf_error *error)
 {
-    sum_all_pairs<<<count / TF_PAIR_LOOP_TILE, TF_BLOCK, 0, tf_stream(device)>>>(bodies, count, force);
+    sum_all_pairs<<<work->count / TF_PAIR_LOOP_TILE, TF_BLOCK, 0, tf_stream(device)>>>(
+        work->bodies, work->count, work->force);
     return tf_launched("summing all pairs", error);
 }

@@ -24,14 +24,14 @@ struct join_boxes {
 
 } // namespace
 
-tf_status tf_cuda_bound(tf_device *device, const tf_tree *tree, tf_error *error)
+tf_status tf_cuda_bound(tf_device *device, const tf_bounding *bounding, tf_error *error)
 {
-    const thrust::transform_iterator<box_of_body, const tf_body *, tf_box, tf_box> boxes(tree->rows,
+    const thrust::transform_iterator<box_of_body, const tf_body *, tf_box, tf_box> boxes(bounding->bodies,
                                                                                          box_of_body{});
     const tf_box empty = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    return tf_run_cub(tree, "bounding the bodies", error, [&](void *storage, size_t &bytes) {
-        return cub::DeviceReduce::Reduce(storage, bytes, boxes, &tree->report->box,
-                                         static_cast<int>(tree->count), join_boxes{}, empty,
+    return tf_run_cub(bounding, "bounding the bodies", error, [&](void *storage, size_t &bytes) {
+        return cub::DeviceReduce::Reduce(storage, bytes, boxes, bounding->box,
+                                         static_cast<int>(bounding->count), join_boxes{}, empty,
                                          tf_stream(device));
     });
 }

@@ -150,6 +150,12 @@ constexpr tf_device_ops ops = {
     .synchronize_timers = synchronize_timers,
 };
 
+constexpr tf_kernels kernels = {
+#define KERNEL(name, work) .name = tf_cuda_##name,
+#define SIMD_KERNEL KERNEL
+#include "kernels/physics/kernels.def"
+};
+
 /* CUDA calls a missing driver an insufficient one, which sends people the wrong way. */
 tf_status find_gpu(int *number, cudaDeviceProp *properties, tf_error *error)
 {
@@ -200,6 +206,7 @@ tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
     if (!gpu)
         return TF_OUT_OF_MEMORY(error);
     gpu->base.ops = &ops;
+    gpu->base.kernels = &kernels;
     gpu->base.backend = TF_BACKEND_CUDA;
     gpu->base.float64_slowness = float64_slowness;
     gpu->number = number;

@@ -5,7 +5,8 @@
 
 #include <cuda_runtime.h>
 
-#include "kernels/cuda/launchers.h"
+#include "kernels/cuda/cuda.h"
+#include "kernels/physics/tree.h"
 
 constexpr int TF_WARP = 32, TF_BLOCK = 256, TF_TIMER_EVENTS = 256;
 constexpr unsigned TF_WHOLE_WARP = 0xffffffffU;

@@ -1,33 +1,43 @@
-/* Gather and scatter through an index table. */
+/* Gather and scatter. */
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/gather.h"
 
 namespace
 {
 
-/* Threads along x take an element's components, and threads along y take elements. */
-template <bool scatter> __global__ void move_all(const __grid_constant__ tf_table_copy copy)
+/* Threads along x take the words of a row, and threads along y take rows. */
+template <typename Word, bool is_scatter> __global__ void move_rows(const __grid_constant__ tf_gather move)
 {
-    const uint32_t element = blockIdx.x * blockDim.y + threadIdx.y;
-    if (element < copy.count)
-        for (uint32_t component = threadIdx.x; component < copy.components; component += blockDim.x)
-            tf_table_move(&copy, scatter, element, component);
+    const uint32_t k = blockIdx.x * blockDim.y + threadIdx.y;
+    if (k >= move.count)
+        return;
+    const auto *from = reinterpret_cast<const Word *>(tf_row_to_read(&move, is_scatter, k));
+    auto *to = reinterpret_cast<Word *>(tf_row_to_write(&move, is_scatter, k));
+    for (size_t word = threadIdx.x; word < move.row_bytes / sizeof(Word); word += blockDim.x)
+        to[word] = from[word];
 }
 
-template <bool scatter> tf_status launch(tf_device *device, const tf_table_copy *copy, tf_error *error)
+/* Takes the widest word that divides a row, since rows are aligned to that. */
+template <bool is_scatter> tf_status launch(tf_device *device, const tf_gather *move, tf_error *error)
 {
-    const dim3 block(4, TF_BLOCK / 4);
-    move_all<scatter><<<tf_blocks_for(copy->count, block.y), block, 0, tf_stream(device)>>>(*copy);
-    return tf_launched("copying through a table", error);
+    const size_t bytes = move->row_bytes;
+    const auto kernel = bytes % 8 == 0   ? move_rows<uint64_t, is_scatter>
+                        : bytes % 4 == 0 ? move_rows<uint32_t, is_scatter>
+                                         : move_rows<uint8_t, is_scatter>;
+    const unsigned lanes = bytes > 8 ? 4 : 1;
+    kernel<<<tf_blocks_for(move->count, TF_BLOCK / lanes), dim3(lanes, TF_BLOCK / lanes), 0,
+             tf_stream(device)>>>(*move);
+    return tf_launched("moving rows", error);
 }
 
 } // namespace
 
-tf_status tf_cuda_gather(tf_device *device, const tf_table_copy *copy, tf_error *error)
+tf_status tf_cuda_gather(tf_device *device, const tf_gather *move, tf_error *error)
 {
-    return launch<false>(device, copy, error);
+    return launch<false>(device, move, error);
 }
-tf_status tf_cuda_scatter(tf_device *device, const tf_table_copy *copy, tf_error *error)
+
+tf_status tf_cuda_scatter(tf_device *device, const tf_gather *move, tf_error *error)
 {
-    return launch<true>(device, copy, error);
+    return launch<true>(device, move, error);
 }

@@ -18,8 +18,7 @@ struct starts_region {
 
 } // namespace
 
-tf_status tf_cuda_list_groups(tf_device *device, const tf_tree *tree, const tf_tree_report *counts,
-                              tf_error *error)
+tf_status tf_cuda_list_groups(tf_device *device, const tf_tree *tree, tf_error *error)
 {
     const auto nowhere = thrust::make_discard_iterator();
     TF_TRY(tf_run_cub(tree, "listing groups", error, [&](void *storage, size_t &bytes) {
@@ -28,12 +27,12 @@ tf_status tf_cuda_list_groups(tf_device *device, const tf_tree *tree, const tf_t
                                           tf_stream(device));
     }));
     /* More regions than are kept go by way of a larger array, which the sort has finished with. */
-    const uint32_t most = tree->most_regions;
+    const uint32_t most = tree->max_regions;
     uint32_t *all =
-        counts->regions <= most ? tree->region_begin : reinterpret_cast<uint32_t *>(tree->spare_keys);
+        tree->counts.regions <= most ? tree->region_begin : reinterpret_cast<uint32_t *>(tree->spare_keys);
     TF_TRY(tf_run_cub(tree, "listing regions", error, [&](void *storage, size_t &bytes) {
         return cub::DeviceSelect::If(storage, bytes, tree->group_begin, all, nowhere,
-                                     static_cast<int>(counts->groups + 1), starts_region{tree->marks},
+                                     static_cast<int>(tree->counts.groups + 1), starts_region{tree->marks},
                                      tf_stream(device));
     }));
     if (all == tree->region_begin)

@@ -74,3 +74,8 @@ tf_status tf_cuda_refine_keys(tf_device *device, const tf_tree *tree, tf_error *
                                     cudaMemcpyDeviceToDevice, stream),
                     "refining keys", error);
 }
+
+tf_status tf_cuda_find_keys(tf_device *device, const tf_key_search *work, tf_error *error)
+{
+    return tf_for_each_row<tf_find_key>(device, work, work->count, "finding keys", error);
+}

@@ -68,10 +68,10 @@ __device__ void sum_parts(const tf_tree &tree, cell_lanes lanes, uint32_t cell, 
         tree.cells[cell] = tf_finish_cell(sums, are_bodies, first, count);
 }
 
-__global__ void sum_moments(const __grid_constant__ tf_tree tree, uint32_t cells)
+__global__ void sum_moments(const __grid_constant__ tf_tree tree)
 {
     const cell_lanes lanes = cg::tiled_partition<LANES>(cg::this_thread_block());
-    if (tf_thread() / LANES >= cells)
+    if (tf_thread() / LANES >= tree.counts.cells)
         return;
     const auto leaf = static_cast<uint32_t>(tf_thread() / LANES);
     const uint32_t begin = tree.spans[leaf].begin, count = tree.spans[leaf].end - begin;
@@ -95,11 +95,9 @@ __global__ void sum_moments(const __grid_constant__ tf_tree tree, uint32_t cells
 
 } // namespace
 
-tf_status tf_cuda_sum_moments(tf_device *device, const tf_tree *tree, const tf_tree_report *counts,
-                              tf_error *error)
+tf_status tf_cuda_sum_moments(tf_device *device, const tf_tree *tree, tf_error *error)
 {
     constexpr int block = 64; /* small, since a block lasts as long as its longest climb */
-    sum_moments<<<tf_blocks_for(counts->cells, block / LANES), block, 0, tf_stream(device)>>>(*tree,
-                                                                                              counts->cells);
+    sum_moments<<<tf_blocks_for(tree->counts.cells, block / LANES), block, 0, tf_stream(device)>>>(*tree);
     return tf_launched("summing moments", error);
 }

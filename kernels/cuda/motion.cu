@@ -1,15 +1,16 @@
 /* Kicks and drifts, the choice of their lengths, and the external fields. */
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/motion.h"
+#include "kernels/physics/potential.h"
 
 namespace
 {
 
-__global__ void advance(const __grid_constant__ tf_motion motion, double kick, double drift)
+__global__ void kick_drift(const __grid_constant__ tf_kick_drift step)
 {
     const size_t row = tf_thread() / 3;
-    if (row < motion.count)
-        tf_advance_axis(&motion, row, static_cast<int>(tf_thread() % 3), kick, drift);
+    if (row < step.motion.count)
+        tf_kick_drift_axis(&step.motion, row, static_cast<int>(tf_thread() % 3), step.kick, step.drift);
 }
 
 /* A block counts many rows in shared memory, since most bodies fall on a few levels. */
@@ -46,11 +47,9 @@ __device__ void apply_potential(const tf_potential_pass *pass, size_t row)
 
 } // namespace
 
-tf_status tf_cuda_advance(tf_device *device, const tf_motion *motion, double kick, double drift,
-                          tf_error *error)
+tf_status tf_cuda_kick_drift(tf_device *device, const tf_kick_drift *step, tf_error *error)
 {
-    advance<<<tf_blocks_for(3 * size_t{motion->count}), TF_BLOCK, 0, tf_stream(device)>>>(*motion, kick,
-                                                                                          drift);
+    kick_drift<<<tf_blocks_for(3 * size_t{step->motion.count}), TF_BLOCK, 0, tf_stream(device)>>>(*step);
     return tf_launched("moving the bodies", error);
 }
 

@@ -5,6 +5,7 @@
 #include <thrust/iterator/transform_iterator.h>
 
 #include "kernels/cuda/device.cuh"
+#include "kernels/physics/walk.h"
 
 namespace
 {

@@ -18,14 +18,14 @@ tf_status bring_home(tf_device *device, Value *home, const Value *result, size_t
 
 } // namespace
 
-tf_status tf_cuda_sort(tf_device *device, const tf_tree *tree, tf_error *error)
+tf_status tf_cuda_sort(tf_device *device, const tf_sort *sort, tf_error *error)
 {
-    cub::DoubleBuffer<uint64_t> keys(tree->keys, tree->spare_keys);
-    cub::DoubleBuffer<uint32_t> order(tree->order, tree->spare_order);
-    TF_TRY(tf_run_cub(tree, "sorting", error, [&](void *storage, size_t &bytes) {
-        return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, order, static_cast<int>(tree->count), 0,
+    cub::DoubleBuffer<uint64_t> keys(sort->keys, sort->spare_keys);
+    cub::DoubleBuffer<uint32_t> order(sort->order, sort->spare_order);
+    TF_TRY(tf_run_cub(sort, "sorting", error, [&](void *storage, size_t &bytes) {
+        return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, order, static_cast<int>(sort->count), 0,
                                                63, tf_stream(device));
     }));
-    TF_TRY(bring_home(device, tree->keys, keys.Current(), tree->count, error));
-    return bring_home(device, tree->order, order.Current(), tree->count, error);
+    TF_TRY(bring_home(device, sort->keys, keys.Current(), sort->count, error));
+    return bring_home(device, sort->order, order.Current(), sort->count, error);
 }

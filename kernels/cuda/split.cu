@@ -108,3 +108,8 @@ tf_status tf_cuda_split(tf_device *device, const tf_tree *tree, tf_error *error)
                                                 arguments, 0, tf_stream(device)),
                     "building the tree", error);
 }
+
+tf_status tf_cuda_mark_edges(tf_device *device, const tf_edge_marking *work, tf_error *error)
+{
+    return tf_for_each_row<tf_mark_edge>(device, work, work->count, "marking edges", error);
+}

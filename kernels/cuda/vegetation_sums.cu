@@ -2,7 +2,7 @@
 #include <cub/block/block_reduce.cuh>
 
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/vegetation_sums.h"
+#include "kernels/physics/vegetation.h"
 
 namespace
 {

@@ -2,7 +2,7 @@
 #ifndef TF_PHYSICS_DIRECT_H
 #define TF_PHYSICS_DIRECT_H
 
-#include "kernels/physics/softening.h"
+#include "kernels/physics/walk.h"
 
 /* The pull is the acceleration over the offset. A massless source gives 0 even at no distance.
  * Free of branches, so that a CPU can take several pairs at once. */

@@ -3,7 +3,53 @@
 #define TF_PHYSICS_DOMAIN_H
 
 #include "kernels/physics/keys.h"
-#include "kernels/physics/sharing_kernels.h"
+
+/* Who owns which body. */
+typedef struct tf_decomposition {
+    tf_box grid;
+    bool is_by_index;     /* a body's place stands for its Morton key */
+    const uint64_t *cuts; /* the lowest key of each rank, and an end */
+    uint32_t ranks;
+} tf_decomposition;
+
+/* One rank's bodies. */
+typedef struct tf_local_rows {
+    uint32_t count, rank;
+    const tf_body *bodies;
+    const uint64_t *global_indices;
+    const uint8_t *levels; /* may be NULL */
+} tf_local_rows;
+
+typedef struct tf_sample_point {
+    tf_body body;
+    uint64_t global_index;
+    int64_t level;
+} tf_sample_point;
+
+/* Lists, in no particular order, the bodies whose place hashes to no more than `highest_hash`. */
+typedef struct tf_domain_sampling {
+    tf_local_rows local;
+    uint64_t highest_hash;
+    tf_sample_point *points;
+    uint32_t room, *count; /* the count is added to, and may pass the room */
+} tf_domain_sampling;
+
+/* Lists, in no particular order, the rows that belong to other ranks. A key is the owner * 2^32 + the row. */
+typedef struct tf_leaver_list {
+    tf_local_rows local;
+    tf_decomposition decomposition;
+    uint64_t *keys;
+    uint32_t *rows, *count; /* the count is added to */
+} tf_leaver_list;
+
+/* Lists those who stay and those who arrive, in order of place. Arrivals count on from the last row. */
+typedef struct tf_merge_order {
+    tf_local_rows local;
+    uint32_t leaving, arriving;
+    const uint64_t *gone, *come; /* their places, ascending */
+    const uint64_t *arrivals;    /* the same as `come`, in their order of arrival */
+    uint32_t *order;
+} tf_merge_order;
 
 TF_INLINE uint64_t tf_decomposition_key(const tf_decomposition *decomposition, const tf_body *body,
                                         uint64_t global_index)
@@ -48,7 +94,7 @@ TF_INLINE void tf_order_staying_row(const tf_merge_order *merge, size_t row)
     const uint64_t global_index = merge->local.global_indices[row];
     const uint32_t gone = tf_first_key_from(merge->gone, 0, merge->leaving, global_index);
     if (gone == merge->leaving || merge->gone[gone] != global_index)
-        merge->table[row - gone + tf_first_key_from(merge->come, 0, merge->arriving, global_index)] =
+        merge->order[row - gone + tf_first_key_from(merge->come, 0, merge->arriving, global_index)] =
             (uint32_t)row;
 }
 
@@ -58,25 +104,8 @@ TF_INLINE void tf_order_arriving_row(const tf_merge_order *merge, size_t k)
     const uint64_t global_index = merge->arrivals[k];
     const uint32_t staying = tf_first_key_from(all->global_indices, 0, all->count, global_index) -
                              tf_first_key_from(merge->gone, 0, merge->leaving, global_index);
-    merge->table[staying + tf_first_key_from(merge->come, 0, merge->arriving, global_index)] =
+    merge->order[staying + tf_first_key_from(merge->come, 0, merge->arriving, global_index)] =
         all->count + (uint32_t)k;
-}
-
-TF_INLINE void tf_move_row(const tf_row_move *move, size_t k)
-{
-    const bool is_beyond = move->table[k] >= move->rows;
-    const size_t row = move->table[k] - (is_beyond ? move->rows : 0),
-                 words = move->row_bytes / sizeof(uint64_t);
-    const void *from = is_beyond ? move->beyond : move->from;
-    if (words == 0)
-        ((uint8_t *)move->to)[k] = ((const uint8_t *)from)[row];
-    for (size_t word = 0; word < words; word++)
-        ((uint64_t *)move->to)[k * words + word] = ((const uint64_t *)from)[row * words + word];
-}
-
-TF_INLINE void tf_find_key(const tf_key_search *search, size_t k)
-{
-    search->found[k] = tf_first_key_from(search->keys, 0, search->key_count, search->wanted[k]);
 }
 
 #endif

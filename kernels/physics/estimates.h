@@ -2,7 +2,7 @@
 #ifndef TF_PHYSICS_ESTIMATES_H
 #define TF_PHYSICS_ESTIMATES_H
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/walk.h"
 
 /* Multiples of the golden ratio pick an evenly spread sample, since the targets are in tree order. */
 TF_INLINE void tf_count_estimate(const tf_estimate_histogram *histogram, size_t k)

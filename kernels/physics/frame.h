@@ -8,6 +8,7 @@
 #include <float.h>
 
 #include "kernels/physics/keys.h"
+#include "kernels/physics/walk.h"
 
 typedef struct tf_frame {
     double origin[3], per_length, per_mass;

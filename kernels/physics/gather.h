@@ -1,19 +1,30 @@
-/* One value's move through an index table. */
+/* Moves rows of any width through a list of indices. */
 #ifndef TF_PHYSICS_GATHER_H
 #define TF_PHYSICS_GATHER_H
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/portable.h"
 
-TF_INLINE size_t tf_table_place(const tf_table_copy *copy, uint32_t element, uint32_t component)
+/* A gather sets to[k] = from[index[k]], and a scatter to[index[k]] = from[k]. */
+typedef struct tf_gather {
+    const uint32_t *index;
+    uint32_t count;
+    size_t row_bytes;
+    const void *from;
+    void *to;
+    const void *more; /* may be NULL; otherwise a gather takes it to follow ... */
+    uint32_t rows;    /* ... so many rows of `from` */
+} tf_gather;
+
+TF_INLINE const char *tf_row_to_read(const tf_gather *move, bool is_scatter, uint32_t k)
 {
-    return element * copy->element_stride + component * copy->component_stride;
+    const uint32_t row = is_scatter ? k : move->index[k];
+    return move->more && row >= move->rows ? (const char *)move->more + (row - move->rows) * move->row_bytes
+                                           : (const char *)move->from + row * move->row_bytes;
 }
 
-TF_INLINE void tf_table_move(const tf_table_copy *copy, bool scatter, uint32_t element, uint32_t component)
+TF_INLINE char *tf_row_to_write(const tf_gather *move, bool is_scatter, uint32_t k)
 {
-    const size_t packed = tf_table_place(copy, element, component);
-    const size_t indexed = tf_table_place(copy, copy->table[element], component);
-    copy->to[scatter ? indexed : packed] = copy->from[scatter ? packed : indexed];
+    return (char *)move->to + (is_scatter ? move->index[k] : k) * move->row_bytes;
 }
 
 #endif

@@ -10,6 +10,7 @@
 #define TF_PHYSICS_INTERACTIONS_H
 
 #include "kernels/physics/softening.h"
+#include "kernels/physics/walk.h"
 
 typedef struct tf_target {
     tf_vfloat position[3], acceleration[3], psi;

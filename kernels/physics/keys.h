@@ -5,7 +5,7 @@
 #ifndef TF_PHYSICS_KEYS_H
 #define TF_PHYSICS_KEYS_H
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/tree.h"
 
 TF_INLINE tf_box tf_empty_box(void)
 {
@@ -112,6 +112,18 @@ TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
     const uint64_t offset =
         tf_longest_side(box) > 0 ? tf_morton_key(&tree->rows[tree->order[i]], box, levels) : i - crowd;
     return ((uint64_t)crowd << 3 * levels) + offset;
+}
+
+/* How many of the ascending keys are below each wanted one. */
+typedef struct tf_key_search {
+    const uint64_t *keys, *wanted;
+    uint32_t key_count, count;
+    uint32_t *found;
+} tf_key_search;
+
+TF_INLINE void tf_find_key(const tf_key_search *search, size_t k)
+{
+    search->found[k] = tf_first_key_from(search->keys, 0, search->key_count, search->wanted[k]);
 }
 
 #endif

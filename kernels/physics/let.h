@@ -3,17 +3,70 @@
 #define TF_PHYSICS_LET_H
 
 #include "kernels/physics/frame.h"
-#include "kernels/physics/sharing_kernels.h"
 
-TF_INLINE void tf_mark_edge(const tf_edge_marking *marking, size_t k)
-{
-    if (k > 0 && marking->edges[k] == marking->edges[k - 1])
-        return;
-    uint8_t *mark = &marking->marks[marking->edges[k]];
-    TF_ATOMIC_ADD(&marking->report->groups, *mark == TF_NO_MARK ? 1U : 0U);
-    TF_ATOMIC_ADD(&marking->report->regions, *mark != TF_REGION_MARK ? 1U : 0U);
-    *mark = TF_REGION_MARK;
-}
+/* Some targets as another rank must know them. A zone holds those that follow it, up to `next`. */
+typedef struct tf_let_box {
+    tf_box box;
+    double pull; /* at most the min_acceleration of any of its groups, over G times the mass unit */
+    uint32_t next, classes;
+} tf_let_box;
+
+/* Makes a zone of each region, and one more, which may be empty, of the targets after the last. */
+typedef struct tf_region_bounds {
+    tf_walk walk;
+    tf_let_box *let_boxes;
+} tf_region_bounds;
+
+/* A cell that another rank is to get, and its slot in the parcel for that rank. */
+typedef struct tf_let_node {
+    uint32_t cell, rank, slot;
+    uint32_t first; /* the slot of its first child or body; TF_NO_CELL if the rank will not open it */
+} tf_let_node;
+
+typedef struct tf_let_count {
+    uint32_t cells, bodies;
+} tf_let_count;
+
+/* Goes down from the roots, which must be picked already, one depth at a time. */
+typedef struct tf_let_selection {
+    tf_sources sources;
+    tf_opening opening;
+    const tf_let_box *let_boxes;
+    uint32_t let_boxes_per_rank, room;
+    tf_let_node *nodes;
+    uint32_t *at_depth; /* depth + 1 counts of picks; if their sum passes the room, nothing is to be used */
+    tf_let_count *let_counts; /* by rank */
+} tf_let_selection;
+
+/* Where a parcel starts among all that leave, and where it will among all that its rank gets. */
+typedef struct tf_let_offsets {
+    size_t leaving_cells, leaving_bodies;
+    tf_let_count arriving;
+} tf_let_offsets;
+
+/* A cell that is not to be opened becomes a leaf of these first bodies, which are NaN. A walk that opened it
+ * all the same would get a doubtful result, and not a wrong one. They are too many to pass for a cheap leaf.
+ */
+enum { TF_POISON_BODIES = 3 };
+
+typedef struct tf_let_packing {
+    tf_sources sources;
+    const tf_let_node *nodes;
+    uint32_t count;
+    const tf_let_offsets *offsets; /* by rank */
+    tf_cell *cells;
+    tf_body *bodies;
+} tf_let_packing;
+
+/* Two walks of the same targets are quicker with their fields in tree order. Only the targets' entries are
+ * used. */
+typedef struct tf_force_sum {
+    tf_targets targets;      /* without `row`, the pair is by row too */
+    tf_force *own, *foreign; /* the second may be NULL, for no field */
+    uint32_t *identity;
+    tf_force *force;                      /* by row; it may be `foreign` */
+    float *estimates, *foreign_estimates; /* the first become those of the sum; may be NULL */
+} tf_force_sum;
 
 /* Takes in every so-manyth target of a region. */
 TF_INLINE void tf_bound_targets(const tf_walk *walk, uint32_t region, uint32_t first, uint32_t stride,

@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/tree.h"
 
 /* A body, or a child, as a part of a cell. Second moments are per unit mass. */
 typedef struct tf_part {

@@ -2,7 +2,36 @@
 #ifndef TF_PHYSICS_MOTION_H
 #define TF_PHYSICS_MOTION_H
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/body.h"
+
+typedef struct tf_motion {
+    uint32_t count;
+    tf_body *bodies;
+    double *velocities;    /* three for each body */
+    const tf_force *force; /* of the bodies themselves; may be NULL */
+    tf_force *external;    /* likewise */
+    tf_activity activity;
+} tf_motion;
+
+typedef struct tf_level_report {
+    uint32_t bodies[TF_MAX_LEVELS];
+    uint32_t too_fast, deepest_wanted; /* bodies that want a level beyond the last */
+} tf_level_report;
+
+/* Gives each active body the lowest level that suits it and begins at this moment, and counts all bodies. */
+typedef struct tf_level_choice {
+    tf_motion motion;
+    int levels;
+    tf_softening_classes classes;
+    double max_acceleration[TF_MAX_CLASSES]; /* the largest acceleration at level 0 */
+    tf_level_report *report;                 /* is added to */
+} tf_level_choice;
+
+/* velocity += kick * acceleration, and then position += drift * velocity. */
+typedef struct tf_kick_drift {
+    tf_motion motion;
+    double kick, drift; /* the kick is that of level 0 */
+} tf_kick_drift;
 
 TF_INLINE double tf_acceleration(const tf_motion *motion, size_t row, int axis)
 {
@@ -10,8 +39,8 @@ TF_INLINE double tf_acceleration(const tf_motion *motion, size_t row, int axis)
     return motion->external ? own + motion->external[row].acceleration[axis] : own;
 }
 
-/* `kick` is that of level 0. Only active bodies are kicked, and all drift. */
-TF_INLINE void tf_advance_axis(const tf_motion *motion, size_t row, int axis, double kick, double drift)
+/* Only active bodies are kicked, and all drift. */
+TF_INLINE void tf_kick_drift_axis(const tf_motion *motion, size_t row, int axis, double kick, double drift)
 {
     const bool is_active = tf_is_active(motion->activity, row);
     if (!is_active && drift == 0)

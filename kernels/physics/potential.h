@@ -2,7 +2,7 @@
 #ifndef TF_PHYSICS_POTENTIAL_H
 #define TF_PHYSICS_POTENTIAL_H
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/motion.h"
 
 typedef enum tf_potential_kind {
     TF_POINT_POTENTIAL,       /* -GM / r */

@@ -8,10 +8,8 @@
 #ifndef TF_PHYSICS_SOFTENING_H
 #define TF_PHYSICS_SOFTENING_H
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/body.h"
 #include "kernels/physics/simd.h"
-
-#define TF_SPLINE_SUPPORT 2.8 /* h / eps */
 
 typedef struct tf_softening {
     float squared;         /* eps^2 */

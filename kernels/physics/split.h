@@ -70,4 +70,22 @@ TF_INLINE void tf_plant_roots(const tf_tree *tree)
         tree->report->claimed[k] = 0;
 }
 
+/* Makes a region begin at each of some bodies, which are in ascending order and may repeat. */
+typedef struct tf_edge_marking {
+    const uint32_t *edges;
+    uint32_t count;
+    uint8_t *marks;
+    tf_tree_report *report;
+} tf_edge_marking;
+
+TF_INLINE void tf_mark_edge(const tf_edge_marking *marking, size_t k)
+{
+    if (k > 0 && marking->edges[k] == marking->edges[k - 1])
+        return;
+    uint8_t *mark = &marking->marks[marking->edges[k]];
+    TF_ATOMIC_ADD(&marking->report->groups, *mark == TF_NO_MARK ? 1U : 0U);
+    TF_ATOMIC_ADD(&marking->report->regions, *mark != TF_REGION_MARK ? 1U : 0U);
+    *mark = TF_REGION_MARK;
+}
+
 #endif

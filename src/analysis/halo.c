@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/physics/gather.h"
+
 static const double opening_angle = 0.6; /* potentials are then right to about 1e-4 */
 static const double shrinkage = 0.8, settled_loss = 1e-4;
 enum { MAX_SHRINKINGS = 100, MAX_UNBINDINGS = 100 };
@@ -12,24 +14,27 @@ tf_status tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies, i
     tf_motion *copy = &finder->request.motion;
     const size_t n = most_bodies;
     finder->arena = arena;
-    finder->octree.use = TF_FOR_ONE_CALL;
-    finder->octree.key_range = finder->gravity.key_range = key_range;
+    finder->solver.options = (tf_solver_options){.method = TF_PLAIN_WALK,
+                                                 .opening = tf_opening_by_angle(opening_angle),
+                                                 .max_sources = most_bodies,
+                                                 .use = TF_FOR_ONE_CALL,
+                                                 .ranks = ranks,
+                                                 .key_range = key_range};
     TF_DECLARE(arena, "component's bodies", TF_SCRATCH, copy->bodies, n);
     TF_DECLARE(arena, "component's velocities", TF_SCRATCH, copy->velocities, 3 * n);
     TF_DECLARE(arena, "component's IDs", TF_SCRATCH, finder->ids, n);
-    TF_DECLARE(arena, "component's field", TF_SCRATCH, finder->gravity.force, n);
+    TF_DECLARE(arena, "component's forces", TF_SCRATCH, finder->force, n);
     TF_DECLARE(arena, "partial totals", TF_SCRATCH, finder->request.parts, TF_TOTAL_PARTS);
     TF_DECLARE(arena, "deepest body", TF_SCRATCH, finder->deepest, 1);
-    tf_octree_declare(&finder->octree, most_bodies, arena);
-    tf_gravity_declare(&finder->gravity, most_bodies, arena);
-    TF_TRY(tf_gravity_declare_sharing(&finder->gravity, ranks, arena, error));
+    tf_solver_declare_tree(&finder->solver, arena);
+    TF_TRY(tf_solver_declare_forces(&finder->solver, arena, error));
     return tf_shells_declare(&finder->shells, arena, error);
 }
 
 void tf_halo_finder_free(tf_halo_finder *finder)
 {
     tf_shells_free(&finder->shells);
-    tf_gravity_free(&finder->gravity);
+    tf_solver_free(&finder->solver);
 }
 
 static tf_status copy_bodies(tf_halo_finder *s, const tf_subset *subset, tf_error *error)
@@ -37,21 +42,17 @@ static tf_status copy_bodies(tf_halo_finder *s, const tf_subset *subset, tf_erro
     tf_device *device = s->arena->device;
     tf_motion *copy = &s->request.motion;
     const uint32_t n = copy->count = subset->classes.begin[subset->classes.count];
-    const tf_table_copy copies[] = {
-        tf_row_copy(subset->rows, n, subset->all.bodies, copy->bodies),
-        {subset->rows, n, 3, 3, 1, subset->all.velocities, copy->velocities},
-        {subset->rows, n, 1, 1, 1, (const double *)subset->ids, (double *)s->ids},
+    const tf_gather copies[] = {
+        {subset->rows, n, sizeof *copy->bodies, subset->all.bodies, copy->bodies},
+        {subset->rows, n, 3 * sizeof *copy->velocities, subset->all.velocities, copy->velocities},
+        {subset->rows, n, sizeof *s->ids, subset->ids, s->ids},
     };
     for (size_t k = 0; k < TF_COUNT(copies); k++)
-        TF_TRY(tf_kernels_of(device)->gather(device, &copies[k], error));
+        TF_TRY(device->kernels->gather(device, &copies[k], error));
     s->total = (double)subset->total;
     copy->force = NULL;
-    s->gravity.device = device;
-    s->gravity.law = subset->law;
-    s->gravity.ids = s->ids;
-    s->gravity.count = s->octree.tree.count = n;
-    s->gravity.classes = s->octree.tree.classes = subset->classes;
-    s->gravity.bodies = s->octree.tree.rows = copy->bodies;
+    s->solver.options.law = subset->law;
+    tf_solver_set_sources(&s->solver, (tf_body_set){copy->bodies, n, subset->classes, s->ids});
     return TF_OK;
 }
 
@@ -88,8 +89,8 @@ static void take_centre(tf_halo *found, const tf_totals *totals)
 
 static tf_status compute_potentials(tf_halo_finder *s, tf_error *error)
 {
-    s->request.motion.force = s->gravity.force;
-    return tf_gravity_by_tree(&s->gravity, &s->octree, tf_opening_by_angle(opening_angle), error);
+    s->request.motion.force = s->force;
+    return tf_solver_evaluate(&s->solver, &(tf_force_request){.force = s->force}, error);
 }
 
 /* The centre of mass of a torn satellite can lie far from any body. */
@@ -99,7 +100,7 @@ static tf_status go_to_deepest(tf_halo_finder *s, tf_halo *found, tf_error *erro
     const tf_depth_search search = {s->request.motion, s->deepest};
     tf_tally deepest = 0;
     TF_TRY(tf_fill(device, s->deepest, 0, sizeof deepest, error));
-    TF_TRY(tf_kernels_of(device)->find_deepest(device, &search, error));
+    TF_TRY(device->kernels->find_deepest(device, &search, error));
     TF_TRY(tf_download(device, &deepest, s->deepest, sizeof deepest, error));
     int64_t finder =
         search.motion.count > 0 ? (int64_t)(deepest >> 32) * TF_MAX_RANKS + tf_rank(device->comm) : -1;
@@ -188,7 +189,7 @@ static tf_status unbind(tf_halo_finder *s, tf_halo *found, tf_error *error)
                                         {found->velocity[0], found->velocity[1], found->velocity[2]}};
         const double before = found->bound_mass;
         tf_totals left;
-        TF_TRY(tf_kernels_of(device)->unbind(device, &unbinding, error));
+        TF_TRY(device->kernels->unbind(device, &unbinding, error));
         TF_TRY(sum_within(s, found->centre, INFINITY, &left, error));
         found->bound_mass = left.sum[TF_TOTAL_MASS];
         if (found->bound_mass == 0)
@@ -196,7 +197,7 @@ static tf_status unbind(tf_halo_finder *s, tf_halo *found, tf_error *error)
         take_velocity(found, &left);
         if (before - found->bound_mass <= settled_loss * before)
             break;
-        TF_TRY(tf_octree_refresh(&s->octree, device, error));
+        TF_TRY(tf_solver_refresh(&s->solver, error));
         TF_TRY(compute_potentials(s, error));
     }
     TF_TRY(count_shells(s, found->centre, found->bound_mass, error));
@@ -210,7 +211,7 @@ static tf_status make_first_guess(tf_halo_finder *s, tf_halo *found, double *tot
     tf_totals all;
     s->request.weight = tf_weight_by_mass();
     TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
-    found->mass = s->octree.tree.mass_unit = all.sum[TF_TOTAL_MASS];
+    found->mass = all.sum[TF_TOTAL_MASS];
     if (found->mass == 0) {
         s->request.weight = tf_weight_by_number(s->total);
         TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
@@ -219,13 +220,13 @@ static tf_status make_first_guess(tf_halo_finder *s, tf_halo *found, double *tot
     take_centre(found, &all);
     if (found->mass == 0)
         return TF_OK;
-    TF_TRY(tf_octree_build(&s->octree, s->arena, error));
+    TF_TRY(tf_solver_build(&s->solver, found->mass, error));
     TF_TRY(compute_potentials(s, error));
     return go_to_deepest(s, found, error);
 }
 
-tf_status tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const tf_list *shares, tf_halo *found,
-                       tf_error *error)
+tf_status tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const double *shares, size_t count,
+                       tf_halo *found, double *radii, tf_error *error)
 {
     double total = 0;
     *found = (tf_halo){0};
@@ -235,7 +236,7 @@ tf_status tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const tf
     if (found->mass > 0)
         TF_TRY(prefer_the_crowd(finder, found, error));
     TF_TRY(count_shells(finder, found->centre, total, error));
-    for (size_t k = 0; k < shares->count; k++)
-        found->radii[k] = tf_shells_radius(&finder->shells, shares->values[k]);
+    for (size_t k = 0; k < count; k++)
+        radii[k] = tf_shells_radius(&finder->shells, shares[k]);
     return found->mass > 0 ? unbind(finder, found, error) : TF_OK;
 }

@@ -3,13 +3,12 @@
 #define TF_ANALYSIS_HALO_H
 
 #include "src/analysis/totals.h"
-#include "src/gravity/gravity.h"
-#include "src/pipeline/options.h"
+#include "src/gravity/solver.h"
 
 typedef struct tf_halo {
     double centre[3], velocity[3];
     double mass, bound_mass, bound_radius; /* the last holds half of the bound mass */
-    double radii[TF_MAX_LIST];
+
 } tf_halo;
 
 /* Some rows of the run's bodies, in order of type. */
@@ -28,8 +27,8 @@ typedef struct tf_halo_finder {
     tf_totals_sum request; /* its motion is the copy */
     int64_t *ids;
     double total; /* of bodies */
-    tf_octree octree;
-    tf_gravity gravity;
+    tf_force *force;
+    tf_solver solver;
     tf_shells shells;
     tf_tally *deepest;
 } tf_halo_finder;
@@ -38,8 +37,8 @@ TF_STATUS tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies, i
                                  const tf_key_range *key_range, tf_arena *arena, tf_error *error);
 void tf_halo_finder_free(tf_halo_finder *finder);
 
-/* Gives a radius for each of the `shares` of the mass. */
-TF_STATUS tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const tf_list *shares, tf_halo *found,
-                       tf_error *error);
+/* Also finds the Lagrangian radius of each of some shares of the mass. */
+TF_STATUS tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const double *shares, size_t count,
+                       tf_halo *found, double *radii, tf_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TF_ANALYSIS_SMOOTHING_H
 #define TF_ANALYSIS_SMOOTHING_H
 
-#include "kernels/physics/analysis_data.h"
+#include "kernels/physics/analysis.h"
 
 enum { TF_SMOOTHING_PLANES = 4 };
 

@@ -6,7 +6,7 @@
 tf_status tf_sum_totals(tf_device *device, const tf_totals_sum *request, tf_totals *totals, tf_error *error)
 {
     tf_totals parts[TF_TOTAL_PARTS];
-    TF_TRY(tf_kernels_of(device)->sum_totals(device, request, error));
+    TF_TRY(device->kernels->sum_totals(device, request, error));
     TF_TRY(tf_download(device, parts, request->parts, sizeof parts, error));
     *totals = (tf_totals){{0}};
     for (int part = 0; part < TF_TOTAL_PARTS; part++)
@@ -39,8 +39,8 @@ tf_status tf_shells_count(tf_shells *shells, tf_device *device, const tf_weighte
     const size_t bytes = TF_SHELLS * sizeof *shells->on_host;
     TF_TRY(tf_fill(device, shells->on_device, 0, bytes, error));
     for (size_t k = 0; k < count; k++)
-        TF_TRY(tf_kernels_of(device)->count_shells(device, &(tf_shell_count){samples[k], shells->on_device},
-                                                   error));
+        TF_TRY(
+            device->kernels->count_shells(device, &(tf_shell_count){samples[k], shells->on_device}, error));
     TF_TRY(tf_download(device, shells->on_host, shells->on_device, bytes, error));
     TF_TRY(tf_comm_allreduce(device->comm, TF_SUM, (int64_t *)shells->on_host, TF_SHELLS, error));
     for (size_t shell = 1; shell < TF_SHELLS; shell++)

@@ -2,8 +2,9 @@
 #ifndef TF_ANALYSIS_TOTALS_H
 #define TF_ANALYSIS_TOTALS_H
 
+#include "kernels/physics/analysis.h"
 #include "src/comm/comm.h"
-#include "src/tree/octree.h"
+#include "src/device/arena.h"
 
 TF_STATUS tf_sum_totals(tf_device *device, const tf_totals_sum *request, tf_totals *totals, tf_error *error);
 

@@ -56,6 +56,7 @@ enum { TF_DEVICE_ALIGNMENT = 256 };
 
 struct tf_device {
     const tf_device_ops *ops;
+    const struct tf_kernels *kernels; /* see kernels/physics/kernels.def */
     tf_backend backend;
     struct tf_comm *comm; /* the ranks whose devices work with this one; NULL if there are none */
     char name[320];

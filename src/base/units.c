@@ -64,6 +64,11 @@ tf_units tf_units_from_cgs(double length, double mass, double velocity)
     };
 }
 
+bool tf_units_are_in_range(const tf_units *units)
+{
+    return isnormal(units->G) && isnormal(units->in_cgs[TF_TIME]);
+}
+
 tf_units tf_nbody_units(void)
 {
     tf_units units = tf_units_from_cgs(TF_PARSEC_IN_CM, TF_SOLAR_MASS_IN_G,

@@ -20,8 +20,9 @@ typedef struct tf_units {
 #define TF_SOLAR_MASS_IN_G 1.988409870698051e33
 
 tf_units tf_units_from_cgs(double length, double mass, double velocity);
-tf_units tf_nbody_units(void);    /* G = 1; nominally pc and Msun */
-tf_units tf_galactic_units(void); /* kpc, 1e10 Msun, km/s */
+bool tf_units_are_in_range(const tf_units *units); /* G and the unit of time may not be */
+tf_units tf_nbody_units(void);                     /* G = 1; nominally pc and Msun */
+tf_units tf_galactic_units(void);                  /* kpc, 1e10 Msun, km/s */
 
 const char *tf_dimension_name(tf_dimension dimension);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/physics/motion.h"
 #include "src/base/host.h"
 
 static const double softening = 1e-3, step = 0x1p-20, seconds_of_timing = 0.5;
@@ -12,9 +13,8 @@ enum { FIRST_TIMER = 1 };
 typedef struct bench {
     tf_arena arena;
     tf_motion motion;
-    tf_octree octree;
-    tf_gravity gravity;
-    tf_accuracy accuracy;
+    tf_force *force;
+    tf_solver solver;
 } bench;
 
 static tf_status draw_bodies(bench *b, tf_device *device, tf_profile_kind kind, tf_error *error)
@@ -35,38 +35,38 @@ static tf_status draw_bodies(bench *b, tf_device *device, tf_profile_kind kind, 
 
 static tf_status set_up(bench *b, tf_device *device, tf_profile_kind kind, uint32_t n, tf_error *error)
 {
-    TF_DECLARE(&b->arena, "bodies", TF_DERIVED, b->motion.bodies, (size_t)n);
-    TF_DECLARE(&b->arena, "velocities", TF_DERIVED, b->motion.velocities, 3 * (size_t)n);
-    TF_DECLARE(&b->arena, "field", TF_DERIVED, b->gravity.force, (size_t)n);
-    tf_octree_declare(&b->octree, n, &b->arena);
-    tf_arena_next_stage(&b->arena);
-    tf_gravity_declare(&b->gravity, n, &b->arena);
-    tf_gravity_declare_estimates(&b->gravity, 1, &b->arena);
+    TF_DECLARE(&b->arena, "bodies", TF_LASTING, b->motion.bodies, (size_t)n);
+    TF_DECLARE(&b->arena, "velocities", TF_LASTING, b->motion.velocities, 3 * (size_t)n);
+    TF_DECLARE(&b->arena, "forces", TF_LASTING, b->force, (size_t)n);
+    b->solver.options.law = (tf_gravity_law){1, TF_PLUMMER_KERNEL};
+    b->solver.options.max_sources = n;
+    tf_solver_declare_tree(&b->solver, &b->arena);
+    tf_arena_reuse_scratch(&b->arena);
+    TF_TRY(tf_solver_declare_forces(&b->solver, &b->arena, error));
     const size_t on_host = n * (sizeof(tf_body) + 3 * sizeof(double));
     TF_TRY(tf_require_memory(device, tf_arena_bytes(&b->arena), on_host, error));
     TF_TRY(tf_arena_allocate(&b->arena, device, error));
     b->motion.count = n;
-    b->motion.force = b->gravity.force;
-    b->gravity.device = device;
-    b->gravity.law = (tf_gravity_law){1, TF_PLUMMER_KERNEL};
-    b->gravity.classes = b->octree.tree.classes = (tf_softening_classes){1, {0, n}, {softening}};
-    b->gravity.bodies = b->octree.tree.rows = b->motion.bodies;
-    b->octree.tree.mass_unit = 1;
-    b->octree.first_timer = FIRST_TIMER;
+    b->motion.force = b->force;
+    b->solver.octree.first_timer = FIRST_TIMER;
+    tf_solver_set_sources(&b->solver, (tf_body_set){b->motion.bodies, n, {1, {0, n}, {softening}}});
     return draw_bodies(b, device, kind, error);
+}
+
+static tf_status compute_forces(bench *b, tf_device *device, bool is_first, tf_error *error)
+{
+    TF_TRY(tf_solver_build(&b->solver, 1, error));
+    TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_WALKING, error));
+    return tf_solver_evaluate(&b->solver, &(tf_force_request){b->force, is_first}, error);
 }
 
 static tf_status take_step(bench *b, tf_device *device, tf_error *error)
 {
-    const tf_nbody_kernels *kernels = tf_kernels_of(device);
     TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_MOVING, error));
-    TF_TRY(kernels->advance(device, &b->motion, step / 2, step, error));
-    TF_TRY(tf_octree_build(&b->octree, &b->arena, error));
-    TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_WALKING, error));
-    TF_TRY(tf_accuracy_walk(&b->accuracy, &b->gravity, &b->octree, false, error));
-    TF_TRY(tf_accuracy_hold(&b->accuracy, &b->gravity, &b->octree, error));
+    TF_TRY(device->kernels->kick_drift(device, &(tf_kick_drift){b->motion, step / 2, step}, error));
+    TF_TRY(compute_forces(b, device, false, error));
     TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_MOVING, error));
-    return kernels->advance(device, &b->motion, step / 2, 0, error);
+    return device->kernels->kick_drift(device, &(tf_kick_drift){b->motion, step / 2, 0}, error);
 }
 
 static tf_status stop_timers(tf_device *device, tf_error *error)
@@ -77,10 +77,7 @@ static tf_status stop_timers(tf_device *device, tf_error *error)
 
 static tf_status time_steps(bench *b, tf_device *device, tf_bench_result *result, tf_error *error)
 {
-    TF_TRY(tf_octree_build(&b->octree, &b->arena, error));
-    TF_TRY(tf_accuracy_open(&b->accuracy, &(int64_t){b->motion.count}, 1, error));
-    TF_TRY(tf_accuracy_walk(&b->accuracy, &b->gravity, &b->octree, true, error));
-    TF_TRY(tf_accuracy_hold(&b->accuracy, &b->gravity, &b->octree, error));
+    TF_TRY(compute_forces(b, device, true, error));
     TF_TRY(stop_timers(device, error));
     memset(device->seconds, 0, sizeof device->seconds);
     int steps = 0;
@@ -90,20 +87,20 @@ static tf_status time_steps(bench *b, tf_device *device, tf_bench_result *result
     TF_TRY(stop_timers(device, error));
     for (int phase = 0; phase < TF_STEP_PHASES; phase++)
         result->seconds[phase] = device->seconds[FIRST_TIMER + phase] / steps;
-    result->work = tf_work_in_pairs(&b->gravity.work);
-    TF_TRY(tf_accuracy_audit(&b->accuracy, &b->gravity, 0, error));
-    result->error = tf_error_of_all(&b->accuracy.sample);
+    result->work = tf_work_in_pairs(&b->solver.gravity.work);
+    TF_TRY(tf_solver_measure(&b->solver, 0, error));
+    result->error = tf_error_of_all(&b->solver.accuracy.sample);
     return TF_OK;
 }
 
 tf_status tf_bench_steps(tf_device *device, tf_profile_kind profile, uint32_t bodies, double accuracy,
                          tf_bench_result *result, tf_error *error)
 {
-    bench b = {.accuracy.target = accuracy};
+    bench b = {.solver.options.accuracy = accuracy};
     tf_status status = set_up(&b, device, profile, bodies, error);
     if (status == TF_OK)
         status = time_steps(&b, device, result, error);
-    tf_accuracy_free(&b.accuracy);
+    tf_solver_free(&b.solver);
     tf_arena_release(&b.arena);
     return status;
 }
@@ -115,7 +112,7 @@ static tf_status time_all_pairs(bench *b, tf_device *device, double *rate, tf_er
     for (int trial = 0; trial < 3; trial++) {
         const double before = device->seconds[FIRST_TIMER];
         TF_TRY(tf_switch_timer(device, FIRST_TIMER, error));
-        TF_TRY(tf_kernels_of(device)->sum_all_pairs(device, b->motion.bodies, n, b->gravity.force, error));
+        TF_TRY(device->kernels->sum_all_pairs(device, &(tf_all_pairs){b->motion.bodies, n, b->force}, error));
         TF_TRY(stop_timers(device, error));
         *rate = fmax(*rate, (double)n * n / (device->seconds[FIRST_TIMER] - before));
     }

@@ -2,7 +2,7 @@
 #ifndef TF_CLI_BENCH_STEPS_H
 #define TF_CLI_BENCH_STEPS_H
 
-#include "src/gravity/accuracy.h"
+#include "src/gravity/solver.h"
 #include "src/ics/profiles.h"
 
 enum { TF_WALKING = TF_TREE_PHASES, TF_MOVING, TF_STEP_PHASES };

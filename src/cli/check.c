@@ -4,6 +4,8 @@
 
 #include "src/cli/cli.h"
 #include "src/cli/console.h"
+#include "src/engine/execute.h"
+#include "src/engine/plan.h"
 
 static tf_status print_plan(void *context, tf_run *run, tf_error *error)
 {
@@ -29,7 +31,7 @@ tf_status tf_with_plan(const tf_arguments *arguments, bool in_directory, tf_plan
     tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, false), .ranks = arguments->ranks};
     tf_status status = tf_load_pipeline(&pipeline, arguments, error);
     if (status == TF_OK && in_directory)
-        status = tf_directory_inspect(&run.directory, pipeline.settings.output, error);
+        status = tf_directory_inspect(&run.directory, pipeline.output, error);
 
     if (status == TF_OK)
         status = tf_run_plan(&run, error);

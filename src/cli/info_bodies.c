@@ -52,7 +52,7 @@ static tf_status read_for_totals(const tf_input *input, tf_particle_header *head
     for (int type = 0; type < TF_TYPES; type++)
         count[type] = (int64_t)header->count[type];
     tf_loader loader = {0};
-    tf_status status = tf_loader_open(&loader, count, error);
+    tf_status status = tf_loader_open(&loader, &tf_body_columns, count, error);
     tf_portion portions[TF_TYPES];
     for (int type = 0; type < TF_TYPES; type++)
         portions[type] = tf_all_of(loader.of_type[type]);
@@ -98,7 +98,7 @@ tf_status tf_describe_bodies(const tf_input *input, tf_description *d, tf_error 
     }
     if (total == 0 || !header.has_masses)
         return TF_OK;
-    if (tf_loader_is_modest(total))
+    if (tf_loader_is_modest(&tf_body_columns, total))
         return read_for_totals(input, &header, d, error);
     tf_text_add(&d->plain, "It is too large to read here for its totals.\n");
     return TF_OK;

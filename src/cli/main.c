@@ -7,7 +7,7 @@
 
 #include "config.h"
 #include "src/cli/cli.h"
-#include "src/nbody/nbody.h"
+#include "src/nbody/model.h"
 #include "src/vegetation/vegetation.h"
 
 const tf_model *const tf_models[] = {&tf_nbody_model, &tf_vegetation_model, NULL};

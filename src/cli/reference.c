@@ -5,9 +5,11 @@ static const tf_topic common[] = {
      "Besides these: model (nbody, the default, or vegetation), units (nbody, the default; galactic; or a "
      "map of length, mass and velocity), and the list of stages. Any stage may have a name, by which --set "
      "finds it. A quantity without a unit is in the run's units. A stage with an 'every' acts at the start, "
-     "at each multiple of that from the start, and at the end.",
-     tf_settings_options},
-    {"time", "The run's clock.", tf_time_options},
+     "at each multiple of that from the start, and at the end."},
+    {"time",
+     "The run's clock. For the vegetation model the defaults are a step of 0.002, and an end 400 years after "
+     "the start.",
+     tf_time_options},
     {"checkpoint", "Saved states, from which the same command resumes the run.", tf_checkpoint_options},
 };
 
@@ -15,6 +17,8 @@ bool tf_topic_at(size_t index, tf_topic *topic)
 {
     if (index < TF_COUNT(common)) {
         *topic = common[index];
+        if (!topic->name) /* the default model has the options of all others */
+            topic->options = tf_models[0]->options;
         return true;
     }
     size_t reached = TF_COUNT(common);

@@ -6,6 +6,7 @@
 #include "src/cli/cli.h"
 #include "src/cli/console.h"
 #include "src/device/open.h"
+#include "src/engine/execute.h"
 
 static atomic_int arrived_signal;
 

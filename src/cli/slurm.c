@@ -25,8 +25,7 @@ static tf_status find_output(tf_slurm_job *planned, tf_error *error)
     first.output = planned->arguments->output;
     const tf_status status = tf_load_pipeline(&pipeline, &first, error);
     if (status == TF_OK)
-        planned->output =
-            tf_document_text(&planned->strings, pipeline.settings.output, strlen(pipeline.settings.output));
+        planned->output = tf_document_text(&planned->strings, pipeline.output, strlen(pipeline.output));
     tf_pipeline_free(&pipeline);
     TF_TRY(status);
     return planned->output ? TF_OK : TF_OUT_OF_MEMORY(error);

@@ -18,7 +18,7 @@ void tf_arena_declare(tf_arena *arena, tf_buffer buffer)
         arena->is_overfull = true;
 }
 
-void tf_arena_next_stage(tf_arena *arena)
+void tf_arena_reuse_scratch(tf_arena *arena)
 {
     arena->scratch_in_use = 0;
 }
@@ -47,7 +47,7 @@ tf_status tf_require_memory(tf_device *device, size_t on_device, size_t on_host,
     return require("the host's memory", on_host, tf_host_free_bytes(), error);
 }
 
-void *tf_buffer_memory(const tf_buffer *buffer)
+static void *memory_of(const tf_buffer *buffer)
 {
     void *memory = NULL;
     memcpy(&memory, buffer->pointer, sizeof memory);
@@ -73,7 +73,7 @@ static tf_status allocate_alone(tf_arena *arena, tf_buffer *buffer, tf_error *er
 tf_status tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error)
 {
     if (arena->is_overfull)
-        return TF_REFUSE(error, "the stages need more than %d fields", TF_MAX_BUFFERS);
+        return TF_REFUSE(error, "the stages need more than %d buffers", TF_MAX_BUFFERS);
     arena->device = device;
     void *memory = NULL;
     if (!arena->is_scattered)
@@ -95,7 +95,7 @@ tf_status tf_arena_regrow(tf_arena *arena, const void *pointer, size_t bytes, tf
             buffer->bytes = bytes;
             return allocate_alone(arena, buffer, error);
         }
-    return TF_FAIL(error, "cannot regrow a field that was never declared");
+    return TF_FAIL(error, "cannot regrow a buffer that was never declared");
 }
 
 tf_status tf_arena_reserve(tf_arena *arena, const void *pointer, size_t bytes, tf_error *error)
@@ -110,7 +110,7 @@ tf_status tf_arena_spoil_scratch(tf_arena *arena, tf_error *error)
 {
     for (const tf_buffer *buffer = arena->buffers; buffer < arena->buffers + arena->count; buffer++)
         if (buffer->lifetime == TF_SCRATCH)
-            TF_TRY(tf_fill(arena->device, tf_buffer_memory(buffer), 0xff, buffer->bytes, error));
+            TF_TRY(tf_fill(arena->device, memory_of(buffer), 0xff, buffer->bytes, error));
     return TF_OK;
 }
 

@@ -1,24 +1,21 @@
-/* All of a run's device memory: stages declare named fields, and one allocation serves them all. */
+/* All of a run's device memory: its users declare named buffers, and one allocation serves them all. */
 #ifndef TF_DEVICE_ARENA_H
 #define TF_DEVICE_ARENA_H
 
 #include <stdbool.h>
 
-#include "src/base/array.h"
-#include "src/base/device.h"
+#include "kernels/physics/kernels.h"
 
 typedef enum tf_lifetime {
-    TF_PERSISTENT, /* the state of the run */
-    TF_DERIVED,    /* is rebuilt from that, at the latest in the first pass of each step */
-    TF_SCRATCH     /* lasts for one call of one stage, and shares its place with other stages' scratch */
+    TF_LASTING,
+    TF_SCRATCH /* lasts for one call of one stage, and shares its place with other stages' scratch */
 } tf_lifetime;
 
 typedef struct tf_buffer {
     const char *name;
     tf_lifetime lifetime;
     size_t bytes;
-    void *pointer;  /* the address of the pointer that is to lead to the field */
-    tf_array shape; /* of a persistent field, without data */
+    void *pointer; /* the address of the pointer that is to lead to the buffer */
 
     size_t offset;
     void *own_memory; /* if it lies outside the shared allocation */
@@ -33,10 +30,10 @@ typedef struct tf_arena {
     tf_device *device;
     char *memory;
     bool is_overfull;
-    bool is_scattered; /* an allocation for each field, so that sanitizers see an overrun of any one */
+    bool is_scattered; /* an allocation for each buffer, so that sanitizers see an overrun of any one */
 } tf_arena;
 
-/* The count of fields is checked when they are allocated. */
+/* The count of buffers is checked when they are allocated. */
 void tf_arena_declare(tf_arena *arena, tf_buffer buffer);
 
 /* Declares `count` elements for a typed pointer to lead to. */
@@ -51,16 +48,8 @@ void tf_arena_declare(tf_arena *arena, tf_buffer buffer);
     tf_arena_declare(                                                                                        \
         arena, (tf_buffer){.name = (label), .lifetime = (kind), .bytes = (size), .pointer = &(target)})
 
-/* The same for a persistent field of `count` rows, each made of values of one type. */
-#define TF_DECLARE_STATE(arena, label, target, value_type, count, values)                                    \
-    tf_arena_declare(arena, (tf_buffer){.name = (label),                                                     \
-                                        .lifetime = TF_PERSISTENT,                                           \
-                                        .pointer = &(target),                                                \
-                                        .bytes = tf_type_bytes(value_type) * (count) * (values),             \
-                                        .shape = {value_type, count, (values) > 1 ? (values) : 0}})
-
 /* Scratch declared from here on may overlap the scratch declared before. */
-void tf_arena_next_stage(tf_arena *arena);
+void tf_arena_reuse_scratch(tf_arena *arena);
 
 size_t tf_arena_bytes(const tf_arena *arena);
 
@@ -70,16 +59,15 @@ TF_STATUS tf_require_memory(tf_device *device, size_t on_device, size_t on_host,
 /* Sets every declared pointer. */
 TF_STATUS tf_arena_allocate(tf_arena *arena, tf_device *device, tf_error *error);
 
-/* Gives a field that outgrew its estimate new memory. Its contents are lost. */
+/* Gives a buffer that outgrew its estimate new memory. Its contents are lost. */
 TF_STATUS tf_arena_regrow(tf_arena *arena, const void *pointer, size_t bytes, tf_error *error);
 
-/* The same, with room to spare, but only if the field is smaller than that. */
+/* The same, with room to spare, but only if the buffer is smaller than that. */
 TF_STATUS tf_arena_reserve(tf_arena *arena, const void *pointer, size_t bytes, tf_error *error);
 
 /* Fills all scratch with NaN, so that a stage that relies on it shows. */
 TF_STATUS tf_arena_spoil_scratch(tf_arena *arena, tf_error *error);
 
-void *tf_buffer_memory(const tf_buffer *buffer);
 void tf_arena_release(tf_arena *arena);
 
 #endif

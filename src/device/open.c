@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/cuda.h"
+#include "kernels/physics/portable.h"
 
 static bool slurm_gave_a_gpu(void)
 {

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/physics/domain.h"
 #include "src/comm/splitters.h"
-#include "src/io/snapshots/read.h"
+#include "src/particles/view.h"
 
 /* For each rank. Work that is known to 1% can be cut at a coarse key anywhere within 1 / LEEWAY. */
 enum { SAMPLE_POINTS = 8192, ROOM = 4 * SAMPLE_POINTS, LEEWAY = 512 };
@@ -24,38 +23,36 @@ typedef struct tf_domain_sample {
     int64_t weight_below[ROOM + 1];
 } domain_sample;
 
-static void take_key_range(tf_domain *domain, int rank)
+size_t tf_domain_host_bytes(void)
+{
+    return sizeof(domain_sample);
+}
+
+void tf_domain_take_range(tf_domain *domain, int rank)
 {
     domain->key_range.low = domain->is_by_index ? 0 : domain->cuts[rank];
     domain->key_range.end = domain->is_by_index ? TF_KEY_END : domain->cuts[rank + 1];
 }
 
-tf_status tf_domain_plan(tf_domain *domain, tf_run *run, tf_error *error)
+tf_status tf_domain_declare(tf_domain *domain, const tf_store *store, tf_error *error)
 {
-    const size_t ranks = (size_t)run->ranks;
+    const size_t ranks = (size_t)store->ranks;
     domain->cuts = calloc(ranks + 1, sizeof *domain->cuts);
     domain->work = calloc(ranks, sizeof *domain->work);
     domain->sample = malloc(sizeof *domain->sample);
     if (!domain->cuts || !domain->work || !domain->sample)
         return TF_OUT_OF_MEMORY(error);
-    run->host_bytes += sizeof *domain->sample;
-    TF_DECLARE(&run->arena, "respondents", TF_SCRATCH, domain->sampling.points, ROOM);
-    TF_DECLARE(&run->arena, "respondents' count", TF_SCRATCH, domain->sampling.count, 1);
-    tf_tree *bounded = &domain->bounded;
-    bounded->workspace_bytes = tf_tree_workspace_bytes(0);
-    TF_DECLARE(&run->arena, "bounds", TF_SCRATCH, bounded->report, 1);
-    TF_DECLARE_BYTES(&run->arena, "bounds' workspace", TF_SCRATCH, bounded->workspace,
-                     bounded->workspace_bytes);
-    const double share = (double)SAMPLE_POINTS * run->ranks / (double)run->rows.total;
+    tf_arena *arena = store->arena;
+    tf_bounding *bounding = &domain->bounding;
+    bounding->workspace_bytes = tf_tree_workspace_bytes(0);
+    TF_DECLARE(arena, "sample points", TF_SCRATCH, domain->sampling.points, ROOM);
+    TF_DECLARE(arena, "sample size", TF_SCRATCH, domain->sampling.count, 1);
+    TF_DECLARE(arena, "bounding box", TF_SCRATCH, bounding->box, 1);
+    TF_DECLARE_BYTES(arena, "bounding workspace", TF_SCRATCH, bounding->workspace, bounding->workspace_bytes);
+    const double share = (double)SAMPLE_POINTS * store->ranks / (double)store->total;
     domain->sampling.highest_hash = share < 1 ? (uint64_t)(share * 0x1p64) : UINT64_MAX;
     domain->sampling.room = ROOM;
 
-    tf_keep_for_ranks(run, "domain", "grid", (tf_array){TF_FLOAT64, 2, 3, .data = &domain->key_range.grid});
-    tf_keep_for_ranks(run, "domain", "cuts", (tf_array){TF_UINT64, ranks + 1, .data = domain->cuts});
-    tf_keep_for_ranks(run, "domain", "work", (tf_array){TF_INT64, ranks, .data = domain->work});
-    tf_keep_for_ranks(run, "domain", "is_by_place", (tf_array){TF_INT64, 1, .data = &domain->is_by_index});
-    tf_keep_for_ranks(run, "domain", "lost_steps", (tf_array){TF_FLOAT64, 1, .data = &domain->lost_steps});
-    take_key_range(domain, tf_rank(run->comm));
     return TF_OK;
 }
 
@@ -87,7 +84,7 @@ static tf_status draw_sample(tf_domain *domain, tf_device *device, tf_local_rows
     uint32_t count = 0;
     domain->sampling.local = local;
     TF_TRY(tf_fill(device, domain->sampling.count, 0, sizeof count, error));
-    TF_TRY(tf_sharing_of(device)->sample_rows(device, &domain->sampling, error));
+    TF_TRY(device->kernels->sample_rows(device, &domain->sampling, error));
     TF_TRY(tf_download(device, &count, domain->sampling.count, sizeof count, error));
     sample->count = TF_MIN(count, ROOM);
     for (size_t k = 0; k < sample->count; k++)
@@ -195,12 +192,12 @@ static tf_status find_bulk(domain_sample *sample, tf_comm *comm, double middle[3
 static tf_status find_reach(tf_domain *domain, tf_device *device, const double middle[3], double *reach,
                             tf_error *error)
 {
-    tf_tree *all = &domain->bounded;
+    tf_bounding *all = &domain->bounding;
     tf_box box;
-    all->rows = domain->sampling.local.bodies;
+    all->bodies = domain->sampling.local.bodies;
     all->count = domain->sampling.local.count;
-    TF_TRY(tf_kernels_of(device)->bound(device, all, error));
-    TF_TRY(tf_download(device, &box, &all->report->box, sizeof box, error));
+    TF_TRY(device->kernels->bound(device, all, error));
+    TF_TRY(tf_download(device, &box, all->box, sizeof box, error));
     *reach = 0;
     for (int a = 0; a < 3; a++)
         *reach = fmax(*reach, fmax(middle[a] - box.low[a], box.high[a] - middle[a]));
@@ -255,25 +252,26 @@ static tf_status cut_by_weight(tf_domain *domain, tf_comm *comm, tf_error *error
     return TF_OK;
 }
 
-tf_status tf_domain_cut(tf_domain *domain, const tf_run *run, tf_local_rows local, tf_cut_rule rule,
+tf_status tf_domain_cut(tf_domain *domain, const tf_store *store, tf_local_rows local, tf_cut_rule rule,
                         tf_error *error)
 {
-    tf_comm *comm = run->comm;
+    tf_device *device = store->arena->device;
+    tf_comm *comm = device->comm;
     if (rule == TF_BY_INDEX) {
         for (int rank = 0; rank <= comm->size; rank++)
-            domain->cuts[rank] = tf_share(run->rows.total, rank, comm->size).first;
+            domain->cuts[rank] = tf_share(store->total, rank, comm->size).first;
     } else {
-        TF_TRY(draw_sample(domain, run->device, local, error));
+        TF_TRY(draw_sample(domain, device, local, error));
         if (rule == TF_BY_WORK) {
             TF_TRY(weigh_by_work(domain, comm, error));
             TF_TRY(raise_lightest(domain->sample, comm, error));
         }
-        TF_TRY(fit_grid(domain, run->device, error));
+        TF_TRY(fit_grid(domain, device, error));
         TF_TRY(cut_by_weight(domain, comm, error));
     }
     domain->is_by_index = rule == TF_BY_INDEX;
     domain->lost_steps = 0;
     memset(domain->work, 0, (size_t)comm->size * sizeof *domain->work);
-    take_key_range(domain, comm->rank);
+    tf_domain_take_range(domain, comm->rank);
     return TF_OK;
 }

@@ -5,8 +5,9 @@
 #ifndef TF_DOMAIN_DECOMPOSE_H
 #define TF_DOMAIN_DECOMPOSE_H
 
-#include "src/engine/run.h"
-#include "src/tree/octree.h"
+#include "kernels/physics/domain.h"
+#include "src/particles/store.h"
+#include "src/tree/key_range.h"
 
 typedef enum tf_cut_rule {
     TF_BY_WORK,
@@ -23,12 +24,16 @@ typedef struct tf_domain {
     double lost_steps; /* to uneven work, since the cuts were made */
 
     tf_domain_sampling sampling; /* this and the next have scratch */
-    tf_tree bounded;             /* only what finding a box needs */
+    tf_bounding bounding;
     struct tf_domain_sample *sample;
 } tf_domain;
 
-TF_STATUS tf_domain_plan(tf_domain *domain, tf_run *run, tf_error *error);
+TF_STATUS tf_domain_declare(tf_domain *domain, const tf_store *store, tf_error *error);
 void tf_domain_free(tf_domain *domain);
+size_t tf_domain_host_bytes(void);
+
+/* Sets the key range from the cuts, for an owner that has restored those. */
+void tf_domain_take_range(tf_domain *domain, int rank);
 
 static inline bool tf_domain_is_cut(const tf_domain *domain)
 {
@@ -39,7 +44,7 @@ static inline bool tf_domain_is_cut(const tf_domain *domain)
 tf_decomposition tf_decomposition_of(const tf_domain *domain, int ranks);
 
 /* These are collective. */
-TF_STATUS tf_domain_cut(tf_domain *domain, const tf_run *run, tf_local_rows local, tf_cut_rule rule,
+TF_STATUS tf_domain_cut(tf_domain *domain, const tf_store *store, tf_local_rows local, tf_cut_rule rule,
                         tf_error *error);
 TF_STATUS tf_domain_charge(tf_domain *domain, tf_comm *comm, double own_work, tf_error *error);
 

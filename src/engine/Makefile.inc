@@ -1,14 +1,16 @@
 libtreefall_a_SOURCES += \
 	%D%/checkpoint.c %D%/checkpoint.h \
+	%D%/checkpoint_format.c %D%/checkpoint_format.h \
 	%D%/clock.c %D%/clock.h \
 	%D%/directory.c %D%/directory.h \
-	%D%/inputs.c \
+	%D%/execute.c %D%/execute.h \
+	%D%/keep.c %D%/keep.h \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/lock.c %D%/lock.h \
-	%D%/outputs.c \
-	%D%/plan.c \
-	%D%/resume.c \
-	%D%/resume_check.c \
+	%D%/outputs.c %D%/outputs.h \
+	%D%/plan.c %D%/plan.h \
+	%D%/resume.c %D%/resume.h \
+	%D%/resume_check.c %D%/resume_check.h \
 	%D%/run.c %D%/run.h \
 	%D%/sequence.c %D%/sequence.h \
 	%D%/stop.c %D%/stop.h \

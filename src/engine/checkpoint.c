@@ -1,75 +1,24 @@
-/* Taking checkpoints. */
+#include "src/engine/checkpoint.h"
+
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "config.h"
 #include "src/base/host.h"
-#include "src/engine/run.h"
+#include "src/engine/outputs.h"
 
-const tf_numbered tf_checkpoint_names = {"checkpoint_", ".hdf5"};
-
-tf_dataset_name tf_kept_name(const char *owner, const char *name)
+static const tf_column *end_of_columns(const tf_run *run)
 {
-    tf_dataset_name full;
-    snprintf(full.text, sizeof full.text, "/State/%s/%s", owner, name);
-    return full;
+    return run->store.columns.at + run->store.columns.count;
 }
 
-tf_dataset_name tf_column_path(const char *name)
+static tf_array share_of(const tf_run *run, const tf_column *column, void *data)
 {
-    tf_dataset_name full;
-    snprintf(full.text, sizeof full.text, "/Fields/%s", name);
-    return full;
+    return (tf_array){column->type, tf_share(run->store.total, tf_rank(run->comm), run->ranks).count,
+                      column->width, .data = data};
 }
 
-static void add_kept(tf_checkpoints *self, const tf_kept *kept)
-{
-    if (self->kept_count < TF_MAX_KEPT)
-        self->kept[self->kept_count] = *kept;
-    self->kept_count++;
-}
-
-void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, const int64_t *rows_in_use)
-{
-    tf_checkpoints *self = &run->checkpoints;
-    const tf_kept kept = {tf_kept_name(owner, name), value, rows_in_use};
-    add_kept(self, &kept);
-    if (self->is_resuming) {
-        value.rows = rows_in_use ? (size_t)*rows_in_use : value.rows;
-        tf_h5_read(&self->resumed, kept.name.text, value);
-    }
-}
-
-void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value)
-{
-    tf_checkpoints *self = &run->checkpoints;
-    if (self->is_resuming && tf_checkpoint_version(&self->resumed) < version)
-        add_kept(self, &(tf_kept){tf_kept_name(owner, name), value});
-    else
-        tf_keep(run, owner, name, value, NULL);
-}
-
-void tf_keep_for_ranks(tf_run *run, const char *owner, const char *name, tf_array value)
-{
-    const bool fits =
-        !run->checkpoints.is_resuming || tf_checkpoint_ranks(&run->checkpoints.resumed) == run->ranks;
-    tf_keep_since(run, fits ? 0 : INT_MAX, owner, name, value);
-}
-
-size_t tf_whole_rows(const tf_run *run, const tf_buffer *column)
-{
-    return run->ranks > 1 ? run->rows.total : column->shape.rows;
-}
-
-static tf_array share_of(const tf_run *run, const tf_buffer *column, void *data)
-{
-    return (tf_array){column->shape.type,
-                      tf_share(tf_whole_rows(run, column), tf_rank(run->comm), run->ranks).count,
-                      column->shape.columns, .data = data};
-}
-
-static size_t room_for(const tf_run *run, const tf_buffer *column)
+static size_t room_for(const tf_run *run, const tf_column *column)
 {
     const tf_array share = share_of(run, column, NULL);
     return tf_aligned(tf_array_bytes(&share));
@@ -78,45 +27,39 @@ static size_t room_for(const tf_run *run, const tf_buffer *column)
 size_t tf_checkpoint_bytes(const tf_run *run)
 {
     size_t bytes = 0;
-    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
-         column++)
-        if (column->lifetime == TF_PERSISTENT)
-            bytes += room_for(run, column);
-    for (size_t k = 0; k < run->checkpoints.kept_count && k < TF_MAX_KEPT; k++)
-        bytes += tf_aligned(tf_array_bytes(&run->checkpoints.kept[k].value));
+    for (const tf_column *column = run->store.columns.at; column < end_of_columns(run); column++)
+        bytes += room_for(run, column);
+    for (size_t k = 0; k < run->kept_count && k < TF_MAX_KEPT; k++)
+        bytes += tf_aligned(tf_array_bytes(&run->kept[k].value));
     return bytes;
 }
 
 /* A checkpoint of a ruined state would push out the good ones. */
-static tf_status check_finite(const tf_run *run, const tf_buffer *column, tf_array values, tf_error *error)
+static tf_status check_finite(const tf_run *run, const tf_column *column, tf_array values, tf_error *error)
 {
     const tf_type type = values.type;
-    const size_t first = tf_own_share(run->comm, tf_whole_rows(run, column)).first,
-                 columns = tf_row_values(&values);
+    const size_t first = tf_own_share(run->comm, run->store.total).first, columns = tf_row_values(&values);
     for (size_t k = 0; (type == TF_FLOAT64 || type == TF_FLOAT32) && k < values.rows * columns; k++)
         if (!isfinite(type == TF_FLOAT64 ? ((const double *)values.data)[k]
                                          : ((const float *)values.data)[k]))
             return TF_FAIL(error, "row %zu of '%s' is not finite, so no checkpoint is written",
-                           first + k / columns, column->name);
+                           first + k / columns, column->name.text);
     return TF_OK;
 }
 
 static void write_columns(tf_h5 *file, const tf_run *run)
 {
     char *data = run->checkpoints.staging.data;
-    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
-         column++)
-        if (column->lifetime == TF_PERSISTENT) {
-            const tf_array values = share_of(run, column, data);
-            if (values.rows > 0)
-                tf_h5_write(file, tf_column_path(column->name).text, values, values.type);
-            data += room_for(run, column);
-        }
+    for (const tf_column *column = run->store.columns.at; column < end_of_columns(run); column++) {
+        const tf_array values = share_of(run, column, data);
+        if (values.rows > 0)
+            tf_h5_write(file, tf_column_path(column->name.text).text, values, values.type);
+        data += room_for(run, column);
+    }
 }
 
 static tf_status write_file(tf_run *run, const char *path, tf_error *error)
 {
-    const tf_checkpoints *self = &run->checkpoints;
     tf_h5 file;
     tf_h5_create(&file, path, true, error);
     tf_h5_set_number(&file, TF_CHECKPOINT_GROUP, "format_version", TF_INT32, TF_CHECKPOINT_FORMAT_VERSION);
@@ -124,18 +67,16 @@ static tf_status write_file(tf_run *run, const char *path, tf_error *error)
     tf_h5_set_text(&file, TF_CHECKPOINT_GROUP, "version", PACKAGE_VERSION);
     tf_h5_set_text(&file, TF_CHECKPOINT_GROUP, "device", run->device->name);
     tf_h5_write_text(&file, TF_CHECKPOINT_PIPELINE, run->resolved.data);
-    for (const tf_kept *kept = self->kept; kept < self->kept + self->kept_count; kept++)
+    for (const tf_kept *kept = run->kept; kept < run->kept + run->kept_count; kept++)
         tf_h5_write(&file, kept->name.text, kept->copy, kept->copy.type);
     if (run->comm) {
         tf_h5_parts parts;
         tf_h5_read_stamps(&file, run->ranks, &parts);
         tf_h5_write(&file, TF_CHECKPOINT_STAMPS,
                     (tf_array){TF_UINT64, (size_t)run->ranks, .data = parts.stamps}, TF_UINT64);
-        for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
-             column++)
-            if (column->lifetime == TF_PERSISTENT)
-                tf_h5_join(&file, tf_column_path(column->name).text,
-                           (tf_array){column->shape.type, run->rows.total, column->shape.columns}, &parts);
+        for (const tf_column *column = run->store.columns.at; column < end_of_columns(run); column++)
+            tf_h5_join(&file, tf_column_path(column->name.text).text,
+                       (tf_array){column->type, run->store.total, column->width}, &parts);
     } else {
         write_columns(&file, run);
     }
@@ -150,15 +91,13 @@ static tf_status write_part(void *context, tf_error *error)
     TF_TRY(run->device->ops->await_staging(run->device, &self->staging, error));
     TF_TRY(tf_directory_confirm(&run->directory, error));
     char *data = self->staging.data;
-    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
-         column++)
-        if (column->lifetime == TF_PERSISTENT) {
-            const tf_array values = share_of(run, column, data);
-            TF_TRY(check_finite(run, column, values, error));
-            if (run->comm)
-                self->stamp = tf_hash(self->stamp, data, tf_array_bytes(&values)) | 1;
-            data += room_for(run, column);
-        }
+    for (const tf_column *column = run->store.columns.at; column < end_of_columns(run); column++) {
+        const tf_array values = share_of(run, column, data);
+        TF_TRY(check_finite(run, column, values, error));
+        if (run->comm)
+            self->stamp = tf_hash(self->stamp, data, tf_array_bytes(&values)) | 1;
+        data += room_for(run, column);
+    }
     if (!run->comm)
         return TF_OK;
     tf_path part;
@@ -209,8 +148,8 @@ static tf_status write_checkpoint(void *context, tf_error *error)
 tf_status tf_checkpoints_open(tf_run *run, tf_error *error)
 {
     tf_checkpoints *self = &run->checkpoints;
-    if (self->kept_count > TF_MAX_KEPT)
-        return TF_REFUSE(error, "the stages keep %zu values, and the limit is %d", self->kept_count,
+    if (run->kept_count > TF_MAX_KEPT)
+        return TF_REFUSE(error, "the stages keep %zu values, and the limit is %d", run->kept_count,
                          TF_MAX_KEPT);
     self->job = (tf_job){.write = write_part, .commit = write_checkpoint, .context = run};
     self->last_moment = tf_wall_seconds();
@@ -222,9 +161,9 @@ void tf_checkpoints_close(tf_run *run)
     tf_checkpoints *self = &run->checkpoints;
     if (self->job.write)
         run->device->ops->close_staging(run->device, &self->staging);
-    if (self->is_resuming)
-        tf_h5_abandon(&self->resumed);
-    tf_text_free(&self->earlier);
+    if (run->is_resuming)
+        tf_h5_abandon(&run->resumed);
+    tf_text_free(&run->earlier);
 }
 
 /* One that is paced by the wall clock waits for the one before to be written, rather than hold up the steps.
@@ -247,15 +186,12 @@ tf_status tf_checkpoint_take(tf_run *run, tf_error *error)
     self->stamp = tf_run_stamp(run);
     TF_TRY(tf_run_name_file(run, &self->own, &tf_checkpoint_names, self->number++, &self->path, error));
     size_t offset = 0;
-    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
-         column++)
-        if (column->lifetime == TF_PERSISTENT) {
-            TF_TRY(tf_rows_stage(run, &self->staging, offset, tf_buffer_memory(column),
-                                 tf_row_bytes(&column->shape), (tf_window){0, tf_whole_rows(run, column)},
-                                 error));
-            offset += room_for(run, column);
-        }
-    for (tf_kept *kept = self->kept; kept < self->kept + self->kept_count; kept++) {
+    for (const tf_column *column = run->store.columns.at; column < end_of_columns(run); column++) {
+        TF_TRY(tf_store_stage(&run->store, column, (tf_window){0, run->store.total}, &self->staging, offset,
+                              error));
+        offset += room_for(run, column);
+    }
+    for (tf_kept *kept = run->kept; kept < run->kept + run->kept_count; kept++) {
         kept->copy = kept->value;
         kept->copy.rows = kept->rows_in_use ? (size_t)*kept->rows_in_use : kept->value.rows;
         kept->copy.data = memcpy(self->staging.data + offset, kept->value.data, tf_array_bytes(&kept->copy));

@@ -8,7 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/engine/checkpoint.h"
+#include "src/engine/checkpoint_format.h"
+#include "src/engine/ledger.h"
 
 tf_status tf_directory_file(const tf_directory *directory, const char *name, tf_path *path, tf_error *error)
 {

@@ -1,5 +1,6 @@
-/* The stages' way into the run directory. Nothing there changes until a run has shown that it can start. */
-#include "src/engine/sequence.h"
+#include "src/engine/outputs.h"
+
+#include "src/engine/resume.h"
 
 void tf_run_add_csv(tf_run *run, const char *owner, tf_csv *csv)
 {
@@ -45,15 +46,15 @@ static tf_status read_entry(tf_run *run, tf_ledger_entry *entry, const tf_number
 static tf_status roll_back_numbered(tf_run *run, tf_error *error)
 {
     tf_checkpoints *checkpoints = &run->checkpoints;
-    const int64_t count = checkpoints->is_resuming ? checkpoints->resumed_number + 1 : 0;
+    const int64_t count = run->is_resuming ? run->resumed_number + 1 : 0;
     TF_TRY(read_entry(run, &checkpoints->own, &tf_checkpoint_names, 0, error));
     TF_TRY(tf_ledger_roll_back(&checkpoints->own, count, count, error));
     if (checkpoints->own.first >= count) /* an old one has been put back */
         checkpoints->own.first = count > 0 ? count - 1 : 0;
-    for (size_t k = 0; k < run->sequence_count; k++) {
-        tf_sequence *sequence = run->sequences[k];
-        TF_TRY(read_entry(run, &sequence->own, &sequence->names, k + 1, error));
-        TF_TRY(tf_sequence_roll_back(sequence, error));
+    for (size_t k = 0; k < run->numbered_count; k++) {
+        tf_numbered_output *output = run->numbered[k];
+        TF_TRY(read_entry(run, &output->own, output->own.names, k + 1, error));
+        TF_TRY(output->roll_back(output->context, error));
     }
     TF_TRY(tf_directory_remove(&run->directory, TF_LEDGER_FILE, error));
     return tf_ledger_write(&checkpoints->own, error);
@@ -61,8 +62,8 @@ static tf_status roll_back_numbered(tf_run *run, tf_error *error)
 
 static tf_status roll_back(tf_run *run, tf_error *error)
 {
-    TF_TRY(run->checkpoints.is_resuming ? tf_resume_set_aside(run, error)
-                                        : write_here(run, TF_STARTING_FILE, "", 0, error));
+    TF_TRY(run->is_resuming ? tf_resume_set_aside(run, error)
+                            : write_here(run, TF_STARTING_FILE, "", 0, error));
     TF_TRY(tf_directory_remove(&run->directory, TF_STOPPED_FILE, error));
     TF_TRY(write_here(run, TF_RESOLVED_PIPELINE, run->resolved.data, run->resolved.length, error));
     for (size_t k = 0; k < run->csv_count; k++)

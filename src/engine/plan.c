@@ -1,25 +1,11 @@
-/* From a pipeline to its clock and its needs. */
-#include <math.h>
-#include <stdio.h>
+#include "src/engine/plan.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-#include "src/engine/run.h"
-
-int tf_run_add_timer(tf_run *run, const char *stage, const char *part)
-{
-    if (run->timer_count == TF_MAX_TIMERS)
-        return 0;
-    tf_word *name = &run->timer_names[run->timer_count];
-    snprintf(name->text, sizeof name->text, "%s%s%s", stage, part ? ": " : "", part ? part : "");
-    return run->timer_count++;
-}
-
-void tf_run_list(tf_run *run, const char *what, const char *whose, double count)
-{
-    tf_text_add(&run->contents, "# %s:%*s%.0f%s%s\n", what, (int)fmax(9 - (double)strlen(what), 1), "", count,
-                whose ? " of " : "", whose ? whose : "");
-}
+#include "src/engine/checkpoint.h"
+#include "src/engine/keep.h"
+#include "src/engine/resume.h"
+#include "src/engine/resume_check.h"
 
 /* Takes one interval after another, so that a refusal points at the first that does not fit. */
 static tf_status fit_clock(tf_run *run, double start, double end, tf_error *error)
@@ -92,9 +78,12 @@ static tf_status plan_time(tf_run *run, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
     const tf_section *section = &pipeline->time_section;
-    const bool is_resuming = run->checkpoints.is_resuming;
+    const bool is_resuming = run->is_resuming;
     run->clock.units = &pipeline->units;
-    tf_keep_clock(run);
+    for (int k = 0; k < TF_CLOCK_VALUES; k++) {
+        const tf_clock_value held = tf_clock_value_at(&run->clock, k);
+        tf_keep_since(run, held.since, "time", held.name, held.value);
+    }
     const double start = tf_given(section, "start") ? pipeline->time.start
                          : is_resuming              ? run->clock.start
                                                     : run->input_time;
@@ -132,19 +121,19 @@ static tf_status plan_stages(tf_run *run, tf_error *error)
         if (stage->kind->configure)
             TF_TRY(stage->kind->configure(stage, run, error));
     for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
-        if (stage->kind->count && !run->checkpoints.is_resuming)
+        if (stage->kind->count && !run->is_resuming)
             TF_TRY(stage->kind->count(stage, run, error));
     TF_TRY(plan_time(run, error));
     TF_TRY(pipeline->model->plan(run, error));
     for (tf_stage *stage = pipeline->stages; stage->kind; stage++) {
-        TF_TRY(run->checkpoints.resumed.status); /* a kept value is missing */
-        tf_arena_next_stage(&run->arena);
+        TF_TRY(run->resumed.status); /* a kept value is missing */
+        tf_arena_reuse_scratch(&run->arena);
         if (stage->kind->step || stage->kind->begin_step)
             stage->timer = tf_run_add_timer(run, stage->section.name, NULL);
         if (stage->kind->plan)
             TF_TRY(stage->kind->plan(stage, run, error));
     }
-    return run->checkpoints.resumed.status;
+    return run->resumed.status;
 }
 
 tf_status tf_run_plan(tf_run *run, tf_error *error)
@@ -162,17 +151,17 @@ tf_status tf_run_plan(tf_run *run, tf_error *error)
         return TF_OUT_OF_MEMORY(error);
     tf_run_add_timer(run, "start-up", NULL);
     TF_TRY(plan_stages(run, error));
-    if (run->directory.holds_run && !run->is_fresh && !run->checkpoints.is_resuming)
+    if (run->directory.holds_run && !run->is_fresh && !run->is_resuming)
         tf_say(&run->log, TF_WARNING, "the run in %s ended before its first checkpoint, so it starts over",
                run->directory.path.text);
     TF_TRY(tf_text_status(&run->contents, error));
     run->checkpoints.timer = tf_run_add_timer(run, "checkpoints", NULL);
 
     const size_t checkpoint = tf_checkpoint_bytes(run);
-    run->host_bytes += checkpoint;
+    run->host_bytes += checkpoint + tf_store_host_bytes(&run->store);
     run->disk_bytes +=
         (double)checkpoint * run->ranks * (run->clock.steps > 0 ? (double)pipeline->checkpoint.keep + 1 : 1);
-    const double disk = (double)tf_disk_free_bytes(pipeline->settings.output);
+    const double disk = (double)tf_disk_free_bytes(pipeline->output);
     if (run->disk_bytes > disk && !run->is_complete)
         tf_say(&run->log, TF_WARNING, "the run will write about %s, and only %s are free",
                tf_bytes(run->disk_bytes).text, tf_bytes(disk).text);

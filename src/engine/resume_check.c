@@ -1,7 +1,10 @@
-/* What may differ between a run and its continuation. Both are compared as resolved pipelines. */
+/* The two runs are compared as resolved pipelines. */
+#include "src/engine/resume_check.h"
+
+#include <stdio.h>
 #include <string.h>
 
-#include "src/engine/run.h"
+#include "src/engine/keep.h"
 
 typedef struct comparison {
     tf_text changes;
@@ -75,7 +78,7 @@ static void compare_stages(comparison *c, tf_pipeline *pipeline, const tf_node *
 static tf_status compare_pipelines(tf_run *run, tf_document *document, comparison *c)
 {
     tf_pipeline *pipeline = run->pipeline;
-    const tf_text *earlier = &run->checkpoints.earlier;
+    const tf_text *earlier = &run->earlier;
     const tf_location origin = {"the earlier run's pipeline", 1, 1};
     tf_node *was = NULL, *is = NULL;
     TF_TRY(tf_yaml_parse(document, earlier->data, earlier->length, origin, &was, c->error));
@@ -97,7 +100,7 @@ static tf_status compare_pipelines(tf_run *run, tf_document *document, compariso
 
 tf_status tf_check_changes(tf_run *run, tf_error *error)
 {
-    if (run->checkpoints.earlier.length == 0)
+    if (run->earlier.length == 0)
         return TF_OK;
     tf_document document = {0};
     comparison c = {.error = error};
@@ -105,4 +108,26 @@ tf_status tf_check_changes(tf_run *run, tf_error *error)
     tf_text_free(&c.changes);
     tf_document_free(&document);
     return status;
+}
+
+tf_status tf_run_watch_input(tf_run *run, const tf_stage *stage, const char *path, int64_t *fingerprint,
+                             tf_error *error)
+{
+    const tf_location location = tf_location_of(&stage->section, "file");
+    const char *directory = run->directory.path.text;
+    if (run->directory.holds_run && !run->is_resuming && tf_lies_within(path, directory))
+        return TF_REFUSE_AT(
+            location, error,
+            "%s lies in the run directory, which a new start empties: choose another --output", path);
+    /* A check stays quick, and one rank reads for all. */
+    const int64_t present = *fingerprint = run->device && tf_rank(run->comm) == 0 ? tf_fingerprint(path) : 0;
+    char name[32];
+    snprintf(name, sizeof name, "fingerprint_%td", stage - run->pipeline->stages);
+    TF_KEEP(run, stage->kind->name, name, *fingerprint);
+    if (present == 0 || present == *fingerprint)
+        return TF_OK;
+    return TF_REFUSE_AT(location, error,
+                        "%s has changed since the run in %s started from it. Pass --fresh to start anew, or "
+                        "move the file away to go on without it",
+                        path, directory);
 }

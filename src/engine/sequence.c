@@ -8,41 +8,6 @@
 
 enum { MAX_FILES = 1000000 };
 
-tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run *run, tf_error *error)
-{
-    sequence->stage = stage;
-    sequence->run = run;
-    run->sequences[run->sequence_count++] = sequence;
-    if (stage->series_name) {
-        snprintf(sequence->prefix.text, sizeof sequence->prefix.text, "%s_", stage->series_name);
-        if (strcmp(sequence->prefix.text, sequence->names.prefix) == 0 ||
-            strcmp(stage->series_name, sequence->counted) == 0)
-            return TF_REFUSE_AT(tf_location_of(&stage->section, "name"), error,
-                                "'%s' is taken by the files of a %s stage without a name", stage->series_name,
-                                stage->kind->name);
-        sequence->names.prefix = sequence->prefix.text;
-    }
-    const int64_t coming = tf_clock_outputs(&run->clock, sequence->every);
-    TF_KEEP(run, stage->owner.text, sequence->counted, sequence->count);
-    const int64_t most = sequence->count + coming;
-    if (most > MAX_FILES)
-        return TF_REFUSE_AT(tf_location_of(&stage->section, "every"), error,
-                            "%s.every calls for %" PRId64 " %s, and the limit is %d", stage->section.name,
-                            most, sequence->counted, MAX_FILES);
-    sequence->final_count = most;
-    tf_run_list(run, sequence->counted, stage->series_name, (double)most);
-    run->host_bytes += sequence->staging_bytes;
-    run->disk_bytes += (double)coming * (double)sequence->file_bytes;
-    if (!sequence->describe)
-        return TF_OK;
-    sequence->entries = calloc((size_t)most + 1, sizeof *sequence->entries);
-    if (!sequence->entries)
-        return TF_OUT_OF_MEMORY(error);
-    tf_keep(run, stage->owner.text, "times_and_fields",
-            (tf_array){TF_FLOAT64, (size_t)most, 2, .data = sequence->entries}, &sequence->count);
-    return TF_OK;
-}
-
 static tf_status find_index(const tf_sequence *sequence, tf_path *path, tf_error *error)
 {
     const char *name = sequence->stage->series_name;
@@ -127,8 +92,9 @@ tf_status tf_sequence_start(tf_sequence *sequence, tf_error *error)
 }
 
 /* The index goes first, so that it never lists a file that is gone. */
-tf_status tf_sequence_roll_back(tf_sequence *sequence, tf_error *error)
+static tf_status roll_back(void *context, tf_error *error)
 {
+    tf_sequence *sequence = context;
     int64_t missing = 0;
     for (int64_t number = 0; sequence->describe && number < sequence->count; number++)
         missing += !has_file(sequence, number);
@@ -138,7 +104,43 @@ tf_status tf_sequence_roll_back(tf_sequence *sequence, tf_error *error)
                missing, sequence->counted, sequence->stage->section.name);
     if (sequence->describe)
         TF_TRY(write_index(sequence, error));
-    return tf_ledger_roll_back(&sequence->own, sequence->count, sequence->final_count, error);
+    return tf_ledger_roll_back(&sequence->output.own, sequence->count, sequence->final_count, error);
+}
+
+tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run *run, tf_error *error)
+{
+    sequence->stage = stage;
+    sequence->run = run;
+    sequence->output = (tf_numbered_output){{.names = &sequence->names}, roll_back, sequence};
+    run->numbered[run->numbered_count++] = &sequence->output;
+    if (stage->series_name) {
+        snprintf(sequence->prefix.text, sizeof sequence->prefix.text, "%s_", stage->series_name);
+        if (strcmp(sequence->prefix.text, sequence->names.prefix) == 0 ||
+            strcmp(stage->series_name, sequence->counted) == 0)
+            return TF_REFUSE_AT(tf_location_of(&stage->section, "name"), error,
+                                "'%s' is taken by the files of a %s stage without a name", stage->series_name,
+                                stage->kind->name);
+        sequence->names.prefix = sequence->prefix.text;
+    }
+    const int64_t coming = tf_clock_outputs(&run->clock, sequence->every);
+    TF_KEEP(run, stage->owner.text, sequence->counted, sequence->count);
+    const int64_t most = sequence->count + coming;
+    if (most > MAX_FILES)
+        return TF_REFUSE_AT(tf_location_of(&stage->section, "every"), error,
+                            "%s.every calls for %" PRId64 " %s, and the limit is %d", stage->section.name,
+                            most, sequence->counted, MAX_FILES);
+    sequence->final_count = most;
+    tf_run_list(run, sequence->counted, stage->series_name, (double)most);
+    run->host_bytes += sequence->staging_bytes;
+    run->disk_bytes += (double)coming * (double)sequence->file_bytes;
+    if (!sequence->describe)
+        return TF_OK;
+    sequence->entries = calloc((size_t)most + 1, sizeof *sequence->entries);
+    if (!sequence->entries)
+        return TF_OUT_OF_MEMORY(error);
+    tf_keep(run, stage->owner.text, "times_and_fields",
+            (tf_array){TF_FLOAT64, (size_t)most, 2, .data = sequence->entries}, &sequence->count);
+    return TF_OK;
 }
 
 tf_status tf_sequence_finish(tf_sequence *sequence, tf_error *error)
@@ -169,7 +171,8 @@ tf_status tf_sequence_begin(tf_sequence *sequence, tf_error *error)
     TF_TRY(tf_writer_await(&run->writer, &sequence->job, error));
     sequence->staged = 0;
     sequence->stamp = has_parts(sequence) ? tf_run_stamp(run) : 0;
-    return tf_run_name_file(run, &sequence->own, &sequence->names, sequence->count, &sequence->path, error);
+    return tf_run_name_file(run, &sequence->output.own, &sequence->names, sequence->count, &sequence->path,
+                            error);
 }
 
 tf_status tf_sequence_copy(tf_sequence *sequence, const void *from, size_t bytes, tf_error *error)
@@ -179,12 +182,12 @@ tf_status tf_sequence_copy(tf_sequence *sequence, const void *from, size_t bytes
     return device->ops->stage(device, &sequence->staging, sequence->staged - bytes, from, bytes, error);
 }
 
-tf_status tf_sequence_copy_rows(tf_sequence *sequence, const void *column, size_t row_bytes, tf_window window,
+tf_status tf_sequence_copy_rows(tf_sequence *sequence, const tf_column *column, tf_window wanted,
                                 tf_error *error)
 {
     const size_t offset = sequence->staged;
-    sequence->staged += tf_own_share(sequence->run->comm, window.count).count * row_bytes;
-    return tf_rows_stage(sequence->run, &sequence->staging, offset, column, row_bytes, window, error);
+    sequence->staged += tf_own_share(sequence->run->comm, wanted.count).count * tf_column_bytes(column);
+    return tf_store_stage(&sequence->run->store, column, wanted, &sequence->staging, offset, error);
 }
 
 void tf_sequence_submit(tf_sequence *sequence)

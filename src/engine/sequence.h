@@ -3,7 +3,7 @@
 #ifndef TF_ENGINE_SEQUENCE_H
 #define TF_ENGINE_SEQUENCE_H
 
-#include "src/engine/run.h"
+#include "src/engine/outputs.h"
 
 /* Two float64 values, so that a list of them is a dataset. */
 typedef struct tf_index_entry {
@@ -11,7 +11,7 @@ typedef struct tf_index_entry {
 } tf_index_entry;
 
 /* Its owner sets the first two blocks before it is planned. */
-struct tf_sequence {
+typedef struct tf_sequence {
     tf_numbered names;   /* give way to the stage's series_name */
     const char *counted; /* "snapshots" */
     double every;
@@ -30,7 +30,7 @@ struct tf_sequence {
 
     int64_t count, indexed; /* files so far */
     int64_t final_count;
-    tf_ledger_entry own;
+    tf_numbered_output output;
     tf_index_entry *entries;
     const tf_stage *stage;
     tf_run *run;
@@ -40,7 +40,7 @@ struct tf_sequence {
     size_t staged;
     tf_path path;   /* of the newest */
     uint64_t stamp; /* for `write`: that of its part, or 0 for a whole file */
-};
+} tf_sequence;
 
 /* For stages, each of which may have one. */
 
@@ -57,16 +57,14 @@ static inline void *tf_sequence_next(const tf_sequence *sequence)
 }
 
 TF_STATUS tf_sequence_copy(tf_sequence *sequence, const void *from, size_t bytes, tf_error *error);
-/* Copies this rank's equal share of some rows of a field: see rows.h. */
-TF_STATUS tf_sequence_copy_rows(tf_sequence *sequence, const void *column, size_t row_bytes, tf_window window,
+/* Copies this rank's equal share of a range of global indices: see store.h. */
+TF_STATUS tf_sequence_copy_rows(tf_sequence *sequence, const tf_column *column, tf_window wanted,
                                 tf_error *error);
 void tf_sequence_submit(tf_sequence *sequence);
 
-/* For the engine. */
+/* For the engine, which has them as the contexts of run->numbered. */
 
 TF_STATUS tf_sequence_start(tf_sequence *sequence, tf_error *error);
-TF_STATUS tf_sequence_roll_back(tf_sequence *sequence,
-                                tf_error *error); /* removes what is later than the run's state */
 TF_STATUS tf_sequence_finish(tf_sequence *sequence, tf_error *error);
 void tf_sequence_release(tf_sequence *sequence);
 

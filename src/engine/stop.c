@@ -7,7 +7,6 @@
 #include <time.h>
 
 #include "src/base/host.h"
-#include "src/engine/run.h"
 
 enum { TIME_LIMIT = 1, STOP_FILE, SIGNALS /* and the signal's number */ };
 

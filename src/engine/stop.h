@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "src/pipeline/stage.h"
+#include "src/engine/run.h"
 
 /* The caller sets the first two, and may leave them 0. */
 typedef struct tf_stop {

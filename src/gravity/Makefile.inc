@@ -7,4 +7,6 @@ libtreefall_a_SOURCES += \
 	%D%/gravity.c %D%/gravity.h \
 	%D%/let.c %D%/let.h \
 	%D%/let_boxes.c %D%/let_boxes.h \
-	%D%/let_merge.c %D%/let_merge.h
+	%D%/let_merge.c %D%/let_merge.h \
+	%D%/solver.c %D%/solver.h \
+	%D%/walk.c %D%/walk.h

@@ -1,5 +1,8 @@
 #include "src/gravity/accuracy.h"
 
+#include "src/gravity/direct.h"
+#include "src/gravity/walk.h"
+
 /* The expected 99th percentile, over the target. A sample's scatters by 7 to 10%, and so does anyone's own
  * measurement. A calibration ends within the first band, and any other pass below the limit. */
 static const double aim = 0.66, calibrated_low = 0.57, calibrated_high = 0.72, limit = 0.85;
@@ -22,7 +25,7 @@ enum { CHECKS_PER_CALIBRATION = 16, MAX_LOOSENINGS = 3 };
 static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
 
 /* The exact sum takes over only where it is still affordable. */
-static const int64_t most_direct_bodies = 1 << 16;
+static const double most_direct_pairs = 0x1p32;
 
 /* A small set's percentile rests on a few bodies and jumps from step to step, so it gets a margin. */
 static double margin_for(int64_t bodies)
@@ -100,12 +103,11 @@ static tf_opening set_opening(const tf_accuracy *accuracy, tf_gravity *gravity)
                         .round_off = (float)accuracy->target};
 }
 
-static tf_status walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, tf_error *error)
+static tf_status walk(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *error)
 {
     const bool steers = accuracy->target > 0;
-    TF_TRY(tf_gravity_by_tree(gravity, octree,
-                              steers ? set_opening(accuracy, gravity) : tf_opening_by_angle(accuracy->angle),
-                              error));
+    TF_TRY(tf_walk_tree(
+        gravity, steers ? set_opening(accuracy, gravity) : tf_opening_by_angle(accuracy->angle), error));
     accuracy->savings +=
         check_share * (tf_work_in_pairs(&gravity->work) + TF_OTHER_WORK * (double)gravity->active);
     return steers ? tf_find_estimates(gravity, accuracy->sample.bodies, accuracy->sample.populations,
@@ -113,8 +115,7 @@ static tf_status walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octre
                   : TF_OK;
 }
 
-tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, bool is_first,
-                           tf_error *error)
+static tf_status first_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_first, tf_error *error)
 {
     if (accuracy->direct_pair_cost == 0) { /* ranks with unlike devices must still check together */
         accuracy->direct_pair_cost = 3 * (int64_t)gravity->device->float64_slowness;
@@ -132,8 +133,8 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_
     accuracy->is_direct = accuracy->is_calibrated = false;
     /* Errors are judged against the previous accelerations, and there are none yet. */
     if (is_first && accuracy->target > 0)
-        TF_TRY(tf_gravity_by_tree(gravity, octree, tf_opening_by_angle(first_pass_angle), error));
-    return walk(accuracy, gravity, octree, error);
+        TF_TRY(tf_walk_tree(gravity, tf_opening_by_angle(first_pass_angle), error));
+    return walk(accuracy, gravity, error);
 }
 
 /* The correction depends on how the mass is arranged. A tolerance that has moved far shows that this has
@@ -147,9 +148,9 @@ static bool has_changed(const tf_accuracy *accuracy)
 }
 
 /* Under block steps the savings of many passes wait for one in which all bodies are active. */
-bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
+static bool check_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 {
-    const double cost = (double)accuracy->direct_pair_cost * (double)gravity->total *
+    const double cost = (double)accuracy->direct_pair_cost * (double)gravity->total_sources *
                         tf_error_sample_count(&accuracy->sample, TF_QUICK_SAMPLE);
     return are_all_active(gravity) &&
            (accuracy->calibrations == 0 || accuracy->savings >= (has_changed(accuracy) ? cost / 8 : cost));
@@ -198,27 +199,30 @@ static tf_status draw(tf_accuracy *accuracy, tf_gravity *gravity, tf_sample_size
     return tf_error_sample_draw(&accuracy->sample, gravity, size, seed, error);
 }
 
-static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
-                           tf_error *error)
+static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *error)
 {
     double crowding[TF_MAX_POPULATIONS];
     accuracy->calibrations++;
     accuracy->is_calibrated = true;
     TF_TRY(draw(accuracy, gravity, TF_FULL_SAMPLE, error));
-    TF_TRY(tf_error_sample_crowding(&accuracy->sample, gravity, octree->tree.mass_unit, crowding, error));
+    TF_TRY(tf_error_sample_crowding(&accuracy->sample, gravity, gravity->source_tree->tree.mass_unit,
+                                    crowding, error));
     for (int round = 0;; round++) {
         TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));
         correct(accuracy, crowding);
         if (!steer_into(accuracy, round < MAX_LOOSENINGS ? calibrated_low : 0, calibrated_high))
             return TF_OK;
-        TF_TRY(walk(accuracy, gravity, octree, error));
+        TF_TRY(walk(accuracy, gravity, error));
     }
 }
 
 /* A quick check leads to a calibration if it finds more error than was expected. So does every so-manyth,
  * since it is too coarse to find less. */
-static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, tf_error *error)
+static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *error)
 {
+    const int timer = accuracy->calibrations > 0 ? accuracy->check_timer : accuracy->calibration_timer;
+    if (timer > 0)
+        TF_TRY(tf_switch_timer(gravity->device, timer, error));
     bool is_off = accuracy->calibrations == 0 || ++accuracy->checks % CHECKS_PER_CALIBRATION == 0;
     if (!is_off) {
         TF_TRY(draw(accuracy, gravity, TF_QUICK_SAMPLE, error));
@@ -228,7 +232,7 @@ static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octr
         is_off = is_steered(accuracy, p) && tf_error_of_population(&accuracy->sample, p).p99 >
                                                 limit / aim * tf_accuracy_expected(accuracy, p);
     if (is_off)
-        TF_TRY(calibrate(accuracy, gravity, octree, error));
+        TF_TRY(calibrate(accuracy, gravity, error));
     accuracy->savings = 0;
     for (int p = 0; p < accuracy->sample.populations; p++)
         accuracy->checked_at[p] = accuracy->tolerance[p][0];
@@ -256,29 +260,21 @@ static void steer_next_pass(tf_accuracy *accuracy)
     }
 }
 
-tf_status tf_accuracy_hold(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
-                           tf_error *error)
+tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_first, tf_error *error)
 {
-    if (tf_accuracy_is_due(accuracy, gravity))
-        TF_TRY(check(accuracy, gravity, octree, error));
+    TF_TRY(first_walk(accuracy, gravity, is_first, error));
+    if (check_is_due(accuracy, gravity))
+        TF_TRY(check(accuracy, gravity, error));
     for (; steer_into(accuracy, 0, limit); accuracy->repeats++)
-        TF_TRY(walk(accuracy, gravity, octree, error));
+        TF_TRY(walk(accuracy, gravity, error));
 
     /* A correction that has become too large must not keep the tree out, and costs no more to measure than
      * the exact sum would. */
-    const bool affords_direct = gravity->total <= most_direct_bodies;
+    const bool affords_direct = (double)gravity->total * (double)gravity->total_sources <= most_direct_pairs;
     if (find_missed(accuracy) >= 0 && affords_direct && are_all_active(gravity) && !accuracy->is_calibrated)
-        TF_TRY(calibrate(accuracy, gravity, octree, error));
+        TF_TRY(calibrate(accuracy, gravity, error));
     accuracy->missed = find_missed(accuracy);
     accuracy->is_direct = accuracy->missed >= 0 && affords_direct;
     steer_next_pass(accuracy);
     return accuracy->is_direct ? tf_gravity_direct(gravity, error) : TF_OK;
-}
-
-tf_status tf_accuracy_audit(tf_accuracy *accuracy, tf_gravity *gravity, uint64_t seed, tf_error *error)
-{
-    /* A calibration's sample would flatter the forces that were fitted to it. The seeds of checks count up
-     * from 0, and these down. */
-    TF_TRY(tf_error_sample_draw(&accuracy->sample, gravity, TF_FULL_SAMPLE, ~seed, error));
-    return tf_error_sample_compare(&accuracy->sample, gravity, error);
 }

@@ -15,6 +15,8 @@ typedef struct tf_accuracy {
     double target, angle;
     /* Set by the owner. These are too small for a promise, and take the tolerance of the largest. */
     bool follows[TF_MAX_POPULATIONS];
+    /* Set by the owner, to time the first calibration and later checks apart from the walk; or 0. */
+    int calibration_timer, check_timer;
 
     /* What a resumed run needs. Under block steps the few bodies on the deep levels may need a smaller
      * tolerance than all do, so there is one for each lowest active level. It is 0 until such a pass has
@@ -40,20 +42,11 @@ typedef struct tf_accuracy {
 TF_STATUS tf_accuracy_open(tf_accuracy *accuracy, const int64_t *bodies, int populations, tf_error *error);
 void tf_accuracy_free(tf_accuracy *accuracy);
 
-/* A pass calls these two in turn, and leaves the field at the active bodies. The walk reads the field of the
+/* Sets the forces on the active targets, and checks them when that is due. The walk reads the forces of the
  * pass before, unless `is_first`. */
-TF_STATUS tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree, bool is_first,
-                           tf_error *error);
-TF_STATUS tf_accuracy_hold(tf_accuracy *accuracy, tf_gravity *gravity, const tf_octree *octree,
-                           tf_error *error);
-
-/* Between the two: whether the second will make a check. */
-bool tf_accuracy_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity);
+TF_STATUS tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_first, tf_error *error);
 
 /* The 99th percentile that a population is taken to have. */
 double tf_accuracy_expected(const tf_accuracy *accuracy, int population);
-
-/* After a pass of all bodies: makes `sample` a full one of the present field, and steers nothing. */
-TF_STATUS tf_accuracy_audit(tf_accuracy *accuracy, tf_gravity *gravity, uint64_t seed, tf_error *error);
 
 #endif

@@ -1,28 +1,24 @@
-/* The exact field of a rank's own bodies. */
+#include "src/gravity/direct.h"
+
 #include <inttypes.h>
 
-#include "src/gravity/gravity.h"
-
-tf_status tf_find_id(const tf_gravity *gravity, uint32_t body, int64_t *id, tf_error *error)
-{
-    if (gravity->row)
-        TF_TRY(tf_download(gravity->device, &body, &gravity->row[body], sizeof body, error));
-    return tf_download(gravity->device, id, &gravity->ids[body], sizeof *id, error);
-}
+#include "kernels/physics/gather.h"
 
 static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint32_t *nearest,
                                    double *distance, tf_error *error)
 {
     enum { PIECE = 1024 };
     tf_body body, others[PIECE];
-    TF_TRY(tf_download(gravity->device, &body, &gravity->bodies[row], sizeof body, error));
-    for (uint32_t first = 0; first < gravity->count; first += PIECE) {
-        const uint32_t count = TF_MIN(gravity->count - first, PIECE);
-        TF_TRY(tf_download(gravity->device, others, &gravity->bodies[first], count * sizeof *others, error));
+    const tf_body_set *sources = &gravity->sources;
+    const uint32_t self = sources->bodies == gravity->targets.bodies ? row : UINT32_MAX;
+    TF_TRY(tf_download(gravity->device, &body, &gravity->targets.bodies[row], sizeof body, error));
+    for (uint32_t first = 0; first < sources->count; first += PIECE) {
+        const uint32_t count = TF_MIN(sources->count - first, PIECE);
+        TF_TRY(tf_download(gravity->device, others, &sources->bodies[first], count * sizeof *others, error));
         for (uint32_t k = 0; k < count; k++) {
             const double *x = body.position, *y = others[k].position;
             const double apart = hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
-            if (first + k != row && others[k].mass > 0 && apart < *distance) {
+            if (first + k != self && others[k].mass > 0 && apart < *distance) {
                 *distance = apart;
                 *nearest = first + k;
             }
@@ -42,16 +38,16 @@ static tf_status end_direct_sums(const tf_gravity *gravity, tf_error *error)
     TF_TRY(tf_download(gravity->device, &row, gravity->first_broken, sizeof row, error));
     if (row == UINT32_MAX)
         return TF_OK;
-    uint32_t other = row;
+    uint32_t other = 0;
     double distance = INFINITY;
     int64_t id = 0, other_id = 0;
     TF_TRY(find_nearest_mass(gravity, row, &other, &distance, error));
-    TF_TRY(tf_find_id(gravity, row, &id, error));
-    TF_TRY(tf_find_id(gravity, other, &other_id, error));
-    if (other == row)
+    TF_TRY(tf_find_id(gravity->device, &gravity->targets, row, &id, error));
+    if (distance == INFINITY)
         return TF_REFUSE(
             error, "the force on the body with ID %" PRId64 " is not finite, and neither is its position",
             id);
+    TF_TRY(tf_find_id(gravity->device, &gravity->sources, other, &other_id, error));
     return TF_REFUSE(error,
                      "the force between the bodies with IDs %" PRId64 " and %" PRId64
                      " is not finite: they are %g apart. Set force.softening, or remove one of them",
@@ -63,9 +59,9 @@ static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint
                            tf_force *into, tf_error *error)
 {
     const tf_direct_sum sum = {
-        .sources = {.bodies = gravity->bodies, .classes = gravity->classes},
-        .targets = {.bodies = gravity->bodies,
-                    .classes = gravity->classes,
+        .sources = {.bodies = gravity->sources.bodies, .classes = gravity->sources.classes},
+        .targets = {.bodies = gravity->targets.bodies,
+                    .classes = gravity->targets.classes,
                     .chosen = rows,
                     .first = first,
                     .count = count},
@@ -74,7 +70,7 @@ static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint
         .first_broken = gravity->first_broken,
         .workspace = gravity->workspace,
     };
-    return tf_kernels_of(gravity->device)->sum_directly(gravity->device, &sum, error);
+    return gravity->device->kernels->sum_directly(gravity->device, &sum, error);
 }
 
 tf_status tf_direct_local(const tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_force *force,
@@ -89,17 +85,40 @@ tf_status tf_direct_local(const tf_gravity *gravity, const uint32_t *rows, uint3
             TF_TRY(sum_batch(gravity, NULL, first, some, force + first, error));
             continue;
         }
-        const tf_table_copy to_rows = tf_row_copy(rows + first, some, gravity->batch, force);
+        const tf_gather to_rows = {rows + first, some, sizeof(tf_body), gravity->batch, force};
         TF_TRY(sum_batch(gravity, rows + first, 0, some, gravity->batch, error));
-        TF_TRY(tf_kernels_of(gravity->device)->scatter(gravity->device, &to_rows, error));
+        TF_TRY(gravity->device->kernels->scatter(gravity->device, &to_rows, error));
     }
     return end_direct_sums(gravity, error);
 }
 
-tf_status tf_direct_local_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t count,
-                                tf_error *error)
+tf_status tf_gravity_direct(tf_gravity *gravity, tf_error *error)
 {
+    tf_targets targets = {.count = gravity->targets.count};
+    if (gravity->idle > 0)
+        TF_TRY(tf_keep_active(gravity, &targets, error));
+    if (!gravity->device->comm)
+        return tf_direct_local(gravity, targets.chosen, targets.count, gravity->force, error);
+    TF_TRY(tf_direct_local(gravity, targets.chosen, targets.count, gravity->sum.own, error));
+    TF_TRY(tf_direct_remote(gravity, targets.chosen, targets.count, gravity->force, error));
+    const tf_force_sum sum = {targets, gravity->sum.own, gravity->force, .force = gravity->force};
+    return gravity->device->kernels->add_forces(gravity->device, &sum, error);
+}
+
+tf_status tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_force *force,
+                                   tf_error *error)
+{
+    TF_TRY(tf_upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
     TF_TRY(begin_direct_sums(gravity, error));
-    TF_TRY(sum_batch(gravity, rows, 0, count, gravity->batch, error));
-    return end_direct_sums(gravity, error);
+    TF_TRY(sum_batch(gravity, gravity->rows, 0, count, gravity->batch, error));
+    TF_TRY(end_direct_sums(gravity, error));
+    TF_TRY(tf_download(gravity->device, force, gravity->batch, count * sizeof *force, error));
+    if (!gravity->device->comm)
+        return TF_OK;
+    tf_force remote[TF_DIRECT_BATCH];
+    TF_TRY(tf_direct_remote(gravity, gravity->rows, count, gravity->sum.own, error));
+    TF_TRY(tf_gravity_fetch(gravity, gravity->sum.own, rows, count, remote, error));
+    for (uint32_t k = 0; k < count; k++)
+        tf_add_force(&force[k], &remote[k]);
+    return TF_OK;
 }

@@ -1,30 +1,24 @@
-/* The exact field at some of a rank's rows: that of its own bodies, and that of all the others'. */
+/* The direct sum over all sources, in float64. Where a force is infinite it fails with TF_BAD_INPUT, naming
+ * IDs. */
 #ifndef TF_GRAVITY_DIRECT_H
 #define TF_GRAVITY_DIRECT_H
 
-#include "src/tree/octree.h"
+#include "src/gravity/gravity.h"
 
-typedef struct tf_gravity tf_gravity;
+/* Sets the forces on the active targets. Collective. */
+TF_STATUS tf_gravity_direct(tf_gravity *gravity, tf_error *error);
 
-/* Starts as {0}. */
-typedef struct tf_remote {
-    tf_body *targets; /* scratch */
-    struct tf_remote_round *round;
-} tf_remote;
+/* Brings to the host the forces on up to TF_DIRECT_BATCH targets. Collective. */
+TF_STATUS tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_force *force,
+                                   tf_error *error);
 
-TF_STATUS tf_remote_declare(tf_remote *remote, tf_arena *arena, tf_error *error);
-
-/* `rows` is on the device, and NULL stands for 0, 1, ... `force` is by row. */
+/* Its two halves: the forces from this rank's sources, and those from all the others'. `rows` is on the
+ * device, and NULL stands for 0, 1, ... `force` is by row. */
 typedef tf_status tf_direct_pass(const tf_gravity *gravity, const uint32_t *rows, uint32_t count,
                                  tf_force *force, tf_error *error);
 TF_MUST_USE tf_direct_pass tf_direct_local;
 TF_MUST_USE tf_direct_pass tf_direct_remote; /* collective */
 
-/* Of one of gravity->bodies. */
-TF_STATUS tf_find_id(const tf_gravity *gravity, uint32_t body, int64_t *id, tf_error *error);
-
-/* Up to TF_DIRECT_BATCH rows, into gravity->batch. */
-TF_STATUS tf_direct_local_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t count,
-                                tf_error *error);
+TF_STATUS tf_direct_remote_declare(tf_gravity *gravity, tf_arena *arena, tf_error *error);
 
 #endif

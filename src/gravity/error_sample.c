@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/random.h"
+#include "src/gravity/direct.h"
 
 enum { QUICK_BODIES = 256, FULL_BODIES = 2048, FULL_BODIES_OF_EACH = 1024 };
 
@@ -105,7 +106,7 @@ static tf_status next_stretch(stretch *self, tf_error *error)
     enum { STRIDE = 64 };
     const tf_gravity *gravity = self->gravity;
     self->first += self->count;
-    self->count = gravity->count - self->first;
+    self->count = gravity->targets.count - self->first;
     if (!gravity->populations.of_row || self->count == 0)
         return TF_OK;
     const uint32_t start = self->first % PIECE, left = TF_MIN(self->count, PIECE - start);
@@ -222,7 +223,8 @@ tf_status tf_error_sample_crowding(tf_error_sample *sample, tf_gravity *gravity,
                                    double *crowding, tf_error *error)
 {
     const size_t count = sample->begin[sample->populations];
-    TF_TRY(tf_gravity_fetch(gravity, gravity->bodies, sample->rows, sample->own, sample->fetched, error));
+    TF_TRY(tf_gravity_fetch(gravity, gravity->targets.bodies, sample->rows, sample->own, sample->fetched,
+                            error));
     memset(sample->points, 0, count * sizeof *sample->points);
     for (uint32_t k = 0; k < sample->own; k++) {
         point *sampled = &sample->points[sample->entries[k]];

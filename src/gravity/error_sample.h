@@ -3,7 +3,12 @@
 #define TF_GRAVITY_ERROR_SAMPLE_H
 
 #include "src/gravity/gravity.h"
-#include "src/io/snapshots/write.h"
+
+/* The relative error of some bodies' accelerations, as measured against the exact sum. */
+typedef struct tf_force_error {
+    double median, p99;
+    int64_t sample; /* bodies measured; 0 if the forces are the exact sum */
+} tf_force_error;
 
 /* All ranks hold all entries, population by population. Starts as {0}. */
 typedef struct tf_error_sample {

@@ -1,19 +1,9 @@
 /* Percentiles of the walk's error estimates. Integer histograms give the same bits in any order of counting.
  */
-#include "src/gravity/gravity.h"
+#include "src/gravity/walk.h"
 
 /* The percentile of so many estimates scatters by about 2%. */
 static const double counted_bodies = 16384;
-
-void tf_gravity_declare_estimates(tf_gravity *gravity, int populations, tf_arena *arena)
-{
-    TF_DECLARE(arena, "error estimates", TF_SCRATCH, gravity->estimates, (size_t)gravity->count);
-    TF_DECLARE(arena, "histograms of estimates", TF_SCRATCH, gravity->histograms,
-               (size_t)populations * TF_ESTIMATE_BINS);
-    if (gravity->key_range)
-        TF_DECLARE(arena, "foreign error estimates", TF_SCRATCH, gravity->pair.foreign_estimates,
-                   (size_t)gravity->count);
-}
 
 /* In octaves above the lowest edge, with a bin's estimates spread evenly over it. */
 static double find_percentile(const int64_t counts[TF_ESTIMATE_BINS], bool are_all_active)
@@ -47,7 +37,7 @@ tf_status tf_find_estimates(const tf_gravity *gravity, const int64_t *bodies, in
     uint32_t own[bins];
     int64_t counts[bins];
     TF_TRY(tf_fill(device, histogram.counts, 0, sizeof own, error));
-    TF_TRY(tf_kernels_of(device)->count_estimates(device, &histogram, error));
+    TF_TRY(device->kernels->count_estimates(device, &histogram, error));
     TF_TRY(tf_download(device, own, histogram.counts, sizeof own, error));
     for (size_t bin = 0; bin < bins; bin++)
         counts[bin] = own[bin];

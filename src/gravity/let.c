@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-tf_status tf_let_declare(tf_let *self, uint32_t bodies, uint32_t most_regions, int ranks, tf_arena *arena,
+tf_status tf_let_declare(tf_let *self, uint32_t bodies, uint32_t max_regions, int ranks, tf_arena *arena,
                          tf_error *error)
 {
     const size_t n = (size_t)ranks, guess = bodies / 16 + tf_room_for_top_cells(ranks);
@@ -24,7 +24,7 @@ tf_status tf_let_declare(tf_let *self, uint32_t bodies, uint32_t most_regions, i
         return TF_OUT_OF_MEMORY(error);
     TF_TRY(tf_route_open(&self->cell_exchange.route, ranks, error));
     TF_TRY(tf_route_open(&self->body_exchange.route, ranks, error));
-    return tf_let_boxes_declare(&self->set, most_regions, arena, error);
+    return tf_let_boxes_declare(&self->set, max_regions, arena, error);
 }
 
 void tf_let_free(tf_let *self)
@@ -84,7 +84,7 @@ static tf_status try_to_select(tf_let *self, tf_let_count *let_counts, size_t *n
     TF_TRY(tf_upload(device, selection->nodes, roots, at_depth[0] * sizeof *roots, error));
     TF_TRY(tf_upload(device, selection->at_depth, at_depth, sizeof at_depth, error));
     TF_TRY(tf_upload(device, selection->let_counts, let_counts, let_count_bytes, error));
-    TF_TRY(tf_sharing_of(device)->select_let(device, selection, error));
+    TF_TRY(device->kernels->select_let(device, selection, error));
     TF_TRY(tf_download(device, let_counts, selection->let_counts, let_count_bytes, error));
     *nodes = 0;
     for (int rank = 0; rank < comm->size; rank++)
@@ -151,7 +151,7 @@ static tf_status pack_and_send(tf_let *self, tf_error *error)
     const tf_let_packing packing = {self->selection.sources,     self->selection.nodes,
                                     (uint32_t)cells->out[ranks], self->offsets,
                                     self->leaving_cells,         self->leaving_bodies};
-    TF_TRY(tf_sharing_of(device)->pack_let(device, &packing, error));
+    TF_TRY(device->kernels->pack_let(device, &packing, error));
     TF_TRY(tf_exchange_send(&self->cell_exchange, device, sizeof(tf_cell), self->leaving_cells,
                             self->cells + top_cells, error));
     return tf_exchange_send(&self->body_exchange, device, sizeof(tf_body), self->leaving_bodies,

@@ -23,7 +23,7 @@ typedef struct tf_let {
     tf_body *leaving_bodies, *bodies;
 } tf_let;
 
-TF_STATUS tf_let_declare(tf_let *self, uint32_t bodies, uint32_t most_regions, int ranks, tf_arena *arena,
+TF_STATUS tf_let_declare(tf_let *self, uint32_t bodies, uint32_t max_regions, int ranks, tf_arena *arena,
                          tf_error *error);
 void tf_let_free(tf_let *self);
 

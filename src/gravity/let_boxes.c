@@ -12,9 +12,9 @@ typedef struct limits {
     const tf_key_range *key_range; /* one of its boxes; NULL if only the number counts */
 } limits;
 
-tf_status tf_let_boxes_declare(tf_let_boxes *set, uint32_t most_regions, tf_arena *arena, tf_error *error)
+tf_status tf_let_boxes_declare(tf_let_boxes *set, uint32_t max_regions, tf_arena *arena, tf_error *error)
 {
-    const size_t n = (size_t)most_regions + 1;
+    const size_t n = (size_t)max_regions + 1;
     TF_DECLARE(arena, "surveyed regions", TF_SCRATCH, set->on_device, n);
     set->regions = malloc(n * sizeof *set->regions);
     set->let_boxes = calloc(2 * n + TF_MAX_LET_BOXES, sizeof *set->let_boxes);
@@ -84,7 +84,7 @@ tf_status tf_make_let_boxes(tf_let_boxes *set, tf_device *device, const tf_walk 
     if (walk->targets.count == 0)
         return TF_OK;
     uint32_t regions = walk->targets.regions + 1;
-    TF_TRY(tf_sharing_of(device)->bound_regions(device, &(tf_region_bounds){*walk, set->on_device}, error));
+    TF_TRY(device->kernels->bound_regions(device, &(tf_region_bounds){*walk, set->on_device}, error));
     TF_TRY(tf_download(device, set->regions, set->on_device, regions * sizeof *set->regions, error));
     regions -= set->regions[regions - 1].box.low[0] > set->regions[regions - 1].box.high[0];
     for (uint32_t k = 0; k < regions; k++)

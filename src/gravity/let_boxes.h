@@ -2,6 +2,7 @@
 #ifndef TF_GRAVITY_LET_BOXES_H
 #define TF_GRAVITY_LET_BOXES_H
 
+#include "kernels/physics/let.h"
 #include "src/tree/octree.h"
 
 enum { TF_MAX_LET_BOXES = 1024 };
@@ -14,7 +15,7 @@ typedef struct tf_let_boxes {
     uint32_t count; /* of the zones: 0 without targets */
 } tf_let_boxes;
 
-TF_STATUS tf_let_boxes_declare(tf_let_boxes *set, uint32_t most_regions, tf_arena *arena, tf_error *error);
+TF_STATUS tf_let_boxes_declare(tf_let_boxes *set, uint32_t max_regions, tf_arena *arena, tf_error *error);
 void tf_let_boxes_free(tf_let_boxes *set);
 
 TF_STATUS tf_make_let_boxes(tf_let_boxes *set, tf_device *device, const tf_walk *walk,

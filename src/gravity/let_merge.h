@@ -2,7 +2,7 @@
 #ifndef TF_GRAVITY_LET_MERGE_H
 #define TF_GRAVITY_LET_MERGE_H
 
-#include "kernels/physics/nbody_data.h"
+#include "kernels/physics/walk.h"
 
 /* What every rank knows of another before their trees are sent. */
 typedef struct tf_let_header {

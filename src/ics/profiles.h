@@ -4,7 +4,7 @@
 
 #include "src/base/random.h"
 #include "src/comm/comm.h"
-#include "src/io/snapshots/read.h"
+#include "src/particles/view.h"
 
 /* Those from TF_KING on are drawn by equilibria.h. */
 typedef enum tf_profile_kind {

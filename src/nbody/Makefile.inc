@@ -3,16 +3,17 @@ libtreefall_a_SOURCES += \
 	%D%/diagnose.c \
 	%D%/external.c \
 	%D%/force.c \
+	%D%/force_errors.c %D%/force_errors.h \
 	%D%/init.c %D%/init.h \
 	%D%/init_file.c \
 	%D%/init_options.c \
 	%D%/init_profile.c \
 	%D%/integrate.c \
-	%D%/kernels.h \
+	%D%/model.c %D%/model.h \
 	%D%/nbody.c %D%/nbody.h \
 	%D%/populations.c %D%/populations.h \
 	%D%/preflight.c \
-	%D%/rebalance.c %D%/rebalance.h \
+	%D%/rebalance.c \
 	%D%/render.c \
 	%D%/stages.def \
 	%D%/time_bins.h \

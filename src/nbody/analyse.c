@@ -6,11 +6,11 @@
 #include "src/nbody/init.h"
 #include "src/nbody/nbody.h"
 
-typedef struct table {
+typedef struct component_log {
     tf_word name;
     tf_csv csv;
     int64_t total, own_of_type[TF_TYPES];
-} table;
+} component_log;
 
 typedef struct analyse {
     double every;
@@ -18,8 +18,8 @@ typedef struct analyse {
 
     tf_list shares;
     tf_text header;
-    table tables[TF_MAX_STAGES];
-    size_t table_count;
+    component_log logs[TF_MAX_STAGES];
+    size_t log_count;
     tf_halo_finder finder;
     uint32_t *members; /* on the device: the rows of each component in turn */
     bool has_members;
@@ -43,10 +43,10 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-static void add_table(analyse *self, tf_run *run, const char *name, const int64_t *count_of_type)
+static void add_log(analyse *self, tf_run *run, const char *name, const int64_t *count_of_type)
 {
     const double row_bytes = 20 * (10 + (double)self->percent.count);
-    table *added = &self->tables[self->table_count++];
+    component_log *added = &self->logs[self->log_count++];
     snprintf(added->name.text, sizeof added->name.text, "component_%s.csv", name);
     added->csv = (tf_csv){.name = added->name.text, .header = self->header.data};
     added->total = tf_count_all(count_of_type);
@@ -78,14 +78,14 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 
     for (const tf_component *named = nbody->components; named < nbody->components + nbody->component_count;
          named++)
-        add_table(self, run, named->name, named->count_of_type);
-    if (self->table_count == 0)
-        add_table(self, run, "all", nbody->count_of_type);
+        add_log(self, run, named->name, named->count_of_type);
+    if (self->log_count == 0)
+        add_log(self, run, "all", nbody->count_of_type);
     size_t most = 0;
-    for (size_t k = 0; k < self->table_count; k++)
-        most = TF_MAX(most, TF_MIN((size_t)self->tables[k].total, run->rows.capacity));
-    TF_DECLARE(&run->arena, "members", TF_DERIVED, self->members, run->rows.capacity);
-    return tf_halo_finder_declare(&self->finder, (uint32_t)most, run->ranks, tf_key_range_of(run),
+    for (size_t k = 0; k < self->log_count; k++)
+        most = TF_MAX(most, TF_MIN((size_t)self->logs[k].total, run->store.capacity));
+    TF_DECLARE(&run->arena, "members", TF_LASTING, self->members, run->store.capacity);
+    return tf_halo_finder_declare(&self->finder, (uint32_t)most, run->ranks, nbody->solver.options.key_range,
                                   &run->arena, error);
 }
 
@@ -93,7 +93,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *populations, uint32_t *members)
 {
     size_t listed = 0;
-    for (size_t k = 0; k < self->table_count; k++) {
+    for (size_t k = 0; k < self->log_count; k++) {
         const size_t wanted = nbody->component_count > 0 ? k : TF_NO_COMPONENT;
         for (int type = 0; type < TF_TYPES; type++) {
             const tf_window rows = tf_window_of_type(nbody->own_of_type, type);
@@ -101,7 +101,7 @@ static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *pop
             for (size_t row = rows.first; row < rows.first + rows.count; row++)
                 if (nbody->populations.component[populations[row]] == wanted)
                     members[listed++] = (uint32_t)row;
-            self->tables[k].own_of_type[type] = (int64_t)(listed - before);
+            self->logs[k].own_of_type[type] = (int64_t)(listed - before);
         }
     }
     return listed;
@@ -125,8 +125,8 @@ static tf_status list_members(analyse *self, const tf_run *run, tf_error *error)
     return status;
 }
 
-static tf_status add_row(const analyse *self, table *component, double time, const tf_halo *found,
-                         tf_error *error)
+static tf_status add_row(const analyse *self, component_log *component, double time, const tf_halo *found,
+                         const double *radii, tf_error *error)
 {
     const double *x = found->centre, *v = found->velocity;
     double row[TF_MAX_CSV_COLUMNS] = {time,
@@ -141,7 +141,7 @@ static tf_status add_row(const analyse *self, table *component, double time, con
                                       found->bound_radius};
     size_t count = 10;
     for (size_t k = 0; k < self->shares.count; k++)
-        row[count++] = found->radii[k];
+        row[count++] = radii[k];
     return tf_csv_add(&component->csv, row, count, error);
 }
 
@@ -153,19 +153,22 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         return TF_OK;
     if (!self->has_members)
         TF_TRY(list_members(self, run, error));
-    tf_subset subset = {tf_motion_of(run), nbody->ids, self->members, .law = nbody->law};
-    for (table *component = self->tables; component < self->tables + self->table_count; component++) {
+    tf_subset subset = {tf_motion_of(run), nbody->ids, self->members, .law = nbody->solver.options.law};
+    for (component_log *component = self->logs; component < self->logs + self->log_count; component++) {
         tf_halo found;
+        double radii[TF_MAX_LIST];
         subset.classes = tf_classes_of(nbody, component->own_of_type);
         subset.total = component->total;
         TF_TRY(
-            tf_in_context(tf_find_halo(&self->finder, &subset, &self->shares, &found, error), error,
+            tf_in_context(tf_find_halo(&self->finder, &subset, self->shares.values, self->shares.count,
+                                       &found, radii, error),
+                          error,
                           nbody->has_self_gravity
                               ? "%s"
                               : "%s takes its softening from a force stage, so add tree and force before it",
                           stage->section.name));
         TF_TRY(tf_run_open_outputs(run, error));
-        TF_TRY(add_row(self, component, tf_clock_time(&run->clock), &found, error));
+        TF_TRY(add_row(self, component, tf_clock_time(&run->clock), &found, radii, error));
         subset.rows += tf_count_all(component->own_of_type);
     }
     return TF_OK;

@@ -90,7 +90,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     external *self = stage->section.values;
     tf_nbody *nbody = run->state;
     if (is_first(self, run))
-        TF_DECLARE_STATE(&run->arena, "external", nbody->external, TF_FLOAT64, run->rows.capacity, 4);
+        tf_store_add(&run->store, (tf_column){{TF_EXTERNAL_FORCE}, TF_FLOAT64, 4, &nbody->external});
     TF_DECLARE(&run->arena, "first broken row", TF_SCRATCH, self->first_broken, 1);
     const double first = self->centre.table[0],
                  last = tf_time_table_row(&self->centre, self->centre.rows - 1)[0];
@@ -112,7 +112,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     uint32_t row = 0;
     int64_t id = 0;
     TF_TRY(tf_fill(device, self->first_broken, 0xff, sizeof row, error));
-    TF_TRY(tf_kernels_of(device)->apply_potential(device, &pass, error));
+    TF_TRY(device->kernels->apply_potential(device, &pass, error));
     TF_TRY(tf_download(device, &row, self->first_broken, sizeof row, error));
     if (row == UINT32_MAX)
         return TF_OK;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "src/base/rotation.h"
+#include "src/engine/resume_check.h"
 #include "src/nbody/nbody.h"
 
 static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
@@ -78,7 +79,7 @@ static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
-    if (self->profile >= TF_KING && !run->checkpoints.is_resuming)
+    if (self->profile >= TF_KING && !run->is_resuming)
         run->loading_bytes += TF_EQUILIBRIUM_BYTES;
     return self->file ? tf_run_watch_input(run, stage, self->path.text, &self->fingerprint, error) : TF_OK;
 }
@@ -181,13 +182,17 @@ tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loade
                       const size_t count[TF_TYPES], tf_portion parts[TF_TYPES], tf_error *error)
 {
     tf_init *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
     const tf_location source =
         self->file ? (tf_location){.origin = self->path.text} : stage->section.location;
     for (int type = 0; type < TF_TYPES; type++) {
         const tf_window share = tf_own_share(run->comm, count[type]);
-        parts[type] =
-            (tf_portion){tf_loader_take(loader, tf_init_type(self, type), share.count, self->component),
-                         share.first, count[type]};
+        const int run_type = tf_init_type(self, type);
+        parts[type] = (tf_portion){tf_loader_take(loader, run_type, share.count), share.first, count[type]};
+        void *populations = tf_particles_column(parts[type].rows, TF_POPULATIONS_COLUMN).data;
+        if (populations)
+            memset(populations, tf_population_of(&nbody->populations, self->component, run_type),
+                   share.count);
     }
     TF_TRY(self->file ? tf_init_read_file(self, run->comm, parts, error)
                       : tf_at(draw(self, run, parts, error), source, error));
@@ -195,7 +200,7 @@ tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loade
 
     TF_TRY(tf_at(tf_loader_accept(loader, parts, &self->source_ids, error), source, error));
     for (int type = 0; type < TF_TYPES; type++)
-        if (count[type] > 0 && ((const tf_nbody *)run->state)->float32_types >> tf_init_type(self, type) & 1)
+        if (count[type] > 0 && nbody->float32_types >> tf_init_type(self, type) & 1)
             TF_TRY(tf_at(check_float32(parts[type].rows,
                                        (double)count[type] / (double)tf_init_count(self, type), error),
                          source, error));
@@ -216,7 +221,7 @@ static tf_status open_loader(const tf_run *run, tf_loader *loader, tf_error *err
                 (int64_t)tf_own_share(run->comm, tf_init_count(source, type)).count;
         }
     loader->comm = run->comm;
-    return tf_loader_open(loader, count, error);
+    return tf_loader_open(loader, &run->store.columns, count, error);
 }
 
 static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)

@@ -4,6 +4,7 @@
 
 #include "src/engine/run.h"
 #include "src/ics/equilibria.h"
+#include "src/io/snapshots/read.h"
 #include "src/particles/load.h"
 
 enum { TF_KEEP_GAS, TF_DROP_GAS };

@@ -53,7 +53,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     if (!tf_given(&run->pipeline->time_section, "end"))
         tf_say(&run->log, TF_WARNING, "time.end is not set, so no step is taken");
     if (tf_has_levels(levels)) {
-        TF_DECLARE_STATE(&run->arena, "levels", levels->of_row, TF_UINT8, run->rows.capacity, 1);
+        tf_store_add(&run->store, (tf_column){{"levels"}, TF_UINT8, 0, &levels->of_row});
         TF_KEEP_ARRAY(run, "integrate", "bodies_by_level", levels->bodies);
         TF_KEEP(run, "integrate", "passes", self->passes);
         TF_KEEP(run, "integrate", "steps_of_bodies", self->steps_of_bodies);
@@ -64,8 +64,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 
 static tf_status advance(const tf_run *run, double drift, tf_error *error)
 {
-    const tf_motion motion = tf_motion_of(run);
-    return tf_kernels_of(run->device)->advance(run->device, &motion, run->clock.dt / 2, drift, error);
+    const tf_kick_drift step = {tf_motion_of(run), run->clock.dt / 2, drift};
+    return run->device->kernels->kick_drift(run->device, &step, error);
 }
 
 static tf_status kick_and_drift(tf_stage *stage, tf_run *run, tf_error *error)

@@ -1,15 +1,35 @@
-/* The N-body model: its stages, and the state that they share. */
+/* The state that the stages of the N-body model share. */
 #ifndef TF_NBODY_NBODY_H
 #define TF_NBODY_NBODY_H
 
-#include "src/engine/run.h"
+#include "src/domain/decompose.h"
+#include "src/domain/migration.h"
+#include "src/engine/outputs.h"
+#include "src/gravity/solver.h"
 #include "src/io/snapshots/write.h"
 #include "src/nbody/populations.h"
-#include "src/nbody/rebalance.h"
 #include "src/nbody/time_bins.h"
 #include "src/particles/load.h"
 #include "src/potentials/potential.h"
-#include "src/tree/octree.h"
+
+/* What rebalance.c needs from step to step. */
+typedef struct tf_rebalance {
+    tf_domain domain;
+    tf_migration migration;
+    int timer;
+    bool has_warned;
+
+    /* Of the whole steps since this start, but for the first, which has the bodies' way from home in it. */
+    int64_t step_ends, first_bytes, last_bytes, migrated_bytes;
+    double busiest_work, mean_work;
+} tf_rebalance;
+
+/* What force_errors.c has measured, and has warned of. */
+typedef struct tf_force_record {
+    tf_force_errors measured;
+    bool is_measured; /* that is of the present forces */
+    bool warned_of_direct, warned_of_miss, warned_of_excess, was_direct;
+} tf_force_record;
 
 typedef struct tf_nbody {
     int64_t count_of_type[TF_TYPES], total; /* on all ranks together */
@@ -21,11 +41,11 @@ typedef struct tf_nbody {
     tf_component components[TF_MAX_STAGES]; /* one for each named init */
     size_t component_count;
     bool needs_populations, builds_trees;
-    tf_gravity_law law;
+
     tf_by_type softening;
     bool has_self_gravity;
     unsigned float32_types; /* a bit for each type that is written in float32 */
-    tf_stage *force_stage;
+
     const tf_moving_potential *potentials[TF_MAX_STAGES];
     size_t potential_count;
     tf_levels levels;
@@ -42,7 +62,8 @@ typedef struct tf_nbody {
     tf_force *external; /* NULL without an external stage */
     tf_populations populations;
 
-    tf_octree octree;
+    tf_solver solver;
+    tf_force_record force_record;
     bool keeps_tree; /* through the pass under way, so no body may change ranks */
     tf_rebalance rebalance;
 } tf_nbody;
@@ -54,9 +75,9 @@ static inline tf_motion tf_motion_of(const tf_run *run)
                        nbody->force, nbody->external, tf_activity_at(&nbody->levels, run->clock.tick)};
 }
 
-static inline const tf_key_range *tf_key_range_of(const tf_run *run)
+static inline tf_body_set tf_sources_of(const tf_nbody *nbody)
 {
-    return run->ranks > 1 ? &((const tf_nbody *)run->state)->rebalance.domain.key_range : NULL;
+    return (tf_body_set){nbody->bodies, nbody->count, nbody->classes, nbody->ids};
 }
 
 /* Of bodies in order of type. Neighbouring types with one softening length share a species, and so a tree. */
@@ -80,15 +101,5 @@ TF_STATUS tf_choose_types(const tf_stage *stage, const tf_nbody *nbody, unsigned
 #define TF_USE_TREE "a tree"
 #define TF_USE_FORCES "forces"
 #define TF_USE_VELOCITIES "up-to-date velocities"
-
-/* Measures the forces of this moment, at which all bodies must be active, and leaves the run as it is. Needs
- * a force stage. Collective. */
-TF_STATUS tf_measure_forces(tf_run *run, tf_force_errors *errors, tf_error *error);
-
-/* The model's calls that have files of their own. */
-TF_STATUS tf_upgrade_nbody(tf_run *run, const char *force, tf_window rows, void *values);
-TF_STATUS tf_nbody_preflight(tf_run *run, tf_error *error);
-
-extern const tf_model tf_nbody_model;
 
 #endif

@@ -26,18 +26,12 @@ void tf_list_populations(tf_populations *populations, const int64_t count_of_typ
     add_populations(populations, TF_NO_COMPONENT, unnamed);
 }
 
-void tf_number_populations(const tf_populations *populations, const int64_t count_of_type[TF_TYPES],
-                           tf_window rows, uint8_t *values)
+uint8_t tf_population_of(const tf_populations *populations, int component, int type)
 {
-    for (int type = 0; type < TF_TYPES; type++) {
-        uint8_t of_component[TF_NO_COMPONENT + 1] = {0};
-        for (int p = 0; p < populations->count; p++)
-            if (populations->type[p] == type)
-                of_component[populations->component[p]] = (uint8_t)p;
-        const tf_window of_type = tf_overlap(tf_window_of_type(count_of_type, type), rows);
-        for (size_t row = of_type.first; row < of_type.first + of_type.count; row++)
-            values[row - rows.first] = of_component[values[row - rows.first]];
-    }
+    for (int p = 0; p < populations->count; p++)
+        if (populations->component[p] == component && populations->type[p] == type)
+            return (uint8_t)p;
+    return 0;
 }
 
 int64_t tf_choose_populations(const tf_populations *populations, int component, int type,
@@ -50,4 +44,22 @@ int64_t tf_choose_populations(const tf_populations *populations, int component, 
         bodies += chosen[p] ? populations->bodies[p] : 0;
     }
     return bodies;
+}
+
+/* Whether a population is part of a promise for the bodies of a component or a type. With under 0.1% of them
+ * it hardly moves their percentile. */
+static bool counts_in(const tf_populations *populations, int population, int component, int type)
+{
+    bool chosen[TF_MAX_POPULATIONS];
+    const int64_t bodies = tf_choose_populations(populations, component, type, chosen);
+    const bool is_promised = bodies >= TF_PROMISED_BODIES || (component == TF_ANY && type == TF_ANY);
+    return is_promised && component != TF_NO_COMPONENT && populations->bodies[population] > bodies / 1000;
+}
+
+bool tf_has_promise(const tf_populations *all, int population)
+{
+    return all->bodies[population] >= TF_PROMISED_BODIES ||
+           counts_in(all, population, all->component[population], TF_ANY) ||
+           counts_in(all, population, TF_ANY, all->type[population]) ||
+           counts_in(all, population, TF_ANY, TF_ANY);
 }

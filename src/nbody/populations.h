@@ -4,7 +4,9 @@
 #define TF_NBODY_POPULATIONS_H
 
 #include "src/io/snapshots/write.h"
-#include "src/particles/load.h"
+
+#define TF_POPULATIONS_COLUMN "populations"
+enum { TF_NO_COMPONENT = UINT8_MAX };
 
 /* In order of component, with the bodies of none last, and then of type. Checkpoints hold these numbers. */
 typedef struct tf_populations {
@@ -17,13 +19,16 @@ typedef struct tf_populations {
 void tf_list_populations(tf_populations *populations, const int64_t count_of_type[TF_TYPES],
                          const tf_component *components, size_t component_count);
 
-/* Turns the component of each of some rows, in order of type and ID, into its population. */
-void tf_number_populations(const tf_populations *populations, const int64_t count_of_type[TF_TYPES],
-                           tf_window rows, uint8_t *values);
+/* 0 if it has no bodies. */
+uint8_t tf_population_of(const tf_populations *populations, int component, int type);
 
 /* Either may be TF_ANY. Returns the number of bodies. */
 enum { TF_ANY = -1 };
 int64_t tf_choose_populations(const tf_populations *populations, int component, int type,
                               bool chosen[TF_MAX_POPULATIONS]);
+
+/* The accuracy is promised for all bodies, and for each type and each component that has so many. */
+enum { TF_PROMISED_BODIES = 100 };
+bool tf_has_promise(const tf_populations *populations, int population);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "src/nbody/init.h"
-#include "src/nbody/nbody.h"
+#include "src/nbody/model.h"
 
 enum { SAMPLE_BODIES = 16000, TARGETS = 1000, FEWEST_FOR_STATISTICS = 100 };
 
@@ -108,7 +108,7 @@ static tf_status sample_init(const tf_stage *stage, const tf_run *run, sample *t
             TF_MIN(tf_init_count(source, type), source->file ? SIZE_MAX : taken->most_of_each_type);
         count_of_type[tf_init_type(source, type)] += (int64_t)count[type];
     }
-    if (!tf_loader_is_modest((double)total)) {
+    if (!tf_loader_is_modest(&run->store.columns, (double)total)) {
         tf_say(&run->log, TF_NOTE, "%s is too large to read here, so the warnings leave its bodies out",
                source->path.text);
         return TF_OK;
@@ -116,7 +116,7 @@ static tf_status sample_init(const tf_stage *stage, const tf_run *run, sample *t
     tf_loader loader = {0};
     tf_portion parts[TF_TYPES];
     const size_t first = taken->count;
-    tf_status status = tf_loader_open(&loader, count_of_type, error);
+    tf_status status = tf_loader_open(&loader, &run->store.columns, count_of_type, error);
     if (status == TF_OK)
         status = tf_init_add(stage, run, &loader, count, parts, error);
     if (status == TF_OK)
@@ -155,7 +155,7 @@ static void warn_of_long_steps(const tf_run *run, const sample *taken)
         const sampled *target = &taken->members[k * taken->count / count];
         tf_force force = {{0}};
         if (nbody->has_self_gravity)
-            add_own_pull(&force, taken, target, nbody->law.G);
+            add_own_pull(&force, taken, target, nbody->solver.options.law.G);
         for (size_t h = 0; h < nbody->potential_count; h++) {
             const tf_potential potential = tf_potential_at(nbody->potentials[h], run->clock.start);
             tf_add_potential(&force, &potential, target->body.position);

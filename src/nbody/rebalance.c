@@ -1,4 +1,5 @@
-#include "src/nbody/nbody.h"
+/* When a run on several ranks migrates its bodies and decomposes its domain anew, and what that has cost. */
+#include "src/nbody/model.h"
 
 /* New cuts take about this share of a step on a GPU, and leave the work this uneven. */
 static const double cost_of_cuts = 0.1, unavoidable_excess = 0.01;
@@ -15,8 +16,17 @@ tf_status tf_rebalance_plan(tf_run *run, tf_error *error)
     if (!migrates(run))
         return TF_OK;
     self->timer = tf_run_add_timer(run, "migration", NULL);
-    TF_TRY(tf_domain_plan(&self->domain, run, error));
-    return tf_migration_plan(&self->migration, run, error);
+    tf_domain *domain = &self->domain;
+    const size_t ranks = (size_t)run->ranks;
+    TF_TRY(tf_domain_declare(domain, &run->store, error));
+    tf_keep_for_ranks(run, "domain", "grid", (tf_array){TF_FLOAT64, 2, 3, .data = &domain->key_range.grid});
+    tf_keep_for_ranks(run, "domain", "cuts", (tf_array){TF_UINT64, ranks + 1, .data = domain->cuts});
+    tf_keep_for_ranks(run, "domain", "work", (tf_array){TF_INT64, ranks, .data = domain->work});
+    tf_keep_for_ranks(run, "domain", "is_by_place", (tf_array){TF_INT64, 1, .data = &domain->is_by_index});
+    tf_keep_for_ranks(run, "domain", "lost_steps", (tf_array){TF_FLOAT64, 1, .data = &domain->lost_steps});
+    tf_domain_take_range(domain, tf_rank(run->comm));
+    run->host_bytes += tf_domain_host_bytes() + tf_migration_host_bytes(&run->store);
+    return tf_migration_declare(&self->migration, &run->store, error);
 }
 
 void tf_rebalance_free(tf_rebalance *rebalance)
@@ -28,7 +38,7 @@ void tf_rebalance_free(tf_rebalance *rebalance)
 static tf_local_rows local_rows_of(const tf_run *run)
 {
     const tf_nbody *nbody = run->state;
-    return (tf_local_rows){nbody->count, (uint32_t)run->comm->rank, nbody->bodies, run->rows.global_indices,
+    return (tf_local_rows){nbody->count, (uint32_t)run->comm->rank, nbody->bodies, run->store.global_indices,
                            tf_clock_has_moved(&run->clock) ? nbody->levels.of_row : NULL};
 }
 
@@ -49,8 +59,8 @@ static tf_status close_step(tf_rebalance *self, const tf_run *run, tf_error *err
     else if (mean > 0)
         domain->lost_steps += fmax(busiest / mean - 1 - unavoidable_excess, 0);
     if (domain->lost_steps > cost_of_cuts)
-        return tf_domain_cut(domain, run, local_rows_of(run), domain->is_by_index ? TF_BY_NUMBER : TF_BY_WORK,
-                             error);
+        return tf_domain_cut(domain, &run->store, local_rows_of(run),
+                             domain->is_by_index ? TF_BY_NUMBER : TF_BY_WORK, error);
     for (int rank = 0; rank < run->ranks; rank++)
         domain->work[rank] = 0;
     return TF_OK;
@@ -61,11 +71,11 @@ static tf_status migrate(tf_rebalance *self, tf_run *run, tf_error *error)
 {
     bool fits = false;
     if (tf_domain_is_cut(&self->domain))
-        TF_TRY(tf_migrate(&self->migration, run, local_rows_of(run),
+        TF_TRY(tf_migrate(&self->migration, local_rows_of(run),
                           tf_decomposition_of(&self->domain, run->ranks), &fits, error));
     for (tf_cut_rule rule = TF_BY_NUMBER; !fits; rule = TF_BY_INDEX) {
-        TF_TRY(tf_domain_cut(&self->domain, run, local_rows_of(run), rule, error));
-        TF_TRY(tf_migrate(&self->migration, run, local_rows_of(run),
+        TF_TRY(tf_domain_cut(&self->domain, &run->store, local_rows_of(run), rule, error));
+        TF_TRY(tf_migrate(&self->migration, local_rows_of(run),
                           tf_decomposition_of(&self->domain, run->ranks), &fits, error));
     }
     if (self->domain.is_by_index && !self->has_warned)
@@ -83,7 +93,7 @@ static tf_status count_types(const tf_rebalance *self, const tf_run *run, tf_err
     uint32_t begin[TF_TYPES + 1];
     for (int type = 0; type < TF_TYPES; type++)
         global_indices[type + 1] = global_indices[type] + (uint64_t)nbody->count_of_type[type];
-    TF_TRY(tf_count_rows_before(&self->migration, run, global_indices, TF_TYPES + 1, begin, error));
+    TF_TRY(tf_count_rows_before(&self->migration, global_indices, TF_TYPES + 1, begin, error));
     for (int type = 0; type < TF_TYPES; type++)
         nbody->own_of_type[type] = begin[type + 1] - begin[type];
     nbody->count = begin[TF_TYPES];

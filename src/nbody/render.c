@@ -189,7 +189,7 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
     TF_TRY(tf_fill(device, projection->pixels, 0, bytes, error));
     for (size_t k = 0; k < count; k++) {
         projection->sample = samples[k];
-        TF_TRY(tf_kernels_of(device)->project(device, projection, error));
+        TF_TRY(device->kernels->project(device, projection, error));
     }
     void *counted = tf_sequence_next(&self->files);
     self->counted = counted;

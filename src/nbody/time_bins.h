@@ -2,8 +2,9 @@
 #ifndef TF_NBODY_TIME_BINS_H
 #define TF_NBODY_TIME_BINS_H
 
+#include "kernels/physics/kernels.h"
+#include "kernels/physics/motion.h"
 #include "src/engine/clock.h"
-#include "src/tree/octree.h"
 
 /* Starts as {0}, which like a count of 1 stands for one shared step. */
 typedef struct tf_levels {
@@ -49,7 +50,7 @@ static inline TF_STATUS tf_report_levels(tf_device *device, const tf_level_choic
                                          tf_level_report *report, tf_error *error)
 {
     TF_TRY(tf_fill(device, choice->report, 0, sizeof *report, error));
-    TF_TRY(tf_kernels_of(device)->choose_levels(device, choice, error));
+    TF_TRY(device->kernels->choose_levels(device, choice, error));
     return tf_download(device, report, choice->report, sizeof *report, error);
 }
 

@@ -19,10 +19,7 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    tf_nbody *nbody = run->state;
-    nbody->octree.use = tf_has_levels(&nbody->levels) ? TF_FOR_MANY_PASSES : TF_FOR_ONE_PASS;
-    nbody->octree.key_range = tf_key_range_of(run);
-    tf_octree_declare(&nbody->octree, (uint32_t)run->rows.capacity, &run->arena);
+    tf_solver_declare_tree(&((tf_nbody *)run->state)->solver, &run->arena);
     return TF_OK;
 }
 
@@ -45,18 +42,15 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tree *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    tf_octree *octree = &nbody->octree;
+
     if (nbody->keeps_tree) {
         self->refreshes++;
         self->targets += nbody->total - tf_idle_at(&nbody->levels, run->clock.tick);
-        return tf_octree_refresh(octree, run->device, error);
+        return tf_solver_refresh(&nbody->solver, error);
     }
     *self = (tree){.is_built = true};
-    octree->tree.count = nbody->count;
-    octree->tree.rows = nbody->bodies;
-    octree->tree.classes = nbody->classes;
-    octree->tree.mass_unit = nbody->mass > 0 ? nbody->mass : 1;
-    return tf_octree_build(octree, &run->arena, error);
+    tf_solver_set_sources(&nbody->solver, tf_sources_of(nbody));
+    return tf_solver_build(&nbody->solver, nbody->mass, error);
 }
 
 const tf_stage_kind tf_tree_stage = {

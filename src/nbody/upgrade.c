@@ -2,7 +2,8 @@
  * populations, and only those of runs with an analyse stage say which component a row belongs to. */
 #include <string.h>
 
-#include "src/nbody/nbody.h"
+#include "src/engine/resume.h"
+#include "src/nbody/model.h"
 
 enum { PIECE = 1 << 14 };
 
@@ -16,8 +17,7 @@ static tf_status read_members(tf_run *run, tf_window rows, uint8_t *components)
              first < end;) {
             uint32_t members[PIECE];
             const size_t some = TF_MIN(end - first, PIECE);
-            TF_TRY(tf_resume_read(run, "members", run->rows.total, first,
-                                  (tf_array){TF_UINT32, some, .data = members}));
+            TF_TRY(tf_resume_read(run, "members", first, (tf_array){TF_UINT32, some, .data = members}));
             for (size_t k = 0; k < some; k++)
                 if (members[k] >= rows.first && members[k] < rows.first + rows.count)
                     components[members[k] - rows.first] = (uint8_t)component;
@@ -51,8 +51,7 @@ static tf_status read_ids(tf_run *run, tf_window rows, uint8_t *components)
         for (size_t first = of_type.first; first < of_type.first + of_type.count; first += PIECE) {
             int64_t ids[PIECE];
             const size_t some = tf_overlap((tf_window){first, PIECE}, of_type).count;
-            TF_TRY(
-                tf_resume_read(run, "ids", run->rows.total, first, (tf_array){TF_INT64, some, .data = ids}));
+            TF_TRY(tf_resume_read(run, "ids", first, (tf_array){TF_INT64, some, .data = ids}));
             for (size_t k = 0; k < some; k++)
                 components[first + k - rows.first] = component_by_id(nbody, type, ids[k]);
         }
@@ -63,18 +62,22 @@ static tf_status read_ids(tf_run *run, tf_window rows, uint8_t *components)
 tf_status tf_upgrade_nbody(tf_run *run, const char *column, tf_window rows, void *values)
 {
     const tf_nbody *nbody = run->state;
-    tf_h5 *file = &run->checkpoints.resumed;
-    if (strcmp(column, "populations") != 0 || tf_checkpoint_version(file) > 3)
+    tf_h5 *file = &run->resumed;
+    if (strcmp(column, TF_POPULATIONS_COLUMN) != 0 || tf_checkpoint_version(file) > 3)
         tf_h5_reject(file, "%s is missing", tf_column_path(column).text);
     TF_TRY(file->status);
     memset(values, TF_NO_COMPONENT, rows.count);
     if (tf_h5_has(file, tf_column_path("components").text, NULL))
-        TF_TRY(tf_resume_read(run, "components", run->rows.total, rows.first,
-                              (tf_array){TF_UINT8, rows.count, .data = values}));
+        TF_TRY(
+            tf_resume_read(run, "components", rows.first, (tf_array){TF_UINT8, rows.count, .data = values}));
     else if (tf_h5_has(file, tf_column_path("members").text, NULL))
         TF_TRY(read_members(run, rows, values));
     else
         TF_TRY(read_ids(run, rows, values));
-    tf_number_populations(&nbody->populations, nbody->count_of_type, rows, values);
+    for (int type = 0; type < TF_TYPES; type++) {
+        const tf_window of_type = tf_overlap(tf_window_of_type(nbody->count_of_type, type), rows);
+        for (size_t k = of_type.first - rows.first; k < of_type.first - rows.first + of_type.count; k++)
+            ((uint8_t *)values)[k] = tf_population_of(&nbody->populations, ((uint8_t *)values)[k], type);
+    }
     return TF_OK;
 }

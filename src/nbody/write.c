@@ -1,6 +1,6 @@
 /* The write stage: copies the bodies to the host, and has the writer thread make a snapshot of them. */
 #include "src/engine/sequence.h"
-#include "src/nbody/nbody.h"
+#include "src/nbody/force_errors.h"
 
 enum { FLOAT64, FLOAT32 };
 
@@ -14,9 +14,8 @@ typedef struct output {
     size_t bodies; /* in this rank's share */
     tf_sequence files;
 
-    /* The writer's, while a snapshot is pending. */
-    tf_snapshot snapshot;
-    tf_force *sum; /* of the two fields, if the run has both */
+    tf_snapshot snapshot; /* the writer's, while one is pending */
+    size_t copied;        /* so many of its columns are copies of the store's */
 } output;
 
 static const char *const optional_fields[] = {"acceleration", "potential", "self_potential",
@@ -54,30 +53,34 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 
 static size_t least_bytes(const void *context, unsigned form)
 {
-    const size_t bodies = (size_t)tf_count_all(((const output *)context)->count_of_type);
+    const output *self = context;
     return form & (TF_COMPRESSED | TF_IN_PARTS)
                ? 0
-               : tf_snapshot_bytes(bodies, form) - tf_snapshot_bytes(0, form);
+               : tf_snapshot_bytes(&self->snapshot, self->count_of_type, form);
 }
 
 static void describe(const void *context, const char *file, double time, unsigned form, tf_text *xml)
 {
-    tf_index_snapshot(xml, file, time, ((const output *)context)->count_of_type, form);
+    const output *self = context;
+    tf_index_snapshot(xml, &self->snapshot, file, time, self->count_of_type, form);
 }
 
-static void add_forces(output *self)
+/* NULL if the snapshot has no such column. */
+static tf_force *forces_in(const output *self, const char *name)
 {
-    for (size_t row = 0; row < self->bodies; row++) {
-        self->sum[row] = self->snapshot.self[row];
-        tf_add_force(&self->sum[row], &self->snapshot.external[row]);
-    }
+    const tf_column *column = tf_find_column(&self->snapshot.columns, name);
+    return column ? column->data : NULL;
 }
 
 static tf_status write_files(void *context, const char *path, tf_error *error)
 {
     output *self = context;
-    if (self->snapshot.self && self->snapshot.external)
-        add_forces(self);
+    const tf_force *own = forces_in(self, TF_SELF_FORCE), *external = forces_in(self, TF_EXTERNAL_FORCE);
+    tf_force *total = forces_in(self, TF_TOTAL_FORCE);
+    for (size_t row = 0; own && external && row < self->bodies; row++) {
+        total[row] = own[row];
+        tf_add_force(&total[row], &external[row]);
+    }
     self->snapshot.stamp = self->files.stamp;
     return tf_write_snapshot(path, &self->snapshot, error);
 }
@@ -101,6 +104,28 @@ static tf_status check_fields(const tf_stage *stage, const tf_nbody *nbody, tf_e
     return TF_OK;
 }
 
+/* Copies follow each other without gaps, so those whose rows have the strictest alignment come first. Returns
+ * the bytes of a row of them all. */
+static size_t choose_columns(output *self, const tf_columns *store)
+{
+    tf_columns *chosen = &self->snapshot.columns;
+    size_t row_bytes = 0;
+    for (size_t alignment = sizeof(tf_body); alignment > 0; alignment /= 2)
+        for (const tf_column *column = store->at; column < store->at + store->count; column++) {
+            const size_t bytes = tf_column_bytes(column);
+            if (TF_MIN(bytes & -bytes, sizeof(tf_body)) != alignment ||
+                !tf_snapshot_reads(column, self->fields))
+                continue;
+            chosen->at[chosen->count] = *column;
+            chosen->at[chosen->count++].pointer = NULL;
+            row_bytes += bytes;
+        }
+    self->copied = chosen->count;
+    if (self->fields)
+        chosen->at[chosen->count++] = (tf_column){{TF_TOTAL_FORCE}, TF_FLOAT64, 4};
+    return row_bytes;
+}
+
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     output *self = stage->section.values;
@@ -111,8 +136,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         self->share_of_type[type] =
             (int64_t)tf_share((size_t)self->count_of_type[type], tf_rank(run->comm), run->ranks).count;
     self->bodies = (size_t)tf_count_all(self->share_of_type);
-    const size_t sources = self->fields ? nbody->has_self_gravity + (nbody->potential_count > 0) : 0;
-    const size_t force_bytes = (sources == 2 ? 3 : sources) * sizeof(tf_force);
+
     self->snapshot = (tf_snapshot){
         .count = self->share_of_type,
         .form = self->fields | (self->precision == FLOAT32 ? TF_IN_FLOAT32 : 0) |
@@ -125,13 +149,16 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .has_forces = nbody->has_self_gravity,
     };
 
+    const bool adds_forces = self->fields && nbody->has_self_gravity && nbody->potential_count > 0;
+    const size_t copied_bytes = self->bodies * choose_columns(self, &run->store.columns),
+                 metadata_bytes = 16 << 10;
     self->files = (tf_sequence){
         .names = tf_snapshot_names,
         .counted = "snapshots",
         .every = self->every,
-        .staging_bytes =
-            self->bodies * (sizeof(tf_body) + force_bytes + 3 * sizeof(double) + sizeof(int64_t)),
-        .file_bytes = tf_snapshot_bytes((size_t)tf_count_all(self->count_of_type), self->snapshot.form),
+        .staging_bytes = tf_aligned(copied_bytes) + (adds_forces ? self->bodies * sizeof(tf_force) : 0),
+        .file_bytes =
+            metadata_bytes + tf_snapshot_bytes(&self->snapshot, self->count_of_type, self->snapshot.form),
         .write = write_files,
         .join = join_parts,
         .context = self,
@@ -142,32 +169,23 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return tf_sequence_plan(&self->files, stage, run, error);
 }
 
-/* Copies the rows of the chosen types, if there is an array. */
-static tf_status copy_rows(output *self, const tf_nbody *nbody, const void *from, size_t row_bytes,
-                           void **location, tf_error *error)
+/* Of the chosen types. The sum of two forces is left to the writer. */
+static tf_status copy_columns(output *self, const tf_run *run, tf_error *error)
 {
-    *location = from ? tf_sequence_next(&self->files) : NULL;
-    for (int type = 0; from && type < TF_TYPES; type++)
-        if (self->count_of_type[type] > 0)
-            TF_TRY(tf_sequence_copy_rows(&self->files, from, row_bytes,
-                                         tf_window_of_type(nbody->count_of_type, type), error));
-    return TF_OK;
-}
-
-/* In this order every array is aligned: velocities and IDs together take 32 bytes a body. */
-static tf_status copy_bodies(output *self, const tf_nbody *nbody, tf_error *error)
-{
-    void *bodies = NULL, *own = NULL, *external = NULL, *velocities = NULL, *ids = NULL;
-    TF_TRY(copy_rows(self, nbody, nbody->bodies, sizeof(tf_body), &bodies, error));
-    TF_TRY(copy_rows(self, nbody, self->fields ? nbody->force : NULL, sizeof(tf_force), &own, error));
-    TF_TRY(copy_rows(self, nbody, self->fields ? nbody->external : NULL, sizeof(tf_force), &external, error));
-    TF_TRY(copy_rows(self, nbody, nbody->velocities, 3 * sizeof(double), &velocities, error));
-    TF_TRY(copy_rows(self, nbody, nbody->ids, sizeof(int64_t), &ids, error));
-    self->sum = tf_sequence_next(&self->files);
-    self->snapshot.particles = (tf_particles){self->bodies, bodies, velocities, ids};
-    self->snapshot.self = own;
-    self->snapshot.external = external;
-    self->snapshot.total = own && external ? self->sum : own ? own : external;
+    const tf_nbody *nbody = run->state;
+    tf_column *copies = self->snapshot.columns.at;
+    for (tf_column *copy = copies; copy < copies + self->copied; copy++) {
+        const tf_column *column = tf_find_column(&run->store.columns, copy->name.text);
+        copy->data = tf_sequence_next(&self->files);
+        for (int type = 0; type < TF_TYPES; type++)
+            if (self->count_of_type[type] > 0)
+                TF_TRY(tf_sequence_copy_rows(&self->files, column,
+                                             tf_window_of_type(nbody->count_of_type, type), error));
+    }
+    tf_force *own = forces_in(self, TF_SELF_FORCE), *external = forces_in(self, TF_EXTERNAL_FORCE);
+    void *room = self->files.staging.data + tf_aligned(self->files.staged);
+    if (self->fields)
+        copies[self->copied].data = own && external ? room : own ? own : external;
     return TF_OK;
 }
 
@@ -181,7 +199,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     if (nbody->has_self_gravity)
         TF_TRY(tf_measure_forces(run, &force_errors, error));
     TF_TRY(tf_sequence_begin(&self->files, error));
-    TF_TRY(copy_bodies(self, nbody, error));
+    TF_TRY(copy_columns(self, run, error));
     self->snapshot.time = tf_clock_time(&run->clock);
     self->snapshot.provenance = tf_run_provenance(run);
     self->snapshot.force_errors = force_errors;

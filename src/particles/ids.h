@@ -3,7 +3,7 @@
 #define TF_PARTICLES_IDS_H
 
 #include "src/comm/comm.h"
-#include "src/io/snapshots/read.h"
+#include "src/particles/view.h"
 
 /* Starts as {0}. */
 typedef struct tf_id_set {

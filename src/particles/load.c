@@ -4,57 +4,63 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/physics/gather.h"
 #include "src/base/host.h"
 #include "src/comm/splitters.h"
+
+const tf_columns tf_body_columns = {3,
+                                    {[TF_BODIES] = {{"bodies"}, TF_FLOAT64, 4, .is_loaded = true},
+                                     [TF_VELOCITIES] = {{"velocities"}, TF_FLOAT64, 3, .is_loaded = true},
+                                     [TF_IDS] = {{"ids"}, TF_INT64, .is_loaded = true}}};
 
 typedef struct sort_entry {
     int64_t id;
     uint32_t row;
-    uint8_t component;
 } sort_entry;
 
-size_t tf_loader_bytes(size_t bodies, int ranks)
+/* Several ranks copy their rows when they exchange them. A sort takes two lists of entries, as qsort may copy
+ * one, and then a copy of one column. */
+size_t tf_loader_bytes(const tf_columns *columns, size_t bodies, int ranks)
 {
-    /* Several ranks copy their bodies when they trade them, and qsort may take a copy of what it sorts. */
-    const size_t row = sizeof(tf_body) + 3 * sizeof(double) + sizeof(int64_t) + 1;
-    return tf_share(bodies, 0, ranks).count *
-           ((ranks > 1 ? 2 : 1) * row + sizeof(int64_t) + 2 * sizeof(sort_entry));
+    size_t row = 0;
+    for (size_t c = 0; c < columns->count; c++)
+        row += columns->at[c].is_loaded ? tf_column_bytes(&columns->at[c]) : 0;
+    const size_t sorting = sizeof(int64_t) + TF_MAX(2 * sizeof(sort_entry), tf_widest_row(columns));
+    return tf_share(bodies, 0, ranks).count * ((ranks > 1 ? 2 : 1) * row + sorting);
 }
 
-bool tf_loader_is_modest(double bodies)
+bool tf_loader_is_modest(const tf_columns *columns, double bodies)
 {
-    return bodies * (double)tf_loader_bytes(1, 1) <= fmin(0x1p31, (double)tf_host_free_bytes() / 2);
+    return bodies * (double)tf_loader_bytes(columns, 1, 1) <= fmin(0x1p31, (double)tf_host_free_bytes() / 2);
 }
 
-tf_status tf_loader_open(tf_loader *loader, const int64_t count[TF_TYPES], tf_error *error)
+tf_status tf_loader_open(tf_loader *loader, const tf_columns *columns, const int64_t count[TF_TYPES],
+                         tf_error *error)
 {
-    tf_particles *all = &loader->all;
+    const size_t rows = (size_t)tf_count_all(count);
+    tf_column *own = loader->columns.at;
+    for (const tf_column *column = columns->at; column < columns->at + columns->count; column++) {
+        if (!column->is_loaded)
+            continue;
+        tf_column *added = &own[loader->columns.count++];
+        *added = *column;
+        added->pointer = NULL;
+        added->data = malloc(TF_MAX(rows, 1) * tf_column_bytes(column));
+        if (!added->data)
+            return TF_OUT_OF_MEMORY(error);
+    }
+    loader->all = (tf_particles){rows, own[TF_BODIES].data, own[TF_VELOCITIES].data, own[TF_IDS].data,
+                                 &loader->columns};
     for (int type = 0; type < TF_TYPES; type++)
-        all->count += (size_t)count[type];
-    const size_t room = TF_MAX(all->count, 1);
-    all->bodies = malloc(room * sizeof *all->bodies);
-    all->velocities = malloc(room * 3 * sizeof *all->velocities);
-    all->ids = malloc(room * sizeof *all->ids);
-    loader->components = malloc(room);
-    if (!all->bodies || !all->velocities || !all->ids || !loader->components)
-        return TF_OUT_OF_MEMORY(error);
-    size_t first = 0;
-    for (int type = 0; type < TF_TYPES; first += (size_t)count[type++])
-        loader->of_type[type] = tf_particles_slice(*all, first, (size_t)count[type]);
+        loader->of_type[type] =
+            tf_particles_slice(loader->all, tf_window_of_type(count, type).first, (size_t)count[type]);
     return TF_OK;
 }
 
-static uint8_t *components_of(const tf_loader *loader, tf_particles part)
+tf_particles tf_loader_take(tf_loader *loader, int type, size_t count)
 {
-    return loader->components + (part.ids - loader->all.ids);
-}
-
-tf_particles tf_loader_take(tf_loader *loader, int type, size_t count, uint8_t component)
-{
-    const tf_particles part = tf_particles_slice(loader->of_type[type], loader->filled[type], count);
     loader->filled[type] += count;
-    memset(components_of(loader, part), component, count);
-    return part;
+    return tf_particles_slice(loader->of_type[type], loader->filled[type] - count, count);
 }
 
 static bool is_finite(const double v[3])
@@ -92,26 +98,25 @@ tf_status tf_loader_accept(tf_loader *loader, const tf_portion parts[TF_TYPES], 
     return tf_add_ids(&loader->id_set, loader->comm, parts, source_ids, error);
 }
 
-static void copy_row(tf_particles to, size_t to_row, tf_particles from, size_t from_row)
+static void *rows_of(const tf_loader *loader, size_t column, int type)
 {
-    to.bodies[to_row] = from.bodies[from_row];
-    to.ids[to_row] = from.ids[from_row];
-    memcpy(&to.velocities[3 * to_row], &from.velocities[3 * from_row], 3 * sizeof *to.velocities);
+    return tf_column_rows(&loader->columns.at[column], (tf_window){loader->of_type[type].first}).data;
 }
 
-/* Follows each cycle of the permutation, so that no second copy of the bodies is needed. */
-static void permute(tf_particles part, sort_entry *entries)
+/* Lists the rows in order of ID, for the caller to free. NULL if memory runs out. */
+static uint32_t *order_by_id(tf_particles part)
 {
-    const tf_particles held = {1, &(tf_body){0}, (double[3]){0}, &(int64_t){0}};
-    for (size_t start = 0; start < part.count; start++) {
-        copy_row(held, 0, part, start);
-        for (size_t row = start; entries[row].row != row;) {
-            const size_t source = entries[row].row;
-            copy_row(part, row, source == start ? held : part, source == start ? 0 : source);
-            entries[row].row = (uint32_t)row;
-            row = source;
-        }
+    sort_entry *entries = malloc(part.count * sizeof *entries);
+    uint32_t *order = entries ? malloc(part.count * sizeof *order) : NULL;
+    if (order) {
+        for (uint32_t row = 0; row < part.count; row++)
+            entries[row] = (sort_entry){part.ids[row], row};
+        qsort(entries, part.count, sizeof *entries, tf_by_id);
+        for (size_t row = 0; row < part.count; row++)
+            order[row] = entries[row].row;
     }
+    free(entries);
+    return order;
 }
 
 static tf_status sort_own(tf_loader *loader, tf_error *error)
@@ -120,17 +125,19 @@ static tf_status sort_own(tf_loader *loader, tf_error *error)
         const tf_particles part = loader->of_type[type];
         if (tf_are_ascending(part.ids, part.count))
             continue;
-        sort_entry *entries = malloc(part.count * sizeof *entries);
-        if (!entries)
+        uint32_t *order = order_by_id(part);
+        void *spare = order ? malloc(part.count * tf_widest_row(&loader->columns)) : NULL;
+        for (size_t c = 0; spare && c < loader->columns.count; c++) {
+            const tf_gather move = {order, (uint32_t)part.count, tf_column_bytes(&loader->columns.at[c]),
+                                    rows_of(loader, c, type), spare};
+            for (uint32_t k = 0; k < move.count; k++)
+                memcpy(tf_row_to_write(&move, false, k), tf_row_to_read(&move, false, k), move.row_bytes);
+            memcpy(rows_of(loader, c, type), spare, move.count * move.row_bytes);
+        }
+        free(order);
+        if (!spare)
             return TF_OUT_OF_MEMORY(error);
-        uint8_t *components = components_of(loader, part);
-        for (uint32_t row = 0; row < part.count; row++)
-            entries[row] = (sort_entry){part.ids[row], row, components[row]};
-        qsort(entries, part.count, sizeof *entries, tf_by_id);
-        for (size_t row = 0; row < part.count; row++)
-            components[row] = entries[row].component;
-        permute(part, entries);
-        free(entries);
+        free(spare);
     }
     return TF_OK;
 }
@@ -166,17 +173,15 @@ static tf_status send_home(const tf_loader *away, tf_loader *home, const int64_t
     tf_comm *comm = away->comm;
     int64_t at_home[TF_TYPES];
     tf_count_at_home(count, comm, at_home);
-    TF_TRY(tf_loader_open(home, at_home, error));
+    TF_TRY(tf_loader_open(home, &away->columns, at_home, error));
     for (int type = 0; type < TF_TYPES; type++) {
-        const tf_particles from = away->of_type[type], to = home->of_type[type];
+
         if (count[type] == 0)
             continue;
-        TF_TRY(find_homes(comm, from, count, type, route, error));
-        TF_TRY(tf_comm_alltoallv(comm, route, sizeof *from.bodies, from.bodies, to.bodies, error));
-        TF_TRY(tf_comm_alltoallv(comm, route, 3 * sizeof *from.velocities, from.velocities, to.velocities,
-                                 error));
-        TF_TRY(tf_comm_alltoallv(comm, route, sizeof *from.ids, from.ids, to.ids, error));
-        TF_TRY(tf_comm_alltoallv(comm, route, 1, components_of(away, from), components_of(home, to), error));
+        TF_TRY(find_homes(comm, away->of_type[type], count, type, route, error));
+        for (size_t c = 0; c < away->columns.count; c++)
+            TF_TRY(tf_comm_alltoallv(comm, route, tf_column_bytes(&away->columns.at[c]),
+                                     rows_of(away, c, type), rows_of(home, c, type), error));
     }
     return TF_OK;
 }
@@ -196,12 +201,19 @@ tf_status tf_loader_sort(tf_loader *loader, const int64_t count[TF_TYPES], tf_er
     return status == TF_OK ? sort_own(loader, error) : status;
 }
 
+tf_status tf_loader_upload(const tf_loader *loader, const tf_store *store, tf_error *error)
+{
+    for (const tf_column *own = loader->columns.at; own < loader->columns.at + loader->columns.count; own++)
+        TF_TRY(tf_upload(store->arena->device,
+                         tf_column_data(tf_find_column(&store->columns, own->name.text)), own->data,
+                         loader->all.count * tf_column_bytes(own), error));
+    return TF_OK;
+}
+
 void tf_loader_free(tf_loader *loader)
 {
-    free(loader->components);
-    free(loader->all.bodies);
-    free(loader->all.velocities);
-    free(loader->all.ids);
+    for (size_t c = 0; c < loader->columns.count; c++)
+        free(loader->columns.at[c].data);
     free(loader->id_set.ids);
     *loader = (tf_loader){0};
 }

@@ -1,86 +1,113 @@
 #include "src/particles/store.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "src/comm/splitters.h"
-#include "src/engine/run.h"
 
-void tf_rows_plan(tf_run *run, size_t total)
+void tf_store_plan(tf_store *store, size_t total, int ranks, const tf_comm *comm, tf_arena *arena)
 {
     const size_t small_run = 256; /* whose shares scatter widely */
-    tf_rows *rows = &run->rows;
-    rows->total = rows->capacity = total;
-    rows->count = tf_own_share(run->comm, total).count;
-    if (run->ranks == 1)
+    *store = (tf_store){.arena = arena,
+                        .ranks = ranks,
+                        .total = total,
+                        .capacity = total,
+                        .count = tf_own_share(comm, total).count};
+    if (ranks == 1)
         return;
-    const size_t room = (size_t)(TF_ROW_HEADROOM * (double)total / run->ranks) + small_run;
-    rows->capacity = room < total ? room : total;
-    TF_DECLARE(&run->arena, "places", TF_DERIVED, rows->global_indices, rows->capacity);
-    run->host_bytes += rows->capacity * (sizeof *rows->host_indices + 2 * (size_t)TF_MAX_ROW_BYTES);
+    const size_t room = (size_t)(TF_ROW_HEADROOM * (double)total / ranks) + small_run;
+    store->capacity = room < total ? room : total;
+    TF_DECLARE(arena, "global indices", TF_LASTING, store->global_indices, store->capacity);
 }
 
-tf_status tf_rows_open(tf_run *run, tf_error *error)
+void tf_store_add(tf_store *store, tf_column column)
 {
-    tf_rows *rows = &run->rows;
-    if (!run->comm)
+    if (store->columns.count == TF_MAX_COLUMNS) {
+        store->arena->is_overfull = true;
+        return;
+    }
+    tf_column *added = &store->columns.at[store->columns.count++];
+    *added = column;
+    tf_arena_declare(store->arena, (tf_buffer){.name = added->name.text,
+                                               .lifetime = TF_LASTING,
+                                               .bytes = store->capacity * tf_column_bytes(added),
+                                               .pointer = added->pointer ? added->pointer : &added->data});
+}
+
+/* A buffer for rows on their way holds any one column, or the global indices. */
+static size_t buffer_bytes(const tf_store *store)
+{
+    const size_t widest = tf_widest_row(&store->columns);
+    return store->capacity * (widest > sizeof(uint64_t) ? widest : sizeof(uint64_t));
+}
+
+size_t tf_store_host_bytes(const tf_store *store)
+{
+    return store->ranks > 1 ? store->capacity * sizeof *store->host_indices + 2 * buffer_bytes(store) : 0;
+}
+
+tf_status tf_store_open(tf_store *store, tf_error *error)
+{
+    tf_device *device = store->arena->device;
+    if (!device->comm)
         return TF_OK;
-    TF_TRY(tf_route_open(&rows->route, run->ranks, error));
-    rows->host_indices = malloc(rows->capacity * sizeof *rows->host_indices);
-    rows->leaving = malloc(rows->capacity * TF_MAX_ROW_BYTES);
-    rows->arriving = malloc(rows->capacity * TF_MAX_ROW_BYTES);
-    if (!rows->host_indices || !rows->leaving || !rows->arriving)
+    TF_TRY(tf_route_open(&store->route, store->ranks, error));
+    store->host_indices = malloc(store->capacity * sizeof *store->host_indices);
+    store->leaving = malloc(buffer_bytes(store));
+    store->arriving = malloc(buffer_bytes(store));
+    if (!store->host_indices || !store->leaving || !store->arriving)
         return TF_OUT_OF_MEMORY(error);
-    for (const tf_buffer *column = run->arena.buffers; column < run->arena.buffers + run->arena.count;
-         column++) /* rows move before all of their fields are first computed */
-        if (column->lifetime == TF_PERSISTENT)
-            TF_TRY(tf_fill(run->device, tf_buffer_memory(column), 0, column->bytes, error));
-    const tf_window home = tf_own_share(run->comm, rows->total);
+    /* Rows migrate before some of their columns are first computed. */
+    for (const tf_column *column = store->columns.at; column < store->columns.at + store->columns.count;
+         column++)
+        TF_TRY(tf_fill(device, tf_column_data(column), 0, store->capacity * tf_column_bytes(column), error));
+    const tf_window home = tf_own_share(device->comm, store->total);
     for (size_t row = 0; row < home.count; row++)
-        rows->host_indices[row] = home.first + row;
-    return tf_upload(run->device, rows->global_indices, rows->host_indices,
-                     home.count * sizeof *rows->global_indices, error);
+        store->host_indices[row] = home.first + row;
+    return tf_upload(device, store->global_indices, store->host_indices, home.count * sizeof(uint64_t),
+                     error);
 }
 
-void tf_rows_close(tf_rows *rows)
+void tf_store_close(tf_store *store)
 {
-    tf_route_close(&rows->route);
-    free(rows->host_indices);
-    free(rows->leaving);
-    free(rows->arriving);
+    tf_route_close(&store->route);
+    free(store->host_indices);
+    free(store->leaving);
+    free(store->arriving);
 }
 
-/* Leaves the places of the rows that will arrive. */
-static tf_status find_way_home(tf_run *run, tf_window global_indices, tf_error *error)
+/* Sets the route, and puts the global indices of the rows that will arrive in host_indices. */
+static tf_status route_home(tf_store *store, tf_window wanted, tf_error *error)
 {
-    tf_rows *rows = &run->rows;
-    uint64_t *own = (uint64_t *)rows->leaving;
-    TF_TRY(tf_download(run->device, own, rows->global_indices, rows->count * sizeof *own, error));
-    for (int rank = 0; rank <= run->ranks; rank++)
-        rows->route.out[rank] = tf_keys_below(
-            own, rows->count, global_indices.first + tf_share(global_indices.count, rank, run->ranks).first);
-    TF_TRY(tf_comm_complete_route(run->comm, &rows->route, error));
-    return tf_comm_alltoallv(run->comm, &rows->route, sizeof *own, own, rows->host_indices, error);
+    tf_device *device = store->arena->device;
+    uint64_t *own = (uint64_t *)store->leaving;
+    TF_TRY(tf_download(device, own, store->global_indices, store->count * sizeof *own, error));
+    for (int rank = 0; rank <= store->ranks; rank++)
+        store->route.out[rank] =
+            tf_keys_below(own, store->count, wanted.first + tf_share(wanted.count, rank, store->ranks).first);
+    TF_TRY(tf_comm_complete_route(device->comm, &store->route, error));
+    return tf_comm_alltoallv(device->comm, &store->route, sizeof *own, own, store->host_indices, error);
 }
 
-tf_status tf_rows_stage(tf_run *run, tf_staging *to, size_t offset, const void *column, size_t row_bytes,
-                        tf_window global_indices, tf_error *error)
+tf_status tf_store_stage(tf_store *store, const tf_column *column, tf_window wanted, tf_staging *to,
+                         size_t offset, tf_error *error)
 {
-    tf_device *device = run->device;
-    const tf_rows *rows = &run->rows;
-    if (!run->comm)
-        return device->ops->stage(device, to, offset, (const char *)column + global_indices.first * row_bytes,
-                                  global_indices.count * row_bytes, error);
-    TF_TRY(find_way_home(run, global_indices, error));
-    const tf_window home = tf_own_share(run->comm, global_indices.count);
-    if (rows->route.in[run->ranks] != home.count)
+    tf_device *device = store->arena->device;
+    const size_t row_bytes = tf_column_bytes(column);
+    if (!device->comm)
+        return device->ops->stage(device, to, offset, tf_column_rows(column, wanted).data,
+                                  wanted.count * row_bytes, error);
+    TF_TRY(route_home(store, wanted, error));
+    const tf_route *route = &store->route;
+    const tf_window home = tf_own_share(device->comm, wanted.count);
+    if (route->in[store->ranks] != home.count)
         return TF_FAIL(error, "%zu rows came home where %zu should, which is a bug in treefall",
-                       rows->route.in[run->ranks], home.count);
-    const size_t first = rows->route.out[0] * row_bytes, end = rows->route.out[run->ranks] * row_bytes;
-    TF_TRY(tf_download(device, rows->leaving + first, (const char *)column + first, end - first, error));
-    TF_TRY(tf_comm_alltoallv(run->comm, &rows->route, row_bytes, rows->leaving, rows->arriving, error));
+                       route->in[store->ranks], home.count);
+    const size_t first = route->out[0] * row_bytes, end = route->out[store->ranks] * row_bytes;
+    TF_TRY(tf_download(device, store->leaving + first, (char *)tf_column_data(column) + first, end - first,
+                       error));
+    TF_TRY(tf_comm_alltoallv(device->comm, route, row_bytes, store->leaving, store->arriving, error));
     for (size_t k = 0; k < home.count; k++)
-        memcpy(to->data + offset + (rows->host_indices[k] - global_indices.first - home.first) * row_bytes,
-               rows->arriving + k * row_bytes, row_bytes);
+        memcpy(to->data + offset + (store->host_indices[k] - wanted.first - home.first) * row_bytes,
+               store->arriving + k * row_bytes, row_bytes);
     return TF_OK;
 }

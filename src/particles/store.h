@@ -1,39 +1,49 @@
-/* The rows of a run's persistent fields, where several ranks share them.
+/* The particle store: the columns that make up the state of a run, on the devices of all ranks.
  *
- * Each row has its place: its number in a run on one rank. A model may move rows from rank to rank, but keeps
- * each rank's in order of place. A row's home is the rank whose equal share of the places holds it. Rows
- * start there, and go back there to be written, so no file depends on where they have been. */
+ * Loading, migration, checkpoints and snapshots loop over its columns, so a new one needs no code in them.
+ *
+ * A row's global index is its number in a run on one rank. Rows may move from rank to rank, but each rank
+ * keeps its own in order of global index. A row's home is the rank whose equal share of the indices holds it.
+ * Rows start there, and go back there to be written, so no file depends on where they have been. */
 #ifndef TF_PARTICLES_STORE_H
 #define TF_PARTICLES_STORE_H
 
-#include "src/base/device.h"
 #include "src/comm/comm.h"
-#include "src/pipeline/stage.h"
+#include "src/device/arena.h"
+#include "src/particles/columns.h"
 
-typedef struct tf_rows {
-    size_t total;
+/* Starts as {0}, and must not move. */
+typedef struct tf_store {
+    tf_columns columns;
+    tf_arena *arena;
+    int ranks;
+    size_t total;             /* rows on all ranks */
     size_t capacity, count;   /* on this rank */
     uint64_t *global_indices; /* on the device; NULL on one rank */
 
-    /* For the way home. */
+    /* On the host, for sending rows home. */
     tf_route route;
     uint64_t *host_indices;
     char *leaving, *arriving;
-} tf_rows;
+} tf_store;
 
 /* The most that a rank's rows may exceed an equal share by. */
 #define TF_ROW_HEADROOM 1.5
-enum { TF_MAX_ROW_BYTES = 32 };
 
-/* From a model's plan. All of its persistent fields then have `capacity` rows. */
-void tf_rows_plan(tf_run *run, size_t total);
+/* `comm` is NULL in a run that is only planned, whatever its ranks. */
+void tf_store_plan(tf_store *store, size_t total, int ranks, const tf_comm *comm, tf_arena *arena);
 
-/* Every row starts at home. */
-TF_STATUS tf_rows_open(tf_run *run, tf_error *error);
-void tf_rows_close(tf_rows *rows);
+/* Declares a column with room for `capacity` rows. Too many are refused when the arena is allocated. */
+void tf_store_add(tf_store *store, tf_column column);
 
-/* Copies this rank's equal share of some places of a field. Collective. */
-TF_STATUS tf_rows_stage(tf_run *run, tf_staging *to, size_t offset, const void *column, size_t row_bytes,
-                        tf_window global_indices, tf_error *error);
+size_t tf_store_host_bytes(const tf_store *store);
+
+/* Needs the arena to be allocated. Every row starts at home. */
+TF_STATUS tf_store_open(tf_store *store, tf_error *error);
+void tf_store_close(tf_store *store);
+
+/* Copies this rank's equal share of a range of global indices to the host. Collective. */
+TF_STATUS tf_store_stage(tf_store *store, const tf_column *column, tf_window wanted, tf_staging *to,
+                         size_t offset, tf_error *error);
 
 #endif

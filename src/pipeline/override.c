@@ -10,7 +10,7 @@ static const char *label_of(const tf_node *item)
     return name && name->kind == TF_SCALAR ? name->text : NULL;
 }
 
-/* Keys have no case, but names do, so a stage may be called g. */
+/* Keys have no case, but names do, so a stage may have that of a key in another case. */
 static bool names_stage(const tf_node *root, const char *word)
 {
     for (const tf_node *item = tf_first_stage(root); item; item = item->next)
@@ -131,9 +131,9 @@ tf_status tf_apply_override(tf_pipeline *pipeline, const char *override, tf_erro
 
     tf_nearest nearest = {.word = key};
     tf_node *node = NULL;
-    for (const char *const *top = tf_top_keys; *top; top++) {
-        tf_nearest_offer(&nearest, *top);
-        if (strcasecmp(*top, key) == 0 && !names_stage(root, key))
+    for (size_t k = 0; tf_top_key(pipeline->model, k); k++) {
+        tf_nearest_offer(&nearest, tf_top_key(pipeline->model, k));
+        if (strcasecmp(tf_top_key(pipeline->model, k), key) == 0 && !names_stage(root, key))
             node = descend(document, root, key, location);
     }
     if (!node && !document->failed) {

@@ -7,23 +7,13 @@
 
 #include "src/io/expand.h"
 
-const tf_option tf_settings_options[] = {
-    {TF_TEXT(tf_settings, output), .may_change = true, .if_unset = "runs/ and the pipeline file's stem",
-     .help = "The run directory, relative to the working directory."},
-    {TF_REAL(tf_settings, G, TF_PURE), .is_positive = true, .if_unset = "what the units imply",
-     .help = "The gravitational constant, in the run's units."},
-    {0},
-};
-
 const tf_option tf_time_options[] = {
     {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0",
      .help = "When the run starts."},
     {TF_REAL(tf_time_settings, end, TF_TIME), .may_change = true,
-     .if_unset = "the start, so that no step is taken; for vegetation, 400 years later",
-     .help = "When the run ends."},
+     .if_unset = "the start, so that no step is taken", .help = "When the run ends."},
     {TF_REAL(tf_time_settings, step, TF_TIME), .default_text = "0.001", .is_positive = true,
-     .help = "The longest step. It is shortened, at most by half, to land on the end and on every output. "
-             "The vegetation model sets 0.002."},
+     .help = "The longest step. It is shortened, at most by half, to land on the end and on every output."},
     {0},
 };
 
@@ -35,9 +25,15 @@ const tf_option tf_checkpoint_options[] = {
     {0},
 };
 
-const char *const tf_top_keys[] = {"model", "units", "G", "output", "time", "checkpoint", "stages", NULL};
+static const char *const common_keys[] = {"model", "units", "time", "checkpoint", "stages", NULL};
 
 const char *const tf_unit_keys[] = {"length", "mass", "velocity", NULL};
+
+const char *tf_top_key(const tf_model *model, size_t index)
+{
+    const size_t common = TF_COUNT(common_keys) - 1;
+    return index < common ? common_keys[index] : model ? model->options[index - common].name : NULL;
+}
 
 static const tf_node *top_level(const tf_pipeline *pipeline, const char *key)
 {
@@ -74,33 +70,37 @@ static tf_status read_unit_map(tf_pipeline *pipeline, const tf_node *map, tf_err
         TF_TRY(tf_at(tf_in_context(status, error, "units.%s", keys[k]), node->location, error));
     }
     pipeline->units = tf_units_from_cgs(in_cgs[0], in_cgs[1], in_cgs[2]);
-    if (!isnormal(pipeline->units.G) || !isnormal(pipeline->units.in_cgs[TF_TIME]))
+    if (!tf_units_are_in_range(&pipeline->units))
         return TF_REFUSE_AT(map->location, error,
-                            "in these units G or the unit of time is beyond the range of float64");
+                            "in these units a constant or the unit of time is beyond the range of float64");
     return TF_OK;
 }
 
 static tf_status read_units(tf_pipeline *pipeline, tf_error *error)
 {
-    const tf_node *node = top_level(pipeline, "units"), *scale = node ? node : top_level(pipeline, "G");
-    if (pipeline->model->own_units) {
-        pipeline->units = pipeline->model->own_units();
-        return scale ? TF_REFUSE_AT(scale->key_location, error,
-                                    "the %s model has its own units, and takes no '%s'",
-                                    pipeline->model->name, scale->key)
-                     : TF_OK;
-    }
-    if (node && node->kind == TF_MAP)
+    const tf_node *node = top_level(pipeline, "units");
+    const tf_unit_system *systems = pipeline->model->unit_systems;
+    pipeline->units = systems->make();
+    pipeline->units_name = systems->name;
+    if (!node)
+        return TF_OK;
+    if (!systems->name)
+        return TF_REFUSE_AT(node->key_location, error, "the %s model has its own units, and takes no '%s'",
+                            pipeline->model->name, node->key);
+    if (node->kind == TF_MAP)
         return read_unit_map(pipeline, node, error);
-    if (!node || (node->text && strcasecmp(node->text, "nbody") == 0))
-        pipeline->units = tf_nbody_units();
-    else if (node->text && strcasecmp(node->text, "galactic") == 0)
-        pipeline->units = tf_galactic_units();
-    else
-        return TF_REFUSE_AT(
-            node->location, error,
-            "units: expected nbody, galactic or a map such as {length: pc, mass: Msun, velocity: km/s}");
-    return TF_OK;
+    char names[128] = "";
+    for (const tf_unit_system *system = systems; system->make; system++) {
+        pipeline->units = system->make();
+        pipeline->units_name = system->name;
+        if (node->text && strcasecmp(node->text, system->name) == 0)
+            return TF_OK;
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", *names ? ", " : "",
+                 system->name);
+    }
+    return TF_REFUSE_AT(node->location, error,
+                        "units: expected %s or a map such as {length: pc, mass: Msun, velocity: km/s}",
+                        names);
 }
 
 /* Turns "- tree" into "- tree:", so that all stages have one form. */
@@ -125,14 +125,14 @@ static tf_status choose_output(tf_pipeline *pipeline, const char *requested, tf_
     tf_path path;
     if (requested) /* the shell has seen it, but leaves a ~ after --output= */
         TF_TRY(tf_expand_home(&path, requested, error));
-    else if (pipeline->settings.output)
-        TF_TRY(tf_blame(tf_expand_path(&path, pipeline->settings.output, error), &pipeline->settings_section,
-                        "output", error));
+    else if (pipeline->output)
+        TF_TRY(tf_blame(tf_expand_path(&path, pipeline->output, error), &pipeline->settings_section, "output",
+                        error));
     else
         TF_TRY(tf_path_format(&path, error, "runs/%.*s",
                               (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name));
-    pipeline->settings.output = tf_document_text(&pipeline->document, path.text, strlen(path.text));
-    return pipeline->settings.output ? TF_OK : TF_OUT_OF_MEMORY(error);
+    pipeline->output = tf_document_text(&pipeline->document, path.text, strlen(path.text));
+    return pipeline->output ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
 static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request *request,
@@ -140,17 +140,13 @@ static tf_status read_settings(tf_pipeline *pipeline, const tf_pipeline_request 
 {
     const tf_location file = {.origin = pipeline->path};
     const tf_node *time = top_level(pipeline, "time"), *checkpoint = top_level(pipeline, "checkpoint");
-    pipeline->settings_section =
-        (tf_section){NULL, tf_settings_options, &pipeline->settings, pipeline->root, file};
+    pipeline->settings_section = (tf_section){NULL, pipeline->model->options, pipeline, pipeline->root, file};
     pipeline->time_section =
         (tf_section){"time", tf_time_options, &pipeline->time, time, time ? time->location : file};
     pipeline->checkpoint_section =
         (tf_section){"checkpoint", tf_checkpoint_options, &pipeline->checkpoint, checkpoint, file};
-    TF_TRY(tf_parse_section(&pipeline->settings_section, tf_top_keys, context, error));
-
-    TF_TRY(read_units(pipeline, error));
-    if (tf_given(&pipeline->settings_section, "G"))
-        pipeline->units.G = pipeline->settings.G;
+    TF_TRY(read_units(pipeline, error)); /* a model's option may replace one of their constants */
+    TF_TRY(tf_parse_section(&pipeline->settings_section, common_keys, context, error));
     TF_TRY(tf_parse_section(&pipeline->time_section, NULL, context, error));
     TF_TRY(tf_parse_section(&pipeline->checkpoint_section, NULL, context, error));
     return choose_output(pipeline, request->output, error);

@@ -6,11 +6,6 @@
 
 enum { TF_MAX_STAGES = 48 };
 
-typedef struct tf_settings {
-    const char *output;
-    double G;
-} tf_settings;
-
 typedef struct tf_time_settings {
     double start, end, step;
 } tf_time_settings;
@@ -20,8 +15,15 @@ typedef struct tf_checkpoint_settings {
     int64_t keep;
 } tf_checkpoint_settings;
 
-extern const tf_option tf_settings_options[], tf_time_options[], tf_checkpoint_options[];
-extern const char *const tf_top_keys[], *const tf_unit_keys[]; /* each ends with NULL */
+/* The row that every model has among its options at the top level. */
+#define TF_OUTPUT_OPTION                                                                                     \
+    {                                                                                                        \
+        TF_TEXT(tf_pipeline, output), .may_change = true, .if_unset = "runs/ and the pipeline file's stem",  \
+                                      .help = "The run directory, relative to the working directory."        \
+    }
+
+extern const tf_option tf_time_options[], tf_checkpoint_options[];
+extern const char *const tf_unit_keys[]; /* ends with NULL */
 
 /* Starts as {0}, and must not move. */
 typedef struct tf_pipeline {
@@ -30,7 +32,8 @@ typedef struct tf_pipeline {
     tf_node *root;
     const tf_model *model;
     tf_units units;
-    tf_settings settings;
+    const char *units_name; /* unless a map gives them; NULL if the model allows no choice */
+    const char *output;
     tf_time_settings time;
     tf_checkpoint_settings checkpoint;
     tf_section settings_section, time_section, checkpoint_section;
@@ -52,6 +55,10 @@ void tf_pipeline_free(tf_pipeline *pipeline);
  * files and the clock decide them. */
 TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
                               tf_error *error);
+
+/* The keys at the top level, one after another: those of every pipeline, then the model's options, then NULL.
+ */
+const char *tf_top_key(const tf_model *model, size_t index);
 
 /* In a pipeline's tree; NULL if it has no list of stages. */
 const tf_node *tf_first_stage(const tf_node *root);

@@ -107,11 +107,14 @@ static void resolve_section(const tf_section *section, tf_document *document, tf
 static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf_node *root)
 {
     const tf_node *given = tf_given(&pipeline->settings_section, "units");
-    tf_node *units = tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units",
-                                 pipeline->units.is_nominal ? "nbody" : "galactic");
+    tf_node *units =
+        tf_node_add(document, root, given ? given->kind : TF_SCALAR, "units", pipeline->units_name);
     for (const char *const *key = tf_unit_keys; given && given->kind == TF_MAP && *key; key++)
         tf_node_add(document, units, TF_SCALAR, *key, tf_node_find(given, *key)->text);
-    tf_node_add_number(document, root, "G", pipeline->units.G);
+    /* The model's constants are stated even where they only follow from the units. */
+    for (const tf_option *option = pipeline->model->options; option->name; option++)
+        if (option->type == TF_OPTION_REAL)
+            resolve_option(document, root, option, (const char *)pipeline + option->offset);
 }
 
 tf_status tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
@@ -120,9 +123,9 @@ tf_status tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *tim
     tf_document document = {0};
     tf_node *root = tf_node_add(&document, NULL, TF_MAP, NULL, NULL);
     tf_node_add(&document, root, TF_SCALAR, "model", pipeline->model->name);
-    if (!pipeline->model->own_units)
+    if (pipeline->units_name)
         resolve_units(pipeline, &document, root);
-    tf_node_add(&document, root, TF_SCALAR, "output", pipeline->settings.output);
+    tf_node_add(&document, root, TF_SCALAR, "output", pipeline->output);
     tf_node *time = tf_node_add(&document, root, TF_MAP, "time", NULL);
     tf_node_add_number(&document, time, "start", times->start);
     tf_node_add_number(&document, time, "end", times->end);

@@ -54,14 +54,21 @@ struct tf_stage {
     int timer;
 };
 
+typedef struct tf_unit_system {
+    const char *name;
+    tf_units (*make)(void);
+} tf_unit_system;
+
 typedef struct tf_model {
     const char *name;
     const tf_stage_kind *const *stages; /* ends with NULL */
     size_t size;                        /* of the state that its stages share */
 
-    const char *defaults;        /* optional: YAML that stands for whatever a pipeline leaves out */
-    double default_span;         /* from the start to a time.end that is not given */
-    tf_units (*own_units)(void); /* optional: a model that has these takes no `units` and no `G` */
+    const char *defaults;     /* optional: YAML that stands for whatever a pipeline leaves out */
+    double default_span;      /* from the start to a time.end that is not given */
+    const tf_option *options; /* at the top level; their offsets are in tf_pipeline */
+    /* Ends with {0}. The first is the default. If that has no name, a pipeline takes no `units`. */
+    const tf_unit_system *unit_systems;
 
     tf_status (*plan)(tf_run *run, tf_error *error);   /* after the stages' surveys, before their plans */
     tf_status (*loaded)(tf_run *run, tf_error *error); /* optional: after their loads */

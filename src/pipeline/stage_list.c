@@ -28,8 +28,8 @@ static tf_status find_kind(const tf_model *model, const char *name, tf_location 
 static bool is_reserved(const tf_model *model, const tf_stage_kind *own, const char *name)
 {
     bool is_taken = strcmp(name, "all") == 0;
-    for (const char *const *key = tf_top_keys; *key; key++)
-        is_taken = is_taken || strcmp(name, *key) == 0;
+    for (size_t k = 0; tf_top_key(model, k); k++)
+        is_taken = is_taken || strcmp(name, tf_top_key(model, k)) == 0;
     for (const tf_stage_kind *const *kind = model->stages; *kind; kind++)
         is_taken = is_taken || (*kind != own && strcmp(name, (*kind)->name) == 0);
     return is_taken;

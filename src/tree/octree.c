@@ -1,10 +1,13 @@
 #include "src/tree/octree.h"
 
+#include "kernels/physics/gather.h"
+#include "kernels/physics/split.h"
+
 void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
 {
     tf_tree *tree = &octree->tree;
     const size_t n = bodies;
-    const tf_lifetime lasting = octree->use == TF_FOR_ONE_CALL ? TF_SCRATCH : TF_DERIVED;
+    const tf_lifetime lasting = octree->use == TF_FOR_ONE_CALL ? TF_SCRATCH : TF_LASTING;
     tree->count = bodies;
 
     tree->cell_capacity =
@@ -16,7 +19,7 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "tree groups", lasting, tree->group_begin, n + 1);
     TF_DECLARE(arena, "tree regions", lasting, tree->region_begin,
                tf_room_for_regions(bodies, octree->key_range) + 1);
-    TF_DECLARE(arena, "tree spans", octree->use == TF_FOR_MANY_PASSES ? TF_DERIVED : TF_SCRATCH, tree->spans,
+    TF_DECLARE(arena, "tree spans", octree->use == TF_FOR_MANY_PASSES ? TF_LASTING : TF_SCRATCH, tree->spans,
                tree->cell_capacity);
     TF_DECLARE(arena, "tree report", TF_SCRATCH, tree->report, 1);
     TF_DECLARE(arena, "keys", TF_SCRATCH, tree->keys, n);
@@ -50,36 +53,40 @@ static tf_status find_edges(const tf_octree *octree, tf_device *device, uint32_t
     *count = tf_list_edges(octree->key_range, tree->classes.count, keys);
     const tf_key_search search = {tree->keys, octree->edge_keys, tree->count, *count, octree->edges};
     TF_TRY(tf_upload(device, octree->edge_keys, keys, *count * sizeof *keys, error));
-    return tf_sharing_of(device)->find_keys(device, &search, error);
+    return device->kernels->find_keys(device, &search, error);
 }
 
 static tf_status mark_edges(tf_octree *octree, tf_device *device, uint32_t count, tf_error *error)
 {
     const tf_edge_marking marking = {octree->edges, count, octree->tree.marks, octree->tree.report};
-    TF_TRY(tf_sharing_of(device)->mark_edges(device, &marking, error));
-    return tf_download(device, &octree->report, octree->tree.report, sizeof octree->report, error);
+    TF_TRY(device->kernels->mark_edges(device, &marking, error));
+    return tf_download(device, &octree->tree.counts, octree->tree.report, sizeof octree->tree.counts, error);
 }
 
 /* Stops early if the cells run out. */
 static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *error)
 {
-    const tf_nbody_kernels *kernels = tf_kernels_of(device);
+    const tf_kernels *kernels = device->kernels;
     const tf_tree *tree = &octree->tree;
+    const tf_bounding bounding = {tree->rows, tree->count, &tree->report->box, tree->workspace,
+                                  tree->workspace_bytes};
+    const tf_sort sort = {tree->count,       tree->keys,      tree->spare_keys,     tree->order,
+                          tree->spare_order, tree->workspace, tree->workspace_bytes};
     TF_TRY(begin_phase(octree, device, TF_SORTING, error));
-    TF_TRY(kernels->bound(device, tree, error));
+    TF_TRY(kernels->bound(device, &bounding, error));
     TF_TRY(kernels->make_keys(device, tree, error));
     TF_TRY(kernels->plant_roots(device, tree, error));
     uint32_t edges = 0;
     for (int round = 0;; round++) {
-        TF_TRY(kernels->sort(device, tree, error));
+        TF_TRY(kernels->sort(device, &sort, error));
         if (round == 0 && octree->key_range)
             TF_TRY(find_edges(octree, device, &edges, error));
         TF_TRY(begin_phase(octree, device, TF_SPLITTING, error));
         TF_TRY(kernels->split(device, tree, error));
-        TF_TRY(tf_download(device, &octree->report, tree->report, sizeof octree->report, error));
-        if (!is_finite(&octree->report.box))
+        TF_TRY(tf_download(device, &octree->tree.counts, tree->report, sizeof octree->tree.counts, error));
+        if (!is_finite(&octree->tree.counts.box))
             return TF_FAIL(error, "the bodies' positions have left the range of float64");
-        if (octree->report.crowded == 0 || octree->report.cells > tree->cell_capacity)
+        if (octree->tree.counts.crowded == 0 || octree->tree.counts.cells > tree->cell_capacity)
             return edges > 0 ? mark_edges(octree, device, edges, error) : TF_OK;
         TF_TRY(begin_phase(octree, device, TF_SORTING, error));
         TF_TRY(kernels->refine_keys(device, tree, error));
@@ -90,7 +97,8 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
 static tf_status make_room(tf_octree *octree, tf_arena *arena, tf_error *error)
 {
     tf_tree *tree = &octree->tree;
-    tree->cell_capacity = (uint32_t)TF_MIN((size_t)octree->report.cells * 5 / 4, 2 * (size_t)tree->count);
+    tree->cell_capacity =
+        (uint32_t)TF_MIN((size_t)octree->tree.counts.cells * 5 / 4, 2 * (size_t)tree->count);
     TF_TRY(tf_arena_regrow(arena, &tree->cells, tree->cell_capacity * sizeof *tree->cells, error));
     return tf_arena_regrow(arena, &tree->spans, tree->cell_capacity * sizeof *tree->spans, error);
 }
@@ -98,24 +106,24 @@ static tf_status make_room(tf_octree *octree, tf_arena *arena, tf_error *error)
 tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
 {
     tf_device *device = arena->device;
-    const tf_nbody_kernels *kernels = tf_kernels_of(device);
+    const tf_kernels *kernels = device->kernels;
     const tf_tree *tree = &octree->tree;
     /* Few bodies in full groups would leave most of a GPU idle. */
     const bool is_small = device->backend == TF_BACKEND_CUDA && tree->count <= 1 << 17;
     octree->tree.group_bodies = is_small ? TF_GROUP_BODIES / 2 : TF_GROUP_BODIES;
-    octree->tree.most_regions = tf_room_for_regions(tree->count, octree->key_range);
+    octree->tree.max_regions = tf_room_for_regions(tree->count, octree->key_range);
     octree->tree.has_grid = octree->key_range;
     if (octree->key_range)
         octree->tree.grid = octree->key_range->grid;
-    octree->report = (tf_tree_report){0};
+    octree->tree.counts = (tf_tree_report){0};
     if (tree->count == 0)
         return TF_OK;
     TF_TRY(make_cells(octree, device, error));
-    while (octree->report.cells > tree->cell_capacity) {
+    while (octree->tree.counts.cells > tree->cell_capacity) {
         TF_TRY(make_room(octree, arena, error));
         TF_TRY(make_cells(octree, device, error));
     }
-    TF_TRY(kernels->list_groups(device, tree, &octree->report, error));
+    TF_TRY(kernels->list_groups(device, tree, error));
     TF_TRY(begin_phase(octree, device, TF_SUMMING, error));
     return tf_octree_refresh(octree, device, error);
 }
@@ -125,9 +133,9 @@ tf_status tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error
     const tf_tree *tree = &octree->tree;
     if (tree->count == 0)
         return TF_OK;
-    const tf_table_copy into_order = tf_row_copy(tree->order, tree->count, tree->rows, tree->bodies);
-    TF_TRY(tf_kernels_of(device)->gather(device, &into_order, error));
-    return tf_kernels_of(device)->sum_moments(device, tree, &octree->report, error);
+    const tf_gather into_order = {tree->order, tree->count, sizeof(tf_body), tree->rows, tree->bodies};
+    TF_TRY(device->kernels->gather(device, &into_order, error));
+    return device->kernels->sum_moments(device, tree, error);
 }
 
 tf_sources tf_octree_sources(const tf_octree *octree)
@@ -136,7 +144,7 @@ tf_sources tf_octree_sources(const tf_octree *octree)
     return (tf_sources){.bodies = tree->bodies,
                         .classes = tree->classes,
                         .cells = tree->cells,
-                        .depth = octree->report.depth,
+                        .depth = octree->tree.counts.depth,
                         .mass_unit = tree->mass_unit,
                         .point_length = tree->has_grid ? 0x1p-22 * tf_longest_side(&tree->grid) : 0};
 }
@@ -149,7 +157,7 @@ tf_targets tf_octree_targets(const tf_octree *octree)
                         .count = tree->count,
                         .group_begin = tree->group_begin,
                         .region_begin = tree->region_begin,
-                        .groups = octree->report.groups,
-                        .regions = TF_MIN(octree->report.regions, tree->most_regions),
+                        .groups = octree->tree.counts.groups,
+                        .regions = TF_MIN(octree->tree.counts.regions, tree->max_regions),
                         .row = tree->order};
 }

@@ -2,8 +2,8 @@
 #ifndef TF_TREE_OCTREE_H
 #define TF_TREE_OCTREE_H
 
+#include "kernels/physics/walk.h"
 #include "src/device/arena.h"
-#include "src/nbody/kernels.h"
 #include "src/tree/key_range.h"
 
 enum { TF_SORTING, TF_SPLITTING, TF_SUMMING, TF_TREE_PHASES };
@@ -16,7 +16,6 @@ typedef struct tf_octree {
     const tf_key_range *key_range; /* NULL on one rank */
     int first_timer;               /* of one for each phase; 0: they are not timed apart */
     tf_tree tree; /* its owner sets species, mass_unit and rows before a build, and may lower count */
-    tf_tree_report report; /* the host's copy, from the last build */
 
     /* Scratch, for a territory. */
     uint64_t *edge_keys;
@@ -25,7 +24,7 @@ typedef struct tf_octree {
 
 static inline uint32_t tf_room_for_regions(uint32_t bodies, const tf_key_range *key_range)
 {
-    return tf_most_regions(bodies) + (key_range ? TF_MAX_EDGES : 0);
+    return tf_max_regions(bodies) + (key_range ? TF_MAX_EDGES : 0);
 }
 
 void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena);

@@ -53,7 +53,7 @@ static tf_status take_means(tf_device *device, const tf_vegetation_sum *request,
                             double means[TF_VEGETATION_SUMS], tf_error *error)
 {
     double parts[TF_VEGETATION_PARTS][TF_VEGETATION_SUMS];
-    TF_TRY(tf_vegetation_kernels_of(device)->sum_cells(device, request, error));
+    TF_TRY(device->kernels->sum_cells(device, request, error));
     TF_TRY(tf_download(device, parts, request->parts, sizeof parts, error));
     for (int k = 0; k < TF_VEGETATION_SUMS; k++) {
         means[k] = 0;
@@ -68,7 +68,7 @@ static tf_status fetch_corner(const diagnose *self, tf_device *device, const tf_
 {
     const tf_coarsening corner = {
         *grid, TF_BIOMASS, 1, (uint32_t)self->window.width, (uint32_t)self->window.height, self->corner};
-    TF_TRY(tf_vegetation_kernels_of(device)->coarsen(device, &corner, error));
+    TF_TRY(device->kernels->coarsen(device, &corner, error));
     return tf_download(device, self->values, self->corner,
                        self->window.width * self->window.height * sizeof *self->values, error);
 }

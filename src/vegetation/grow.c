@@ -30,7 +30,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                             error, "%s.unstressed_head (%g) must be above wilting_head (%g)",
                             stage->section.name, vegetation->unstressed_head, vegetation->wilting_head);
     const size_t bytes = TF_VEGETATION_FIELDS * tf_plane_bytes(&((const tf_vegetation *)run->state)->grid);
-    TF_DECLARE_BYTES(&run->arena, "spare grid", TF_DERIVED, self->spare, bytes);
+    TF_DECLARE_BYTES(&run->arena, "spare grid", TF_LASTING, self->spare, bytes);
     TF_DECLARE(&run->arena, "extremes", TF_SCRATCH, self->extremes, TF_EXTREMES);
     TF_KEEP(run, "grow", "rate", self->rate);
     return TF_OK;
@@ -87,12 +87,12 @@ static int64_t choose_stride(const grow *self, const tf_run *run)
 static tf_status try_step(grow *self, tf_run *run, tf_growth *growth, tf_error *error)
 {
     tf_device *device = run->device;
-    const tf_vegetation_kernels *kernels = tf_vegetation_kernels_of(device);
+    const tf_kernels *kernels = device->kernels;
     float most[TF_EXTREMES];
     run->stride = choose_stride(self, run);
     growth->dt = run->clock.dt * ((double)run->stride / TF_TICKS);
     TF_TRY(tf_fill(device, self->extremes, 0, sizeof most, error));
-    TF_TRY((growth->from.is_float32 ? kernels->grow32 : kernels->grow64)(device, growth, error));
+    TF_TRY((growth->from.is_float32 ? kernels->grow_32 : kernels->grow_64)(device, growth, error));
     TF_TRY(tf_download(device, most, self->extremes, sizeof most, error));
     return judge_state(self, run, &growth->vegetation, most, error);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/random.h"
+#include "src/engine/resume_check.h"
 #include "src/vegetation/vegetation.h"
 
 typedef struct init {
@@ -124,11 +125,11 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     if (self->map.spacing > 0 && self->map.spacing != cell_size)
         tf_say(&run->log, TF_WARNING, "%s: its Spacing is %g m, and grow.cell_size, which counts, is %g m",
                self->file, self->map.spacing, cell_size);
-    if (self->file && !run->checkpoints.is_resuming)
+    if (self->file && !run->is_resuming)
         TF_TRY(warn_of_other_parameters(self, run, error));
     if (self->file)
         return tf_run_watch_input(run, stage, self->file, &self->fingerprint, error);
-    return run->checkpoints.is_resuming ? TF_OK : choose_uniform_state(stage, run, error);
+    return run->is_resuming ? TF_OK : choose_uniform_state(stage, run, error);
 }
 
 static tf_status make_field(const init *self, int field, double *values, tf_error *error)

@@ -139,7 +139,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     self->coarse.grid = ((const tf_vegetation *)run->state)->grid;
     self->time = tf_clock_time(&run->clock);
     self->means = tf_sequence_next(&self->files);
-    TF_TRY(tf_vegetation_kernels_of(run->device)->coarsen(run->device, &self->coarse, error));
+    TF_TRY(run->device->kernels->coarsen(run->device, &self->coarse, error));
     TF_TRY(tf_sequence_copy(&self->files, self->coarse.means, self->files.staging_bytes, error));
     tf_sequence_submit(&self->files);
     return TF_OK;

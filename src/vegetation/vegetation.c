@@ -1,8 +1,5 @@
 #include "src/vegetation/vegetation.h"
 
-#include "kernels/cpu/cpu.h"
-#include "kernels/cuda/cuda.h"
-
 #define STAGE(kind) extern const tf_stage_kind kind;
 #include "src/vegetation/stages.def"
 #undef STAGE
@@ -21,11 +18,6 @@ const tf_map_field tf_vegetation_fields[] = {[TF_BIOMASS] = {"biomass", "g/m^2"}
 /* The kernels number columns, rows and blocks in 32 bits. */
 #define MAX_CELLS 1e11
 #define LONGEST_SIDE 1e8
-
-const tf_vegetation_kernels *tf_vegetation_kernels_of(const tf_device *device)
-{
-    return device->backend == TF_BACKEND_CUDA ? &tf_cuda_vegetation_kernels : &tf_cpu_vegetation_kernels;
-}
 
 tf_vegetation_parameters tf_parameters_now(const tf_run *run)
 {
@@ -75,9 +67,10 @@ static tf_status plan(tf_run *run, tf_error *error)
                          run->pipeline->path, nx, ny, LONGEST_SIDE, MAX_CELLS);
     tf_grid *grid = &self->grid;
     *grid = (tf_grid){(uint32_t)self->nx, (uint32_t)self->ny, self->options.precision == TF_FLOAT32_GRID};
-    TF_DECLARE_STATE(&run->arena, "grid", grid->values, tf_grid_type(grid),
-                     (size_t)TF_VEGETATION_FIELDS * grid->ny, grid->nx);
-    run->loading_bytes = run->checkpoints.is_resuming ? 0 : tf_grid_cells(grid) * sizeof(double);
+    tf_store_plan(&run->store, (size_t)TF_VEGETATION_FIELDS * grid->ny, 1, NULL, &run->arena);
+    tf_store_add(&run->store,
+                 (tf_column){{"grid"}, tf_grid_type(grid), grid->nx > 1 ? grid->nx : 0, &grid->values});
+    run->loading_bytes = run->is_resuming ? 0 : tf_grid_cells(grid) * sizeof(double);
     tf_run_list(run, "cells", NULL, nx * ny);
     return TF_OK;
 }
@@ -88,6 +81,7 @@ const tf_model tf_vegetation_model = {
     .size = sizeof(tf_vegetation),
     .defaults = "{time: {step: 0.002}, stages: [init, grow, diagnose, write, render]}",
     .default_span = 400,
-    .own_units = own_units,
+    .options = (const tf_option[]){TF_OUTPUT_OPTION, {0}},
+    .unit_systems = (const tf_unit_system[]){{.make = own_units}, {0}},
     .plan = plan,
 };

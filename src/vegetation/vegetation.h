@@ -3,7 +3,7 @@
 #define TF_VEGETATION_VEGETATION_H
 
 #include "kernels/physics/vegetation.h"
-#include "src/engine/run.h"
+#include "src/engine/outputs.h"
 #include "src/io/hdf5/map.h"
 
 enum { TF_FLOAT64_GRID, TF_FLOAT32_GRID };
@@ -26,8 +26,6 @@ extern const tf_model tf_vegetation_model;
 extern const tf_option tf_vegetation_option_table[];
 extern const char *const tf_grid_precisions[];
 extern const tf_map_field tf_vegetation_fields[TF_VEGETATION_FIELDS + 1];
-
-const tf_vegetation_kernels *tf_vegetation_kernels_of(const tf_device *device);
 
 /* Of a row of that table that holds one number. */
 static inline double tf_vegetation_parameter(const tf_vegetation_parameters *vegetation,

@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/nbody/nbody.h"
+#include "src/engine/execute.h"
+#include "src/engine/plan.h"
+#include "src/nbody/model.h"
 #include "src/vegetation/vegetation.h"
 #include "tests/fuzz/fuzz.h"
 

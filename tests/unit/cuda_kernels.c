@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "kernels/cuda/cuda.h"
+#include "kernels/physics/gather.h"
+#include "kernels/physics/motion.h"
 #include "tests/unit/probe.h"
 #include "tests/unit/scene.h"
 
@@ -16,9 +18,9 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
         .law = {43009.17, TF_SPLINE_KERNEL}, .opening = {.round_off = 0.125F}, .targets = {.count = COUNT}};
     tf_motion motion = {.count = COUNT};
     probe_view *view = NULL;
-    TF_DECLARE(&arena, "bodies", TF_DERIVED, motion.bodies, COUNT);
-    TF_DECLARE(&arena, "velocities", TF_DERIVED, motion.velocities, 3 * (size_t)COUNT);
-    TF_DECLARE(&arena, "field", TF_DERIVED, walk.force, COUNT);
+    TF_DECLARE(&arena, "bodies", TF_LASTING, motion.bodies, COUNT);
+    TF_DECLARE(&arena, "velocities", TF_LASTING, motion.velocities, 3 * (size_t)COUNT);
+    TF_DECLARE(&arena, "field", TF_LASTING, walk.force, COUNT);
     TF_DECLARE(&arena, "view", TF_SCRATCH, view, 1);
     assert_ok(tf_arena_allocate(&arena, device, &error));
     assert_ok(tf_fill(device, arena.memory, 0, tf_arena_bytes(&arena), &error));
@@ -27,10 +29,10 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
     /* The probe writes the field, the product's kick reads it, and the product's gather moves the result. */
     const uint32_t last = COUNT - 1;
     uint32_t *table = on_device(&last, sizeof last);
-    const tf_table_copy to_first_row = tf_row_copy(table, 1, motion.bodies, motion.bodies);
+    const tf_gather to_first_row = {table, 1, sizeof(tf_body), motion.bodies, motion.bodies};
     assert_ok(probe_walk(device, &walk, view, &error));
-    assert_ok(tf_cuda_nbody_kernels.advance(device, &motion, 2, 0.5, &error));
-    assert_ok(tf_cuda_nbody_kernels.gather(device, &to_first_row, &error));
+    assert_ok(device->kernels->kick_drift(device, &(tf_kick_drift){motion, 2, 0.5}, &error));
+    assert_ok(device->kernels->gather(device, &to_first_row, &error));
 
     probe_view *seen = fetch(view, sizeof *seen);
     tf_body *bodies = fetch(motion.bodies, COUNT * sizeof *bodies);
@@ -62,8 +64,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(all_translation_units_see_the_same_fields_and_parameters)};
     const int failures = cmocka_run_group_tests_name("device", tests, NULL, NULL) + run_tree_tests() +
                          run_motion_tests() + run_block_step_tests() + run_analysis_tests() +
-                         run_sharing_tests() + run_vegetation_tests() + run_gravity_tests() +
-                         run_hard_input_tests();
+                         run_let_tests() + run_migration_tests() + run_gather_tests() +
+                         run_potential_tests() + run_vegetation_tests() + run_gravity_tests() +
+                         run_point_tests() + run_hard_input_tests();
     device_under_test->ops->close(device_under_test);
     return failures > 0;
 }

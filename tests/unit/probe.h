@@ -2,7 +2,8 @@
 #ifndef TF_TESTS_PROBE_H
 #define TF_TESTS_PROBE_H
 
-#include "kernels/physics/nbody_kernels.h"
+#include "kernels/physics/walk.h"
+#include "src/base/device.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -26,7 +26,7 @@ scene *scene_new(uint32_t count, double softening)
 
 void scene_free(scene *s)
 {
-    tf_accuracy_free(&s->accuracy);
+    tf_solver_free(&s->solver);
     tf_arena_release(&s->arena);
     free(s->bodies);
     free(s->force);
@@ -87,66 +87,59 @@ void scene_load(scene *s)
 {
     tf_device *device = device_under_test;
     s->arena.is_scattered = true;
-    TF_DECLARE(&s->arena, "bodies", TF_DERIVED, s->device_bodies, s->count);
-    TF_DECLARE(&s->arena, "ids", TF_DERIVED, s->device_ids, s->count);
-    TF_DECLARE(&s->arena, "field", TF_DERIVED, s->gravity.force, s->count);
-    tf_octree_declare(&s->octree, s->count, &s->arena);
-    tf_gravity_declare(&s->gravity, s->count, &s->arena);
-    tf_gravity_declare_estimates(&s->gravity, TF_MAX_CLASSES, &s->arena);
-    tf_gravity_declare_selection(&s->gravity, &s->arena);
+    TF_DECLARE(&s->arena, "bodies", TF_LASTING, s->device_bodies, s->count);
+    TF_DECLARE(&s->arena, "ids", TF_LASTING, s->device_ids, s->count);
+    TF_DECLARE(&s->arena, "forces", TF_LASTING, s->device_force, s->count);
+    s->solver.options.law = s->law;
+    s->solver.options.max_sources = s->count;
+    s->solver.options.use = TF_FOR_MANY_PASSES;
+    tf_solver_declare_tree(&s->solver, &s->arena);
+    assert_ok(tf_solver_declare_forces(&s->solver, &s->arena, &error));
     assert_ok(tf_arena_allocate(&s->arena, device, &error));
 
     int64_t *ids = zeros(s->count, sizeof *ids);
-    tf_tree *tree = &s->octree.tree;
+    double mass = 0;
     for (uint32_t row = 0; row < s->count; row++) {
         ids[row] = row + 1;
-        tree->mass_unit += s->bodies[row].mass;
+        mass += s->bodies[row].mass;
     }
     assert_ok(tf_upload(device, s->device_ids, ids, s->count * sizeof *ids, &error));
     assert_ok(tf_upload(device, s->device_bodies, s->bodies, s->count * sizeof *s->bodies, &error));
     free(ids);
-    s->gravity.device = device;
-    s->gravity.law = s->law;
-    s->gravity.ids = s->device_ids;
-    s->gravity.classes = tree->classes = s->classes;
-    s->gravity.bodies = tree->rows = s->device_bodies;
-    assert_ok(tf_octree_build(&s->octree, &s->arena, &error));
+    tf_solver_set_sources(&s->solver, (tf_body_set){s->device_bodies, s->count, s->classes, s->device_ids});
+    assert_ok(tf_solver_build(&s->solver, mass, &error));
 }
 
-static void fetch_force(scene *s)
+static void solve(scene *s, tf_method method, bool is_first)
 {
-    assert_ok(
-        tf_download(device_under_test, s->force, s->gravity.force, s->count * sizeof *s->force, &error));
+    s->solver.options.method = method;
+    s->request.force = s->device_force;
+    s->request.is_first = is_first;
+    assert_ok(tf_solver_evaluate(&s->solver, &s->request, &error));
+    assert_ok(tf_download(device_under_test, s->force, s->device_force, s->count * sizeof *s->force, &error));
 }
 
 void scene_solve_directly(scene *s)
 {
-    assert_ok(tf_gravity_direct(&s->gravity, &error));
-    fetch_force(s);
+    solve(s, TF_DIRECT_SUM, true);
 }
 
 void scene_solve_to(scene *s, double accuracy)
 {
-    tf_accuracy_free(&s->accuracy);
-    s->accuracy = (tf_accuracy){.target = accuracy};
-    assert_ok(tf_accuracy_open(&s->accuracy, &(int64_t){s->count}, 1, &error));
-    assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, true, &error));
-    assert_true(tf_accuracy_is_due(&s->accuracy, &s->gravity));
-    assert_ok(tf_accuracy_hold(&s->accuracy, &s->gravity, &s->octree, &error));
-    fetch_force(s);
+    s->solver.options.accuracy = accuracy;
+    solve(s, TF_CHECKED_WALK, true);
+    assert_true(s->solver.accuracy.calibrations > 0);
 }
 
 void scene_solve_again(scene *s)
 {
-    assert_ok(tf_accuracy_walk(&s->accuracy, &s->gravity, &s->octree, false, &error));
-    assert_ok(tf_accuracy_hold(&s->accuracy, &s->gravity, &s->octree, &error));
-    fetch_force(s);
+    solve(s, TF_CHECKED_WALK, false);
 }
 
 void scene_solve_by(scene *s, tf_opening opening)
 {
-    assert_ok(tf_gravity_by_tree(&s->gravity, &s->octree, opening, &error));
-    fetch_force(s);
+    s->solver.options.opening = opening;
+    solve(s, TF_PLAIN_WALK, true);
 }
 
 void *fetch(const void *from, size_t bytes)
@@ -252,5 +245,5 @@ void scene_assert_accurate(scene *s, uint32_t most)
     const errors found = scene_errors(s, most);
     assert_at_most(found.p99, 1e-3);
     assert_at_most(found.largest_in_potential, 1e-3);
-    assert_false(s->accuracy.is_direct);
+    assert_false(s->solver.accuracy.is_direct);
 }

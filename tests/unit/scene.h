@@ -4,13 +4,14 @@
 #define TF_TESTS_SCENE_H
 
 #include "src/base/random.h"
-#include "src/gravity/accuracy.h"
+#include "src/gravity/solver.h"
 #include "tests/unit/testing.h"
 
 /* Set by main before the suites run. */
 extern tf_device *device_under_test;
 int run_tree_tests(void), run_gravity_tests(void), run_hard_input_tests(void), run_motion_tests(void),
-    run_block_step_tests(void), run_analysis_tests(void), run_sharing_tests(void), run_vegetation_tests(void);
+    run_block_step_tests(void), run_analysis_tests(void), run_let_tests(void), run_migration_tests(void),
+    run_gather_tests(void), run_potential_tests(void), run_point_tests(void), run_vegetation_tests(void);
 
 typedef struct scene {
     /* Filled by the test, between scene_new and scene_load. */
@@ -21,9 +22,9 @@ typedef struct scene {
 
     tf_force *force; /* the host's copy, after each scene_solve_* */
     tf_arena arena;
-    tf_octree octree;
-    tf_gravity gravity;
-    tf_accuracy accuracy;
+    tf_solver solver;
+    tf_force_request request; /* a test may set its activity */
+    tf_force *device_force;
     tf_body *device_bodies;
     int64_t *device_ids; /* row + 1 */
 } scene;

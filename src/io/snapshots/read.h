@@ -1,45 +1,10 @@
-/* Bodies in host memory, and the files that they are read from. Formats are recognised by content. */
+/* Reads bodies from a file. Formats are recognised by content. */
 #ifndef TF_IO_SNAPSHOTS_READ_H
 #define TF_IO_SNAPSHOTS_READ_H
 
-#include "kernels/physics/nbody_data.h"
-#include "src/base/array.h"
-#include "src/base/text.h"
 #include "src/base/units.h"
 #include "src/io/files.h"
-
-/* GADGET's particle types. Type 0 is gas, and occurs only in input files. */
-enum { TF_TYPES = 6 };
-
-/* A view of bodies of one type. */
-typedef struct tf_particles {
-    size_t count;
-    tf_body *bodies;
-    double *velocities; /* three for each body */
-    int64_t *ids;
-} tf_particles;
-
-static inline tf_particles tf_particles_slice(tf_particles all, size_t first, size_t count)
-{
-    return (tf_particles){count, all.bodies + first, all.velocities + 3 * first, all.ids + first};
-}
-
-/* Room for some consecutive bodies of a source that has `whole` of their type. */
-typedef struct tf_portion {
-    tf_particles rows;
-    size_t first, whole;
-} tf_portion;
-
-static inline tf_portion tf_all_of(tf_particles rows)
-{
-    return (tf_portion){rows, 0, rows.count};
-}
-
-/* For qsort, of IDs or of structs that start with one. */
-static inline int tf_by_id(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
+#include "src/particles/view.h"
 
 /* A file, and what its user says of it. */
 typedef struct tf_input {

@@ -4,65 +4,72 @@
 
 #include "src/io/hdf5/h5.h"
 
-enum {
-    COORDINATES,
-    VELOCITIES,
-    MASSES,
-    IDS,
-    ACCELERATION,
-    POTENTIAL,
-    SELF_POTENTIAL,
-    EXTERNAL_POTENTIAL,
-    DATASETS
-};
-
-static const struct dataset {
-    const char *name;
+/* A dataset of each /PartTypeN, and where its values lie in a column. */
+typedef struct dataset {
+    const char *name, *column;
+    size_t first, width; /* as in tf_column */
     tf_type stored;
-    size_t columns;
     unsigned option;            /* the bit that asks for it; 0: always written */
     int length, mass, velocity; /* exponents of its unit */
-} datasets[DATASETS] = {
-    [COORDINATES] = {"Coordinates", TF_FLOAT64, .columns = 3, .length = 1},
-    [VELOCITIES] = {"Velocities", TF_FLOAT64, .columns = 3, .velocity = 1},
-    [MASSES] = {"Masses", TF_FLOAT64, .mass = 1},
-    [IDS] = {"ParticleIDs", TF_UINT64, .columns = 0},
-    [ACCELERATION] = {"Acceleration", TF_FLOAT32, .columns = 3, .option = TF_WITH_ACCELERATION, .length = -1,
-                      .velocity = 2},
-    [POTENTIAL] = {"Potential", TF_FLOAT32, .option = TF_WITH_POTENTIAL, .velocity = 2},
-    [SELF_POTENTIAL] = {"SelfPotential", TF_FLOAT32, .option = TF_WITH_SELF_POTENTIAL, .velocity = 2},
-    [EXTERNAL_POTENTIAL] = {"ExternalPotential", TF_FLOAT32, .option = TF_WITH_EXTERNAL_POTENTIAL,
-                            .velocity = 2},
+} dataset;
+
+static const dataset standard[] = {
+    {"Coordinates", "bodies", 0, 3, TF_FLOAT64, .length = 1},
+    {"Velocities", "velocities", 0, 3, TF_FLOAT64, .velocity = 1},
+    {"Masses", "bodies", 3, 0, TF_FLOAT64, .mass = 1},
+    {"ParticleIDs", "ids", 0, 0, TF_UINT64},
+    {"Acceleration", TF_TOTAL_FORCE, 0, 3, TF_FLOAT32, TF_WITH_ACCELERATION, .length = -1, .velocity = 2},
+    {"Potential", TF_TOTAL_FORCE, 3, 0, TF_FLOAT32, TF_WITH_POTENTIAL, .velocity = 2},
+    {"SelfPotential", TF_SELF_FORCE, 3, 0, TF_FLOAT32, TF_WITH_SELF_POTENTIAL, .velocity = 2},
+    {"ExternalPotential", TF_EXTERNAL_FORCE, 3, 0, TF_FLOAT32, TF_WITH_EXTERNAL_POTENTIAL, .velocity = 2},
 };
 
-static bool is_written(int dataset, unsigned form)
+typedef struct datasets {
+    size_t count;
+    dataset at[TF_COUNT(standard) + TF_MAX_COLUMNS];
+} datasets;
+
+static datasets datasets_of(const tf_snapshot *snapshot, unsigned form, int type)
 {
-    return (datasets[dataset].option & ~form) == 0;
+    datasets list = {0};
+    for (size_t k = 0; k < TF_COUNT(standard); k++) {
+        dataset next = standard[k];
+        next.stored = next.stored == TF_FLOAT64 && form & TF_IN_FLOAT32 ? TF_FLOAT32 : next.stored;
+        if ((next.option & ~form) == 0)
+            list.at[list.count++] = next;
+    }
+    return list;
 }
 
-static tf_type stored_type(int dataset, unsigned form)
+bool tf_snapshot_reads(const tf_column *column, unsigned optional)
 {
-    return datasets[dataset].stored == TF_FLOAT64 && form & TF_IN_FLOAT32 ? TF_FLOAT32
-                                                                          : datasets[dataset].stored;
+    for (const dataset *d = standard; d < standard + TF_COUNT(standard); d++)
+        if (strcmp(d->column, column->name.text) == 0)
+            return d->option == 0 || optional != 0;
+    return false;
 }
 
 const tf_numbered tf_snapshot_names = {"snapshot_", ".hdf5"};
 
-size_t tf_snapshot_bytes(size_t bodies, unsigned form)
+size_t tf_snapshot_bytes(const tf_snapshot *snapshot, const int64_t count[TF_TYPES], unsigned form)
 {
-    size_t bytes = 16 << 10; /* metadata, roughly */
-    for (int d = 0; d < DATASETS; d++)
-        if (is_written(d, form))
-            bytes += bodies * tf_type_bytes(stored_type(d, form)) * TF_MAX(datasets[d].columns, 1);
+    size_t bytes = 0;
+    for (int type = 0; type < TF_TYPES; type++) {
+        const datasets list = datasets_of(snapshot, form, type);
+        for (const dataset *d = list.at; d < list.at + list.count; d++)
+            bytes += tf_array_bytes(&(tf_array){d->stored, (size_t)count[type], d->width});
+    }
     return bytes;
 }
 
-static double half_width_of(const tf_particles *particles)
+static double half_width_of(const tf_snapshot *snapshot)
 {
+    const tf_body *bodies = tf_find_column(&snapshot->columns, "bodies")->data;
+    const int64_t count = tf_count_all(snapshot->count);
     double largest = 0;
-    for (size_t i = 0; i < particles->count; i++)
+    for (int64_t i = 0; i < count; i++)
         for (int a = 0; a < 3; a++)
-            largest = TF_MAX(largest, fabs(particles->bodies[i].position[a]));
+            largest = TF_MAX(largest, fabs(bodies[i].position[a]));
     return largest > 0 ? 2 * largest : 1;
 }
 
@@ -168,49 +175,26 @@ static void write_force_errors(tf_h5 *file, const tf_snapshot *snapshot)
                              errors->of_component[k].p99);
 }
 
-static tf_array values_of(const tf_snapshot *snapshot, int dataset, size_t first, size_t count)
+static tf_array values_of(const tf_snapshot *snapshot, const dataset *d, int type)
 {
-    enum { STRIDE = sizeof(tf_body) / sizeof(double) };
-    _Static_assert(sizeof(tf_force) == sizeof(tf_body), "one stride serves both");
-    const tf_particles part = tf_particles_slice(snapshot->particles, first, count);
-    switch (dataset) {
-    case COORDINATES:
-        return (tf_array){TF_FLOAT64, count, 3, STRIDE, part.bodies->position};
-    case VELOCITIES:
-        return (tf_array){TF_FLOAT64, count, 3, 0, part.velocities};
-    case MASSES:
-        return (tf_array){TF_FLOAT64, count, 0, STRIDE, &part.bodies->mass};
-    case IDS:
-        return (tf_array){TF_UINT64, count, 0, 0, part.ids};
-    case ACCELERATION:
-        return (tf_array){TF_FLOAT64, count, 3, STRIDE, (void *)snapshot->total[first].acceleration};
-    default:
-        break;
-    }
-    const tf_force *force = dataset == POTENTIAL        ? snapshot->total
-                            : dataset == SELF_POTENTIAL ? snapshot->self
-                                                        : snapshot->external;
-    return (tf_array){TF_FLOAT64, count, 0, STRIDE, (void *)&force[first].potential};
+    const tf_array rows = tf_column_rows(tf_find_column(&snapshot->columns, d->column),
+                                         tf_window_of_type(snapshot->count, type));
+    const tf_type type_in_memory =
+        d->stored == TF_UINT64 ? TF_UINT64 : rows.type; /* IDs need no conversion */
+    return (tf_array){type_in_memory, rows.rows, d->width, d->width < rows.columns ? rows.columns : 0,
+                      (char *)rows.data + d->first * tf_type_bytes(rows.type)};
 }
 
-static tf_word name_of(int type, int dataset)
+static void write_unit(tf_h5 *file, const char *name, const dataset *d, const tf_units *units)
 {
-    tf_word name;
-    snprintf(name.text, sizeof name.text, "/PartType%d/%s", type, datasets[dataset].name);
-    return name;
-}
-
-static void write_unit(tf_h5 *file, const char *name, const struct dataset *dataset, const tf_units *units)
-{
-    tf_h5_set_number(file, name, "length_scaling", TF_FLOAT64, dataset->length);
-    tf_h5_set_number(file, name, "mass_scaling", TF_FLOAT64, dataset->mass);
-    tf_h5_set_number(file, name, "velocity_scaling", TF_FLOAT64, dataset->velocity);
+    tf_h5_set_number(file, name, "length_scaling", TF_FLOAT64, d->length);
+    tf_h5_set_number(file, name, "mass_scaling", TF_FLOAT64, d->mass);
+    tf_h5_set_number(file, name, "velocity_scaling", TF_FLOAT64, d->velocity);
     tf_h5_set_number(file, name, "a_scaling", TF_FLOAT64, 0);
     tf_h5_set_number(file, name, "h_scaling", TF_FLOAT64, 0);
     tf_h5_set_number(file, name, "to_cgs", TF_FLOAT64,
-                     pow(units->in_cgs[TF_LENGTH], dataset->length) *
-                         pow(units->in_cgs[TF_MASS], dataset->mass) *
-                         pow(units->in_cgs[TF_VELOCITY], dataset->velocity));
+                     pow(units->in_cgs[TF_LENGTH], d->length) * pow(units->in_cgs[TF_MASS], d->mass) *
+                         pow(units->in_cgs[TF_VELOCITY], d->velocity));
 }
 
 /* With parts = 0 the values are the snapshot's own. */
@@ -228,28 +212,25 @@ static tf_status write_file(const char *path, const tf_snapshot *snapshot, int p
     if (snapshot->has_forces)
         write_force_errors(&file, snapshot);
     file.compression = snapshot->compression;
-    size_t first = 0;
     for (int type = 0; type < TF_TYPES; type++) {
         const size_t count = (size_t)snapshot->count[type];
-        for (int d = 0; count > 0 && d < DATASETS; d++) {
-            if (!is_written(d, snapshot->form))
-                continue;
-            const tf_word name = name_of(type, d);
-            const tf_type stored = stored_type(d, snapshot->form);
+        const datasets list = datasets_of(snapshot, snapshot->form, type);
+        for (const dataset *d = list.at; count > 0 && d < list.at + list.count; d++) {
+            char name[64];
+            snprintf(name, sizeof name, "/PartType%d/%s", type, d->name);
             if (parts > 0)
-                tf_h5_join(&file, name.text, (tf_array){stored, count, datasets[d].columns}, &joined);
+                tf_h5_join(&file, name, (tf_array){d->stored, count, d->width}, &joined);
             else
-                tf_h5_write(&file, name.text, values_of(snapshot, d, first, count), stored);
-            write_unit(&file, name.text, &datasets[d], snapshot->units);
+                tf_h5_write(&file, name, values_of(snapshot, d, type), d->stored);
+            write_unit(&file, name, d, snapshot->units);
         }
-        first += count;
     }
     return tf_h5_close(&file);
 }
 
 tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error)
 {
-    return write_file(path, snapshot, 0, half_width_of(&snapshot->particles), error);
+    return write_file(path, snapshot, 0, half_width_of(snapshot), error);
 }
 
 tf_status tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error)
@@ -271,25 +252,24 @@ tf_status tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts
     return write_file(path, whole, parts, half_width, error);
 }
 
-static void index_dataset(tf_text *xml, const char *file, unsigned form, int type, int64_t count, int d)
+static void index_dataset(tf_text *xml, const char *file, int type, int64_t count, const dataset *d)
 {
-    const struct dataset *dataset = &datasets[d];
-    if (d == COORDINATES)
+    const bool is_geometry = strcmp(d->name, "Coordinates") == 0;
+    if (is_geometry)
         tf_text_add(xml, "   <Geometry GeometryType=\"XYZ\">");
     else
-        tf_text_add(xml, "   <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">", dataset->name,
-                    dataset->columns ? "Vector" : "Scalar");
+        tf_text_add(xml, "   <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">", d->name,
+                    d->width ? "Vector" : "Scalar");
     /* ParaView clamps UInt to 32 bits, whatever the precision. */
     tf_text_add(xml,
                 "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" "
                 "Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
-                d == IDS ? "Int" : "Float", tf_type_bytes(stored_type(d, form)), (long long)count,
-                dataset->columns ? " 3" : "", file, type, dataset->name,
-                d == COORDINATES ? "Geometry" : "Attribute");
+                d->stored == TF_UINT64 ? "Int" : "Float", tf_type_bytes(d->stored), (long long)count,
+                d->width ? " 3" : "", file, type, d->name, is_geometry ? "Geometry" : "Attribute");
 }
 
-void tf_index_snapshot(tf_text *xml, const char *file, double time, const int64_t count[TF_TYPES],
-                       unsigned form)
+void tf_index_snapshot(tf_text *xml, const tf_snapshot *snapshot, const char *file, double time,
+                       const int64_t count[TF_TYPES], unsigned form)
 {
     tf_text_add(xml,
                 " <Grid Name=\"particles\" GridType=\"Collection\" CollectionType=\"Spatial\">\n  <Time "
@@ -303,9 +283,9 @@ void tf_index_snapshot(tf_text *xml, const char *file, double time, const int64_
             "  <Grid Name=\"PartType%d\" GridType=\"Uniform\">\n"
             "   <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%lld\" NodesPerElement=\"1\"/>\n",
             type, (long long)count[type]);
-        for (int d = 0; d < DATASETS; d++)
-            if (is_written(d, form))
-                index_dataset(xml, file, form, type, count[type], d);
+        const datasets list = datasets_of(snapshot, form, type);
+        for (size_t k = 0; k < list.count; k++)
+            index_dataset(xml, file, type, count[type], &list.at[k]);
         tf_text_add(xml, "  </Grid>\n");
     }
     tf_text_add(xml, " </Grid>\n");

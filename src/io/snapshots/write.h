@@ -5,9 +5,10 @@
 
 #include "src/base/text.h"
 #include "src/base/units.h"
+#include "src/gravity/error_sample.h"
 #include "src/io/hdf5/provenance.h"
 #include "src/io/numbered.h"
-#include "src/io/snapshots/read.h"
+#include "src/particles/view.h"
 
 enum { TF_SNAPSHOT_FORMAT_VERSION = 1 };
 
@@ -23,18 +24,18 @@ enum {
     TF_IN_PARTS = 1024
 };
 
+/* The columns of tf_force that those datasets come from: the bodies' own gravity, the external fields, and
+ * the sum. */
+#define TF_SELF_FORCE "field"
+#define TF_EXTERNAL_FORCE "external"
+#define TF_TOTAL_FORCE "total"
+
 /* The bodies of one named source. */
 typedef struct tf_component {
     const char *name;
     int64_t count_of_type[TF_TYPES];
     int64_t id_range[2]; /* its lowest and its highest; both 0 if that is not known */
 } tf_component;
-
-/* The relative error of some bodies' accelerations, as measured against the exact sum. */
-typedef struct tf_force_error {
-    double median, p99;
-    int64_t sample; /* bodies measured; 0 if the forces are the exact sum */
-} tf_force_error;
 
 enum { TF_MAX_COMPONENTS = 48 };
 
@@ -48,9 +49,8 @@ typedef struct tf_snapshot {
     const int64_t *count; /* for each type */
     unsigned form;
     int compression;
-    uint64_t stamp;         /* if it is a part; otherwise 0 */
-    tf_particles particles; /* all types, one after another */
-    const tf_force *total, *self, *external;
+    uint64_t stamp;     /* if it is a part; otherwise 0 */
+    tf_columns columns; /* on the host, with all types one after another */
     const tf_component *components;
     size_t component_count;
     const tf_units *units;
@@ -61,7 +61,12 @@ typedef struct tf_snapshot {
 } tf_snapshot;
 
 extern const tf_numbered tf_snapshot_names;
-size_t tf_snapshot_bytes(size_t bodies, unsigned form); /* uncompressed */
+
+/* Whether a snapshot with these optional datasets needs a column of the store. */
+bool tf_snapshot_reads(const tf_column *column, unsigned optional);
+
+/* Of the values alone, uncompressed, if it had these counts and this form. */
+size_t tf_snapshot_bytes(const tf_snapshot *snapshot, const int64_t count[TF_TYPES], unsigned form);
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
 
 /* Makes a snapshot without particles out of its parts: snapshots that each hold an equal share of each type.
@@ -69,7 +74,7 @@ TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_er
 TF_STATUS tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error);
 
 /* Adds a snapshot to an XDMF index. */
-void tf_index_snapshot(tf_text *xml, const char *file, double time, const int64_t count[TF_TYPES],
-                       unsigned form);
+void tf_index_snapshot(tf_text *xml, const tf_snapshot *snapshot, const char *file, double time,
+                       const int64_t count[TF_TYPES], unsigned form);
 
 #endif

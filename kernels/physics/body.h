@@ -1,0 +1,79 @@
+/* Bodies, the forces on them, and the force law. Here and in the other headers of this folder, pointers lead
+ * to device memory.
+ *
+ * A body and its force take 32 bytes each: one memory sector, however they are permuted. */
+#ifndef TF_PHYSICS_BODY_H
+#define TF_PHYSICS_BODY_H
+
+#include "kernels/physics/portable.h"
+
+typedef struct tf_body {
+    alignas(16) double position[3];
+    double mass;
+} tf_body;
+
+/* Per unit mass. */
+typedef struct tf_force {
+    alignas(16) double acceleration[3];
+    double potential;
+} tf_force;
+
+TF_INLINE void tf_add_force(tf_force *sum, const tf_force *more)
+{
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        sum->acceleration[a] += more->acceleration[a];
+    sum->potential += more->potential;
+}
+
+TF_INLINE bool tf_force_is_finite(const tf_force *force)
+{
+    return isfinite(force->acceleration[0]) && isfinite(force->acceleration[1]) &&
+           isfinite(force->acceleration[2]) && isfinite(force->potential);
+}
+
+typedef enum tf_softening_kernel { TF_PLUMMER_KERNEL, TF_SPLINE_KERNEL } tf_softening_kernel;
+
+#define TF_SPLINE_SUPPORT 2.8 /* the spline's reach, over the softening length */
+
+/* A softening class is a run of rows with one softening length. Each class has a tree of its own, so that no
+ * cell and no group mixes lengths. Class c has the same range in rows and in tree order, and cell c is its
+ * root. */
+enum { TF_MAX_CLASSES = 6 };
+typedef struct tf_softening_classes {
+    int count;
+    uint32_t begin[TF_MAX_CLASSES + 1];
+    double softening[TF_MAX_CLASSES];
+} tf_softening_classes;
+
+TF_INLINE int tf_class_of(const tf_softening_classes *classes, uint32_t index)
+{
+    int s = 0;
+    while (index >= classes->begin[s + 1])
+        s++;
+    return s;
+}
+
+typedef struct tf_gravity_law {
+    double G;
+    tf_softening_kernel softening_kernel;
+} tf_gravity_law;
+
+typedef struct tf_box {
+    double low[3], high[3];
+} tf_box;
+
+/* With block steps a body of level k takes 2^k steps for each of the run's. Those from some level up are
+ * active: a step of theirs ends, and the next begins, at the present moment. */
+enum { TF_MAX_LEVELS = 24 };
+typedef struct tf_activity {
+    uint8_t *levels; /* by row; NULL with one shared step */
+    int lowest;
+} tf_activity;
+
+TF_INLINE bool tf_is_active(tf_activity activity, size_t row)
+{
+    return activity.lowest == 0 || activity.levels[row] >= activity.lowest;
+}
+
+#endif

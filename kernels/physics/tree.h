@@ -1,0 +1,105 @@
+/* The octree. It holds a copy of the bodies in Morton order, which is called tree order. */
+#ifndef TF_PHYSICS_TREE_H
+#define TF_PHYSICS_TREE_H
+
+#include "kernels/physics/body.h"
+
+enum {
+    TF_LEAF_BODIES = 16,     /* a cell with more is split */
+    TF_GROUP_BODIES = 64,    /* at most this many targets share one walk */
+    TF_REGION_BODIES = 1024, /* at most this many share the far field of one region */
+    TF_KEY_LEVELS = 20 /* octree levels in the first round of keys; three bits above them hold the class */
+};
+
+/* A cell as the walk sees it. The float32 values are ratios or lengths, so no choice of units overflows. */
+typedef struct tf_cell {
+    alignas(16) double centre[3]; /* of mass */
+    float mass;                   /* in the tree's mass unit */
+    float radius;                 /* about the centre; holds every body that has mass */
+    float square[3], cross[3];    /* mean xx, yy, zz and yz, zx, xy about the centre, over radius^2 */
+    uint32_t first;               /* child, or body of a leaf */
+    uint16_t children, bodies;    /* one of the two is 0 */
+} tf_cell;
+
+/* A cell as the build sees it. */
+typedef struct tf_span {
+    alignas(16) uint32_t begin;
+    uint32_t end;     /* its bodies, in tree order */
+    uint32_t parent;  /* TF_NO_CELL for a root */
+    uint32_t waiting; /* children that lack their moments; all of them between two sums */
+} tf_span;
+#define TF_NO_CELL UINT32_MAX
+
+typedef struct tf_tree_report {
+    tf_box box;     /* not finite if a position is not */
+    uint32_t cells; /* above the capacity: the tree is unusable, and needs at least this many */
+    uint32_t groups, regions;
+    uint32_t crowded;    /* cells that are too full but whose keys are all equal */
+    uint32_t depth;      /* no path from a root holds more cells */
+    uint32_t claimed[3]; /* the GPU's counts of the new cells of three levels in turn; 0 between splits */
+} tf_tree_report;
+
+/* What begins at a body. */
+enum tf_mark { TF_NO_MARK, TF_GROUP_MARK, TF_REGION_MARK };
+
+typedef struct tf_tree {
+    uint32_t count, cell_capacity;
+    uint32_t group_bodies; /* the most in a group: from TF_LEAF_BODIES to TF_GROUP_BODIES */
+    uint32_t max_regions;  /* that are listed */
+    tf_softening_classes classes;
+    double mass_unit;
+    const tf_body *rows;
+    bool has_grid;
+    tf_box grid; /* for the keys, instead of the bodies' own box */
+
+    uint32_t *order; /* the row of each body in tree order */
+    tf_body *bodies; /* in tree order */
+    tf_cell *cells;
+    tf_span *spans;
+    uint32_t *group_begin;  /* one entry for each group, and one for the end of the last */
+    uint32_t *region_begin; /* likewise; a region is a run of whole groups */
+    tf_tree_report *report;
+    tf_tree_report counts; /* a copy of the report, which the host makes once the cells are split */
+
+    /* Needed during a build alone. */
+    uint64_t *keys, *spare_keys;
+    uint32_t *spare_order;
+    uint8_t *marks;      /* count + 1 of tf_mark */
+    tf_box *crowd_boxes; /* count / TF_LEAF_BODIES + 1 */
+    void *workspace;
+    size_t workspace_bytes;
+} tf_tree;
+
+/* Finds the bounding box of some bodies. */
+typedef struct tf_bounding {
+    const tf_body *bodies;
+    uint32_t count;
+    tf_box *box;
+    void *workspace;
+    size_t workspace_bytes;
+} tf_bounding;
+
+/* A stable sort of keys below 2^63, which moves `order` with them. */
+typedef struct tf_sort {
+    uint32_t count;
+    uint64_t *keys, *spare_keys;
+    uint32_t *order, *spare_order;
+    void *workspace;
+    size_t workspace_bytes;
+} tf_sort;
+
+/* Only this many regions are listed, which is enough for any but contrived bodies. Groups beyond them start
+ * their walks from the roots. */
+static inline uint32_t tf_max_regions(uint32_t bodies)
+{
+    return bodies / (TF_REGION_BODIES * 9 / 16) + 64;
+}
+
+/* The sort's and the reductions' temporary storage. CUB can state its need only where there is a GPU, so
+ * this is a bound on it, which the CUDA back end verifies. */
+static inline size_t tf_tree_workspace_bytes(size_t bodies)
+{
+    return 2 * bodies + ((size_t)1 << 20);
+}
+
+#endif

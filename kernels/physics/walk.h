@@ -1,0 +1,148 @@
+/* The data of the tree walk, and of the direct sum. mac.h decides which cells the walk opens, and
+ * interactions.h has its formulas.
+ *
+ * Targets walk the tree in compact groups. A region is a run of groups, and walks first, for the far field
+ * that they share. */
+#ifndef TF_PHYSICS_WALK_H
+#define TF_PHYSICS_WALK_H
+
+#include "kernels/physics/tree.h"
+
+enum {
+    TF_MAX_POPULATIONS = 240,
+    TF_REGION_CELLS = 4096, /* that a region can leave to its groups */
+    TF_LOCAL_TERMS = 35,    /* of a local expansion */
+    TF_DIRECT_BATCH = 4096  /* at most this many targets go into one direct sum */
+};
+
+/* The bodies whose gravity is wanted. */
+typedef struct tf_sources {
+    const tf_body *bodies;
+    tf_softening_classes classes;
+    const tf_cell *cells; /* these four are for the walk alone */
+    uint32_t depth;
+    double mass_unit;
+    double point_length; /* for the frame of an unsoftened point; 0: the first root gives one */
+} tf_sources;
+
+/* The bodies that feel it. If `bodies` is the sources' own array, no body acts on itself. */
+typedef struct tf_targets {
+    const tf_body *bodies;
+    tf_softening_classes classes;
+    const uint32_t *chosen; /* indices into bodies, ascending within a group; NULL: first, first + 1, ... */
+    uint32_t first, count;
+    const uint32_t *group_begin;  /* for the walk: divides the targets into compact groups of one species */
+    const uint32_t *region_begin; /* likewise into regions of whole groups; any after the last have none */
+    uint32_t groups, regions;
+    const uint32_t *row; /* for the walk: where the field at each of `bodies` goes */
+} tf_targets;
+
+/* When a cell may stand for its bodies: see opening.h. */
+typedef struct tf_opening {
+    float angle;     /* a cell's radius over its distance stays below this, which is below 1 */
+    float of_total;  /* its error may be this share of a group's least previous acceleration ... */
+    float of_own;    /* ... plus this share of its own pull */
+    float round_off; /* a target whose relative float32 error may be larger is left to the exact sum */
+} tf_opening;
+
+/* Sets of targets that each have a tolerance of their own. A group takes the least among its targets. */
+typedef struct tf_tolerances {
+    const uint8_t *of_row;               /* each row's population; NULL: all have tf_opening.of_total */
+    const uint32_t *row;                 /* of each of the targets' bodies */
+    float tolerance[TF_MAX_POPULATIONS]; /* over tf_opening.of_total */
+} tf_tolerances;
+
+/* The far field of a region, and the cells that are too near for that. */
+typedef struct tf_region {
+    double origin[3], per_length;
+    double error; /* the estimate for the far field's acceleration, over G and the mass unit */
+    float local[TF_LOCAL_TERMS];
+    uint32_t begin[TF_MAX_CLASSES + 1]; /* in `cells`, of each species of sources */
+    uint32_t cells[TF_REGION_CELLS];
+} tf_region;
+
+/* Interactions are counted once for each target, far cells once for each group or region. */
+typedef struct tf_walk_report {
+    unsigned long long p2p, m2p, m2l;
+    uint32_t direct;
+} tf_walk_report;
+
+typedef struct tf_walk {
+    tf_sources sources;
+    tf_targets targets;
+    tf_gravity_law law;
+    tf_opening opening;
+    tf_tolerances populations;
+    const tf_force *previous; /* by row; read only if opening.of_total > 0, and may be `force` */
+    tf_force *force;          /* by row */
+    float *
+        estimates; /* of the relative error, like targets.bodies; only if opening.of_total > 0; may be NULL */
+    tf_region *regions;     /* scratch, one for each of the targets' */
+    uint32_t *direct_rows;  /* in no particular order; their field is not to be used */
+    tf_walk_report *report; /* is added to */
+} tf_walk;
+
+/* Counts the targets whose hash is not above their population's highest. The end bins take all beyond them.
+ */
+enum { TF_ESTIMATE_BINS = 192, TF_BINS_PER_OCTAVE = 8 };
+typedef struct tf_estimate_histogram {
+    tf_targets targets;
+    const uint8_t *of_row; /* as in tf_tolerances */
+    const float *estimates;
+    float lowest_edge;
+    uint32_t highest_hash[TF_MAX_POPULATIONS];
+    uint32_t *counts; /* TF_ESTIMATE_BINS for each population; is added to */
+} tf_estimate_histogram;
+
+typedef struct tf_direct_sum {
+    tf_sources sources;
+    tf_targets targets; /* at most TF_DIRECT_BATCH */
+    tf_gravity_law law;
+    tf_force *force;        /* one for each target, in their order */
+    uint32_t *first_broken; /* is lowered to the index of any body whose field is not finite */
+    tf_force *workspace;    /* TF_DIRECT_SLICES for each target */
+} tf_direct_sum;
+enum { TF_DIRECT_SLICES = 64 };
+
+/* The yardstick of `treefall bench`: all count^2 pairs by the walk's float32 formula, with G = 1 and a
+ * Plummer softening of 1. */
+enum { TF_PAIR_LOOP_TILE = 512 };
+typedef struct tf_all_pairs {
+    const tf_body *bodies;
+    uint32_t count; /* a multiple of TF_PAIR_LOOP_TILE */
+    tf_force *force;
+} tf_all_pairs;
+
+/* Narrows a set of targets to the active ones, in what is left of their groups and regions. */
+typedef struct tf_active_selection {
+    tf_targets all; /* with no `chosen`, from 0; without `row` they are in rows, and have no groups */
+    tf_activity activity;
+    uint32_t count; /* of the active ones, as the host knows it */
+    uint32_t *chosen, *group_begin, *region_begin;
+    uint32_t *entries; /* two values: how many group_begin and region_begin got */
+    void *workspace;
+    size_t workspace_bytes;
+} tf_active_selection;
+
+/* The region of target k, or NULL. */
+TF_INLINE const tf_region *tf_region_of(const tf_walk *walk, uint32_t k)
+{
+    uint32_t low = 0, high = walk->targets.regions;
+    if (high == 0 || k >= walk->targets.region_begin[high])
+        return NULL;
+    while (high - low > 1) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (walk->targets.region_begin[middle] <= k)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &walk->regions[low];
+}
+
+TF_INLINE uint32_t tf_target_index(const tf_targets *targets, uint32_t k)
+{
+    return targets->chosen ? targets->chosen[k] : targets->first + k;
+}
+
+#endif

@@ -1,0 +1,150 @@
+#include "src/gravity/solver.h"
+
+#include <stdlib.h>
+
+#include "src/gravity/direct.h"
+
+void tf_solver_declare_tree(tf_solver *solver, tf_arena *arena)
+{
+    solver->arena = arena;
+    solver->octree.use = solver->options.use;
+    solver->octree.key_range = solver->options.key_range;
+    tf_octree_declare(&solver->octree, solver->options.max_sources, arena);
+}
+
+static void declare_selection(tf_active_selection *selection, size_t targets, size_t regions, tf_arena *arena)
+{
+    selection->workspace_bytes = tf_tree_workspace_bytes(targets);
+    TF_DECLARE(arena, "active bodies", TF_SCRATCH, selection->chosen, targets);
+    TF_DECLARE(arena, "active groups", TF_SCRATCH, selection->group_begin, targets + 1);
+    TF_DECLARE(arena, "active regions", TF_SCRATCH, selection->region_begin, regions + 1);
+    TF_DECLARE(arena, "active entries", TF_SCRATCH, selection->entries, 2);
+    TF_DECLARE_BYTES(arena, "selection workspace", TF_SCRATCH, selection->workspace,
+                     selection->workspace_bytes);
+}
+
+static tf_status declare_for_ranks(tf_solver *solver, size_t regions, tf_arena *arena, tf_error *error)
+{
+    const tf_solver_options *options = &solver->options;
+    tf_gravity *gravity = &solver->gravity;
+    const size_t n = options->max_sources;
+    if (options->max_points > 0)
+        return TF_REFUSE(error, "forces at other points than the sources take one rank");
+    TF_DECLARE(arena, "local forces", TF_SCRATCH, gravity->sum.own, n);
+    TF_DECLARE(arena, "remote forces", TF_SCRATCH, gravity->sum.foreign, n);
+    TF_DECLARE(arena, "identity", TF_SCRATCH, gravity->sum.identity, n);
+    if (options->method == TF_CHECKED_WALK)
+        TF_DECLARE(arena, "remote error estimates", TF_SCRATCH, gravity->sum.foreign_estimates, n);
+    TF_TRY(tf_direct_remote_declare(gravity, arena, error));
+    return tf_let_declare(&gravity->let, options->max_sources, (uint32_t)regions, options->ranks, arena,
+                          error);
+}
+
+tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error *error)
+{
+    const tf_solver_options *options = &solver->options;
+    tf_gravity *gravity = &solver->gravity;
+    const size_t targets = TF_MAX(options->max_sources, options->max_points),
+                 regions = tf_room_for_regions((uint32_t)targets, options->key_range),
+                 batch = options->key_range ? TF_DIRECT_BATCH : TF_MIN(targets, TF_DIRECT_BATCH);
+    solver->arena = arena;
+    TF_DECLARE(arena, "chosen rows", TF_SCRATCH, gravity->rows, targets);
+    TF_DECLARE(arena, "direct batch", TF_SCRATCH, gravity->batch, batch);
+    TF_DECLARE(arena, "direct slices", TF_SCRATCH, gravity->workspace, batch * TF_DIRECT_SLICES);
+    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, regions);
+    TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
+    TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
+    if (options->use == TF_FOR_MANY_PASSES)
+        declare_selection(&gravity->selection, targets, regions, arena);
+    solver->point_tree.use = TF_FOR_ONE_CALL;
+    if (options->max_points > 0)
+        tf_octree_declare(&solver->point_tree, options->max_points, arena);
+    if (options->key_range)
+        TF_TRY(declare_for_ranks(solver, regions, arena, error));
+    if (options->method != TF_CHECKED_WALK)
+        return TF_OK;
+    TF_DECLARE(arena, "error estimates", TF_SCRATCH, gravity->estimates, targets);
+    TF_DECLARE(arena, "histograms of estimates", TF_SCRATCH, gravity->histograms,
+               (size_t)TF_MAX(options->populations, 1) * TF_ESTIMATE_BINS);
+    return options->populations > 0
+               ? tf_accuracy_open(&solver->accuracy, options->population_sizes, options->populations, error)
+               : TF_OK;
+}
+
+void tf_solver_free(tf_solver *solver)
+{
+    free(solver->gravity.round);
+    tf_let_free(&solver->gravity.let);
+    tf_accuracy_free(&solver->accuracy);
+}
+
+void tf_solver_set_sources(tf_solver *solver, tf_body_set sources)
+{
+    solver->gravity.sources = sources;
+}
+
+static tf_status build(tf_octree *octree, const tf_body_set *set, double mass, tf_arena *arena,
+                       tf_error *error)
+{
+    octree->tree.rows = set->bodies;
+    octree->tree.count = set->count;
+    octree->tree.classes = set->classes;
+    octree->tree.mass_unit = mass > 0 ? mass : 1;
+    return tf_octree_build(octree, arena, error);
+}
+
+tf_status tf_solver_build(tf_solver *solver, double mass, tf_error *error)
+{
+    return build(&solver->octree, &solver->gravity.sources, mass, solver->arena, error);
+}
+
+tf_status tf_solver_refresh(tf_solver *solver, tf_error *error)
+{
+    return tf_octree_refresh(&solver->octree, solver->arena->device, error);
+}
+
+/* Tolerances that were found for other targets mean nothing for these. */
+static tf_status restart_accuracy(tf_solver *solver, tf_error *error)
+{
+    int64_t targets = solver->gravity.targets.count;
+    tf_accuracy_free(&solver->accuracy);
+    solver->accuracy = (tf_accuracy){0};
+    TF_TRY(tf_comm_allreduce(solver->gravity.device->comm, TF_SUM, &targets, 1, error));
+    return tf_accuracy_open(&solver->accuracy, &targets, 1, error);
+}
+
+tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request, tf_error *error)
+{
+    const tf_solver_options *options = &solver->options;
+    tf_gravity *gravity = &solver->gravity;
+    gravity->device = solver->arena->device;
+    gravity->law = options->law;
+    gravity->key_range = options->key_range;
+    gravity->targets = request->points ? *request->points : gravity->sources;
+    gravity->source_tree = &solver->octree;
+    gravity->target_tree = request->points ? &solver->point_tree : &solver->octree;
+    gravity->force = request->force;
+    gravity->activity = request->activity;
+    gravity->idle = request->idle;
+    gravity->populations.of_row = request->populations;
+    const bool is_empty = !options->key_range && (gravity->sources.count == 0 || gravity->targets.count == 0);
+    if (options->method == TF_DIRECT_SUM || is_empty)
+        return tf_gravity_direct(gravity, error);
+    if (request->points) /* their tree only divides them into compact groups */
+        TF_TRY(build(&solver->point_tree, request->points, 1, solver->arena, error));
+    if (options->method == TF_PLAIN_WALK)
+        return tf_walk_tree(gravity, options->opening, error);
+    if (request->is_first && options->populations == 0)
+        TF_TRY(restart_accuracy(solver, error));
+    solver->accuracy.target = options->accuracy;
+    solver->accuracy.angle = options->theta;
+    return tf_accuracy_walk(&solver->accuracy, gravity, request->is_first, error);
+}
+
+tf_status tf_solver_measure(tf_solver *solver, uint64_t seed, tf_error *error)
+{
+    /* A calibration's sample would flatter the forces that were fitted to it. The seeds of checks count up
+     * from 0, and these down. */
+    TF_TRY(tf_error_sample_draw(&solver->accuracy.sample, &solver->gravity, TF_FULL_SAMPLE, ~seed, error));
+    return tf_error_sample_compare(&solver->accuracy.sample, &solver->gravity, error);
+}

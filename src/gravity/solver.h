@@ -1,0 +1,74 @@
+/* The gravity solver: the forces of some sources on some targets, which are the sources, some of them, or
+ * other points. It knows nothing of runs or files.
+ *
+ * It is a Barnes-Hut tree code with quadrupoles, whose far field goes through local expansions as in the fast
+ * multipole method. docs/methods.md describes it. */
+#ifndef TF_GRAVITY_SOLVER_H
+#define TF_GRAVITY_SOLVER_H
+
+#include "src/gravity/accuracy.h"
+#include "src/gravity/walk.h"
+
+typedef enum tf_method {
+    TF_CHECKED_WALK, /* its error is measured, and held to `accuracy` unless `theta` is given */
+    TF_DIRECT_SUM,   /* needs no tree */
+    TF_PLAIN_WALK    /* with a fixed `opening`; its error is not measured */
+} tf_method;
+
+typedef struct tf_solver_options {
+    tf_gravity_law law;
+    tf_method method;
+    double accuracy, theta;
+    tf_opening opening;
+
+    /* These decide what memory is declared. */
+    uint32_t max_sources, max_points; /* on this rank; the second is 0 if the targets are always sources */
+    tf_tree_use use;                  /* TF_FOR_MANY_PASSES also allows idle targets */
+    int ranks;
+    const tf_key_range *key_range;   /* this rank's; NULL on one rank */
+    int populations;                 /* sets of targets that each get the accuracy; 0: all are one set */
+    const int64_t *population_sizes; /* on all ranks together */
+} tf_solver_options;
+
+/* Starts as {.options}, and must not move. Its owner may read all of it. */
+typedef struct tf_solver {
+    tf_solver_options options;
+    tf_arena *arena;
+    tf_octree octree, point_tree;
+    tf_gravity gravity;
+    tf_accuracy accuracy;
+} tf_solver;
+
+/* Memory is declared in the owner's arena, so planning needs no device. The two calls are apart since their
+ * scratch may overlap. */
+void tf_solver_declare_tree(tf_solver *solver, tf_arena *arena);
+TF_STATUS tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error *error);
+void tf_solver_free(tf_solver *solver);
+
+/* The arrays stay the owner's. */
+void tf_solver_set_sources(tf_solver *solver, tf_body_set sources);
+
+/* `mass` is that of the sources on all ranks. */
+TF_STATUS tf_solver_build(tf_solver *solver, double mass, tf_error *error);
+
+/* Takes in new positions and masses, and keeps the cells. Not for a tree that lasts one pass. */
+TF_STATUS tf_solver_refresh(tf_solver *solver, tf_error *error);
+
+/* The arrays are on the device, by row of the targets. */
+typedef struct tf_force_request {
+    tf_force *force;           /* gets the result; a checked walk also reads the one before, unless ... */
+    bool is_first;             /* ... these targets have had none */
+    const tf_body_set *points; /* NULL: the targets are the sources. Other points take one rank */
+    tf_activity activity;
+    uint32_t idle;              /* how many targets on this rank are not active, and keep their force */
+    const uint8_t *populations; /* NULL if there is at most one */
+} tf_force_request;
+
+/* Fails with TF_BAD_INPUT, naming IDs, where a force is infinite. Collective. */
+TF_STATUS tf_solver_evaluate(tf_solver *solver, const tf_force_request *request, tf_error *error);
+
+/* After a checked walk of all targets: puts their true errors in accuracy.sample, and steers nothing.
+ * Collective. */
+TF_STATUS tf_solver_measure(tf_solver *solver, uint64_t seed, tf_error *error);
+
+#endif

@@ -1,0 +1,120 @@
+#include "src/gravity/walk.h"
+
+#include "src/gravity/direct.h"
+
+tf_opening tf_opening_by_angle(double angle)
+{
+    /* A cell at that angle is wrong by about a third of the angle's cube; local expansions get less than
+     * that. */
+    const float cube = (float)(angle * angle * angle);
+    return (tf_opening){.angle = (float)angle, .of_own = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
+}
+
+/* Sources without mass would leave every target in doubt, so they are given no species. */
+static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_error *error)
+{
+    tf_device *device = gravity->device;
+    TF_TRY(tf_fill(device, gravity->report, 0, sizeof *gravity->report, error));
+    if (walk->sources.classes.count == 0)
+        return TF_OK;
+    TF_TRY(device->kernels->walk_regions(device, walk, error));
+    return device->kernels->walk_groups(device, walk, error);
+}
+
+static tf_status finish_walk(const tf_gravity *gravity, const tf_walk *walk, tf_direct_pass *sum_directly,
+                             tf_walk_report *work, tf_error *error)
+{
+    tf_walk_report done;
+    TF_TRY(tf_download(gravity->device, &done, gravity->report, sizeof done, error));
+    *work = (tf_walk_report){work->p2p + done.p2p, work->m2p + done.m2p, work->m2l + done.m2l,
+                             work->direct + done.direct};
+    return sum_directly(gravity, gravity->rows, done.direct, walk->force, error);
+}
+
+static tf_status walk_alone(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
+{
+    TF_TRY(start_walk(gravity, walk, error));
+    return finish_walk(gravity, walk, tf_direct_local, &gravity->work, error);
+}
+
+/* Both walks read the previous field, and the second writes over it. */
+static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
+{
+    tf_device *device = gravity->device;
+    tf_force_sum sum = gravity->sum;
+    sum.targets = walk->targets;
+    sum.force = walk->opening.of_total > 0 ? gravity->force : NULL;
+    sum.estimates = walk->estimates;
+    TF_TRY(device->kernels->sort_forces(device, &sum, error));
+    tf_gravity in_tree_order = *gravity;
+    in_tree_order.targets.bodies = walk->targets.bodies;
+    in_tree_order.targets.row = walk->targets.row;
+    in_tree_order.sources = in_tree_order.targets;
+    tf_walk foreign = *walk;
+    foreign.targets.row = sum.identity;
+    foreign.previous = foreign.force = sum.foreign;
+    tf_walk own = foreign;
+    own.force = sum.own;
+    foreign.estimates = walk->estimates ? sum.foreign_estimates : NULL;
+
+    TF_TRY(tf_let_send(&gravity->let, &own, gravity->key_range, error));
+    if (gravity->let.headers[device->comm->rank].roots == 0) {
+        own.sources.classes.count = 0;
+        TF_TRY(tf_fill(device, own.force, 0, gravity->targets.count * sizeof *own.force, error));
+        if (own.estimates)
+            TF_TRY(tf_fill(device, own.estimates, 0, gravity->targets.count * sizeof *own.estimates, error));
+    }
+    /* A GPU walks while the trees travel. On a CPU this thread has to do both, and others would wait for it.
+     */
+    if (device->backend == TF_BACKEND_CPU)
+        tf_comm_wait(device->comm);
+    TF_TRY(start_walk(gravity, &own, error));
+    TF_TRY(tf_let_receive(&gravity->let, &foreign.sources, error));
+    TF_TRY(finish_walk(&in_tree_order, &own, tf_direct_local, &gravity->work, error));
+    TF_TRY(start_walk(gravity, &foreign, error));
+    TF_TRY(finish_walk(&in_tree_order, &foreign, tf_direct_remote, &gravity->work, error));
+    sum.force = gravity->force;
+    sum.foreign = foreign.sources.classes.count > 0 ? sum.foreign : NULL;
+    return device->kernels->add_forces(device, &sum, error);
+}
+
+static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
+{
+    tf_walk_report *work = &gravity->work;
+    int64_t sums[] = {gravity->targets.count, gravity->targets.count - gravity->idle,
+                      (int64_t)work->p2p,     (int64_t)work->m2p,
+                      (int64_t)work->m2l,     work->direct,
+                      gravity->sources.count};
+    gravity->own_work = tf_work_in_pairs(work);
+    TF_TRY(tf_comm_allreduce(gravity->device->comm, TF_SUM, sums, TF_COUNT(sums), error));
+    gravity->total_sources = sums[6];
+    gravity->total = sums[0];
+    gravity->active = sums[1];
+    *work = (tf_walk_report){(uint64_t)sums[2], (uint64_t)sums[3], (uint64_t)sums[4],
+                             (uint32_t)TF_MIN(sums[5], UINT32_MAX)};
+    return TF_OK;
+}
+
+tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
+{
+    tf_walk walk = {
+        .sources = tf_octree_sources(gravity->source_tree),
+        .targets = tf_octree_targets(gravity->target_tree),
+        .law = gravity->law,
+        .opening = opening,
+        .populations = gravity->populations,
+        .previous = gravity->force,
+        .force = gravity->force,
+        .estimates = opening.of_total > 0 ? gravity->estimates : NULL,
+        .regions = gravity->regions,
+        .direct_rows = gravity->rows,
+        .report = gravity->report,
+    };
+    walk.populations.row = walk.targets.row;
+    gravity->work = (tf_walk_report){0};
+    if (gravity->idle > 0)
+        TF_TRY(tf_keep_active(gravity, &walk.targets, error));
+    gravity->walked = walk.targets;
+    TF_TRY(gravity->device->comm ? walk_together(gravity, &walk, error) : walk_alone(gravity, &walk, error));
+    return add_up_work(gravity, error);
+}

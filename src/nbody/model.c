@@ -1,0 +1,150 @@
+#include "src/nbody/model.h"
+
+#include <stdio.h>
+
+#define STAGE(kind) extern const tf_stage_kind kind;
+#include "src/nbody/stages.def"
+#undef STAGE
+
+static const tf_stage_kind *const stages[] = {
+#define STAGE(kind) &(kind),
+#include "src/nbody/stages.def"
+#undef STAGE
+    NULL};
+
+/* Rows and cells are numbered in 32 bits. The margin keeps strided loops from wrapping. */
+#define MAX_BODIES 2e9
+
+_Static_assert((TF_TYPES - 1) * TF_MAX_STAGES <= TF_MAX_POPULATIONS &&
+                   (int)TF_MAX_STAGES <= TF_MAX_COMPONENTS,
+               "every stage may be a named init");
+
+static bool has_stage(tf_pipeline *pipeline, const tf_stage_kind *kind)
+{
+    for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
+        if (stage->kind == kind)
+            return true;
+    return false;
+}
+
+static void keep_components(tf_run *run)
+{
+    tf_nbody *nbody = run->state;
+    for (size_t k = 0; k < nbody->component_count; k++) {
+        tf_component *component = &nbody->components[k];
+        tf_word owner;
+        snprintf(owner.text, sizeof owner.text, "component_%zu", k);
+        tf_keep_since(run, 2, owner.text, "count_of_type",
+                      (tf_array){TF_INT64, TF_TYPES, .data = component->count_of_type});
+        tf_keep_since(run, 2, owner.text, "id_range", (tf_array){TF_INT64, 2, .data = component->id_range});
+    }
+}
+
+static void plan_columns(tf_run *run)
+{
+    tf_nbody *nbody = run->state;
+    void *const pointers[] = {
+        [TF_BODIES] = &nbody->bodies, [TF_VELOCITIES] = &nbody->velocities, [TF_IDS] = &nbody->ids};
+    for (size_t c = 0; c < TF_COUNT(pointers); c++) {
+        tf_column column = tf_body_columns.at[c];
+        column.pointer = pointers[c];
+        tf_store_add(&run->store, column);
+    }
+    tf_list_populations(&nbody->populations, nbody->count_of_type, nbody->components, nbody->component_count);
+    if (nbody->needs_populations && nbody->populations.count > 1)
+        tf_store_add(
+            &run->store,
+            (tf_column){{TF_POPULATIONS_COLUMN}, TF_UINT8, 0, &nbody->populations.of_row, .is_loaded = true});
+}
+
+static tf_status plan(tf_run *run, tf_error *error)
+{
+    tf_nbody *nbody = run->state;
+    TF_KEEP_ARRAY(run, "model", "count_of_type", nbody->count_of_type);
+    TF_KEEP(run, "model", "mass", nbody->mass);
+    keep_components(run);
+    nbody->solver.options.law.G = run->pipeline->units.G;
+    double count = 0;
+    for (int type = 0; type < TF_TYPES; type++)
+        count += (double)nbody->count_of_type[type];
+    const double most = run->ranks > 1 ? floor(MAX_BODIES / TF_ROW_HEADROOM) : MAX_BODIES;
+    if (count > most * run->ranks)
+        return TF_REFUSE(error, "%s: the run is too large: it has %.0f bodies, and one %s takes at most %.0f",
+                         run->pipeline->path, count, run->ranks > 1 ? "of several ranks" : "device", most);
+    tf_run_list(run, "bodies", NULL, count);
+    nbody->total = (int64_t)count;
+    tf_store_plan(&run->store, (size_t)count, run->ranks, run->comm, &run->arena);
+    tf_count_at_home(nbody->count_of_type, run->comm, nbody->own_of_type);
+    nbody->count = (uint32_t)run->store.count;
+    nbody->classes = tf_classes_of(nbody, nbody->own_of_type);
+    plan_columns(run);
+    tf_solver_options *solver = &nbody->solver.options;
+    solver->max_sources = (uint32_t)run->store.capacity;
+    solver->use = tf_has_levels(&nbody->levels) ? TF_FOR_MANY_PASSES : TF_FOR_ONE_PASS;
+    solver->ranks = run->ranks;
+    solver->key_range = run->ranks > 1 ? &nbody->rebalance.domain.key_range : NULL;
+    run->loading_bytes =
+        run->is_resuming ? 0 : tf_loader_bytes(&run->store.columns, (size_t)count, run->ranks);
+
+    if (run->clock.steps > 0 && !has_stage(run->pipeline, &tf_integrate_stage))
+        tf_say(&run->log, TF_WARNING, "there is no integrate stage, so nothing will move");
+    if (!has_stage(run->pipeline, &tf_write_stage))
+        tf_say(&run->log, TF_WARNING, "there is no write stage, so there will be no snapshots");
+    return tf_rebalance_plan(run, error);
+}
+
+static tf_status loaded(tf_run *run, tf_error *error)
+{
+    tf_nbody *nbody = run->state;
+
+    TF_TRY(tf_loader_sort(&nbody->loader, nbody->count_of_type, error));
+    const tf_particles all = nbody->loader.all;
+    for (size_t row = 0; row < all.count; row++)
+        nbody->mass += all.bodies[row].mass;
+    TF_TRY(tf_comm_sum_reals(run->comm, &nbody->mass, 1, error));
+    if (!isfinite(nbody->mass))
+        return TF_REFUSE(error, "the total mass is beyond the range of float64");
+    if (nbody->mass == 0 && nbody->has_self_gravity)
+        return TF_REFUSE(
+            error, "every body is massless, so there is no gravity to compute: leave out tree and force");
+    TF_TRY(tf_loader_upload(&nbody->loader, &run->store, error));
+    tf_loader_free(&nbody->loader);
+    return TF_OK;
+}
+
+static void release(tf_run *run)
+{
+    tf_nbody *nbody = run->state;
+    tf_loader_free(&nbody->loader);
+    tf_solver_free(&nbody->solver);
+    tf_rebalance_free(&nbody->rebalance);
+}
+
+static const tf_option options[] = {
+    TF_OUTPUT_OPTION,
+    {.name = "G",
+     .type = TF_OPTION_REAL,
+     .offset = offsetof(tf_pipeline, units.G),
+     .is_positive = true,
+     .if_unset = "what the units imply",
+     .help = "The gravitational constant, in the run's units."},
+    {0},
+};
+
+static const tf_unit_system unit_systems[] = {
+    {"nbody", tf_nbody_units}, {"galactic", tf_galactic_units}, {0}};
+
+const tf_model tf_nbody_model = {
+    .name = "nbody",
+    .stages = stages,
+    .size = sizeof(tf_nbody),
+    .options = options,
+    .unit_systems = unit_systems,
+    .plan = plan,
+    .loaded = loaded,
+    .rebalance = tf_rebalance_rows,
+    .finish = tf_rebalance_report,
+    .upgrade = tf_upgrade_nbody,
+    .preflight = tf_nbody_preflight,
+    .release = release,
+};
