@@ -97,6 +97,7 @@ SYSTEM_TESTS = \
 	tests/system/test_manual.py \
 	tests/system/test_analysis.py \
 	tests/system/test_block_steps.py \
+	tests/system/test_carry.py \
 	tests/system/test_check.py \
 	tests/system/test_commands.py \
 	tests/system/test_external.py \

@@ -4,7 +4,30 @@
 
 #include <stddef.h>
 
-typedef enum tf_type { TF_FLOAT64, TF_FLOAT32, TF_INT64, TF_UINT64, TF_INT32, TF_UINT32, TF_UINT8 } tf_type;
+/* Checkpoints hold these numbers. */
+typedef enum tf_type {
+    TF_FLOAT64,
+    TF_FLOAT32,
+    TF_INT64,
+    TF_UINT64,
+    TF_INT32,
+    TF_UINT32,
+    TF_UINT8,
+    TF_INT8,
+    TF_INT16,
+    TF_UINT16,
+    TF_BOOL,
+    TF_VALUE_TYPES
+} tf_type;
+
+/* As NumPy calls it. */
+static inline const char *tf_type_name(tf_type type)
+{
+    static const char *const names[TF_VALUE_TYPES] = {"float64", "float32", "int64", "uint64",
+                                                      "int32",   "uint32",  "uint8", "int8",
+                                                      "int16",   "uint16",  "bool"};
+    return names[type];
+}
 
 typedef struct tf_array {
     tf_type type;
@@ -35,7 +58,8 @@ static inline tf_window tf_overlap(tf_window a, tf_window b)
 
 static inline size_t tf_type_bytes(tf_type type)
 {
-    return type == TF_FLOAT64 || type == TF_INT64 || type == TF_UINT64 ? 8 : type == TF_UINT8 ? 1 : 4;
+    static const unsigned char bytes[TF_VALUE_TYPES] = {8, 4, 8, 8, 4, 4, 1, 1, 2, 2, 1};
+    return bytes[type];
 }
 
 static inline size_t tf_row_values(const tf_array *array)

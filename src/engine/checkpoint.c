@@ -93,7 +93,8 @@ static tf_status write_part(void *context, tf_error *error)
     char *data = self->staging.data;
     for (const tf_column *column = run->store.columns.at; column < end_of_columns(run); column++) {
         const tf_array values = share_of(run, column, data);
-        TF_TRY(check_finite(run, column, values, error));
+        if (!column->carried_types) /* those may hold NaN */
+            TF_TRY(check_finite(run, column, values, error));
         if (run->comm)
             self->stamp = tf_hash(self->stamp, data, tf_array_bytes(&values)) | 1;
         data += room_for(run, column);

@@ -5,6 +5,7 @@ libtreefall_a_SOURCES += \
 	%D%/force.c \
 	%D%/force_errors.c %D%/force_errors.h \
 	%D%/init.c %D%/init.h \
+	%D%/init_carry.c \
 	%D%/init_file.c \
 	%D%/init_options.c \
 	%D%/init_profile.c \

@@ -16,6 +16,7 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
     self->component = tf_given(&stage->section, "name") ? (uint8_t)nbody->component_count++ : TF_NO_COMPONENT;
     if (self->component != TF_NO_COMPONENT)
         nbody->components[self->component].name = stage->section.name;
+    TF_TRY(tf_blame(tf_init_name_carried(&stage->section, error), &stage->section, "carry", error));
     return self->file ? tf_locate_particles(&self->path, self->file, error) : TF_OK;
 }
 

@@ -11,7 +11,7 @@ enum { TF_KEEP_GAS, TF_DROP_GAS };
 enum { TF_HERNQUIST_HALO, TF_NFW_HALO };
 
 typedef struct tf_init {
-    const char *file, *columns;
+    const char *file, *columns, *carry;
     int64_t skip_lines;
     double length_unit, mass_unit, velocity_unit, body_mass, time;
     bool has_time;
@@ -27,6 +27,8 @@ typedef struct tf_init {
     /* What the source holds, by its own types. */
     tf_particle_header header;
     tf_equilibrium model;
+    tf_word carried[TF_MAX_CARRIED]; /* the names of those columns in the store */
+    size_t carried_count;
     tf_path path;
     double factor[TF_DIMENSIONS]; /* from the file's units to the run's */
     int64_t fingerprint;
@@ -53,6 +55,12 @@ int tf_init_type(const tf_init *self, int own_type);
  * its own types. Only a profile can give fewer than it should, which then share its mass. */
 TF_STATUS tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loader,
                       const size_t count[TF_TYPES], tf_portion parts[TF_TYPES], tf_error *error);
+
+/* Reads the names in the option `carry`. */
+TF_STATUS tf_init_name_carried(const tf_section *section, tf_error *error);
+
+/* Adds to the store the columns that any init stage carries. */
+TF_STATUS tf_plan_carried(tf_run *run, tf_error *error);
 
 extern const tf_stage_kind tf_init_stage;
 

@@ -16,8 +16,11 @@ static tf_input input_of(const tf_init *self)
                       .skip_lines = self->skip_lines,
                       .ignores_masses = ignores_masses(self),
                       .ignores_ids = self->renumber,
+                      .ignores_gas = self->gas == TF_DROP_GAS,
                       .has_time = self->has_time,
-                      .time = self->time};
+                      .time = self->time,
+                      .carry = self->carried,
+                      .carry_count = self->carried_count};
 }
 
 /* A factor that only round-off keeps from 1 would spoil the last bits for nothing. */
@@ -125,6 +128,14 @@ static tf_status check_usable(const tf_init *self, tf_error *error)
                          "scaled, and treefall has no expansion and no periodic box. "
                          "init.allow_cosmological: true takes its values as they are",
                          self->header.why_cosmological);
+    for (size_t k = 0; k < self->carried_count; k++) {
+        tf_nearest nearest = {.word = tf_carried_name(&self->carried[k])};
+        for (int other = 0; other < self->header.remarks.left_out_count; other++)
+            tf_nearest_offer(&nearest, self->header.remarks.left_out[other].text);
+        if (self->header.carried[k].types == 0)
+            return TF_REFUSE(error, "carry asks for %s, which none of its bodies has%s", nearest.word,
+                             tf_nearest_hint(&nearest).text);
+    }
     if (!self->header.has_masses && !ignores_masses(self))
         return TF_REFUSE(error, "%s, or set init.body_mass or init.tracers",
                          strstr(self->header.format, "table") ? "no column is named m or mass: name it"

@@ -48,6 +48,9 @@ const tf_option tf_init_options[] = {
     {TF_WORDS(tf_init, columns), FOR_FILES, .if_unset = "the table's header names them",
      .help = "A table's columns in order: x, y, z, vx, vy, vz, and perhaps m, id and type. Any other name is "
              "passed over."},
+    {TF_WORDS(tf_init, carry), FOR_FILES, .if_unset = "none",
+     .help = "Columns of a table, or datasets of an HDF5 file, that stay with their bodies and go into every "
+             "snapshot as they are."},
     {TF_INTEGER(tf_init, skip_lines), .default_text = "0", AT_LEAST(0), FOR_FILES,
      .help = "Lines at the top of a table that are not to be looked at. Titles need no skipping."},
     {TF_REAL(tf_init, time, TF_PURE), FOR_FILES, .if_unset = "the file's first",

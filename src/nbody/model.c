@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "src/nbody/init.h"
+
 #define STAGE(kind) extern const tf_stage_kind kind;
 #include "src/nbody/stages.def"
 #undef STAGE
@@ -78,6 +80,7 @@ static tf_status plan(tf_run *run, tf_error *error)
     nbody->count = (uint32_t)run->store.count;
     nbody->classes = tf_classes_of(nbody, nbody->own_of_type);
     plan_columns(run);
+    TF_TRY(tf_plan_carried(run, error));
     tf_solver_options *solver = &nbody->solver.options;
     solver->max_sources = (uint32_t)run->store.capacity;
     solver->use = tf_has_levels(&nbody->levels) ? TF_FOR_MANY_PASSES : TF_FOR_ONE_PASS;

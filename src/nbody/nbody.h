@@ -36,6 +36,8 @@ typedef struct tf_nbody {
     double mass;
     bool has_input_time;
     tf_loader loader;
+    int64_t carried_shapes[TF_MAX_CARRIED]
+                          [3]; /* for checkpoints: the type, the width and the particle types */
 
     /* What the stages announce. */
     tf_component components[TF_MAX_STAGES]; /* one for each named init */

@@ -13,8 +13,14 @@ typedef struct tf_column {
     size_t width;   /* values in a row; 0 stands for one value, which files hold as a list */
     void *pointer;  /* the address of its owner's typed pointer to the values; NULL: `data` leads to them */
     bool is_loaded; /* its first values are made on the host; otherwise a stage computes them */
+    unsigned
+        carried_types; /* of a user's own column: a bit for each particle type that has it; otherwise 0 */
     void *data;
 } tf_column;
+
+/* A user's column has this before its name, which may be any that leaves room for that. */
+#define TF_CARRIED "carried/"
+enum { TF_MAX_CARRIED = 24, TF_MAX_CARRIED_NAME = sizeof(tf_word) - sizeof TF_CARRIED };
 
 /* Starts as {0}. */
 enum { TF_MAX_COLUMNS = 40 };

@@ -48,6 +48,8 @@ tf_status tf_loader_open(tf_loader *loader, const tf_columns *columns, const int
         added->data = malloc(TF_MAX(rows, 1) * tf_column_bytes(column));
         if (!added->data)
             return TF_OUT_OF_MEMORY(error);
+        if (column->carried_types) /* bodies that lack it get NaN, or else 0 */
+            memset(added->data, column->type <= TF_FLOAT32 ? 0xff : 0, rows * tf_column_bytes(column));
     }
     loader->all = (tf_particles){rows, own[TF_BODIES].data, own[TF_VELOCITIES].data, own[TF_IDS].data,
                                  &loader->columns};

@@ -83,13 +83,25 @@ void tf_h5_release(tf_h5 *file, hid_t handle, const char *object)
         tf_h5_check(file, H5Idec_ref(handle), is_writing(file) ? "write" : "read", object);
 }
 
-hid_t tf_h5_native(tf_type type)
+/* As h5py stores it. */
+static hid_t boolean_type(tf_h5 *file)
+{
+    if (file->boolean == 0) {
+        file->boolean = tf_h5_check(file, H5Tenum_create(H5T_NATIVE_INT8), "create", "a type");
+        tf_h5_check(file, H5Tenum_insert(file->boolean, "FALSE", &(int8_t){0}), "create", "a type");
+        tf_h5_check(file, H5Tenum_insert(file->boolean, "TRUE", &(int8_t){1}), "create", "a type");
+    }
+    return file->boolean;
+}
+
+hid_t tf_h5_native(tf_h5 *file, tf_type type)
 {
     const hid_t native[] = {
         [TF_FLOAT64] = H5T_NATIVE_DOUBLE, [TF_FLOAT32] = H5T_NATIVE_FLOAT, [TF_INT64] = H5T_NATIVE_INT64,
         [TF_UINT64] = H5T_NATIVE_UINT64,  [TF_INT32] = H5T_NATIVE_INT32,   [TF_UINT32] = H5T_NATIVE_UINT32,
-        [TF_UINT8] = H5T_NATIVE_UINT8};
-    return native[type];
+        [TF_UINT8] = H5T_NATIVE_UINT8,    [TF_INT8] = H5T_NATIVE_INT8,     [TF_INT16] = H5T_NATIVE_INT16,
+        [TF_UINT16] = H5T_NATIVE_UINT16};
+    return type == TF_BOOL ? boolean_type(file) : native[type];
 }
 
 hid_t tf_h5_space(const tf_array *array, bool with_gaps)
@@ -158,6 +170,9 @@ void tf_h5_create(tf_h5 *file, const char *path, bool with_checksums, tf_error *
 
 tf_status tf_h5_close(tf_h5 *file)
 {
+    if (file->boolean > 0)
+        tf_h5_release(file, file->boolean, "a type");
+    file->boolean = 0;
     if (file->id >= 0)
         tf_h5_check(file, H5Fclose(file->id), "close", "the file");
     file->id = H5I_INVALID_HID;
@@ -167,6 +182,9 @@ tf_status tf_h5_close(tf_h5 *file)
 
 void tf_h5_abandon(tf_h5 *file)
 {
+    if (file->boolean > 0)
+        H5Tclose(file->boolean);
+    file->boolean = 0;
     if (file->id >= 0)
         H5Fclose(file->id);
     file->id = H5I_INVALID_HID;

@@ -18,6 +18,7 @@ typedef struct tf_h5 {
     bool has_checksums;
     int compression; /* gzip's level for the datasets written from now on; 0: none */
     uint64_t stamp;  /* of a part that is being written; otherwise 0 */
+    int64_t boolean; /* the type of a bool, once it has been needed; otherwise 0 */
     tf_status status;
     tf_error *error;
 } tf_h5;
@@ -78,6 +79,9 @@ void tf_h5_list(tf_h5 *file, const char *group, tf_h5_visitor *visit, void *cont
 
 /* The number of values in a dataset. */
 size_t tf_h5_size(tf_h5 *file, const char *dataset);
+
+/* The type and the shape of a dataset. Refuses any but a list or a table of one of those types. */
+tf_array tf_h5_describe(tf_h5 *file, const char *dataset);
 
 /* Refuses a dataset that is not a table. */
 void tf_h5_rows_and_columns(tf_h5 *file, const char *dataset, size_t *rows, size_t *columns);

@@ -13,7 +13,7 @@ hid_t tf_h5_check(tf_h5 *file, hid_t result, const char *doing, const char *obje
 /* Closes any kind of handle, and checks that too. Accepts the result of a failed call. */
 void tf_h5_release(tf_h5 *file, hid_t handle, const char *object);
 
-hid_t tf_h5_native(tf_type type);
+hid_t tf_h5_native(tf_h5 *file, tf_type type);
 
 /* The dataspace of an array, with or without the gaps between its rows. */
 hid_t tf_h5_space(const tf_array *array, bool with_gaps);

@@ -101,8 +101,8 @@ void tf_h5_join(tf_h5 *file, const char *dataset, tf_array shape, const tf_h5_pa
     if (file->status == TF_OK)
         tf_h5_release(file,
                       tf_h5_check(file,
-                                  H5Dcreate2(file->id, dataset, tf_h5_native(shape.type), whole, H5P_DEFAULT,
-                                             properties, H5P_DEFAULT),
+                                  H5Dcreate2(file->id, dataset, tf_h5_native(file, shape.type), whole,
+                                             H5P_DEFAULT, properties, H5P_DEFAULT),
                                   "create", dataset),
                       dataset);
     tf_h5_release(file, properties, dataset);

@@ -80,6 +80,27 @@ size_t tf_h5_size(tf_h5 *file, const char *dataset)
     return values;
 }
 
+tf_array tf_h5_describe(tf_h5 *file, const char *dataset)
+{
+    const hid_t id = open_dataset(file, dataset),
+                stored = tf_h5_check(file, H5Dget_type(id), "read", dataset),
+                native = tf_h5_check(file, H5Tget_native_type(stored, H5T_DIR_ASCEND), "read", dataset);
+    const tf_h5_shape shape = tf_h5_shape_of(file, H5Dget_space(id), dataset);
+    tf_type type = 0;
+    while (type < TF_VALUE_TYPES &&
+           !(H5Tequal(native, tf_h5_native(file, type)) > 0 && H5Tget_size(stored) == tf_type_bytes(type)))
+        type++;
+    if (type == TF_VALUE_TYPES)
+        tf_h5_reject(file, "%s holds neither integers, float32, float64 nor booleans", dataset);
+    if (shape.rank < 1 || shape.rank > 2 || (shape.rank == 2 && shape.extent[1] == 0))
+        tf_h5_reject(file, "%s has neither one value nor one row of values for each body", dataset);
+    tf_h5_release(file, native, dataset);
+    tf_h5_release(file, stored, dataset);
+    tf_h5_release(file, id, dataset);
+    return file->status == TF_OK ? (tf_array){type, shape.extent[0], shape.rank == 2 ? shape.extent[1] : 0}
+                                 : (tf_array){0};
+}
+
 void tf_h5_rows_and_columns(tf_h5 *file, const char *dataset, size_t *rows, size_t *columns)
 {
     const hid_t id = open_dataset(file, dataset);
@@ -159,7 +180,8 @@ void tf_h5_read_rows(tf_h5 *file, const char *dataset, size_t rows, size_t first
     if (file->status == TF_OK && values.rows > 0) {
         const hid_t memory = tf_h5_check(file, tf_h5_space(&values, true), "read", dataset);
         const hid_t stored = select_rows(file, id, dataset, found, rows, (tf_window){first, values.rows});
-        tf_h5_check(file, H5Dread(id, tf_h5_native(values.type), memory, stored, H5P_DEFAULT, values.data),
+        tf_h5_check(file,
+                    H5Dread(id, tf_h5_native(file, values.type), memory, stored, H5P_DEFAULT, values.data),
                     "read", dataset);
         tf_h5_release(file, stored, dataset);
         tf_h5_release(file, memory, dataset);

@@ -115,7 +115,7 @@ static hid_t text_type(tf_h5 *file, const char *name, const char *text)
 
 void tf_h5_write(tf_h5 *file, const char *dataset, tf_array values, tf_type stored)
 {
-    write_dataset(file, dataset, &values, tf_h5_native(values.type), tf_h5_native(stored));
+    write_dataset(file, dataset, &values, tf_h5_native(file, values.type), tf_h5_native(file, stored));
     if (file->stamp)
         tf_h5_link_under_stamp(file, dataset);
 }
@@ -130,13 +130,14 @@ void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text)
 
 void tf_h5_set(tf_h5 *file, const char *object, const char *attribute, tf_array values)
 {
-    write_attribute(file, object, attribute, &values, tf_h5_native(values.type), tf_h5_native(values.type));
+    write_attribute(file, object, attribute, &values, tf_h5_native(file, values.type),
+                    tf_h5_native(file, values.type));
 }
 
 void tf_h5_set_number(tf_h5 *file, const char *object, const char *attribute, tf_type stored, double value)
 {
     write_attribute(file, object, attribute, &(tf_array){.data = &value}, H5T_NATIVE_DOUBLE,
-                    tf_h5_native(stored));
+                    tf_h5_native(file, stored));
 }
 
 void tf_h5_set_text(tf_h5 *file, const char *object, const char *attribute, const char *text)

@@ -10,6 +10,7 @@ libtreefall_a_SOURCES += \
 	%D%/read.c %D%/read.h \
 	%D%/remarks.c \
 	%D%/text.c %D%/text.h \
+	%D%/text_carried.c \
 	%D%/text_column_units.c \
 	%D%/text_columns.c %D%/text_columns.h \
 	%D%/text_header.c %D%/text_header.h \

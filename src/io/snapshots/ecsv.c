@@ -54,6 +54,11 @@ static void lend_listed(const tf_node *list, size_t cells, tf_text_columns *colu
                                 : tf_meaning_of(text_of(column, "name")) == meaning)
                 tf_note_unit(&found, meaning, text_of(column, "unit"));
     tf_add_units(&columns->units, &found);
+    index = 0;
+    for (const tf_node *column = list->first; column && listed == cells; column = column->next, index++)
+        for (tf_type type = 0; type < TF_VALUE_TYPES; type++)
+            if (strcmp(text_of(column, "datatype").text, tf_type_name(type)) == 0)
+                columns->declared[index] = (uint8_t)(1 + type);
 }
 
 tf_status tf_ecsv_lend_units(const tf_ecsv *ecsv, size_t cells, tf_text_columns *columns, tf_error *error)

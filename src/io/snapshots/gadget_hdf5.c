@@ -87,6 +87,30 @@ static void read_type(tf_h5 *file, int type, tf_portion portion, bool has_ids, b
         read_masses(file, type, portion);
 }
 
+/* With `into`, also reads them. */
+static void take_carried(tf_h5 *file, const tf_input *input, tf_particle_header *header, int type,
+                         const tf_portion *into)
+{
+    for (size_t k = 0; k < input->carry_count && header->count[type] > 0; k++) {
+        char path[64];
+        snprintf(path, sizeof path, "/PartType%d/%s", type, tf_carried_name(&input->carry[k]));
+        if (!tf_h5_has(file, path, NULL))
+            continue;
+        const tf_array found = tf_h5_describe(file, path);
+        if (found.rows != header->count[type])
+            tf_h5_reject(file, "%s has %zu rows, for %zu bodies", path, found.rows, header->count[type]);
+        if (!tf_h5_is_filled(file, path))
+            tf_h5_reject(file, "%s was made, but some or all of its values were never written", path);
+        tf_error cause;
+        if (tf_join_carried(&header->carried[k], (tf_carried){found.type, found.columns, 1U << type}, path,
+                            &cause) != TF_OK)
+            tf_h5_reject(file, "%s", cause.message);
+        if (into && into->rows.count > 0)
+            tf_h5_read_rows(file, path, into->whole, into->first,
+                            tf_particles_column(into->rows, input->carry[k].text));
+    }
+}
+
 static double number_in(tf_h5 *file, const char *group, const char *attribute)
 {
     double value = 0;
@@ -147,6 +171,7 @@ static void read_cosmology(tf_h5 *file, tf_particle_header *header)
 }
 
 typedef struct type_listing {
+    const tf_input *input;
     tf_particle_header *header;
     int type;
 } type_listing;
@@ -162,13 +187,17 @@ static void note_if_unread(tf_h5 *file, const char *name, void *context)
     for (size_t k = 0; k < TF_COUNT(read); k++)
         if (strcmp(path.text, read[k].text) == 0)
             return;
+    for (size_t k = 0; k < listing->input->carry_count; k++)
+        if (strcmp(name, tf_carried_name(&listing->input->carry[k])) == 0)
+            return;
     tf_leave_out(&listing->header->remarks, "%s", name);
 }
 
 /* Every group of particles is either read, named as left out, or refused. */
 static void account_for_group(tf_h5 *file, const char *name, void *context)
 {
-    tf_particle_header *header = context;
+    const type_listing *all = context;
+    tf_particle_header *header = all->header;
     if (strncasecmp(name, "PartType", strlen("PartType")) != 0)
         return;
     tf_word group;
@@ -177,7 +206,7 @@ static void account_for_group(tf_h5 *file, const char *name, void *context)
         tf_word known;
         snprintf(known.text, sizeof known.text, "/PartType%d", type);
         if (header->count[type] > 0 && strcmp(group.text, known.text) == 0) {
-            tf_h5_list(file, group.text, note_if_unread, &(type_listing){header, type});
+            tf_h5_list(file, group.text, note_if_unread, &(type_listing){all->input, header, type});
             return;
         }
     }
@@ -210,7 +239,7 @@ static void refuse_empty(tf_h5 *file)
 }
 
 /* A group without coordinates, such as that of AREPO's tracers, holds no bodies, whatever the header says. */
-static void count_bodies(tf_h5 *file, tf_particle_header *header)
+static void count_bodies(tf_h5 *file, const tf_input *input, tf_particle_header *header)
 {
     double claimed[TF_TYPES] = {0};
     tf_h5_get(file, "/Header", "NumPart_ThisFile", claimed, TF_TYPES);
@@ -229,7 +258,7 @@ static void count_bodies(tf_h5 *file, tf_particle_header *header)
                          "they were taken out on purpose, correct or delete that attribute",
                          claimed[type], type, header->count[type]);
     }
-    tf_h5_list(file, "/", account_for_group, header);
+    tf_h5_list(file, "/", account_for_group, &(type_listing){input, header});
     if (with_ids + without_ids == 0 && header->parts == 1)
         refuse_empty(file);
     if (with_ids > 0 && without_ids > 0)
@@ -256,12 +285,15 @@ tf_status tf_read_gadget_hdf5(const tf_input *input, tf_particle_header *header,
     header->G =
         fmax(number_in(&file, "/Parameters", "GravityConstantInternal"), number_in(&file, "/Run", "G"));
     read_cosmology(&file, header);
-    count_bodies(&file, header);
+    count_bodies(&file, input, header);
     if (into && file.status == TF_OK)
         file.status = tf_in_context(tf_check_counts(header, into, error), error, "%s", input->path);
     for (int type = 0; into && type < TF_TYPES; type++)
         if (into[type].rows.count > 0)
             read_type(&file, type, into[type], header->has_ids && !input->ignores_ids,
                       !input->ignores_masses);
+    for (int type = 0; type < TF_TYPES; type++)
+        if (type > 0 || !input->ignores_gas)
+            take_carried(&file, input, header, type, into ? &into[type] : NULL);
     return tf_h5_close(&file);
 }

@@ -25,6 +25,30 @@ void tf_guess_cosmology(tf_particle_header *header, double redshift, double box_
                  header->time, redshift, omega_matter, box_size);
 }
 
+static tf_word describe(tf_carried carried)
+{
+    tf_word words;
+    snprintf(words.text, sizeof words.text, carried.width > 0 ? "%s in rows of %zu" : "%s",
+             tf_type_name(carried.type), carried.width);
+    return words;
+}
+
+tf_status tf_join_carried(tf_carried *whole, tf_carried part, const char *name, tf_error *error)
+{
+    if (part.types == 0)
+        return TF_OK;
+    if (whole->types == 0 || (whole->is_guessed && part.type == TF_FLOAT64 && part.width == 0))
+        *whole = (tf_carried){part.type, part.width, whole->types, part.is_guessed};
+    if (whole->width != part.width ||
+        (whole->type != part.type && !(part.is_guessed && whole->type == TF_FLOAT64)))
+        return TF_REFUSE(error,
+                         "%s is %s here, and %s for other bodies. A carried column has one type and shape",
+                         name, describe(part).text, describe(*whole).text);
+    whole->types |= part.types;
+    whole->is_guessed = whole->is_guessed && part.is_guessed;
+    return TF_OK;
+}
+
 static tf_status choose_reader(const char *path, tf_part_reader **reader, tf_error *error)
 {
     struct stat about;
@@ -61,6 +85,9 @@ static tf_status read_part(const tf_input *whole, const char *path, tf_particle_
     TF_TRY(reader(&input, header, into, error));
     if (reader != tf_read_table && (input.columns || input.skip_lines > 0))
         return TF_REFUSE(error, "%s: columns and skip_lines are for tables, and this is %s", path,
+                         header->format);
+    if (reader != tf_read_table && reader != tf_read_gadget_hdf5 && input.carry_count > 0)
+        return TF_REFUSE(error, "%s: carry is for tables and HDF5 files, and this is %s", path,
                          header->format);
     if (input.has_time && !(header->has_time && tf_is_time_asked(&input, header->time)))
         return TF_REFUSE(error, "%s: init.time asks for %.9g, and it holds one snapshot, %s%s", path,
@@ -102,6 +129,21 @@ static tf_portion portion_in(tf_portion wanted, tf_window part)
                         both.first - part.first, part.count};
 }
 
+/* Comes before the part's counts are added. Bodies of one type must all have a column, or all lack it. */
+static tf_status add_carried(const tf_input *input, const tf_particle_header *part, tf_particle_header *whole,
+                             tf_error *error)
+{
+    for (size_t k = 0; k < input->carry_count; k++) {
+        const char *name = tf_carried_name(&input->carry[k]);
+        for (int type = 0; type < TF_TYPES; type++)
+            if (part->count[type] > 0 && whole->count[type] > 0 &&
+                (part->carried[k].types ^ whole->carried[k].types) >> type & 1)
+                return TF_REFUSE(error, "only some of the snapshot's files have /PartType%d/%s", type, name);
+        TF_TRY(tf_join_carried(&whole->carried[k], part->carried[k], name, error));
+    }
+    return TF_OK;
+}
+
 /* Adds a part's counts to the whole's. With `into`, reads the part behind the earlier ones. */
 static tf_status add_part(const tf_input *input, const char *path, tf_particle_header *whole,
                           const tf_portion into[TF_TYPES], tf_error *error)
@@ -111,6 +153,7 @@ static tf_status add_part(const tf_input *input, const char *path, tf_particle_h
     TF_TRY(read_part(input, path, &header, NULL, error));
     if (header.parts != whole->parts || header.time != whole->time)
         return TF_REFUSE(error, "%s: its time or its number of parts is not that of %s", path, input->path);
+    TF_TRY(tf_in_context(add_carried(input, &header, whole, error), error, "%s", path));
     for (int type = 0; type < TF_TYPES; type++) {
         if (header.count[type] > INT64_MAX / TF_TYPES - whole->count[type])
             return TF_REFUSE(error, "%s: claims an impossible number of bodies", path);
@@ -134,6 +177,7 @@ static tf_status add_parts(const tf_input *input, tf_particle_header *whole, con
                            tf_error *error)
 {
     memset(whole->count, 0, sizeof whole->count);
+    memset(whole->carried, 0, sizeof whole->carried);
     for (int part = 0; part < whole->parts; part++) {
         tf_path name;
         TF_TRY(name_part(&name, input->path, whole->parts, part, error));

@@ -6,15 +6,35 @@
 #include "src/io/files.h"
 #include "src/particles/view.h"
 
+/* A dataset or a table's column that is to be carried along with the bodies, and what a file has of it. */
+typedef struct tf_carried {
+    tf_type type;
+    size_t width;
+    unsigned types;  /* a bit for each particle type that has it */
+    bool is_guessed; /* whole numbers in a table, which may as well be float64 */
+} tf_carried;
+
+/* Adds what another type, part or file has of it. Refuses another type of value, or another shape. */
+TF_STATUS tf_join_carried(tf_carried *whole, tf_carried part, const char *name, tf_error *error);
+
 /* A file, and what its user says of it. */
 typedef struct tf_input {
     const char *path;
     const char *columns; /* a table's names in order, or NULL */
     int64_t skip_lines;
     bool ignores_masses, ignores_ids; /* they will be replaced, so they may be missing or unreadable */
+    bool ignores_gas;                 /* it will be left out, so it carries nothing */
     bool has_time;                    /* it asks for the snapshot at ... */
     double time;
+    const tf_word
+        *carry; /* names of the store's columns to fill: TF_CARRIED, and then the name in the file */
+    size_t carry_count;
 } tf_input;
+
+static inline const char *tf_carried_name(const tf_word *column)
+{
+    return column->text + strlen(TF_CARRIED);
+}
 
 enum { TF_MAX_WARNINGS = 6, TF_MAX_LEFT_OUT = 24 };
 
@@ -42,7 +62,8 @@ typedef struct tf_particle_header {
     double G;         /* in its own units; 0 if it does not say */
     double claimed_in_all[TF_TYPES]; /* for all parts together; 0 if it does not say */
     double hubble_parameter;
-    char why_cosmological[160]; /* empty if it is not */
+    char why_cosmological[160];         /* empty if it is not */
+    tf_carried carried[TF_MAX_CARRIED]; /* for each of the input's `carry` */
     tf_remarks remarks;
 } tf_particle_header;
 

@@ -64,14 +64,8 @@ static tf_status refuse_cell(const tf_text_table *t, tf_meaning meaning, const c
                      tf_meaning_names[meaning], (int)TF_MIN(cell.length, 40), cell.text, fault);
 }
 
-static tf_status read_value(tf_text_table *t, tf_meaning meaning, double *value)
+tf_status tf_note_decimal_mark(tf_text_table *t, tf_cell_text cell, tf_decimal decimal)
 {
-    tf_decimal decimal = {0};
-    if (!tf_is_number(t->cells.cells[t->columns.index[meaning]], &decimal) || !isfinite(decimal.value))
-        return refuse_cell(t, meaning,
-                           meaning > TF_M
-                               ? "is not a number. To pass the column over, call it skip in columns"
-                               : "is not a finite number");
     if (decimal.mark && decimal.mark != t->mark) {
         if (t->mark)
             return TF_REFUSE(t->error,
@@ -82,7 +76,20 @@ static tf_status read_value(tf_text_table *t, tf_meaning meaning, double *value)
         t->mark_line = t->lines.number;
     }
     if (decimal.mark == ',' && !t->has_sure_decimal)
-        t->has_sure_decimal = !tf_may_group_thousands(t->cells.cells[t->columns.index[meaning]].text);
+        t->has_sure_decimal = !tf_may_group_thousands(cell.text);
+    return TF_OK;
+}
+
+static tf_status read_value(tf_text_table *t, tf_meaning meaning, double *value)
+{
+    tf_decimal decimal = {0};
+    if (!tf_is_number(t->cells.cells[t->columns.index[meaning]], &decimal) || !isfinite(decimal.value))
+        return refuse_cell(t, meaning,
+                           meaning > TF_M
+                               ? "is not a number. To pass the column over, call it skip in columns"
+                               : "is not a finite number");
+
+    TF_TRY(tf_note_decimal_mark(t, t->cells.cells[t->columns.index[meaning]], decimal));
     *value = meaning <= TF_M ? decimal.value * t->scale[meaning] : decimal.value;
     return TF_OK;
 }
@@ -127,14 +134,13 @@ static tf_status read_row(tf_text_table *t, const char *line)
     const int type = (int)values[TF_KIND];
     const size_t number = t->header->count[type]++;
     const tf_portion *portion = t->into ? &t->into[type] : NULL;
-    if (portion && number >= portion->first && number < portion->first + portion->rows.count) {
-        const tf_particles *into = &portion->rows;
-        const size_t row = number - portion->first;
-        into->bodies[row] = (tf_body){{values[TF_X], values[TF_Y], values[TF_Z]}, values[TF_M]};
-        memcpy(&into->velocities[3 * row], &values[TF_VX], 3 * sizeof *values);
-        into->ids[row] = id;
-    }
-    return TF_OK;
+    if (!portion || number < portion->first || number >= portion->first + portion->rows.count)
+        return tf_read_carried(t, type, (tf_particles){0});
+    const tf_particles into = tf_particles_slice(portion->rows, number - portion->first, 1);
+    *into.bodies = (tf_body){{values[TF_X], values[TF_Y], values[TF_Z]}, values[TF_M]};
+    memcpy(into.velocities, &values[TF_VX], 3 * sizeof *values);
+    *into.ids = id;
+    return tf_read_carried(t, type, into);
 }
 
 static tf_status read_lines(tf_text_table *t)

@@ -21,6 +21,9 @@ typedef struct tf_text_table {
     tf_text_columns columns; /* in use */
     double scale[TF_M + 1];  /* from each column's unit to that of its dimension */
 
+    size_t carried_cell[TF_MAX_CARRIED]; /* of each of the input's `carry` */
+    bool has_row_names;                  /* a first cell that the header has no name for, as R writes them */
+
     /* A short line of numbers among the titles, which must give the count of the rows. */
     size_t short_line;
     double claimed;
@@ -42,5 +45,17 @@ TF_STATUS tf_seek_first_row(tf_text_table *t, const char *line);
 
 /* Settles one unit for each dimension, and the scales. */
 TF_STATUS tf_settle_units(tf_text_table *t);
+
+/* Splits `columns`, if that is given, or else the header. */
+void tf_split_column_names(const tf_text_table *t, tf_cells *names);
+
+/* Fails unless all numbers have the same decimal mark. */
+TF_STATUS tf_note_decimal_mark(tf_text_table *t, tf_cell_text cell, tf_decimal decimal);
+
+/* Finds the cells of the columns to carry, once the others are settled. */
+TF_STATUS tf_find_carried(tf_text_table *t);
+
+/* Checks those cells in the present row, and stores them in the first of `into` if that has any rows. */
+TF_STATUS tf_read_carried(tf_text_table *t, int type, tf_particles into);
 
 #endif

@@ -2,6 +2,9 @@
 #ifndef TF_IO_SNAPSHOTS_TEXT_COLUMNS_H
 #define TF_IO_SNAPSHOTS_TEXT_COLUMNS_H
 
+#include <stdint.h>
+
+#include "src/base/array.h"
 #include "src/base/text.h"
 #include "src/base/units.h"
 
@@ -68,6 +71,7 @@ typedef struct tf_text_columns {
     int index[TF_MEANINGS]; /* -1 if no column has that meaning */
     int repeated;           /* a meaning that two have, or -1 */
     tf_units_found units;
+    uint8_t declared[TF_MAX_CELLS]; /* 1 + the tf_type that an ECSV header gives each, or 0 */
 } tf_text_columns;
 
 bool tf_have_same_order(const tf_text_columns *a,

@@ -43,10 +43,21 @@ static char split_best(const char *line, tf_cells *cells)
     return best;
 }
 
+void tf_split_column_names(const tf_text_table *t, tf_cells *names)
+{
+    const char *given = t->input->columns;
+    if (given)
+        tf_split_names(given, strchr(given, ',') ? ',' : ' ', names);
+    else if (t->separator == '\t')
+        tf_split_line(t->titles.header, '\t', names);
+    else
+        tf_split_names(t->titles.header, t->titles.separator, names);
+}
+
 static tf_status use_given_columns(tf_text_table *t)
 {
     tf_cells names;
-    tf_split_names(t->input->columns, strchr(t->input->columns, ',') ? ',' : ' ', &names);
+    tf_split_column_names(t, &names);
     tf_name_columns(&names, &t->columns);
     const tf_meaning missing = tf_first_missing(&t->columns);
     return missing == TF_M ? TF_OK
@@ -95,7 +106,7 @@ static tf_status match_header(tf_text_table *t, const char *line)
                          "no header names x, y, z, vx, vy and vz, so the order of these %zu columns is "
                          "unknown. State it, as in columns: [m, x, y, z, vx, vy, vz]",
                          t->filled);
-    const bool has_row_names = *line == '"' && t->filled == columns->count + 1; /* as R writes them */
+    const bool has_row_names = t->has_row_names = *line == '"' && t->filled == columns->count + 1;
     for (int meaning = 0; has_row_names && meaning < TF_MEANINGS; meaning++)
         columns->index[meaning] += columns->index[meaning] >= 0;
     columns->filled += has_row_names;
@@ -115,6 +126,8 @@ static void note_other_columns(const tf_text_table *t)
         bool is_used = false;
         for (tf_meaning meaning = TF_X; meaning < TF_MEANINGS; meaning++)
             is_used = is_used || t->columns.index[meaning] == (int)index;
+        for (size_t k = 0; k < t->input->carry_count; k++)
+            is_used = is_used || t->carried_cell[k] == index;
         const tf_cell_text name =
             has_names && !is_used ? tf_title_of(&t->titles, index) : (tf_cell_text){"", 0};
         if (!is_used)
@@ -143,6 +156,7 @@ static tf_status settle_columns(tf_text_table *t, const char *line)
             "two columns are named as %s. State which is meant with columns, and call the other skip",
             tf_meaning_names[columns->repeated]);
     TF_TRY(tf_settle_units(t));
+    TF_TRY(tf_find_carried(t));
     note_other_columns(t);
     header->has_masses = columns->index[TF_M] >= 0;
     header->has_ids = columns->index[TF_ID] >= 0;
@@ -165,7 +179,7 @@ static size_t count_known_columns(const tf_text_table *t)
     tf_cells names;
     if (!t->input->columns)
         return t->titles.named.count;
-    tf_split_names(t->input->columns, strchr(t->input->columns, ',') ? ',' : ' ', &names);
+    tf_split_column_names(t, &names);
     return names.count;
 }
 

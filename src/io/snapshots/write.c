@@ -38,6 +38,11 @@ static datasets datasets_of(const tf_snapshot *snapshot, unsigned form, int type
         if ((next.option & ~form) == 0)
             list.at[list.count++] = next;
     }
+    for (const tf_column *column = snapshot->columns.at;
+         column < snapshot->columns.at + snapshot->columns.count; column++)
+        if (column->carried_types >> type & 1)
+            list.at[list.count++] = (dataset){column->name.text + strlen(TF_CARRIED), column->name.text, 0,
+                                              column->width, column->type};
     return list;
 }
 
@@ -46,7 +51,16 @@ bool tf_snapshot_reads(const tf_column *column, unsigned optional)
     for (const dataset *d = standard; d < standard + TF_COUNT(standard); d++)
         if (strcmp(d->column, column->name.text) == 0)
             return d->option == 0 || optional != 0;
-    return false;
+    return column->carried_types != 0;
+}
+
+bool tf_is_standard_dataset(const char *name)
+{
+    for (const dataset *d = standard; d < standard + TF_COUNT(standard); d++)
+        if (strcmp(d->name, name) == 0)
+            return true;
+    return strcmp(name, "Mass") == 0 ||
+           strcmp(name, "Velocity") == 0; /* readers take these for older spellings */
 }
 
 const tf_numbered tf_snapshot_names = {"snapshot_", ".hdf5"};
@@ -222,7 +236,8 @@ static tf_status write_file(const char *path, const tf_snapshot *snapshot, int p
                 tf_h5_join(&file, name, (tf_array){d->stored, count, d->width}, &joined);
             else
                 tf_h5_write(&file, name, values_of(snapshot, d, type), d->stored);
-            write_unit(&file, name, d, snapshot->units);
+            if (strncmp(d->column, TF_CARRIED, strlen(TF_CARRIED)) != 0) /* the unit of those is not known */
+                write_unit(&file, name, d, snapshot->units);
         }
     }
     return tf_h5_close(&file);
@@ -254,18 +269,23 @@ tf_status tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts
 
 static void index_dataset(tf_text *xml, const char *file, int type, int64_t count, const dataset *d)
 {
-    const bool is_geometry = strcmp(d->name, "Coordinates") == 0;
+    const bool is_geometry = strcmp(d->name, "Coordinates") == 0, is_real = d->stored <= TF_FLOAT32;
+    tf_word width = {""};
+    if (d->width > 0)
+        snprintf(width.text, sizeof width.text, " %zu", d->width);
     if (is_geometry)
         tf_text_add(xml, "   <Geometry GeometryType=\"XYZ\">");
     else
         tf_text_add(xml, "   <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">", d->name,
-                    d->width ? "Vector" : "Scalar");
+                    d->width <= 1   ? "Scalar"
+                    : d->width == 3 ? "Vector"
+                                    : "Matrix");
     /* ParaView clamps UInt to 32 bits, whatever the precision. */
     tf_text_add(xml,
                 "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" "
                 "Dimensions=\"%lld%s\">%s:/PartType%d/%s</DataItem></%s>\n",
-                d->stored == TF_UINT64 ? "Int" : "Float", tf_type_bytes(d->stored), (long long)count,
-                d->width ? " 3" : "", file, type, d->name, is_geometry ? "Geometry" : "Attribute");
+                is_real ? "Float" : "Int", is_real ? tf_type_bytes(d->stored) : sizeof(int64_t),
+                (long long)count, width.text, file, type, d->name, is_geometry ? "Geometry" : "Attribute");
 }
 
 void tf_index_snapshot(tf_text *xml, const tf_snapshot *snapshot, const char *file, double time,

@@ -65,6 +65,9 @@ extern const tf_numbered tf_snapshot_names;
 /* Whether a snapshot with these optional datasets needs a column of the store. */
 bool tf_snapshot_reads(const tf_column *column, unsigned optional);
 
+/* Whether a carried column must not have this name. */
+bool tf_is_standard_dataset(const char *name);
+
 /* Of the values alone, uncompressed, if it had these counts and this form. */
 size_t tf_snapshot_bytes(const tf_snapshot *snapshot, const int64_t count[TF_TYPES], unsigned form);
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);

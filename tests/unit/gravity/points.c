@@ -55,8 +55,12 @@ static void points_get_the_accuracy_whatever_the_sources(void **state)
         assert_false(sources->solver.accuracy.is_direct);
         assert_ok(solve_at(sources, points, TF_DIRECT_SUM, &error));
         assert_int_equal(count_above(sources, points, 1e-10), 0);
-        scene_solve_to(sources, 1e-3); /* the solver still serves its sources */
-        assert_at_most(scene_errors(sources, 200).p99, 1e-3);
+        scene *fresh = scene_random(seed); /* the points leave no trace in the solver */
+        scene_load(fresh);
+        scene_solve_to(fresh, 1e-3);
+        scene_solve_to(sources, 1e-3);
+        assert_memory_equal(sources->force, fresh->force, fresh->count * sizeof *fresh->force);
+        scene_free(fresh);
         scene_free(sources);
         scene_free(points);
     }
