@@ -13,7 +13,9 @@ static const double first_tolerance = 0.15, least_tolerance = 1e-5, most_toleran
 /* Where bodies share one error, a check sees a single draw of it. Over many such clumps the truth was 0.8 of
  * the estimate on average and 2.2 at most, so their correction is never taken to be below this. */
 static const double shared_correction = 1.4;
-static const double least_correction = 0.1, most_correction = 30;
+
+/* The most only keeps it finite. A lower one would hide a measured error that the estimates do not see. */
+static const double least_correction = 0.1, most_correction = 1e9;
 
 /* A tolerance falls at once and rises by this much in a pass, so it stays near what the worst moments need.
  */

@@ -162,6 +162,20 @@ static void random_scenes_meet_the_accuracy(void **state)
     }
 }
 
+/* In some of these the measured error is thousands of times the estimated one. */
+static void a_calibration_acts_on_what_it_measures(void **state)
+{
+    for (uint64_t seed = 2680; seed < 2800; seed++) {
+        scene *s = scene_random(seed);
+        if (s->count <= 400) {
+            scene_load(s);
+            scene_solve_to(s, 1e-3);
+            assert_at_most(scene_errors(s, s->count).p99, 1e-3);
+        }
+        scene_free(s);
+    }
+}
+
 static void a_tolerance_gone_stale_is_caught_in_the_same_pass(void **state)
 {
     scene *s = three_classes(12000, TF_PLUMMER_KERNEL);
@@ -289,6 +303,7 @@ int run_gravity_tests(void)
         cmocka_unit_test(each_series_has_its_order),
         cmocka_unit_test(the_asked_accuracy_is_met_and_not_by_far),
         cmocka_unit_test(random_scenes_meet_the_accuracy),
+        cmocka_unit_test(a_calibration_acts_on_what_it_measures),
         cmocka_unit_test(a_tolerance_gone_stale_is_caught_in_the_same_pass),
         cmocka_unit_test(a_correction_gone_stale_is_caught_by_the_next_check),
         cmocka_unit_test(checks_are_as_cheap_where_float64_is_slow),
