@@ -3,7 +3,6 @@ libtreefall_a_SOURCES += \
 	%D%/cpu.h \
 	%D%/device.c \
 	%D%/domain.c \
-	%D%/estimates.c \
 	%D%/gather.c \
 	%D%/grow.h \
 	%D%/internal.h \

@@ -18,16 +18,16 @@ tf_status tf_cpu_sum_totals(tf_device *device, const tf_totals_sum *request, tf_
 
 tf_status tf_cpu_count_shells(tf_device *device, const tf_shell_count *count, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, count->sample.count))
-    for (size_t k = 0; k < count->sample.count; k++)
+#pragma omp parallel for num_threads(tf_threads_for(device, count->source.count))
+    for (size_t k = 0; k < count->source.count; k++)
         tf_add_to_shells(count, k);
     return TF_OK;
 }
 
 tf_status tf_cpu_project(tf_device *device, const tf_projection *projection, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, projection->sample.count))
-    for (size_t k = 0; k < projection->sample.count; k++)
+#pragma omp parallel for num_threads(tf_threads_for(device, projection->source.count))
+    for (size_t k = 0; k < projection->source.count; k++)
         tf_add_to_picture(projection, k);
     return TF_OK;
 }

@@ -13,7 +13,7 @@ typedef struct batch {
 } batch;
 
 TF_INLINE void add_class(batch *restrict targets, const tf_sources *sources, int source_class,
-                         tf_softening_kernel softening_kernel)
+                         tf_softening_kernel shape)
 {
     alignas(64) double softening[WIDTH];
     for (int lane = 0; lane < WIDTH; lane++)
@@ -26,12 +26,12 @@ TF_INLINE void add_class(batch *restrict targets, const tf_sources *sources, int
         for (int lane = 0; lane < WIDTH; lane++) {
             const double dx = x - targets->position[0][lane], dy = y - targets->position[1][lane];
             const double dz = z - targets->position[2][lane];
-            double pull = 0, psi = 0;
-            tf_direct_pair(softening_kernel, softening[lane], dx * dx + dy * dy + dz * dz,
-                           targets->self[lane] == index ? 0 : mass, &pull, &psi);
-            targets->acceleration[0][lane] += pull * dx;
-            targets->acceleration[1][lane] += pull * dy;
-            targets->acceleration[2][lane] += pull * dz;
+            double a_over_r = 0, psi = 0;
+            tf_direct_pair(shape, softening[lane], dx * dx + dy * dy + dz * dz,
+                           targets->self[lane] == index ? 0 : mass, &a_over_r, &psi);
+            targets->acceleration[0][lane] += a_over_r * dx;
+            targets->acceleration[1][lane] += a_over_r * dy;
+            targets->acceleration[2][lane] += a_over_r * dz;
             targets->psi[lane] += psi;
         }
     }
@@ -50,7 +50,7 @@ static void sum_batch(const tf_direct_sum *sum, uint32_t first)
         targets.self[lane] = all->bodies == sum->sources.bodies ? (double)index : -1;
     }
     for (int source_class = 0; source_class < sum->sources.classes.count; source_class++)
-        if (sum->law.softening_kernel == TF_PLUMMER_KERNEL)
+        if (sum->law.shape == TF_PLUMMER_KERNEL)
             add_class(&targets, &sum->sources, source_class, TF_PLUMMER_KERNEL);
         else
             add_class(&targets, &sum->sources, source_class, TF_SPLINE_KERNEL);

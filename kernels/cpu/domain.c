@@ -21,7 +21,7 @@ tf_status tf_cpu_list_leavers(tf_device *device, const tf_leaver_list *work, tf_
     return TF_OK;
 }
 
-/* One merge is far quicker than a search for each resident. */
+/* One merge is far quicker than a search for each row. */
 tf_status tf_cpu_merge_order(tf_device *device, const tf_merge_order *work, tf_error *error)
 {
     for (uint32_t row = 0, gone = 0, come = 0; row < work->local.count; row++) {
@@ -38,8 +38,8 @@ tf_status tf_cpu_merge_order(tf_device *device, const tf_merge_order *work, tf_e
     return TF_OK;
 }
 
-/* Those who stay keep their order, so their runs can shift in place: those that go down from the first on,
- * and those that go up from the last. */
+/* The rows that stay keep their order, so their runs can shift in place: those that go down from the first
+ * on, and those that go up from the last. */
 tf_status tf_cpu_merge_rows(tf_device *device, const tf_gather *work, tf_error *error)
 {
     const uint32_t *order = work->index;

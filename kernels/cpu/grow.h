@@ -18,13 +18,13 @@ TF_INLINE tf_patch patch_in(const strip *row, size_t k)
     return (tf_patch){row->biomass[k], row->head[k], row->nutrient[k], row->dilution[k]};
 }
 
-TF_INLINE void load_strip(strip *row, const tf_grid *grid, const tf_vegetation_terms *terms, size_t left,
+TF_INLINE void load_strip(strip *row, const tf_grid *grid, const tf_step_terms *terms, size_t left,
                           size_t width, size_t y)
 {
     const size_t nx = grid->nx, before = left > 0 ? left - 1 : nx - 1,
                  after = left + width < nx ? left + width : 0;
-    tf_real *const fields[TF_VEGETATION_FIELDS] = {row->biomass, row->head, row->nutrient};
-    for (size_t field = 0; field < TF_VEGETATION_FIELDS; field++) {
+    tf_real *const fields[TF_GRID_FIELDS] = {row->biomass, row->head, row->nutrient};
+    for (size_t field = 0; field < TF_GRID_FIELDS; field++) {
         const tf_real *line = (const tf_real *)grid->values + (field * grid->ny + y) * nx;
         fields[field][0] = line[before];
         memcpy(fields[field] + 1, line + left, width * sizeof *line);
@@ -38,7 +38,7 @@ TF_INLINE void load_strip(strip *row, const tf_grid *grid, const tf_vegetation_t
 static void grow_tile(const tf_growth *growth, size_t left, size_t bottom, uint32_t extremes[TF_EXTREMES])
 {
     const tf_grid *grid = &growth->from;
-    const tf_vegetation_terms terms = tf_vegetation_terms_of(growth);
+    const tf_step_terms terms = tf_step_terms_of(growth);
     const size_t nx = grid->nx, ny = grid->ny, cells = nx * ny, width = TF_MIN(nx - left, TILE_WIDTH),
                  height = TF_MIN(ny - bottom, TILE_HEIGHT);
     uint32_t head = extremes[TF_MOST_HEAD], biomass = extremes[TF_MOST_BIOMASS],

@@ -23,10 +23,8 @@ tf_status tf_cpu_bound(tf_device *device, const tf_bounding *bounding, tf_error 
 tf_status tf_cpu_make_keys(tf_device *device, const tf_tree *tree, tf_error *error)
 {
 #pragma omp parallel for num_threads(tf_threads_for(device, tree->count))
-    for (uint32_t row = 0; row < tree->count; row++) {
-        tree->keys[row] = tf_first_key(tree, row);
-        tree->order[row] = row;
-    }
+    for (uint32_t row = 0; row < tree->count; row++)
+        tf_make_key(tree, row);
     return TF_OK;
 }
 

@@ -18,7 +18,7 @@ tf_status tf_cpu_bound_regions(tf_device *device, const tf_region_bounds *work, 
         tf_box box = tf_empty_box();
         tf_force_scale scale = tf_no_scale();
         tf_bound_targets(&work->walk, region, 0, 1, &box, &scale);
-        work->let_boxes[region] = tf_let_box_of(&work->walk, region, box, scale);
+        work->boxes[region] = tf_let_box_of(&work->walk, region, box, scale);
     }
     return TF_OK;
 }

@@ -1,4 +1,4 @@
-/* The active targets, and what is left of their groups and regions. */
+/* Before and after a walk: the active targets in what is left of their groups, and their error estimates. */
 #include "kernels/cpu/internal.h"
 #include "kernels/physics/walk.h"
 
@@ -27,5 +27,13 @@ tf_status tf_cpu_select_active(tf_device *device, const tf_active_selection *sel
         selection->entries[0] = narrow(selection, all->group_begin, all->groups, selection->group_begin);
         selection->entries[1] = narrow(selection, all->region_begin, all->regions, selection->region_begin);
     }
+    return TF_OK;
+}
+
+tf_status tf_cpu_count_estimates(tf_device *device, const tf_estimate_histogram *histogram, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, histogram->targets.count))
+    for (size_t k = 0; k < histogram->targets.count; k++)
+        tf_count_estimate(histogram, k);
     return TF_OK;
 }

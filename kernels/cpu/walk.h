@@ -105,7 +105,7 @@ TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf
 }
 
 /* Returns how many there were. The other lanes become massless points at a harmless distance. */
-TF_INLINE unsigned tf_m2l_lanes(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel softening_kernel,
+TF_INLINE unsigned tf_m2l_lanes(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel shape,
                                 tf_softening softening, tf_multipole cells, tf_mask is_far)
 {
     if (!tf_any(is_far))
@@ -118,11 +118,11 @@ TF_INLINE unsigned tf_m2l_lanes(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_ke
         cells.square[a] = tf_select(is_far, cells.square[a], tf_splat(0));
         cells.cross[a] = tf_select(is_far, cells.cross[a], tf_splat(0));
     }
-    tf_m2l(local, softening_kernel, softening, &cells);
+    tf_m2l(local, shape, softening, &cells);
     return (unsigned)__builtin_popcount(tf_lane_bits(is_far));
 }
 
-/* Writes all eight places, whatever the number of children: that costs less than a branch. */
+/* Writes all eight slots, whatever the number of children: that costs less than a branch. */
 TF_INLINE void tf_push_children(uint32_t *stack, int *top, const tf_cell *cell)
 {
     const uint32_t first = cell->first;

@@ -1,5 +1,5 @@
-/* The walk for groups. A thread walks for one group at a time. Lanes hold cells while it judges them and adds
- * the far ones, and hold targets while it adds near cells and bodies. */
+/* The walk for groups, where cells are opened as tf_mac decides. A thread walks for one group at a time.
+ * Lanes hold cells while it tests them and does M2L, and hold targets while it does M2P and P2P. */
 #include "kernels/cpu/walk.h"
 
 enum {
@@ -66,7 +66,7 @@ static void load_group(walker *w, uint32_t group)
     w->variance = tf_splat(0);
 }
 
-TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel softening_kernel)
+TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel shape)
 {
     for (uint32_t pack = 0; pack < w->packs; pack++) {
         tf_target target = w->targets[pack];
@@ -75,9 +75,9 @@ TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel softening_kernel
             const tf_vfloat position[3] = {tf_splat(body->position[0]), tf_splat(body->position[1]),
                                            tf_splat(body->position[2])};
             if ((uint32_t)body->index - (uint32_t)lowest > (uint32_t)(highest - lowest))
-                tf_p2p(&target, softening_kernel, w->softening, position, tf_splat(body->mass), (tf_mask){0});
+                tf_p2p(&target, shape, w->softening, position, tf_splat(body->mass), (tf_mask){0});
             else
-                tf_p2p(&target, softening_kernel, w->softening, position, tf_splat(body->mass),
+                tf_p2p(&target, shape, w->softening, position, tf_splat(body->mass),
                        w->self[pack] == body->index);
         }
         w->targets[pack] = target;
@@ -86,7 +86,7 @@ TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel softening_kernel
     w->bodies_queued = 0;
 }
 
-TF_INLINE void add_queued_cells(walker *w, tf_softening_kernel softening_kernel)
+TF_INLINE void add_queued_cells(walker *w, tf_softening_kernel shape)
 {
     for (uint32_t pack = 0; pack < w->packs; pack++) {
         tf_target target = w->targets[pack];
@@ -98,7 +98,7 @@ TF_INLINE void add_queued_cells(walker *w, tf_softening_kernel softening_kernel)
                 spread.square[a] = tf_splat(cell->square[a]);
                 spread.cross[a] = tf_splat(cell->cross[a]);
             }
-            tf_m2p(&target, softening_kernel, w->softening, &spread);
+            tf_m2p(&target, shape, w->softening, &spread);
         }
         w->targets[pack] = target;
     }
@@ -106,7 +106,7 @@ TF_INLINE void add_queued_cells(walker *w, tf_softening_kernel softening_kernel)
     w->cells_queued = 0;
 }
 
-TF_INLINE void queue_leaf(walker *w, tf_softening_kernel softening_kernel, const tf_cell *leaf)
+TF_INLINE void queue_leaf(walker *w, tf_softening_kernel shape, const tf_cell *leaf)
 {
     for (uint32_t index = leaf->first; index < leaf->first + leaf->bodies; index++) {
         const tf_body *body = &w->walk->sources.bodies[index];
@@ -118,11 +118,10 @@ TF_INLINE void queue_leaf(walker *w, tf_softening_kernel softening_kernel, const
         w->bodies_queued += body->mass > 0;
     }
     if (w->bodies_queued >= QUEUE)
-        add_queued_bodies(w, softening_kernel);
+        add_queued_bodies(w, shape);
 }
 
-TF_INLINE void queue_cell(walker *w, tf_softening_kernel softening_kernel, const tf_multipole *cells,
-                          unsigned lane)
+TF_INLINE void queue_cell(walker *w, tf_softening_kernel shape, const tf_multipole *cells, unsigned lane)
 {
     queued_cell *queued = &w->cells[w->cells_queued++];
     queued->mass = cells->mass[lane];
@@ -133,10 +132,10 @@ TF_INLINE void queue_cell(walker *w, tf_softening_kernel softening_kernel, const
         queued->cross[a] = cells->cross[a][lane];
     }
     if (w->cells_queued == QUEUE)
-        add_queued_cells(w, softening_kernel);
+        add_queued_cells(w, shape);
 }
 
-TF_INLINE void take_cells(walker *w, tf_softening_kernel softening_kernel, uint32_t *stack, int *top)
+TF_INLINE void take_cells(walker *w, tf_softening_kernel shape, uint32_t *stack, int *top)
 {
     const tf_cell *cells = w->walk->sources.cells;
     const int count = tf_cells_to_pop(*top, TF_WIDE_STACK, TF_LANES);
@@ -145,8 +144,7 @@ TF_INLINE void take_cells(walker *w, tf_softening_kernel softening_kernel, uint3
     tf_load_cells(&batch, w->walk, &w->frame, stack + *top, count);
     const tf_mac_result mac =
         tf_mac(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, w->softening);
-    w->work.m2l +=
-        tf_m2l_lanes(w->local, softening_kernel, w->softening, batch.multipoles, mac.is_far & batch.is_used);
+    w->work.m2l += tf_m2l_lanes(w->local, shape, w->softening, batch.multipoles, mac.is_far & batch.is_used);
     const tf_mask is_near = mac.is_near & ~batch.is_cheap;
     w->variance += tf_select((mac.is_far | is_near) & batch.is_used, mac.variance, tf_splat(0));
 
@@ -155,24 +153,24 @@ TF_INLINE void take_cells(walker *w, tf_softening_kernel softening_kernel, uint3
     for (unsigned lanes = rest & ~near & ~leaves; lanes != 0; lanes &= lanes - 1)
         tf_push_children(stack, top, &cells[batch.index[tf_lowest_lane(lanes)]]);
     for (unsigned lanes = rest & near; lanes != 0; lanes &= lanes - 1)
-        queue_cell(w, softening_kernel, &batch.multipoles, tf_lowest_lane(lanes));
+        queue_cell(w, shape, &batch.multipoles, tf_lowest_lane(lanes));
     for (unsigned lanes = rest & ~near & leaves; lanes != 0; lanes &= lanes - 1)
-        queue_leaf(w, softening_kernel, &cells[batch.index[tf_lowest_lane(lanes)]]);
+        queue_leaf(w, shape, &cells[batch.index[tf_lowest_lane(lanes)]]);
 }
 
-TF_INLINE void walk_class(walker *w, tf_softening_kernel softening_kernel, int source_class, uint32_t *stack)
+TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class, uint32_t *stack)
 {
     const uint32_t root = (uint32_t)source_class;
     const uint32_t *next = w->region ? w->region->cells + w->region->begin[source_class] : &root;
     const uint32_t *end = w->region ? w->region->cells + w->region->begin[source_class + 1] : &root + 1;
-    w->softening = tf_softening_of(softening_kernel, tf_pair_softening(w->walk, &w->frame, source_class));
+    w->softening = tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
     for (int top = 0; top > 0 || next < end;) {
         while (top < TF_LANES && next < end)
             stack[top++] = *next++;
-        take_cells(w, softening_kernel, stack, &top);
+        take_cells(w, shape, stack, &top);
     }
-    add_queued_cells(w, softening_kernel);
-    add_queued_bodies(w, softening_kernel);
+    add_queued_cells(w, shape);
+    add_queued_bodies(w, shape);
 }
 
 static void store_group(walker *w)
@@ -204,7 +202,7 @@ static void walk_group(walker *w, uint32_t group, uint32_t *stack)
 {
     load_group(w, group);
     for (int source_class = 0; source_class < w->walk->sources.classes.count; source_class++)
-        if (w->walk->law.softening_kernel == TF_PLUMMER_KERNEL)
+        if (w->walk->law.shape == TF_PLUMMER_KERNEL)
             walk_class(w, TF_PLUMMER_KERNEL, source_class, stack);
         else
             walk_class(w, TF_SPLINE_KERNEL, source_class, stack);

@@ -1,5 +1,4 @@
-/* The walk for regions: sums the far field that a region's groups share, and lists the cells that it leaves
- * them. */
+/* The walk for regions: M2L for the far field that a region's groups share, and a list of the other cells. */
 #include "kernels/cpu/walk.h"
 
 typedef struct walker {
@@ -10,10 +9,10 @@ typedef struct walker {
     uint32_t m2l;
 } walker;
 
-TF_INLINE void walk_class(walker *w, tf_softening_kernel softening_kernel, int source_class, uint32_t *stack)
+TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class, uint32_t *stack)
 {
     const tf_softening softening =
-        tf_softening_of(softening_kernel, tf_pair_softening(w->walk, &w->frame, source_class));
+        tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
     uint32_t listed = w->region->begin[source_class];
     stack[0] = (uint32_t)source_class;
     for (int top = 1; top > 0;) {
@@ -24,8 +23,7 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel softening_kernel, int s
         tf_load_cells(&batch, w->walk, &w->frame, stack + top, count);
         const tf_mac_result mac =
             tf_mac(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, softening);
-        w->m2l +=
-            tf_m2l_lanes(w->local, softening_kernel, softening, batch.multipoles, mac.is_far & batch.is_used);
+        w->m2l += tf_m2l_lanes(w->local, shape, softening, batch.multipoles, mac.is_far & batch.is_used);
         w->variance += tf_select(mac.is_far & batch.is_used, mac.variance, tf_splat(0));
 
         const unsigned rest = tf_lane_bits(batch.is_used & ~mac.is_far);
@@ -47,7 +45,7 @@ static uint32_t walk_region(const tf_walk *walk, uint32_t number)
     walker w = {.walk = walk, .region = &walk->regions[number]};
     w.frame = tf_start_region(w.region, tf_frame_of_range(walk, begin[number], begin[number + 1]), true);
     for (int source_class = 0; source_class < walk->sources.classes.count; source_class++)
-        if (walk->law.softening_kernel == TF_PLUMMER_KERNEL)
+        if (walk->law.shape == TF_PLUMMER_KERNEL)
             walk_class(&w, TF_PLUMMER_KERNEL, source_class, stack);
         else
             walk_class(&w, TF_SPLINE_KERNEL, source_class, stack);

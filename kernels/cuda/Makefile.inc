@@ -7,7 +7,6 @@ libtreefall_a_SOURCES += \
 	%D%/device.cu %D%/device.cuh \
 	%D%/direct.cu \
 	%D%/domain.cu \
-	%D%/estimates.cu \
 	%D%/gather.cu \
 	%D%/groups.cu \
 	%D%/grow.cuh \

@@ -4,7 +4,6 @@
 
 namespace
 {
-
 constexpr int TARGETS = TF_PAIR_LOOP_TILE / TF_BLOCK;
 
 __device__ float4 rounded(const tf_body &body)

@@ -6,7 +6,6 @@
 
 namespace
 {
-
 __global__ void sum_totals(const __grid_constant__ tf_totals_sum request)
 {
     using reduction = cub::BlockReduce<double, TF_BLOCK>;
@@ -42,12 +41,12 @@ tf_status tf_cuda_sum_totals(tf_device *device, const tf_totals_sum *request, tf
 
 tf_status tf_cuda_count_shells(tf_device *device, const tf_shell_count *count, tf_error *error)
 {
-    return tf_for_each_row<tf_add_to_shells>(device, count, count->sample.count, "counting shells", error);
+    return tf_for_each_row<tf_add_to_shells>(device, count, count->source.count, "counting shells", error);
 }
 
 tf_status tf_cuda_project(tf_device *device, const tf_projection *projection, tf_error *error)
 {
-    return tf_for_each_row<tf_add_to_picture>(device, projection, projection->sample.count, "projecting",
+    return tf_for_each_row<tf_add_to_picture>(device, projection, projection->source.count, "projecting",
                                               error);
 }
 

@@ -7,7 +7,6 @@
 
 namespace
 {
-
 struct box_of_body {
     __device__ tf_box operator()(const tf_body &body) const
     {

@@ -6,7 +6,6 @@
 
 namespace
 {
-
 /* A kernel to ask for, to learn whether the build holds code for this card. */
 __global__ void probe()
 {
@@ -86,7 +85,8 @@ void close_staging(tf_device *, tf_staging *staging)
         cudaFreeHost(staging->data);
 }
 
-/* The copy goes in the one stream: the next step changes the same fields, so it would have to wait anyway. */
+/* The copy goes in the one stream: the next step changes the same columns, so it would have to wait anyway.
+ */
 tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *from, size_t bytes,
                 tf_error *error)
 {

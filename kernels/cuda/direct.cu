@@ -6,7 +6,6 @@
 
 namespace
 {
-
 constexpr int WARP_TARGETS = 4, BLOCK_WARPS = 4, LEAST_SLICE = 2048;
 
 struct target {
@@ -14,7 +13,7 @@ struct target {
     uint32_t self;
 };
 
-template <tf_softening_kernel softening_kernel>
+template <tf_softening_kernel shape>
 __device__ void add_class(target (&targets)[WARP_TARGETS], const tf_sources &sources, int source_class)
 {
     double softening[WARP_TARGETS];
@@ -30,19 +29,18 @@ __device__ void add_class(target (&targets)[WARP_TARGETS], const tf_sources &sou
             target &on = targets[t];
             const double d[3] = {source.position[0] - on.position[0], source.position[1] - on.position[1],
                                  source.position[2] - on.position[2]};
-            double pull = 0, psi = 0;
-            tf_direct_pair(softening_kernel, softening[t], d[0] * d[0] + d[1] * d[1] + d[2] * d[2],
-                           j == on.self ? 0 : source.mass, &pull, &psi);
+            double a_over_r = 0, psi = 0;
+            tf_direct_pair(shape, softening[t], d[0] * d[0] + d[1] * d[1] + d[2] * d[2],
+                           j == on.self ? 0 : source.mass, &a_over_r, &psi);
             on.psi += psi;
             TF_UNROLL
             for (int a = 0; a < 3; a++)
-                on.acceleration[a] += pull * d[a];
+                on.acceleration[a] += a_over_r * d[a];
         }
     }
 }
 
-template <tf_softening_kernel softening_kernel>
-__global__ void sum_slices(const __grid_constant__ tf_direct_sum sum)
+template <tf_softening_kernel shape> __global__ void sum_slices(const __grid_constant__ tf_direct_sum sum)
 {
     const tf_targets &all = sum.targets;
     const uint32_t first = (blockIdx.x * BLOCK_WARPS + threadIdx.y) * WARP_TARGETS;
@@ -59,7 +57,7 @@ __global__ void sum_slices(const __grid_constant__ tf_direct_sum sum)
         targets[t].self = all.bodies == sum.sources.bodies ? index : UINT32_MAX;
     }
     for (int source_class = 0; source_class < sum.sources.classes.count; source_class++)
-        add_class<softening_kernel>(targets, sum.sources, source_class);
+        add_class<shape>(targets, sum.sources, source_class);
 
     const auto add = [](double a, double b) { return a + b; };
     TF_UNROLL
@@ -101,8 +99,8 @@ tf_status tf_cuda_sum_directly(tf_device *device, const tf_direct_sum *sum, tf_e
         TF_MIN(tf_blocks_for(sources.begin[sources.count], LEAST_SLICE), unsigned{TF_DIRECT_SLICES});
     const dim3 grid(tf_blocks_for(sum->targets.count, size_t{BLOCK_WARPS} * WARP_TARGETS), slices),
         block(TF_WARP, BLOCK_WARPS);
-    const auto kernel = sum->law.softening_kernel == TF_PLUMMER_KERNEL ? sum_slices<TF_PLUMMER_KERNEL>
-                                                                       : sum_slices<TF_SPLINE_KERNEL>;
+    const auto kernel =
+        sum->law.shape == TF_PLUMMER_KERNEL ? sum_slices<TF_PLUMMER_KERNEL> : sum_slices<TF_SPLINE_KERNEL>;
     kernel<<<grid, block, 0, tf_stream(device)>>>(*sum);
     add_slices<<<tf_blocks_for(sum->targets.count), TF_BLOCK, 0, tf_stream(device)>>>(*sum, slices);
     return tf_launched("summing exact forces", error);

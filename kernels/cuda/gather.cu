@@ -4,7 +4,6 @@
 
 namespace
 {
-
 /* Threads along x take the words of a row, and threads along y take rows. */
 template <typename Word, bool is_scatter> __global__ void move_rows(const __grid_constant__ tf_gather move)
 {

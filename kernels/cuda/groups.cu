@@ -7,7 +7,6 @@
 
 namespace
 {
-
 struct starts_region {
     const uint8_t *marks;
     __device__ bool operator()(uint32_t body) const
@@ -35,9 +34,7 @@ tf_status tf_cuda_list_groups(tf_device *device, const tf_tree *tree, tf_error *
                                      static_cast<int>(tree->counts.groups + 1), starts_region{tree->marks},
                                      tf_stream(device));
     }));
-    if (all == tree->region_begin)
-        return TF_OK;
-    return tf_check(cudaMemcpyAsync(tree->region_begin, all, (most + 1) * sizeof *all,
-                                    cudaMemcpyDeviceToDevice, tf_stream(device)),
-                    "listing regions", error);
+    return all == tree->region_begin
+               ? TF_OK
+               : tf_copy(device, tree->region_begin, all, (most + 1) * sizeof *all, error);
 }

@@ -9,7 +9,6 @@
 
 namespace
 {
-
 constexpr uint32_t COLUMNS = 128, MAX_ROWS = 32, ROWS_AHEAD = 4;
 
 __device__ void raise(uint32_t *extreme, uint32_t own)
@@ -21,7 +20,7 @@ __device__ void raise(uint32_t *extreme, uint32_t own)
 
 __global__ void __launch_bounds__(COLUMNS)
     grow(const tf_real *__restrict__ from, tf_real *__restrict__ to, uint32_t nx, uint32_t ny, uint32_t rows,
-         const __grid_constant__ tf_vegetation_terms terms, uint32_t *extremes)
+         const __grid_constant__ tf_step_terms terms, uint32_t *extremes)
 {
     const uint32_t across = (nx + COLUMNS - 1) / COLUMNS, x = blockIdx.x % across * COLUMNS + threadIdx.x,
                    bottom = blockIdx.x / across * rows;
@@ -38,7 +37,7 @@ __global__ void __launch_bounds__(COLUMNS)
 #pragma unroll 2
         for (uint32_t y = bottom; y < top; y++) {
             /* One row at a time keeps too few loads in flight to fill the memory's bandwidth. */
-            for (int field = 0; field < TF_VEGETATION_FIELDS && y + ROWS_AHEAD <= top && y + ROWS_AHEAD < ny;
+            for (int field = 0; field < TF_GRID_FIELDS && y + ROWS_AHEAD <= top && y + ROWS_AHEAD < ny;
                  field++)
                 asm volatile("prefetch.global.L2 [%0];" ::"l"(from + field * cells +
                                                               (size_t{y + ROWS_AHEAD} * nx + x)));
@@ -71,7 +70,7 @@ tf_status launch_growth(tf_device *device, const tf_growth *growth, tf_error *er
     const auto rows = static_cast<uint32_t>(TF_MIN(TF_MAX(per_thread, 1), MAX_ROWS));
     grow<<<tf_blocks_for(grid.nx, COLUMNS) * tf_blocks_for(grid.ny, rows), COLUMNS, 0, tf_stream(device)>>>(
         static_cast<const tf_real *>(grid.values), static_cast<tf_real *>(growth->to), grid.nx, grid.ny, rows,
-        tf_vegetation_terms_of(growth), growth->extremes);
+        tf_step_terms_of(growth), growth->extremes);
     return tf_launched("growing the vegetation", error);
 }
 

@@ -5,15 +5,6 @@
 namespace
 {
 
-__global__ void make_keys(const __grid_constant__ tf_tree tree)
-{
-    const auto row = static_cast<uint32_t>(tf_thread());
-    if (row < tree.count) {
-        tree.keys[row] = tf_first_key(&tree, row);
-        tree.order[row] = row;
-    }
-}
-
 __global__ void empty_boxes(const __grid_constant__ tf_tree tree)
 {
     if (tf_thread() == 0)
@@ -59,8 +50,7 @@ __global__ void refine_keys(const __grid_constant__ tf_tree tree)
 
 tf_status tf_cuda_make_keys(tf_device *device, const tf_tree *tree, tf_error *error)
 {
-    make_keys<<<tf_blocks_for(tree->count), TF_BLOCK, 0, tf_stream(device)>>>(*tree);
-    return tf_launched("making keys", error);
+    return tf_for_each_row<tf_make_key>(device, tree, tree->count, "making keys", error);
 }
 
 tf_status tf_cuda_refine_keys(tf_device *device, const tf_tree *tree, tf_error *error)
@@ -70,9 +60,7 @@ tf_status tf_cuda_refine_keys(tf_device *device, const tf_tree *tree, tf_error *
     bound_crowds<<<tf_blocks_for(tree->count), TF_BLOCK, 0, stream>>>(*tree);
     refine_keys<<<tf_blocks_for(tree->count), TF_BLOCK, 0, stream>>>(*tree);
     TF_TRY(tf_launched("refining keys", error));
-    return tf_check(cudaMemcpyAsync(tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys,
-                                    cudaMemcpyDeviceToDevice, stream),
-                    "refining keys", error);
+    return tf_copy(device, tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys, error);
 }
 
 tf_status tf_cuda_find_keys(tf_device *device, const tf_key_search *work, tf_error *error)

@@ -17,7 +17,7 @@ static __global__ void bound_region(const __grid_constant__ tf_region_bounds bou
     box = tf_warp_box(box);
     scale = {tf_warp_reduce(scale.acceleration2, least), tf_warp_reduce(scale.depth, least)};
     if (threadIdx.x == 0)
-        bounds.let_boxes[blockIdx.x] = tf_let_box_of(&bounds.walk, blockIdx.x, box, scale);
+        bounds.boxes[blockIdx.x] = tf_let_box_of(&bounds.walk, blockIdx.x, box, scale);
 }
 
 tf_status tf_cuda_bound_regions(tf_device *device, const tf_region_bounds *work, tf_error *error)

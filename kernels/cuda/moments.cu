@@ -9,7 +9,6 @@ namespace cg = cooperative_groups;
 
 namespace
 {
-
 constexpr int LANES = 4;
 using cell_lanes = cg::thread_block_tile<LANES>;
 

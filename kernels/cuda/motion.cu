@@ -5,7 +5,6 @@
 
 namespace
 {
-
 __global__ void kick_drift(const __grid_constant__ tf_kick_drift step)
 {
     const size_t row = tf_thread() / 3;

@@ -1,4 +1,4 @@
-/* The active targets, and what is left of their groups and regions. */
+/* Before and after a walk: the active targets in what is left of their groups, and their error estimates. */
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/discard_iterator.h>
@@ -9,7 +9,6 @@
 
 namespace
 {
-
 struct is_active {
     tf_activity activity;
     const uint32_t *row;
@@ -66,4 +65,10 @@ tf_status tf_cuda_select_active(tf_device *device, const tf_active_selection *se
                   error));
     return narrow(device, selection, all.region_begin, all.regions, selection->region_begin,
                   selection->entries + 1, error);
+}
+
+tf_status tf_cuda_count_estimates(tf_device *device, const tf_estimate_histogram *histogram, tf_error *error)
+{
+    return tf_for_each_row<tf_count_estimate>(device, histogram, histogram->targets.count,
+                                              "counting the error estimates", error);
 }

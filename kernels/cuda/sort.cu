@@ -3,21 +3,6 @@
 
 #include "kernels/cuda/device.cuh"
 
-namespace
-{
-
-template <typename Value>
-tf_status bring_home(tf_device *device, Value *home, const Value *result, size_t count, tf_error *error)
-{
-    if (result == home)
-        return TF_OK;
-    return tf_check(
-        cudaMemcpyAsync(home, result, count * sizeof(Value), cudaMemcpyDeviceToDevice, tf_stream(device)),
-        "sorting", error);
-}
-
-} // namespace
-
 tf_status tf_cuda_sort(tf_device *device, const tf_sort *sort, tf_error *error)
 {
     cub::DoubleBuffer<uint64_t> keys(sort->keys, sort->spare_keys);
@@ -26,6 +11,8 @@ tf_status tf_cuda_sort(tf_device *device, const tf_sort *sort, tf_error *error)
         return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, order, static_cast<int>(sort->count), 0,
                                                63, tf_stream(device));
     }));
-    TF_TRY(bring_home(device, sort->keys, keys.Current(), sort->count, error));
-    return bring_home(device, sort->order, order.Current(), sort->count, error);
+    if (keys.Current() == sort->keys) /* CUB swaps both buffers together */
+        return TF_OK;
+    TF_TRY(tf_copy(device, sort->keys, keys.Current(), sort->count * sizeof *sort->keys, error));
+    return tf_copy(device, sort->order, order.Current(), sort->count * sizeof *sort->order, error);
 }

@@ -8,7 +8,6 @@ namespace cg = cooperative_groups;
 
 namespace
 {
-
 constexpr int OCTANTS = 8;
 
 __global__ void plant_roots(const __grid_constant__ tf_tree tree)

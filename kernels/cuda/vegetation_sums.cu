@@ -6,27 +6,26 @@
 
 namespace
 {
-
-__global__ void sum_cells(const __grid_constant__ tf_vegetation_sum request)
+__global__ void sum_cells(const __grid_constant__ tf_grid_sum request)
 {
     using reduction = cub::BlockReduce<double, TF_BLOCK>;
-    __shared__ reduction::TempStorage storage[TF_VEGETATION_SUMS];
-    double sums[TF_VEGETATION_SUMS] = {};
+    __shared__ reduction::TempStorage storage[TF_GRID_SUMS];
+    double sums[TF_GRID_SUMS] = {};
     for (size_t cell = tf_thread(); cell < size_t{request.grid.nx} * request.grid.ny; cell += tf_threads())
-        tf_add_to_vegetation_sums(sums, &request, cell);
+        tf_add_to_grid_sums(sums, &request, cell);
     TF_UNROLL
-    for (int k = 0; k < TF_VEGETATION_SUMS; k++) {
+    for (int k = 0; k < TF_GRID_SUMS; k++) {
         const double sum = reduction(storage[k]).Sum(sums[k]);
         if (threadIdx.x == 0)
-            request.parts[blockIdx.x * TF_VEGETATION_SUMS + k] = sum;
+            request.parts[blockIdx.x * TF_GRID_SUMS + k] = sum;
     }
 }
 
 } // namespace
 
-tf_status tf_cuda_sum_cells(tf_device *device, const tf_vegetation_sum *request, tf_error *error)
+tf_status tf_cuda_sum_cells(tf_device *device, const tf_grid_sum *request, tf_error *error)
 {
-    sum_cells<<<TF_VEGETATION_PARTS, TF_BLOCK, 0, tf_stream(device)>>>(*request);
+    sum_cells<<<TF_GRID_PARTS, TF_BLOCK, 0, tf_stream(device)>>>(*request);
     return tf_launched("summing cells", error);
 }
 

@@ -51,7 +51,7 @@ __device__ inline tf_multipole tf_in_frame(const tf_cell &cell, const tf_frame &
     return multipole;
 }
 
-/* Writes first, first + 1, ... to `count` places, which is at most `most`. */
+/* Writes first, first + 1, ... to `count` slots, which is at most `most`. */
 template <int most> __device__ inline void tf_write_run(uint32_t *slots, uint32_t first, uint32_t count)
 {
     TF_UNROLL

@@ -1,10 +1,9 @@
-/* The walk for groups. Lanes hold cells while the warp judges them and adds the far ones, and hold targets,
- * two each, while it adds near cells and bodies from shared memory. */
+/* The walk for groups, where cells are opened as tf_mac decides. Lanes hold cells while the warp tests them
+ * and does M2L, and hold targets, two each, while it does M2P and P2P from shared memory. */
 #include "kernels/cuda/walk.cuh"
 
 namespace
 {
-
 constexpr int TARGETS = TF_GROUP_BODIES / TF_WARP, NEAR_BATCH = 16;
 constexpr int RESIDENT_WARPS = 16; /* for each multiprocessor; sets the register budget */
 
@@ -22,7 +21,7 @@ struct shared_memory {
     tf_warp_scan::TempStorage scan;
 };
 
-template <tf_softening_kernel softening_kernel> struct walker {
+template <tf_softening_kernel shape> struct walker {
     const tf_walk &walk;
     shared_memory &shared;
     uint32_t *const stack;
@@ -92,7 +91,7 @@ template <tf_softening_kernel softening_kernel> struct walker {
     __device__ void add_body(int t, const float4 &body, bool is_self)
     {
         const float position[3] = {body.x, body.y, body.z};
-        tf_p2p(&targets[t], softening_kernel, softening, position, body.w, is_self);
+        tf_p2p(&targets[t], shape, softening, position, body.w, is_self);
     }
 
     /* `own` has a bit for each body of the batch that may be one of the targets. */
@@ -160,7 +159,7 @@ template <tf_softening_kernel softening_kernel> struct walker {
                 const float4 p = shared.cells[3 * k], s = shared.cells[3 * k + 1],
                              c = shared.cells[3 * k + 2];
                 const tf_multipole cell = {{p.x, p.y, p.z}, p.w, {s.x, s.y, s.z}, {c.x, c.y, c.z}, s.w, 0};
-                tf_m2p(&targets[t], softening_kernel, softening, &cell);
+                tf_m2p(&targets[t], shape, softening, &cell);
             }
         }
         __syncwarp();
@@ -188,7 +187,7 @@ template <tf_softening_kernel softening_kernel> struct walker {
 
     __device__ void walk_class(int source_class)
     {
-        softening = tf_softening_of(softening_kernel, tf_pair_softening(&walk, &frame, source_class));
+        softening = tf_softening_of(shape, tf_pair_softening(&walk, &frame, source_class));
         uint32_t next = region ? region->begin[source_class] : 0;
         const uint32_t end = region ? region->begin[source_class + 1] : 1;
         /* The region's next cells are fetched a round before they are needed. */
@@ -217,7 +216,7 @@ template <tf_softening_kernel softening_kernel> struct walker {
             if (__any_sync(TF_WHOLE_WARP, is_used && !is_far && !is_near))
                 open_cells(cell, is_used && !is_far && !is_near, top, queued);
             if (is_far) {
-                tf_m2l(local, softening_kernel, softening, &multipole);
+                tf_m2l(local, shape, softening, &multipole);
                 m2l++;
             }
             queue_near_cells(multipole, is_near, waiting);
@@ -283,21 +282,21 @@ template <tf_softening_kernel softening_kernel> struct walker {
     }
 };
 
-template <tf_softening_kernel softening_kernel>
+template <tf_softening_kernel shape>
 __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS) walk_groups(const __grid_constant__ tf_walk walk)
 {
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
     const uint32_t first = walk.targets.group_begin[blockIdx.x],
                    count = walk.targets.group_begin[blockIdx.x + 1] - first;
-    walker<softening_kernel>{walk, shared, stack, first, count}.run();
+    walker<shape>{walk, shared, stack, first, count}.run();
 }
 
 } // namespace
 
 tf_status tf_cuda_walk_groups(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    return tf_launch_walk(walk->law.softening_kernel == TF_PLUMMER_KERNEL ? walk_groups<TF_PLUMMER_KERNEL>
-                                                                          : walk_groups<TF_SPLINE_KERNEL>,
+    return tf_launch_walk(walk->law.shape == TF_PLUMMER_KERNEL ? walk_groups<TF_PLUMMER_KERNEL>
+                                                               : walk_groups<TF_SPLINE_KERNEL>,
                           walk->targets.groups, device, walk, error);
 }

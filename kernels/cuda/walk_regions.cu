@@ -1,10 +1,8 @@
-/* The walk for regions: sums the far field that a region's groups share, and lists the cells that it leaves
- * them. */
+/* The walk for regions: M2L for the far field that a region's groups share, and a list of the other cells. */
 #include "kernels/cuda/walk.cuh"
 
 namespace
 {
-
 __device__ tf_frame frame_of_region(const tf_walk &walk)
 {
     const tf_targets &all = walk.targets;
@@ -27,7 +25,7 @@ __device__ tf_frame frame_of_region(const tf_walk &walk)
     return tf_warp_frame(walk, box, scale, tf_target_index(&all, first));
 }
 
-template <tf_softening_kernel softening_kernel>
+template <tf_softening_kernel shape>
 __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constant__ tf_walk walk)
 {
     __shared__ tf_warp_scan::TempStorage scan;
@@ -38,8 +36,7 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
     uint32_t listed = 0, m2l = 0;
 
     for (int source_class = 0; source_class < walk.sources.classes.count; source_class++) {
-        const tf_softening softening =
-            tf_softening_of(softening_kernel, tf_pair_softening(&walk, &frame, source_class));
+        const tf_softening softening = tf_softening_of(shape, tf_pair_softening(&walk, &frame, source_class));
         if (threadIdx.x == 0)
             stack[0] = static_cast<uint32_t>(source_class);
         for (int top = 1; top > 0;) {
@@ -67,7 +64,7 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
             listed += __popc(left);
             m2l += __popc(__ballot_sync(TF_WHOLE_WARP, is_far));
             if (is_far) {
-                tf_m2l(local, softening_kernel, softening, &multipole);
+                tf_m2l(local, shape, softening, &multipole);
                 variance += mac.variance;
             }
         }
@@ -86,7 +83,7 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
 
 tf_status tf_cuda_walk_regions(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    return tf_launch_walk(walk->law.softening_kernel == TF_PLUMMER_KERNEL ? walk_regions<TF_PLUMMER_KERNEL>
-                                                                          : walk_regions<TF_SPLINE_KERNEL>,
+    return tf_launch_walk(walk->law.shape == TF_PLUMMER_KERNEL ? walk_regions<TF_PLUMMER_KERNEL>
+                                                               : walk_regions<TF_SPLINE_KERNEL>,
                           walk->targets.regions, device, walk, error);
 }

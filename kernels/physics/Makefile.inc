@@ -3,7 +3,6 @@ libtreefall_a_SOURCES += \
 	%D%/body.h \
 	%D%/direct.h \
 	%D%/domain.h \
-	%D%/estimates.h \
 	%D%/frame.h \
 	%D%/gather.h \
 	%D%/interactions.h \

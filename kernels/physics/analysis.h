@@ -65,7 +65,7 @@ typedef struct tf_weighted_bodies {
 /* A shell is a value of the leading bits of a radius in float32: it is under 0.2% thick. */
 enum { TF_SHELL_SHIFT = 14, TF_SHELLS = 1 << (31 - TF_SHELL_SHIFT) };
 typedef struct tf_shell_count {
-    tf_weighted_bodies sample;
+    tf_weighted_bodies source;
     tf_tally *shells; /* is added to */
 } tf_shell_count;
 
@@ -75,7 +75,7 @@ typedef struct tf_pixel {
 
 /* The centre falls in the middle of the picture, whose rows go upwards. */
 typedef struct tf_projection {
-    tf_weighted_bodies sample;
+    tf_weighted_bodies source;
     double right[3], up[3]; /* in pixels per unit of length */
     uint32_t width, height;
     tf_pixel *pixels; /* is added to */
@@ -146,20 +146,20 @@ TF_INLINE uint32_t tf_bits_of_positive(double value)
 
 TF_INLINE void tf_add_to_shells(const tf_shell_count *count, size_t row)
 {
-    const tf_body body = count->sample.bodies[row];
-    const tf_tally weight = (tf_tally)tf_weigh(count->sample.weight, &body);
+    const tf_body body = count->source.bodies[row];
+    const tf_tally weight = (tf_tally)tf_weigh(count->source.weight, &body);
     double x[3];
-    tf_offset_from(count->sample.centre, &body, x);
+    tf_offset_from(count->source.centre, &body, x);
     if (weight > 0)
         TF_ATOMIC_ADD(&count->shells[tf_bits_of_positive(sqrt(tf_inner(x, x))) >> TF_SHELL_SHIFT], weight);
 }
 
 TF_INLINE void tf_add_to_picture(const tf_projection *projection, size_t row)
 {
-    const tf_body body = projection->sample.bodies[row];
-    const tf_tally weight = (tf_tally)tf_weigh(projection->sample.weight, &body);
+    const tf_body body = projection->source.bodies[row];
+    const tf_tally weight = (tf_tally)tf_weigh(projection->source.weight, &body);
     double x[3];
-    tf_offset_from(projection->sample.centre, &body, x);
+    tf_offset_from(projection->source.centre, &body, x);
     const double right = tf_inner(x, projection->right) + 0.5 * projection->width,
                  up = tf_inner(x, projection->up) + 0.5 * projection->height;
     if (!(weight > 0 && right >= 0 && right < projection->width && up >= 0 && up < projection->height))

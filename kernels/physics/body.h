@@ -56,7 +56,7 @@ TF_INLINE int tf_class_of(const tf_softening_classes *classes, uint32_t index)
 
 typedef struct tf_gravity_law {
     double G;
-    tf_softening_kernel softening_kernel;
+    tf_softening_kernel shape;
 } tf_gravity_law;
 
 typedef struct tf_box {

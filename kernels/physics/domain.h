@@ -1,4 +1,4 @@
-/* One body's part in a move between ranks. */
+/* The kernels for the domain decomposition and for migration. src/domain drives them. */
 #ifndef TF_PHYSICS_DOMAIN_H
 #define TF_PHYSICS_DOMAIN_H
 
@@ -7,7 +7,7 @@
 /* Who owns which body. */
 typedef struct tf_decomposition {
     tf_box grid;
-    bool is_by_index;     /* a body's place stands for its Morton key */
+    bool is_by_index;     /* a body's global index stands for its Morton key */
     const uint64_t *cuts; /* the lowest key of each rank, and an end */
     uint32_t ranks;
 } tf_decomposition;
@@ -26,7 +26,7 @@ typedef struct tf_sample_point {
     int64_t level;
 } tf_sample_point;
 
-/* Lists, in no particular order, the bodies whose place hashes to no more than `highest_hash`. */
+/* Lists, in no particular order, the bodies whose global index hashes to at most `highest_hash`. */
 typedef struct tf_domain_sampling {
     tf_local_rows local;
     uint64_t highest_hash;
@@ -37,33 +37,32 @@ typedef struct tf_domain_sampling {
 /* Lists, in no particular order, the rows that belong to other ranks. A key is the owner * 2^32 + the row. */
 typedef struct tf_leaver_list {
     tf_local_rows local;
-    tf_decomposition decomposition;
+    tf_decomposition domains;
     uint64_t *keys;
     uint32_t *rows, *count; /* the count is added to */
 } tf_leaver_list;
 
-/* Lists those who stay and those who arrive, in order of place. Arrivals count on from the last row. */
+/* Lists the rows that stay or arrive, by global index. Arrivals are numbered on from the last row. */
 typedef struct tf_merge_order {
     tf_local_rows local;
     uint32_t leaving, arriving;
-    const uint64_t *gone, *come; /* their places, ascending */
+    const uint64_t *gone, *come; /* their global indices, ascending */
     const uint64_t *arrivals;    /* the same as `come`, in their order of arrival */
     uint32_t *order;
 } tf_merge_order;
 
-TF_INLINE uint64_t tf_decomposition_key(const tf_decomposition *decomposition, const tf_body *body,
+TF_INLINE uint64_t tf_decomposition_key(const tf_decomposition *domains, const tf_body *body,
                                         uint64_t global_index)
 {
-    return decomposition->is_by_index ? global_index
-                                      : tf_morton_key(body, &decomposition->grid, TF_KEY_LEVELS);
+    return domains->is_by_index ? global_index : tf_morton_key(body, &domains->grid, TF_KEY_LEVELS);
 }
 
-TF_INLINE uint32_t tf_owner_of(const tf_decomposition *decomposition, uint64_t key)
+TF_INLINE uint32_t tf_owner_of(const tf_decomposition *domains, uint64_t key)
 {
-    return tf_first_key_from(decomposition->cuts, 1, decomposition->ranks, key + 1) - 1;
+    return tf_first_key_from(domains->cuts, 1, domains->ranks, key + 1) - 1;
 }
 
-/* Multiples of the golden ratio spread more evenly than random numbers, and fall in with no lattice. */
+/* Multiples of the golden ratio spread more evenly than random numbers, and never align with a lattice. */
 TF_INLINE void tf_sample_row(const tf_domain_sampling *sampling, size_t row)
 {
     const tf_local_rows *all = &sampling->local;
@@ -79,13 +78,12 @@ TF_INLINE void tf_sample_row(const tf_domain_sampling *sampling, size_t row)
 TF_INLINE void tf_list_if_leaving(const tf_leaver_list *list, size_t row)
 {
     const tf_local_rows *all = &list->local;
-    const uint64_t key = tf_decomposition_key(&list->decomposition, &all->bodies[row],
-                                              all->global_indices[row]),
-                   *own = &list->decomposition.cuts[all->rank];
+    const uint64_t key = tf_decomposition_key(&list->domains, &all->bodies[row], all->global_indices[row]),
+                   *own = &list->domains.cuts[all->rank];
     if (key >= own[0] && key < own[1])
         return;
     const uint32_t slot = TF_ATOMIC_ADD(list->count, 1U);
-    list->keys[slot] = (uint64_t)tf_owner_of(&list->decomposition, key) << 32 | row;
+    list->keys[slot] = (uint64_t)tf_owner_of(&list->domains, key) << 32 | row;
     list->rows[slot] = (uint32_t)row;
 }
 

@@ -1,7 +1,8 @@
 /* A group's own frame: offsets from its centre, in units of its size and of the sources' mass unit.
  *
- * That lets float32 serve at any place and on any scale. Where it still does not (a pair far tighter than its
- * group, a source 1e19 group sizes away), the result shows it, and the target is left to the exact sum. */
+ * That lets float32 serve at any position and on any scale. Where it still does not (a pair far tighter than
+ * its group, a source 1e19 group sizes away), tf_needs_direct sees it, and the direct sum takes the target.
+ */
 #ifndef TF_PHYSICS_FRAME_H
 #define TF_PHYSICS_FRAME_H
 
@@ -18,7 +19,7 @@ typedef struct tf_frame {
     float min_acceleration; /* the least of their previous accelerations, each times its tolerance */
 } tf_frame;
 
-/* What the previous field says of the error that some targets can bear. */
+/* The scale of some targets' previous forces, which the MAC measures errors against. */
 typedef struct tf_force_scale {
     double acceleration2, depth; /* the least squared acceleration, and the least |phi| */
 } tf_force_scale;
@@ -29,8 +30,9 @@ TF_INLINE tf_force_scale tf_no_scale(void)
     return scale;
 }
 
-/* Where the pulls cancel, as in the middle of a sphere, a relative error has no bound on its cost. So a floor
- * holds: a small share of phi^2 / GM, which is never more than the sum of the pulls' sizes. */
+/* Where forces cancel, as in the middle of a sphere, a relative error would cost without bound. So the
+ * acceleration is taken to be at least a small share of phi^2 / GM, a lower bound on the sum of their sizes.
+ */
 TF_INLINE void tf_add_to_scale(tf_force_scale *scale, const tf_walk *walk, uint32_t index)
 {
     if (walk->opening.of_total == 0) {
@@ -63,10 +65,9 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
                      : walk->sources.cells[0].radius + fabs(walk->sources.cells[0].centre[0] - box->low[0]);
     frame.per_length = 1 / length;
     frame.per_mass = 1 / walk->sources.mass_unit;
-    /* Tight pairs pull hard on each other, but must still feel the rest, so the depth of the potential is a
-     * cap. */
-    const double pull = sqrt(scale.acceleration2) * length;
-    frame.min_acceleration = (float)(TF_MIN(pull, scale.depth) * length * frame.per_mass / walk->law.G);
+    /* A tight pair has a huge acceleration but must still feel the rest, so |phi| / length caps it. */
+    const double magnitude = sqrt(scale.acceleration2) * length;
+    frame.min_acceleration = (float)(TF_MIN(magnitude, scale.depth) * length * frame.per_mass / walk->law.G);
     frame.radius = 0;
 
     TF_UNROLL
@@ -95,8 +96,8 @@ TF_INLINE tf_frame tf_start_region(tf_region *region, tf_frame frame, bool may_w
     return frame;
 }
 
-/* The error that one cell may cause, besides the share of its own pull. Variances are in units of its square,
- * which keeps them within the range of float32. */
+/* The error that one cell may cause, besides the share of its own force. Variances are in units of its
+ * square, which keeps them within the range of float32. */
 TF_INLINE float tf_error_budget(tf_opening opening, const tf_frame *frame)
 {
     return opening.of_total * frame->min_acceleration;
@@ -121,7 +122,7 @@ TF_INLINE float tf_offset(const tf_frame *frame, const double position[3], int a
     return (float)((position[axis] - frame->origin[axis]) * frame->per_length);
 }
 
-/* Of a pair: the larger of the two lengths. */
+/* A pair uses the larger of the two lengths. */
 TF_INLINE double tf_pair_softening(const tf_walk *walk, const tf_frame *frame, int source_class)
 {
     return TF_MAX(frame->softening, walk->sources.classes.softening[source_class]) * frame->per_length;
@@ -135,15 +136,16 @@ typedef struct tf_target_sums {
 TF_INLINE bool tf_needs_direct(const tf_walk *walk, const tf_target_sums *sums)
 {
     const float *a = sums->acceleration, *x = sums->position;
-    const float pull = fabsf(a[0]) + fabsf(a[1]) + fabsf(a[2]);
+    const float magnitude = fabsf(a[0]) + fabsf(a[1]) + fabsf(a[2]);
     const float round_off = FLT_EPSILON * (fabsf(x[0]) + fabsf(x[1]) + fabsf(x[2])) * sums->stiffness;
-    const float underflow = 1e-18F; /* a pair that vanishes in float32 pulls with a millionth of this */
-    return !(pull > underflow && pull + sums->psi < FLT_MAX && round_off <= walk->opening.round_off * pull);
+    const float underflow = 1e-18F; /* a million times the force of a pair that float32 loses */
+    return !(magnitude > underflow && magnitude + sums->psi < FLT_MAX &&
+             round_off <= walk->opening.round_off * magnitude);
 }
 
-/* Over the acceleration, which is scaled first so that its square cannot underflow. Where pulls cancel,
- * round-off goes as the sum of their sizes. That is at least psi^2, but less within a softened core, where
- * the radius of a group is small too. */
+/* The estimated error over the acceleration, which is scaled first so that its square cannot underflow. Where
+ * forces cancel, round-off goes as the sum of their sizes. That is at least psi^2, but less within a softened
+ * core, where the radius of a group is small too. */
 TF_INLINE float tf_relative_estimate(const tf_target_sums *sums, const tf_frame *frame, float group_error)
 {
     const float *a = sums->acceleration;
@@ -165,7 +167,7 @@ TF_INLINE tf_force tf_force_of(const tf_walk *walk, const tf_frame *frame, const
     return force;
 }
 
-/* A doubtful target will get the exact sum, which has no error. */
+/* A target that needs the direct sum is listed for it, and its error will be 0. */
 TF_INLINE void tf_store_force(const tf_walk *walk, const tf_frame *frame, uint32_t index,
                               const tf_target_sums *sums, float group_error)
 {

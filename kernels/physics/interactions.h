@@ -1,9 +1,9 @@
-/* The three ways in which sources act on a group of targets, in float32 and in the group's frame (frame.h).
+/* The operators of the fast multipole method (Dehnen 2014), in float32 and in a group's frame (frame.h).
  *
- *   body       on each target;
- *   near cell  on each target, to quadrupole order;
- *   far cell   on the group's local expansion, to fourth order in all; each target evaluates that once.
- *
+ *   P2P  a body acts on each target;
+ *   M2P  a near cell acts on each target, to quadrupole order;
+ *   M2L  a far cell adds to the group's local expansion, to fourth order in all;
+ *   L2P  each target evaluates that expansion once.
  * All are Taylor series of the softened potential, which is not harmonic, so the moments keep their traces.
  * Symmetric tensors are stored by axis a, with b and c the two axes after it in cyclic order. */
 #ifndef TF_PHYSICS_INTERACTIONS_H
@@ -24,24 +24,23 @@ typedef struct tf_multipole {
 } tf_multipole;
 
 /* `is_self` marks lanes in which source and target are the same body. */
-TF_INLINE void tf_p2p(tf_target *target, tf_softening_kernel softening_kernel, tf_softening softening,
+TF_INLINE void tf_p2p(tf_target *target, tf_softening_kernel shape, tf_softening softening,
                       const tf_vfloat position[3], tf_vfloat mass, tf_mask is_self)
 {
     const tf_vfloat d[3] = {position[0] - target->position[0], position[1] - target->position[1],
                             position[2] - target->position[2]};
     const tf_vfloat square = softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-    const tf_radial radial =
-        tf_radial_at(softening_kernel, softening, tf_select(is_self, tf_splat(1), square));
+    const tf_radial radial = tf_radial_at(shape, softening, tf_select(is_self, tf_splat(1), square));
     const tf_vfloat psi = tf_select(is_self, tf_splat(0), mass) * radial.inverse;
-    const tf_vfloat pull = (-radial.c[1] * psi) * (radial.inverse * radial.inverse);
+    const tf_vfloat a_over_r = (-radial.c[1] * psi) * (radial.inverse * radial.inverse);
     target->psi += radial.c[0] * psi;
-    target->stiffness = tf_max(target->stiffness, pull);
+    target->stiffness = tf_max(target->stiffness, a_over_r);
     TF_UNROLL
     for (int a = 0; a < 3; a++)
-        target->acceleration[a] += pull * d[a];
+        target->acceleration[a] += a_over_r * d[a];
 }
 
-/* A cell as seen from one point. */
+/* The terms that depend on the offset from a cell to a point. */
 typedef struct tf_separation {
     tf_radial radial;
     tf_vfloat n[3];  /* the offset from the cell, times radial.inverse */
@@ -49,51 +48,50 @@ typedef struct tf_separation {
     tf_vfloat nqn, inverse2;
 } tf_separation;
 
-TF_INLINE tf_separation tf_separation_of(const tf_vfloat point[3], tf_softening_kernel softening_kernel,
+TF_INLINE tf_separation tf_separation_of(const tf_vfloat point[3], tf_softening_kernel shape,
                                          tf_softening softening, const tf_multipole *cell)
 {
     const tf_vfloat d[3] = {point[0] - cell->position[0], point[1] - cell->position[1],
                             point[2] - cell->position[2]};
-    tf_separation view;
-    view.radial =
-        tf_radial_at(softening_kernel, softening, softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-    view.inverse2 = view.radial.inverse * view.radial.inverse;
+    tf_separation sep;
+    sep.radial = tf_radial_at(shape, softening, softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+    sep.inverse2 = sep.radial.inverse * sep.radial.inverse;
     TF_UNROLL
     for (int a = 0; a < 3; a++)
-        view.n[a] = d[a] * view.radial.inverse;
+        sep.n[a] = d[a] * sep.radial.inverse;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
-        view.qn[a] = cell->square[a] * view.n[a] + cell->cross[c] * view.n[b] + cell->cross[b] * view.n[c];
+        sep.qn[a] = cell->square[a] * sep.n[a] + cell->cross[c] * sep.n[b] + cell->cross[b] * sep.n[c];
     }
-    view.nqn = tf_dot(view.n, view.qn);
-    return view;
+    sep.nqn = tf_dot(sep.n, sep.qn);
+    return sep;
 }
 
 /* Coefficient k of the radial derivatives, with the quadrupole's correction. */
-TF_INLINE tf_vfloat tf_corrected(const tf_separation *view, const tf_multipole *cell, int k)
+TF_INLINE tf_vfloat tf_corrected(const tf_separation *sep, const tf_multipole *cell, int k)
 {
-    const tf_vfloat *c = view->radial.c;
-    return c[k] + view->inverse2 * (c[k + 1] * cell->trace + c[k + 2] * view->nqn);
+    const tf_vfloat *c = sep->radial.c;
+    return c[k] + sep->inverse2 * (c[k + 1] * cell->trace + c[k + 2] * sep->nqn);
 }
 
-TF_INLINE void tf_add_value_and_slope(tf_vfloat *psi, tf_vfloat slope[3], const tf_separation *view,
+TF_INLINE void tf_add_value_and_slope(tf_vfloat *psi, tf_vfloat slope[3], const tf_separation *sep,
                                       const tf_multipole *cell)
 {
-    const tf_vfloat m1 = cell->mass * view->radial.inverse, m2 = cell->mass * view->inverse2;
-    const tf_vfloat along_n = m2 * tf_corrected(view, cell, 1);
-    const tf_vfloat along_qn = m2 * view->inverse2 * (2.0F * view->radial.c[2]);
-    *psi += m1 * tf_corrected(view, cell, 0);
+    const tf_vfloat m1 = cell->mass * sep->radial.inverse, m2 = cell->mass * sep->inverse2;
+    const tf_vfloat along_n = m2 * tf_corrected(sep, cell, 1);
+    const tf_vfloat along_qn = m2 * sep->inverse2 * (2.0F * sep->radial.c[2]);
+    *psi += m1 * tf_corrected(sep, cell, 0);
     TF_UNROLL
     for (int a = 0; a < 3; a++)
-        slope[a] = slope[a] + along_n * view->n[a] + along_qn * view->qn[a];
+        slope[a] = slope[a] + along_n * sep->n[a] + along_qn * sep->qn[a];
 }
 
-TF_INLINE void tf_m2p(tf_target *target, tf_softening_kernel softening_kernel, tf_softening softening,
+TF_INLINE void tf_m2p(tf_target *target, tf_softening_kernel shape, tf_softening softening,
                       const tf_multipole *cell)
 {
-    const tf_separation view = tf_separation_of(target->position, softening_kernel, softening, cell);
-    tf_add_value_and_slope(&target->psi, target->acceleration, &view, cell);
+    const tf_separation sep = tf_separation_of(target->position, shape, softening, cell);
+    tf_add_value_and_slope(&target->psi, target->acceleration, &sep, cell);
 }
 
 /* The derivatives of psi at the frame's origin. TF_AAB + a holds d^3 psi / da da db. */
@@ -113,18 +111,18 @@ enum {
     TF_AABC = 32
 };
 
-TF_INLINE void tf_m2l(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel softening_kernel,
-                      tf_softening softening, const tf_multipole *cell)
+TF_INLINE void tf_m2l(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel shape, tf_softening softening,
+                      const tf_multipole *cell)
 {
     const tf_vfloat origin[3] = {tf_splat(0), tf_splat(0), tf_splat(0)};
-    const tf_separation view = tf_separation_of(origin, softening_kernel, softening, cell);
-    tf_add_value_and_slope(&local[TF_PSI], &local[TF_A], &view, cell);
+    const tf_separation sep = tf_separation_of(origin, shape, softening, cell);
+    tf_add_value_and_slope(&local[TF_PSI], &local[TF_A], &sep, cell);
 
-    const tf_vfloat *n = view.n, *radial = view.radial.c;
-    const tf_vfloat m3 = cell->mass * view.radial.inverse * view.inverse2, m4 = m3 * view.radial.inverse;
-    const tf_vfloat m5 = m3 * view.inverse2;
-    const tf_vfloat second_delta = m3 * tf_corrected(&view, cell, 1),
-                    second_nn = m3 * tf_corrected(&view, cell, 2);
+    const tf_vfloat *n = sep.n, *radial = sep.radial.c;
+    const tf_vfloat m3 = cell->mass * sep.radial.inverse * sep.inverse2, m4 = m3 * sep.radial.inverse;
+    const tf_vfloat m5 = m3 * sep.inverse2;
+    const tf_vfloat second_delta = m3 * tf_corrected(&sep, cell, 1),
+                    second_nn = m3 * tf_corrected(&sep, cell, 2);
     const tf_vfloat second_q = m5 * (2.0F * radial[2]), second_nq = m5 * (2.0F * radial[3]);
     const tf_vfloat third_delta = m4 * radial[2], third_nnn = m4 * radial[3];
     const tf_vfloat fourth_deltas = m5 * radial[2], fourth_delta = m5 * radial[3],
@@ -136,9 +134,9 @@ TF_INLINE void tf_m2l(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel softe
         const int b = (a + 1) % 3, c = (a + 2) % 3;
         const tf_vfloat aa = n[a] * n[a], bb = n[b] * n[b], bc = n[b] * n[c];
         local[TF_AA + a] += second_delta + second_nn * aa + second_q * cell->square[a] +
-                            second_nq * (2.0F * n[a] * view.qn[a]);
+                            second_nq * (2.0F * n[a] * sep.qn[a]);
         local[TF_BC + a] = local[TF_BC + a] + second_nn * bc + second_q * cell->cross[a] +
-                           second_nq * (n[b] * view.qn[c] + n[c] * view.qn[b]);
+                           second_nq * (n[b] * sep.qn[c] + n[c] * sep.qn[b]);
 
         const tf_vfloat third = third_nnn * aa + third_delta;
         local[TF_AAA + a] += n[a] * (third + 2.0F * third_delta);

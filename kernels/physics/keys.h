@@ -63,10 +63,12 @@ TF_INLINE uint64_t tf_morton_key(const tf_body *body, const tf_box *box, int lev
     return key;
 }
 
-TF_INLINE uint64_t tf_first_key(const tf_tree *tree, uint32_t row)
+TF_INLINE void tf_make_key(const tf_tree *tree, size_t row)
 {
-    return (uint64_t)tf_class_of(&tree->classes, row) << 3 * TF_KEY_LEVELS |
-           tf_morton_key(&tree->rows[row], tree->has_grid ? &tree->grid : &tree->report->box, TF_KEY_LEVELS);
+    const tf_box *box = tree->has_grid ? &tree->grid : &tree->report->box;
+    tree->keys[row] = (uint64_t)tf_class_of(&tree->classes, (uint32_t)row) << 3 * TF_KEY_LEVELS |
+                      tf_morton_key(&tree->rows[row], box, TF_KEY_LEVELS);
+    tree->order[row] = (uint32_t)row;
 }
 
 /* The first index in [begin, end) whose key is at least `key`, or end. */
@@ -100,7 +102,7 @@ TF_INLINE tf_box *tf_crowd_box(const tf_tree *tree, uint32_t crowd)
     return &tree->crowd_boxes[crowd / TF_LEAF_BODIES];
 }
 
-/* The high bits keep each crowd, and each other body, in its place. Bodies at one point are divided by index.
+/* The high bits keep each crowd, and each other body, in order. Coincident bodies are divided by index.
  */
 TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
 {

@@ -1,23 +1,23 @@
-/* The part of a tree that the targets of another rank can come to need. */
+/* The kernels for locally essential trees (LETs). src/gravity/let.h describes the method. */
 #ifndef TF_PHYSICS_LET_H
 #define TF_PHYSICS_LET_H
 
 #include "kernels/physics/frame.h"
 
-/* Some targets as another rank must know them. A zone holds those that follow it, up to `next`. */
+/* A bounding box of some targets, in a tree of them: it holds the boxes that follow it, up to `next`. */
 typedef struct tf_let_box {
     tf_box box;
-    double pull; /* at most the min_acceleration of any of its groups, over G times the mass unit */
-    uint32_t next, classes;
+    double min_acceleration; /* at most that of any of its groups, over G times the mass unit */
+    uint32_t next, softening_class;
 } tf_let_box;
 
-/* Makes a zone of each region, and one more, which may be empty, of the targets after the last. */
+/* Makes a box of each region, and one more, which may be empty, of the targets after the last. */
 typedef struct tf_region_bounds {
     tf_walk walk;
-    tf_let_box *let_boxes;
+    tf_let_box *boxes;
 } tf_region_bounds;
 
-/* A cell that another rank is to get, and its slot in the parcel for that rank. */
+/* A cell that another rank is to get, and its slot in the LET for that rank. */
 typedef struct tf_let_node {
     uint32_t cell, rank, slot;
     uint32_t first; /* the slot of its first child or body; TF_NO_CELL if the rank will not open it */
@@ -27,26 +27,25 @@ typedef struct tf_let_count {
     uint32_t cells, bodies;
 } tf_let_count;
 
-/* Goes down from the roots, which must be picked already, one depth at a time. */
+/* Selects the cells of each LET one depth at a time. The roots must be in `nodes` already. */
 typedef struct tf_let_selection {
     tf_sources sources;
     tf_opening opening;
-    const tf_let_box *let_boxes;
-    uint32_t let_boxes_per_rank, room;
+    const tf_let_box *boxes;
+    uint32_t boxes_per_rank, room;
     tf_let_node *nodes;
-    uint32_t *at_depth; /* depth + 1 counts of picks; if their sum passes the room, nothing is to be used */
-    tf_let_count *let_counts; /* by rank */
+    uint32_t *at_depth;   /* the nodes at each depth; if their sum passes the room, none is valid */
+    tf_let_count *counts; /* by rank */
 } tf_let_selection;
 
-/* Where a parcel starts among all that leave, and where it will among all that its rank gets. */
+/* Where a LET starts in its sender's buffers, and where it will in its receiver's. */
 typedef struct tf_let_offsets {
     size_t leaving_cells, leaving_bodies;
     tf_let_count arriving;
 } tf_let_offsets;
 
-/* A cell that is not to be opened becomes a leaf of these first bodies, which are NaN. A walk that opened it
- * all the same would get a doubtful result, and not a wrong one. They are too many to pass for a cheap leaf.
- */
+/* A cell that is sent without its contents becomes a leaf of so many NaN bodies, too many for a cheap leaf. A
+ * walk that opened it after all would send its targets to the direct sum, and not get a wrong result. */
 enum { TF_POISON_BODIES = 3 };
 
 typedef struct tf_let_packing {
@@ -58,17 +57,16 @@ typedef struct tf_let_packing {
     tf_body *bodies;
 } tf_let_packing;
 
-/* Two walks of the same targets are quicker with their fields in tree order. Only the targets' entries are
- * used. */
+/* The forces from the local tree and from the remote LETs, in tree order, where walks are quicker. */
 typedef struct tf_force_sum {
-    tf_targets targets;      /* without `row`, the pair is by row too */
-    tf_force *own, *foreign; /* the second may be NULL, for no field */
-    uint32_t *identity;
-    tf_force *force;                      /* by row; it may be `foreign` */
-    float *estimates, *foreign_estimates; /* the first become those of the sum; may be NULL */
+    tf_targets targets;                  /* without `row`, all arrays are by row */
+    tf_force *local, *remote;            /* the second may be NULL */
+    uint32_t *identity;                  /* becomes 0, 1, ..., for the walks to take as `row` */
+    tf_force *force;                     /* by row; it may be `remote` */
+    float *estimates, *remote_estimates; /* the first become those of the sum; may be NULL */
 } tf_force_sum;
 
-/* Takes in every so-manyth target of a region. */
+/* Adds a region's targets first, first + stride, ... to the box and the scale. */
 TF_INLINE void tf_bound_targets(const tf_walk *walk, uint32_t region, uint32_t first, uint32_t stride,
                                 tf_box *box, tf_force_scale *scale)
 {
@@ -81,37 +79,37 @@ TF_INLINE void tf_bound_targets(const tf_walk *walk, uint32_t region, uint32_t f
     }
 }
 
-/* Holds the box of each of the region's groups, with twice their margin, and pulls no harder: see
- * tf_frame_of. */
+/* It must be stricter than any of the region's groups, so it has twice their margin: see tf_frame_of. */
 TF_INLINE tf_let_box tf_let_box_of(const tf_walk *walk, uint32_t region, tf_box box, tf_force_scale scale)
 {
     const tf_targets *all = &walk->targets;
-    tf_let_box let_box = {box, 0, 0, 0};
+    tf_let_box target = {box, 0, 0, 0};
     if (all->region_begin[region] == all->count)
-        return let_box;
+        return target;
     double softening = walk->sources.point_length;
     for (int s = 0; s < all->classes.count; s++)
         softening = TF_MAX(softening, all->classes.softening[s]);
-    const double side = tf_longest_side(&box), pull = sqrt(scale.acceleration2),
+    const double side = tf_longest_side(&box), least = sqrt(scale.acceleration2),
                  cap = scale.depth / (side + softening);
-    let_box.pull = TF_MIN(pull, cap) / (walk->law.G * walk->sources.mass_unit);
-    let_box.classes = (uint32_t)tf_class_of(&all->classes, tf_target_index(all, all->region_begin[region]));
+    target.min_acceleration = TF_MIN(least, cap) / (walk->law.G * walk->sources.mass_unit);
+    target.softening_class =
+        (uint32_t)tf_class_of(&all->classes, tf_target_index(all, all->region_begin[region]));
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
-        let_box.box.low[a] -= 0x1p-7 * side;
-        let_box.box.high[a] += 0x1p-7 * side;
+        target.box.low[a] -= 0x1p-7 * side;
+        target.box.high[a] += 0x1p-7 * side;
     }
-    return let_box;
+    return target;
 }
 
-/* The test that tf_mac puts a leaf to, with a margin for its float32. Softening only makes that easier. */
-TF_INLINE bool tf_let_box_accepts(const tf_let_box *let_box, const tf_cell *cell, tf_opening opening)
+/* tf_mac's test for a leaf, with a margin for its float32. Softening only makes that easier. */
+TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell, tf_opening opening)
 {
     double gap2 = 0;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
-        const double below = let_box->box.low[a] - cell->centre[a],
-                     above = cell->centre[a] - let_box->box.high[a];
+        const double below = target->box.low[a] - cell->centre[a],
+                     above = cell->centre[a] - target->box.high[a];
         const double gap = TF_MAX(TF_MAX(below, above), 0.0);
         gap2 += gap * gap;
     }
@@ -120,23 +118,24 @@ TF_INLINE bool tf_let_box_accepts(const tf_let_box *let_box, const tf_cell *cell
         return false;
     const double angle2 = radius2 / gap2,
                  moment = cell->mass * (cell->square[0] + cell->square[1] + cell->square[2]);
-    const double allowed = 3 * (opening.of_total * let_box->pull * gap2 + opening.of_own * cell->mass);
+    const double allowed =
+        3 * (opening.of_total * target->min_acceleration * gap2 + opening.of_own * cell->mass);
     return moment * moment * angle2 * angle2 * angle2 <= allowed * allowed;
 }
 
-TF_INLINE bool tf_may_be_opened(const tf_let_box *let_boxes, const tf_cell *cell, tf_opening opening)
+TF_INLINE bool tf_may_be_opened(const tf_let_box *boxes, const tf_cell *cell, tf_opening opening)
 {
-    for (uint32_t k = 0; cell->mass > 0 && k < let_boxes[0].next;)
-        if (tf_let_box_accepts(&let_boxes[k], cell, opening))
-            k = let_boxes[k].next;
-        else if (let_boxes[k].next == k + 1)
+    for (uint32_t k = 0; cell->mass > 0 && k < boxes[0].next;)
+        if (tf_let_box_accepts(&boxes[k], cell, opening))
+            k = boxes[k].next;
+        else if (boxes[k].next == k + 1)
             return true;
         else
             k++;
     return false;
 }
 
-/* Where the picks of one depth begin. */
+/* Where the nodes of one depth begin. */
 TF_INLINE size_t tf_let_nodes_above(const tf_let_selection *selection, uint32_t depth)
 {
     size_t nodes = 0;
@@ -145,20 +144,20 @@ TF_INLINE size_t tf_let_nodes_above(const tf_let_selection *selection, uint32_t 
     return nodes;
 }
 
-/* `end` is that of the picks of this depth. */
+/* If node k may be opened, selects its contents. `end` is where the nodes of this depth end. */
 TF_INLINE void tf_select_let_children(const tf_let_selection *selection, size_t k, uint32_t depth, size_t end)
 {
     tf_let_node *node = &selection->nodes[k];
-    tf_let_count *let_count = &selection->let_counts[node->rank];
+    tf_let_count *size = &selection->counts[node->rank];
     const tf_cell cell = selection->sources.cells[node->cell];
-    if (!tf_may_be_opened(&selection->let_boxes[(size_t)node->rank * selection->let_boxes_per_rank], &cell,
+    if (!tf_may_be_opened(&selection->boxes[(size_t)node->rank * selection->boxes_per_rank], &cell,
                           selection->opening))
         return;
     if (cell.children == 0) {
-        node->first = TF_ATOMIC_ADD(&let_count->bodies, (uint32_t)cell.bodies);
+        node->first = TF_ATOMIC_ADD(&size->bodies, (uint32_t)cell.bodies);
         return;
     }
-    node->first = TF_ATOMIC_ADD(&let_count->cells, (uint32_t)cell.children);
+    node->first = TF_ATOMIC_ADD(&size->cells, (uint32_t)cell.children);
     const size_t next = end + TF_ATOMIC_ADD(&selection->at_depth[depth + 1], (uint32_t)cell.children);
     for (uint32_t child = 0; child < cell.children && next + child < selection->room; child++) {
         const tf_let_node child_node = {cell.first + child, node->rank, node->first + child, TF_NO_CELL};
@@ -169,42 +168,42 @@ TF_INLINE void tf_select_let_children(const tf_let_selection *selection, size_t 
 TF_INLINE void tf_pack_let_node(const tf_let_packing *packing, size_t k)
 {
     const tf_let_node node = packing->nodes[k];
-    const tf_let_offsets *address = &packing->offsets[node.rank];
+    const tf_let_offsets *offsets = &packing->offsets[node.rank];
     tf_cell cell = packing->sources.cells[node.cell];
     if (node.first == TF_NO_CELL) {
         cell.first = cell.children = 0;
         cell.bodies = TF_POISON_BODIES;
     } else {
         for (uint32_t body = 0; body < cell.bodies; body++)
-            packing->bodies[address->leaving_bodies + node.first + body] =
+            packing->bodies[offsets->leaving_bodies + node.first + body] =
                 packing->sources.bodies[cell.first + body];
-        cell.first = node.first + (cell.children > 0 ? address->arriving.cells : address->arriving.bodies);
+        cell.first = node.first + (cell.children > 0 ? offsets->arriving.cells : offsets->arriving.bodies);
     }
-    packing->cells[address->leaving_cells + node.slot] = cell;
+    packing->cells[offsets->leaving_cells + node.slot] = cell;
 }
 
-TF_INLINE void tf_sort_previous_force(const tf_force_sum *pair, size_t k)
+TF_INLINE void tf_sort_previous_force(const tf_force_sum *sum, size_t k)
 {
-    const uint32_t index = tf_target_index(&pair->targets, (uint32_t)k);
-    pair->identity[index] = index;
-    if (pair->force)
-        pair->foreign[index] = pair->force[pair->targets.row[index]];
+    const uint32_t index = tf_target_index(&sum->targets, (uint32_t)k);
+    sum->identity[index] = index;
+    if (sum->force)
+        sum->remote[index] = sum->force[sum->targets.row[index]];
 }
 
-TF_INLINE void tf_add_local_and_remote(const tf_force_sum *pair, size_t k)
+TF_INLINE void tf_add_local_and_remote(const tf_force_sum *sum, size_t k)
 {
-    const uint32_t index = tf_target_index(&pair->targets, (uint32_t)k);
-    tf_force force = pair->own[index];
-    if (pair->foreign)
-        tf_add_force(&force, &pair->foreign[index]);
-    if (pair->foreign && pair->estimates) {
-        const double own = pair->estimates[index], foreign = pair->foreign_estimates[index];
-        const double *a = pair->own[index].acceleration, *b = pair->foreign[index].acceleration,
-                     variance = own * own * tf_inner(a, a) + foreign * foreign * tf_inner(b, b);
-        pair->estimates[index] =
+    const uint32_t index = tf_target_index(&sum->targets, (uint32_t)k);
+    tf_force force = sum->local[index];
+    if (sum->remote)
+        tf_add_force(&force, &sum->remote[index]);
+    if (sum->remote && sum->estimates) {
+        const double local = sum->estimates[index], remote = sum->remote_estimates[index];
+        const double *a = sum->local[index].acceleration, *b = sum->remote[index].acceleration,
+                     variance = local * local * tf_inner(a, a) + remote * remote * tf_inner(b, b);
+        sum->estimates[index] =
             variance > 0 ? (float)sqrt(variance / tf_inner(force.acceleration, force.acceleration)) : 0;
     }
-    pair->force[pair->targets.row ? pair->targets.row[index] : index] = force;
+    sum->force[sum->targets.row ? sum->targets.row[index] : index] = force;
 }
 
 #endif

@@ -1,8 +1,9 @@
-/* Whether a cell may stand for its bodies, judged by the error that this would cause.
+/* The multipole acceptance criterion (MAC): whether a cell acts by M2L, acts by M2P, or is opened.
  *
- * The estimates are the first terms that each series leaves out. Their weights gave the least time at equal
- * accuracy over spheres, a cube, a disc and a field of clumps together; the overall scale is calibrated as
- * the run goes, in src/gravity/accuracy.c. */
+ * It is a relative criterion of the kind in Dehnen (2014): the estimated error of an interaction must stay
+ * below a share of the targets' least previous acceleration. The estimates are the first terms that each
+ * series leaves out. Their weights gave the least time at equal accuracy over spheres, a cube, a disc and a
+ * field of clumps together; src/gravity/accuracy.c steers the overall tolerance. */
 #ifndef TF_PHYSICS_MAC_H
 #define TF_PHYSICS_MAC_H
 
@@ -22,11 +23,11 @@ TF_INLINE void tf_scale_multipole(tf_multipole *cell, const tf_frame *frame)
     cell->trace = cell->square[0] + cell->square[1] + cell->square[2];
 }
 
-/* A cell that is neither far nor near is opened. Any NaN leads to that. */
+/* A far cell acts by M2L and a near one by M2P. Any other is opened, which is also what a NaN leads to. */
 typedef struct tf_mac_result {
     tf_mask is_far, is_near;
     tf_mask suits_group; /* a local expansion would serve, if the cell were fine enough */
-    tf_vfloat variance;  /* of the error, if the cell is far or near: see tf_error_budget */
+    tf_vfloat variance;  /* of the error, if the cell is accepted: see tf_error_budget */
 } tf_mac_result;
 
 TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const tf_frame *frame,
@@ -38,7 +39,7 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
         gap[a] = tf_max(tf_abs(cell->position[a]) - frame->half[a], tf_splat(0));
     const tf_vfloat gap2 = tf_dot(gap, gap), distance2 = tf_dot(cell->position, cell->position);
 
-    /* The series converge only at a distance, and a cell that holds a target is at none. */
+    /* The opening angle: the series converge only for a cell that is clear of all targets. */
     const float angle2 = opening.angle * opening.angle;
     const tf_vfloat reach = cell->radius + frame->radius;
     const tf_mask clear_of_targets = cell->radius * cell->radius < angle2 * gap2;
@@ -48,15 +49,15 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
     const tf_vfloat to_gap = tf_rsqrt(gap2 + softening.squared), to_gap2 = to_gap * to_gap;
     const tf_vfloat halfway = 0.5F * (to_gap + tf_rsqrt(distance2 + softening.squared)),
                     halfway2 = halfway * halfway;
-    const tf_vfloat pull = cell->mass * to_gap2, spread2 = 2.0F * cell->trace,
+    const tf_vfloat monopole = cell->mass * to_gap2, spread2 = 2.0F * cell->trace,
                     group2 = frame->radius * frame->radius * halfway2;
-    const tf_vfloat cell_error = pull * (spread2 * to_gap2) * (cell->radius * to_gap);
+    const tf_vfloat cell_error = monopole * (spread2 * to_gap2) * (cell->radius * to_gap);
     const tf_vfloat group_error =
         cell->mass * halfway2 * group2 * (1.6F * group2 + 4.0F * spread2 * halfway2);
 
     /* Opening a near cell or a leaf costs far more than opening a far cell, so they are granted a larger
      * error. */
-    const tf_vfloat allowed = tf_error_budget(opening, frame) + opening.of_own * pull;
+    const tf_vfloat allowed = tf_error_budget(opening, frame) + opening.of_own * monopole;
     const tf_mask suits_group = clear_of_group & (group_error <= allowed);
     const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * allowed);
     const tf_mask passes_far = passes_near & (is_leaf | (cell_error <= allowed));
@@ -84,7 +85,7 @@ TF_INLINE tf_mask tf_region_opens(const tf_multipole *cell, tf_mask is_leaf, tf_
 }
 
 /* Whether the region's list has room for all that is on the stack, the children of one more round, and the
- * roots of the other species. */
+ * roots of the other classes. */
 TF_INLINE bool tf_region_has_room(uint32_t listed, int top, int width)
 {
     return listed + (uint32_t)(top + 8 * width) + TF_MAX_CLASSES <= TF_REGION_CELLS;
@@ -112,7 +113,7 @@ TF_INLINE void tf_add_region(tf_target *target, const tf_frame *frame, const tf_
 /* So few bodies cost less one by one than as a near cell. */
 enum { TF_CHEAP_LEAF_BODIES = 2 };
 
-/* A walk judges a full width of cells at a time while its stack stays below `wide`. Beyond that it goes depth
+/* A walk tests a full width of cells at a time while its stack stays below `wide`. Beyond that it goes depth
  * first, which adds at most seven cells for each level, so a stack of this size cannot overflow. */
 #define TF_STACK_CELLS(wide, depth) ((wide) + 7 * (depth) + 8)
 

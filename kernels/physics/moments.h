@@ -1,4 +1,5 @@
-/* Mass, centre, radius and second moments of a cell, summed in float64 from its bodies or its children. */
+/* P2M and M2M: a cell's mass, centre, radius and second moments, in float64 from its bodies or its children.
+ */
 #ifndef TF_PHYSICS_MOMENTS_H
 #define TF_PHYSICS_MOMENTS_H
 
@@ -51,7 +52,7 @@ TF_INLINE void tf_finish_centre(tf_part *sums, const double origin[3])
         sums->centre[a] = origin[a] + sums->centre[a] * per_mass;
 }
 
-/* Comes after the centre is finished. Massless parts do not count towards the radius. */
+/* `sums` must have its final centre. Massless parts do not count towards the radius. */
 TF_INLINE void tf_add_to_moments(tf_part *sums, const tf_part *part)
 {
     const double d[3] = {part->centre[0] - sums->centre[0], part->centre[1] - sums->centre[1],

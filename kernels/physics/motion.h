@@ -1,4 +1,4 @@
-/* One body's part in a leapfrog step, and the length of step that it needs. */
+/* One body's kick and drift, and the level of step that it needs. */
 #ifndef TF_PHYSICS_MOTION_H
 #define TF_PHYSICS_MOTION_H
 
@@ -55,7 +55,7 @@ TF_INLINE void tf_kick_drift_axis(const tf_motion *motion, size_t row, int axis,
         motion->bodies[row].position[axis] += drift * velocity;
 }
 
-/* The step goes as 1 / sqrt(a), so each level bears four times the acceleration of the one before. */
+/* The step goes as 1 / sqrt(a), so each level allows four times the acceleration of the one before. */
 TF_INLINE int tf_wanted_level(const tf_level_choice *choice, size_t row)
 {
     const double per_max = 1 / choice->max_acceleration[tf_class_of(&choice->classes, (uint32_t)row)];

@@ -34,19 +34,19 @@ typedef struct tf_potential_pass {
     tf_motion motion;
     tf_potential potential;
     bool is_first;
-    uint32_t *first_broken; /* is lowered to any row whose field is not finite */
+    uint32_t *first_broken; /* is lowered to any row whose force is not finite */
 } tf_potential_pass;
 
-/* The acceleration is -(pull x, pull y, vertical_pull z). */
+/* One term of a potential at one point. The acceleration is -(a_over_r x, a_over_r y, az_over_z z). */
 typedef struct tf_term_value {
-    double potential, pull, vertical_pull;
+    double potential, a_over_r, az_over_z;
 } tf_term_value;
 
-/* At the centre of a cusp the pull has no direction, and is taken to be 0. */
+/* At the centre of a cusp the force has no direction, and is taken to be 0. */
 TF_INLINE tf_term_value tf_spherical_term(double potential, double acceleration, double r)
 {
-    const double pull = r > 0 ? acceleration / r : 0;
-    const tf_term_value value = {potential, pull, pull};
+    const double a_over_r = r > 0 ? acceleration / r : 0;
+    const tf_term_value value = {potential, a_over_r, a_over_r};
     return value;
 }
 
@@ -90,8 +90,8 @@ TF_INLINE tf_term_value tf_disc_term(const tf_potential_term *term, const double
 {
     const double thickness = sqrt(x[2] * x[2] + term->shape * term->shape), height = term->radius + thickness;
     const double inverse = 1 / sqrt(x[0] * x[0] + x[1] * x[1] + height * height);
-    const double pull = term->strength * inverse * inverse * inverse;
-    const tf_term_value value = {-term->strength * inverse, pull, pull * height / thickness};
+    const double a_over_r = term->strength * inverse * inverse * inverse;
+    const tf_term_value value = {-term->strength * inverse, a_over_r, a_over_r * height / thickness};
     return value;
 }
 
@@ -100,8 +100,8 @@ TF_INLINE tf_term_value tf_logarithmic_term(const tf_potential_term *term, const
     const double per_flattening2 = 1 / (term->shape * term->shape);
     const double square =
         term->radius * term->radius + x[0] * x[0] + x[1] * x[1] + x[2] * x[2] * per_flattening2;
-    const double pull = term->strength / square;
-    const tf_term_value value = {0.5 * term->strength * log(square), pull, pull * per_flattening2};
+    const double a_over_r = term->strength / square;
+    const tf_term_value value = {0.5 * term->strength * log(square), a_over_r, a_over_r * per_flattening2};
     return value;
 }
 
@@ -135,9 +135,9 @@ TF_INLINE void tf_add_potential(tf_force *force, const tf_potential *potential, 
     for (int k = 0; k < potential->count; k++) {
         const tf_term_value value = tf_evaluate_term(&potential->terms[k], x);
         force->potential += value.potential;
-        force->acceleration[0] -= value.pull * x[0];
-        force->acceleration[1] -= value.pull * x[1];
-        force->acceleration[2] -= value.vertical_pull * x[2];
+        force->acceleration[0] -= value.a_over_r * x[0];
+        force->acceleration[1] -= value.a_over_r * x[1];
+        force->acceleration[2] -= value.az_over_z * x[2];
     }
 }
 

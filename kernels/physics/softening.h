@@ -17,11 +17,11 @@ typedef struct tf_softening {
     float inverse_support; /* 1 / h */
 } tf_softening;
 
-TF_INLINE tf_softening tf_softening_of(tf_softening_kernel softening_kernel, double length)
+TF_INLINE tf_softening tf_softening_of(tf_softening_kernel shape, double length)
 {
     tf_softening softening;
     softening.squared = (float)(length * length);
-    softening.floor = softening_kernel == TF_PLUMMER_KERNEL ? softening.squared : 1e-12F * softening.squared;
+    softening.floor = shape == TF_PLUMMER_KERNEL ? softening.squared : 1e-12F * softening.squared;
     softening.inverse_support = 1.0F / (float)(TF_SPLINE_SUPPORT * length);
     return softening;
 }
@@ -53,15 +53,14 @@ TF_INLINE tf_vfloat tf_spline_coefficient(tf_vfloat u, int k)
 }
 
 /* `square` is r^2 + floor. The compiler drops the coefficients that a caller does not use. */
-TF_INLINE tf_radial tf_radial_at(tf_softening_kernel softening_kernel, tf_softening softening,
-                                 tf_vfloat square)
+TF_INLINE tf_radial tf_radial_at(tf_softening_kernel shape, tf_softening softening, tf_vfloat square)
 {
     tf_radial radial;
     radial.inverse = tf_rsqrt(square);
     TF_UNROLL
     for (int k = 0; k < 5; k++)
         radial.c[k] = tf_splat(tf_power_factor(-1, k));
-    if (softening_kernel == TF_SPLINE_KERNEL) {
+    if (shape == TF_SPLINE_KERNEL) {
         const tf_vfloat u = square * radial.inverse * softening.inverse_support;
         const tf_mask inside = u < 1.0F;
         if (tf_any(inside)) {

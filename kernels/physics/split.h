@@ -40,8 +40,7 @@ TF_INLINE int tf_cut_reach(int octant)
     return octant & -octant;
 }
 
-/* Groups and regions are the largest boxes that halving leaves with few enough bodies: compact, and about 70%
- * full. */
+/* Groups and regions are the largest boxes of the halving with few enough bodies: about 70% full. */
 TF_INLINE uint8_t tf_mark_of_cut(const tf_tree *tree, uint32_t begin, uint32_t cut, uint32_t end)
 {
     if (cut == begin || cut == end || end - begin <= tree->group_bodies)

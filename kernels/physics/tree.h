@@ -1,4 +1,4 @@
-/* The octree. It holds a copy of the bodies in Morton order, which is called tree order. */
+/* The octree of Barnes and Hut (1986). It holds a copy of the bodies in Morton order, or "tree order". */
 #ifndef TF_PHYSICS_TREE_H
 #define TF_PHYSICS_TREE_H
 
@@ -39,13 +39,13 @@ typedef struct tf_tree_report {
     uint32_t claimed[3]; /* the GPU's counts of the new cells of three levels in turn; 0 between splits */
 } tf_tree_report;
 
-/* What begins at a body. */
+/* Whether a group or a region begins at a body. */
 enum tf_mark { TF_NO_MARK, TF_GROUP_MARK, TF_REGION_MARK };
 
 typedef struct tf_tree {
     uint32_t count, cell_capacity;
     uint32_t group_bodies; /* the most in a group: from TF_LEAF_BODIES to TF_GROUP_BODIES */
-    uint32_t max_regions;  /* that are listed */
+    uint32_t max_regions;  /* that get an entry in region_begin */
     tf_softening_classes classes;
     double mass_unit;
     const tf_body *rows;

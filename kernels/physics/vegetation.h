@@ -5,7 +5,7 @@
 
 #include "kernels/physics/portable.h"
 
-enum { TF_BIOMASS, TF_HEAD, TF_NUTRIENT, TF_VEGETATION_FIELDS };
+enum { TF_BIOMASS, TF_HEAD, TF_NUTRIENT, TF_GRID_FIELDS };
 
 /* The fields one after another, each in rows from the lowest y. It is periodic. */
 typedef struct tf_grid {
@@ -34,20 +34,15 @@ typedef struct tf_growth {
     uint32_t *extremes; /* of `from`; are raised */
 } tf_growth;
 
-enum {
-    TF_SUM_LOST_WATER = TF_VEGETATION_FIELDS,
-    TF_SUM_COVERED,
-    TF_VEGETATION_SUMS,
-    TF_VEGETATION_PARTS = 512
-};
+enum { TF_SUM_LOST_WATER = TF_GRID_FIELDS, TF_SUM_COVERED, TF_GRID_SUMS, TF_GRID_PARTS = 512 };
 
 /* Sums each field, the water that leaves to the air, and the cells with more biomass than `threshold`. */
-typedef struct tf_vegetation_sum {
+typedef struct tf_grid_sum {
     tf_grid grid;
     tf_vegetation_parameters vegetation;
     double threshold;
-    double *parts; /* TF_VEGETATION_SUMS for each of TF_VEGETATION_PARTS, which the host adds in order */
-} tf_vegetation_sum;
+    double *parts; /* TF_GRID_SUMS for each of TF_GRID_PARTS, which the host adds in order */
+} tf_grid_sum;
 
 /* The means of one field over squares of so many cells a side, from the grid's first corner. */
 typedef struct tf_coarsening {
@@ -63,8 +58,7 @@ TF_INLINE double tf_grid_value(const tf_grid *grid, int field, size_t cell)
     return grid->is_float32 ? ((const float *)grid->values)[index] : ((const double *)grid->values)[index];
 }
 
-TF_INLINE void tf_add_to_vegetation_sums(double sums[TF_VEGETATION_SUMS], const tf_vegetation_sum *request,
-                                         size_t cell)
+TF_INLINE void tf_add_to_grid_sums(double sums[TF_GRID_SUMS], const tf_grid_sum *request, size_t cell)
 {
     const tf_vegetation_parameters *p = &request->vegetation;
     const double biomass = tf_grid_value(&request->grid, TF_BIOMASS, cell),

@@ -22,17 +22,17 @@ typedef double tf_real;
 #endif
 
 /* The parameters as a step uses them. Every flux is per cell size, so that its difference is a divergence. */
-typedef struct tf_vegetation_terms {
+typedef struct tf_step_terms {
     tf_real dt, precipitation, nutrient_input, growth, content, recycling, decay, spreading, transpiration,
         evaporation;
     tf_real conductance[2], fall[2], mixing, per_porosity, nutrient_loss, wilting_head, per_range;
-} tf_vegetation_terms;
+} tf_step_terms;
 
-static inline tf_vegetation_terms tf_vegetation_terms_of(const tf_growth *growth)
+static inline tf_step_terms tf_step_terms_of(const tf_growth *growth)
 {
     const tf_vegetation_parameters *p = &growth->vegetation;
     const double per_area = 1 / (p->cell_size * p->cell_size);
-    const tf_vegetation_terms terms = {
+    const tf_step_terms terms = {
         .dt = (tf_real)growth->dt,
         .precipitation = (tf_real)p->precipitation,
         .nutrient_input = (tf_real)p->nutrient_input,
@@ -60,8 +60,7 @@ typedef struct tf_patch {
     tf_real dilution; /* 1 / (porosity head), which makes the nutrient a concentration */
 } tf_patch;
 
-TF_INLINE tf_patch tf_patch_of(const tf_vegetation_terms *terms, tf_real biomass, tf_real head,
-                               tf_real nutrient)
+TF_INLINE tf_patch tf_patch_of(const tf_step_terms *terms, tf_real biomass, tf_real head, tf_real nutrient)
 {
     const tf_patch patch = {biomass, head, nutrient, TF_QUOTIENT(terms->per_porosity, head)};
     return patch;
@@ -73,7 +72,7 @@ typedef struct tf_face {
 } tf_face;
 
 /* From a cell to its neighbour further along the axis. The mixing is never less than upwinding needs. */
-TF_INLINE tf_face tf_face_between(const tf_vegetation_terms *terms, int axis, tf_patch left, tf_patch right)
+TF_INLINE tf_face tf_face_between(const tf_step_terms *terms, int axis, tf_patch left, tf_patch right)
 {
     const tf_real half = 0.5F, depth = half * (left.head + right.head);
     const tf_real before = left.nutrient * left.dilution, after = right.nutrient * right.dilution;
@@ -98,7 +97,7 @@ typedef struct tf_grown {
     uint32_t head_bits, biomass_bits, dilution_bits, rate_bits; /* the old cell's part in the extremes */
 } tf_grown;
 
-TF_INLINE tf_grown tf_grow_patch(const tf_vegetation_terms *terms, tf_patch own, tf_patch west, tf_patch east,
+TF_INLINE tf_grown tf_grow_patch(const tf_step_terms *terms, tf_patch own, tf_patch west, tf_patch east,
                                  tf_patch south, tf_patch north)
 {
     const tf_face in_x = tf_face_between(terms, 0, west, own), out_x = tf_face_between(terms, 0, own, east);

@@ -31,18 +31,19 @@ typedef struct tf_targets {
     tf_softening_classes classes;
     const uint32_t *chosen; /* indices into bodies, ascending within a group; NULL: first, first + 1, ... */
     uint32_t first, count;
-    const uint32_t *group_begin;  /* for the walk: divides the targets into compact groups of one species */
+    const uint32_t
+        *group_begin; /* for the walk: divides the targets into compact groups of one softening class */
     const uint32_t *region_begin; /* likewise into regions of whole groups; any after the last have none */
     uint32_t groups, regions;
-    const uint32_t *row; /* for the walk: where the field at each of `bodies` goes */
+    const uint32_t *row; /* for the walk: where the force on each of `bodies` goes */
 } tf_targets;
 
-/* When a cell may stand for its bodies: see opening.h. */
+/* When a cell may stand for its bodies: see mac.h. */
 typedef struct tf_opening {
     float angle;     /* a cell's radius over its distance stays below this, which is below 1 */
     float of_total;  /* its error may be this share of a group's least previous acceleration ... */
-    float of_own;    /* ... plus this share of its own pull */
-    float round_off; /* a target whose relative float32 error may be larger is left to the exact sum */
+    float of_own;    /* ... plus this share of its own force */
+    float round_off; /* a target whose relative float32 error may be larger is left to the direct sum */
 } tf_opening;
 
 /* Sets of targets that each have a tolerance of their own. A group takes the least among its targets. */
@@ -57,14 +58,14 @@ typedef struct tf_region {
     double origin[3], per_length;
     double error; /* the estimate for the far field's acceleration, over G and the mass unit */
     float local[TF_LOCAL_TERMS];
-    uint32_t begin[TF_MAX_CLASSES + 1]; /* in `cells`, of each species of sources */
+    uint32_t begin[TF_MAX_CLASSES + 1]; /* in `cells`, of each softening class of sources */
     uint32_t cells[TF_REGION_CELLS];
 } tf_region;
 
-/* Interactions are counted once for each target, far cells once for each group or region. */
+/* P2P and M2P are counted once for each target, and M2L once for each group or region. */
 typedef struct tf_walk_report {
     unsigned long long p2p, m2p, m2l;
-    uint32_t direct;
+    uint32_t direct; /* targets that need the direct sum */
 } tf_walk_report;
 
 typedef struct tf_walk {
@@ -75,15 +76,13 @@ typedef struct tf_walk {
     tf_tolerances populations;
     const tf_force *previous; /* by row; read only if opening.of_total > 0, and may be `force` */
     tf_force *force;          /* by row */
-    float *
-        estimates; /* of the relative error, like targets.bodies; only if opening.of_total > 0; may be NULL */
-    tf_region *regions;     /* scratch, one for each of the targets' */
-    uint32_t *direct_rows;  /* in no particular order; their field is not to be used */
-    tf_walk_report *report; /* is added to */
+    float *estimates;         /* of the relative error, by index; NULL unless opening.of_total > 0 */
+    tf_region *regions;       /* scratch, one for each of the targets' */
+    uint32_t *direct_rows;    /* in no particular order; their force is not to be used */
+    tf_walk_report *report;   /* is added to */
 } tf_walk;
 
-/* Counts the targets whose hash is not above their population's highest. The end bins take all beyond them.
- */
+/* Bins the estimates of the targets whose hash is low enough. The end bins take all beyond them. */
 enum { TF_ESTIMATE_BINS = 192, TF_BINS_PER_OCTAVE = 8 };
 typedef struct tf_estimate_histogram {
     tf_targets targets;
@@ -99,7 +98,7 @@ typedef struct tf_direct_sum {
     tf_targets targets; /* at most TF_DIRECT_BATCH */
     tf_gravity_law law;
     tf_force *force;        /* one for each target, in their order */
-    uint32_t *first_broken; /* is lowered to the index of any body whose field is not finite */
+    uint32_t *first_broken; /* is lowered to the index of any body whose force is not finite */
     tf_force *workspace;    /* TF_DIRECT_SLICES for each target */
 } tf_direct_sum;
 enum { TF_DIRECT_SLICES = 64 };
@@ -143,6 +142,19 @@ TF_INLINE const tf_region *tf_region_of(const tf_walk *walk, uint32_t k)
 TF_INLINE uint32_t tf_target_index(const tf_targets *targets, uint32_t k)
 {
     return targets->chosen ? targets->chosen[k] : targets->first + k;
+}
+
+/* Multiples of the golden ratio give an evenly spread sample, since the targets are in tree order. */
+TF_INLINE void tf_count_estimate(const tf_estimate_histogram *histogram, size_t k)
+{
+    const uint32_t index = tf_target_index(&histogram->targets, (uint32_t)k);
+    const uint8_t population = histogram->of_row ? histogram->of_row[histogram->targets.row[index]] : 0;
+    if ((uint32_t)k * 0x9e3779b9U > histogram->highest_hash[population])
+        return;
+    const float octaves =
+        (float)TF_BINS_PER_OCTAVE * log2f(histogram->estimates[index] / histogram->lowest_edge);
+    const int bin = octaves < (float)TF_ESTIMATE_BINS ? (int)TF_MAX(octaves, 0.0F) : TF_ESTIMATE_BINS - 1;
+    TF_ATOMIC_ADD(&histogram->counts[population * TF_ESTIMATE_BINS + bin], 1U);
 }
 
 #endif

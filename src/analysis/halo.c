@@ -5,7 +5,7 @@
 #include "kernels/physics/gather.h"
 
 static const double opening_angle = 0.6; /* potentials are then right to about 1e-4 */
-static const double shrinkage = 0.8, settled_loss = 1e-4;
+static const double shrinkage = 0.8, final_loss = 1e-4;
 enum { MAX_SHRINKINGS = 100, MAX_UNBINDINGS = 100 };
 
 tf_status tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies, int ranks,
@@ -66,11 +66,11 @@ static tf_status sum_within(tf_halo_finder *s, const double centre[3], double ra
 
 static tf_status count_shells(tf_halo_finder *s, const double centre[3], double total, tf_error *error)
 {
-    const tf_weighted_bodies sample = {s->request.motion.bodies,
-                                       s->request.motion.count,
-                                       tf_in_tallies(s->request.weight, total),
-                                       {centre[0], centre[1], centre[2]}};
-    return tf_shells_count(&s->shells, s->arena->device, &sample, 1, error);
+    const tf_weighted_bodies set = {s->request.motion.bodies,
+                                    s->request.motion.count,
+                                    tf_in_tallies(s->request.weight, total),
+                                    {centre[0], centre[1], centre[2]}};
+    return tf_shells_count(&s->shells, s->arena->device, &set, 1, error);
 }
 
 static void take_velocity(tf_halo *found, const tf_totals *totals)
@@ -133,7 +133,7 @@ static tf_status shrink(tf_halo_finder *s, double radius, tf_halo *found, tf_err
 }
 
 /* From a good start a small sphere will do; a large one would slide off a remnant into its stream. */
-static tf_status settle_centre(tf_halo_finder *s, double total, tf_halo *found, tf_error *error)
+static tf_status refine_centre(tf_halo_finder *s, double total, tf_halo *found, tf_error *error)
 {
     const double share = found->mass > 0 ? fmin(fmax(0.1, 64 / s->total), 1) : 1;
     TF_TRY(count_shells(s, found->centre, total, error));
@@ -150,7 +150,7 @@ static tf_status radius_by_number(tf_halo_finder *s, const double centre[3], dou
 }
 
 /* A tight or heavy pair has the deepest potential wherever it is. So the centre that was found from there is
- * compared with the place where the bodies crowd most, and gives way if that is both much more crowded and
+ * compared with the point where the bodies crowd most, and gives way if that is both much more crowded and
  * has more mass about it. */
 static tf_status prefer_the_crowd(tf_halo_finder *s, tf_halo *found, tf_error *error)
 {
@@ -195,7 +195,7 @@ static tf_status unbind(tf_halo_finder *s, tf_halo *found, tf_error *error)
         if (found->bound_mass == 0)
             break;
         take_velocity(found, &left);
-        if (before - found->bound_mass <= settled_loss * before)
+        if (before - found->bound_mass <= final_loss * before)
             break;
         TF_TRY(tf_solver_refresh(&s->solver, error));
         TF_TRY(compute_potentials(s, error));
@@ -232,7 +232,7 @@ tf_status tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const do
     *found = (tf_halo){0};
     TF_TRY(copy_bodies(finder, subset, error));
     TF_TRY(make_first_guess(finder, found, &total, error));
-    TF_TRY(settle_centre(finder, total, found, error));
+    TF_TRY(refine_centre(finder, total, found, error));
     if (found->mass > 0)
         TF_TRY(prefer_the_crowd(finder, found, error));
     TF_TRY(count_shells(finder, found->centre, total, error));

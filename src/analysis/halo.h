@@ -1,4 +1,4 @@
-/* The centre, the bound mass and the radii of a set of bodies, found on the device. */
+/* The halo finder: the centre, the bound mass and the radii of a set of bodies, found on the device. */
 #ifndef TF_ANALYSIS_HALO_H
 #define TF_ANALYSIS_HALO_H
 

@@ -1,5 +1,5 @@
 /* Each round of the "a trous" filter doubles the blur. What a pixel holds is spread by as many rounds as it
- * takes to have enough bodies under the kernel there. Edges are mirrors, so nothing is lost. */
+ * takes to have enough bodies under the filter there. Edges are mirrors, so nothing is lost. */
 #include "src/analysis/smoothing.h"
 
 #include <string.h>

@@ -33,14 +33,13 @@ void tf_shells_free(tf_shells *shells)
     free(shells->on_host);
 }
 
-tf_status tf_shells_count(tf_shells *shells, tf_device *device, const tf_weighted_bodies *samples,
-                          size_t count, tf_error *error)
+tf_status tf_shells_count(tf_shells *shells, tf_device *device, const tf_weighted_bodies *sets, size_t count,
+                          tf_error *error)
 {
     const size_t bytes = TF_SHELLS * sizeof *shells->on_host;
     TF_TRY(tf_fill(device, shells->on_device, 0, bytes, error));
     for (size_t k = 0; k < count; k++)
-        TF_TRY(
-            device->kernels->count_shells(device, &(tf_shell_count){samples[k], shells->on_device}, error));
+        TF_TRY(device->kernels->count_shells(device, &(tf_shell_count){sets[k], shells->on_device}, error));
     TF_TRY(tf_download(device, shells->on_host, shells->on_device, bytes, error));
     TF_TRY(tf_comm_allreduce(device->comm, TF_SUM, (int64_t *)shells->on_host, TF_SHELLS, error));
     for (size_t shell = 1; shell < TF_SHELLS; shell++)

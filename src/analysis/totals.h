@@ -21,8 +21,8 @@ TF_STATUS tf_shells_declare(tf_shells *shells, tf_arena *arena, tf_error *error)
 void tf_shells_free(tf_shells *shells);
 
 /* Counts the samples together. */
-TF_STATUS tf_shells_count(tf_shells *shells, tf_device *device, const tf_weighted_bodies *samples,
-                          size_t count, tf_error *error);
+TF_STATUS tf_shells_count(tf_shells *shells, tf_device *device, const tf_weighted_bodies *sets, size_t count,
+                          tf_error *error);
 
 /* The radius that holds this share of the weight; 0 if there is none. */
 double tf_shells_radius(const tf_shells *shells, double share);

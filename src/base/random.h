@@ -1,4 +1,4 @@
-/* Counter-based random numbers: a draw depends on its seed, its stream and its place in the stream alone,
+/* Counter-based random numbers: a draw depends on its seed, its stream and its position in the stream alone,
  * so threads may take streams in any order. The mixing function is SplitMix64's. */
 #ifndef TF_BASE_RANDOM_H
 #define TF_BASE_RANDOM_H

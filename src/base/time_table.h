@@ -5,15 +5,15 @@
 #include <stddef.h>
 
 typedef struct tf_time_table {
-    size_t rows, width;  /* a constant has one row */
-    const double *table; /* each row is a time and `width` values; the times rise */
+    size_t rows, width;   /* a constant has one row */
+    const double *values; /* each row is a time and `width` values; the times rise */
 } tf_time_table;
 
-static inline const double *tf_time_table_row(const tf_time_table *time_table, size_t row)
+static inline const double *tf_time_table_row(const tf_time_table *table, size_t row)
 {
-    return time_table->table + row * (1 + time_table->width);
+    return table->values + row * (1 + table->width);
 }
 
-void tf_time_table_at(const tf_time_table *time_table, double time, double *values);
+void tf_time_table_at(const tf_time_table *table, double time, double *values);
 
 #endif

@@ -151,7 +151,7 @@ static bool is_named_as_checkpoint(const char *path)
 
 static void describe_map(tf_h5 *file, tf_description *d)
 {
-    tf_map map = {tf_vegetation_fields};
+    tf_map map = {tf_grid_fields};
     tf_read_map_header(file, &map);
     tf_text_add(&d->plain, "a map of the vegetation at time %s, with %zu by %zu cells\n",
                 tf_number(map.time).text, map.nx, map.ny);

@@ -11,7 +11,7 @@
 enum { REALS_AT_ONCE = 512 };
 
 /* What a rank is about to do. */
-enum { CONCLUDING, MEETING, REDUCING, BROADCASTING, GATHERING, SWAPPING, SENDING, PURPOSES };
+enum { CONCLUDE, BARRIER, ALLREDUCE, BROADCAST, ALLGATHER, ALLTOALL, SEND, PURPOSES };
 
 enum { UNTOLD = -1 };
 
@@ -107,12 +107,12 @@ static void adopt_failure(tf_comm *comm, int rank, bool is_everywhere, tf_status
 }
 
 /* Ranks that differ in their purpose have a bug, which this turns from a hang into an error. */
-static tf_status meet(tf_comm *comm, size_t purpose, tf_status status, tf_error *error)
+static tf_status agree(tf_comm *comm, size_t purpose, tf_status status, tf_error *error)
 {
     if (comm->status == TF_OK) {
         int64_t least[] = {status == TF_OK ? comm->size : comm->rank, status != TF_OK, (int64_t)purpose,
                            -(int64_t)purpose};
-        comm->transport->reduce(TF_MINIMUM, least, TF_COUNT(least));
+        comm->transport->allreduce(TF_MINIMUM, least, TF_COUNT(least));
         if (least[0] < comm->size)
             adopt_failure(comm, (int)least[0], least[1], status, error);
         else if (least[2] != -least[3])
@@ -123,9 +123,9 @@ static tf_status meet(tf_comm *comm, size_t purpose, tf_status status, tf_error 
     return comm->status;
 }
 
-static tf_status meet_for(tf_comm *comm, int purpose, size_t size, tf_error *error)
+static tf_status agree_on(tf_comm *comm, int purpose, size_t size, tf_error *error)
 {
-    return meet(comm, size * PURPOSES + (size_t)purpose, TF_OK, error);
+    return agree(comm, size * PURPOSES + (size_t)purpose, TF_OK, error);
 }
 
 tf_status tf_comm_conclude(tf_comm *comm, tf_status status, tf_error *error)
@@ -133,22 +133,22 @@ tf_status tf_comm_conclude(tf_comm *comm, tf_status status, tf_error *error)
     if (!comm)
         return status;
     tf_comm_wait(comm);
-    const tf_status agreed = meet(comm, CONCLUDING, status == TF_STOPPED ? TF_OK : status, error);
+    const tf_status agreed = agree(comm, CONCLUDE, status == TF_STOPPED ? TF_OK : status, error);
     comm->status = TF_OK;
     return agreed == TF_OK ? status : agreed;
 }
 
 tf_status tf_comm_barrier(tf_comm *comm, tf_error *error)
 {
-    return comm ? meet_for(comm, MEETING, 0, error) : TF_OK;
+    return comm ? agree_on(comm, BARRIER, 0, error) : TF_OK;
 }
 
 tf_status tf_comm_allreduce(tf_comm *comm, tf_reduction how, int64_t *values, size_t count, tf_error *error)
 {
     if (!comm)
         return TF_OK;
-    TF_TRY(meet_for(comm, REDUCING, count, error));
-    comm->transport->reduce(how, values, count);
+    TF_TRY(agree_on(comm, ALLREDUCE, count, error));
+    comm->transport->allreduce(how, values, count);
     return TF_OK;
 }
 
@@ -168,32 +168,32 @@ tf_status tf_comm_broadcast(tf_comm *comm, int from, void *data, size_t bytes, t
 {
     if (!comm)
         return TF_OK;
-    TF_TRY(meet_for(comm, BROADCASTING, bytes, error));
+    TF_TRY(agree_on(comm, BROADCAST, bytes, error));
     comm->transport->broadcast(from, data, bytes);
     return TF_OK;
 }
 
-static tf_status pass_round(tf_comm *comm, int purpose, const void *from, size_t bytes, void *to,
-                            tf_error *error)
+static tf_status gather_or_exchange(tf_comm *comm, int purpose, const void *from, size_t bytes, void *to,
+                                    tf_error *error)
 {
     if (!comm) {
         memcpy(to, from, bytes);
         return TF_OK;
     }
-    TF_TRY(meet_for(comm, purpose, bytes, error));
-    (purpose == GATHERING ? comm->transport->gather : comm->transport->swap)(from, bytes, to);
+    TF_TRY(agree_on(comm, purpose, bytes, error));
+    (purpose == ALLGATHER ? comm->transport->allgather : comm->transport->alltoall)(from, bytes, to);
     comm->bytes_received += (int64_t)bytes * (comm->size - 1);
     return TF_OK;
 }
 
 tf_status tf_comm_allgather(tf_comm *comm, const void *own, size_t bytes, void *all, tf_error *error)
 {
-    return pass_round(comm, GATHERING, own, bytes, all, error);
+    return gather_or_exchange(comm, ALLGATHER, own, bytes, all, error);
 }
 
 tf_status tf_comm_alltoall(tf_comm *comm, const void *out, size_t bytes, void *in, tf_error *error)
 {
-    return pass_round(comm, SWAPPING, out, bytes, in, error);
+    return gather_or_exchange(comm, ALLTOALL, out, bytes, in, error);
 }
 
 tf_status tf_route_open(tf_route *route, int ranks, tf_error *error)
@@ -228,7 +228,7 @@ tf_status tf_comm_send(tf_comm *comm, const tf_route *route, size_t row_bytes, c
 {
     if (!comm)
         return TF_OK;
-    TF_TRY(meet_for(comm, SENDING, row_bytes, error));
+    TF_TRY(agree_on(comm, SEND, row_bytes, error));
     comm->transport->send(comm, route, row_bytes, from, to);
     const size_t kept = route->in[comm->rank + 1] - route->in[comm->rank];
     comm->bytes_received += (int64_t)((route->in[comm->size] - kept) * row_bytes);

@@ -1,4 +1,5 @@
-/* The processes that share one run, and all that passes between them. NULL stands for a process on its own.
+/* The communicator: the processes that share one run, and all that passes between them. NULL stands for a
+ * process on its own.
  *
  * Every function that returns a status is collective: all ranks call it, in the same order, from their main
  * threads. Each begins by asking whether any rank has failed. A rank that fails just returns, up to
@@ -19,7 +20,7 @@ typedef struct tf_comm {
     int rank, size;
     int node_rank, node_size; /* among the ranks on this machine */
     bool takes_device_memory; /* its MPI is CUDA-aware */
-    int64_t bytes_received;   /* from other ranks, by gathers, swaps and routes */
+    int64_t bytes_received;   /* from other ranks, in any collective call but a reduction */
 
     struct tf_transport *transport;
     double *reals;    /* room for ordered sums */
@@ -48,7 +49,7 @@ TF_STATUS tf_comm_open(tf_comm **comm, const tf_log *log, tf_error *error);
 void tf_comm_close(tf_comm *comm);
 
 /* Gives all ranks one status and one message: those of the lowest rank that has failed. No transfer is under
- * way afterwards, and the team can be used again. */
+ * way afterwards, and the communicator can be used again. */
 TF_STATUS tf_comm_conclude(tf_comm *comm, tf_status status, tf_error *error);
 
 TF_STATUS tf_comm_barrier(tf_comm *comm, tf_error *error);

@@ -14,7 +14,7 @@ typedef struct connection {
     MPI_Request requests[];
 } connection;
 
-static void reduce(tf_reduction how, int64_t *values, size_t count)
+static void allreduce(tf_reduction how, int64_t *values, size_t count)
 {
     MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_INT64_T,
                   how == TF_SUM       ? MPI_SUM
@@ -28,12 +28,12 @@ static void broadcast(int from, void *data, size_t bytes)
     MPI_Bcast(data, (int)bytes, MPI_BYTE, from, MPI_COMM_WORLD);
 }
 
-static void gather(const void *own, size_t bytes, void *all)
+static void allgather(const void *own, size_t bytes, void *all)
 {
     MPI_Allgather(own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
 }
 
-static void swap(const void *out, size_t bytes, void *in)
+static void alltoall(const void *out, size_t bytes, void *in)
 {
     MPI_Alltoall(out, (int)bytes, MPI_BYTE, in, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
 }
@@ -127,7 +127,8 @@ void tf_start_mpi(tf_comm *comm)
     /* Without its requests a rank can take no part, not even in an orderly end. */
     connection *self = malloc(sizeof *self + (size_t)comm->size * 2 * TF_MAX_TRANSFERS * sizeof(MPI_Request));
     if (self)
-        *self = (connection){{reduce, broadcast, gather, swap, send_rows, wait_for_rows, close_connection}};
+        *self = (connection){
+            {allreduce, broadcast, allgather, alltoall, send_rows, wait_for_rows, close_connection}};
     else
         MPI_Abort(MPI_COMM_WORLD, TF_FAILED);
     comm->transport = (tf_transport *)self;

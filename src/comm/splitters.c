@@ -15,7 +15,7 @@ size_t tf_keys_below(const uint64_t *keys, size_t count, uint64_t key)
     return low;
 }
 
-/* Each round settles one bit of every quantile. */
+/* Each round decides one bit of every quantile. */
 tf_status tf_find_splitters(tf_comm *comm, tf_sorted_keys sorted, const int64_t *wanted, size_t count,
                             uint64_t *found, tf_error *error)
 {

@@ -1,4 +1,4 @@
-/* Quantiles of keys that are spread over the ranks, found without moving the keys. */
+/* Splitters: quantiles of keys that are spread over the ranks, found without moving the keys. */
 #ifndef TF_COMM_SPLITTERS_H
 #define TF_COMM_SPLITTERS_H
 

@@ -8,7 +8,7 @@
 
 typedef enum tf_lifetime {
     TF_LASTING,
-    TF_SCRATCH /* lasts for one call of one stage, and shares its place with other stages' scratch */
+    TF_SCRATCH /* lasts for one call of one stage, and overlaps other stages' scratch */
 } tf_lifetime;
 
 typedef struct tf_buffer {

@@ -7,7 +7,7 @@
 #include "src/comm/splitters.h"
 #include "src/particles/view.h"
 
-/* For each rank. Work that is known to 1% can be cut at a coarse key anywhere within 1 / LEEWAY. */
+/* For each rank. Work is known to about 1%, so a cut may move by 1 / LEEWAY of a share to a round key. */
 enum { SAMPLE_POINTS = 8192, ROOM = 4 * SAMPLE_POINTS, LEEWAY = 512 };
 
 typedef struct weighed {
@@ -23,11 +23,6 @@ typedef struct tf_domain_sample {
     int64_t weight_below[ROOM + 1];
 } domain_sample;
 
-size_t tf_domain_host_bytes(void)
-{
-    return sizeof(domain_sample);
-}
-
 void tf_domain_take_range(tf_domain *domain, int rank)
 {
     domain->key_range.low = domain->is_by_index ? 0 : domain->cuts[rank];
@@ -39,7 +34,7 @@ tf_status tf_domain_declare(tf_domain *domain, const tf_store *store, tf_error *
     const size_t ranks = (size_t)store->ranks;
     domain->cuts = calloc(ranks + 1, sizeof *domain->cuts);
     domain->work = calloc(ranks, sizeof *domain->work);
-    domain->sample = malloc(sizeof *domain->sample);
+    domain->sample = malloc(domain->host_bytes = sizeof *domain->sample);
     if (!domain->cuts || !domain->work || !domain->sample)
         return TF_OUT_OF_MEMORY(error);
     tf_arena *arena = store->arena;
@@ -93,11 +88,11 @@ static tf_status draw_sample(tf_domain *domain, tf_device *device, tf_local_rows
                        sample->count * sizeof *sample->points, error);
 }
 
-/* The work that a rank has done is divided among the bodies of its territory, by their numbers of steps. */
+/* The work that a rank has done is divided among the bodies of its key range, by their numbers of steps. */
 static tf_status weigh_by_work(const tf_domain *domain, tf_comm *comm, tf_error *error)
 {
     domain_sample *sample = domain->sample;
-    const tf_decomposition decomposition = tf_decomposition_of(domain, comm->size);
+    const tf_decomposition domains = tf_decomposition_of(domain, comm->size);
     int64_t steps[comm->size];
     double all_work = 0;
     for (int rank = 0; rank < comm->size; rank++) {
@@ -106,8 +101,7 @@ static tf_status weigh_by_work(const tf_domain *domain, tf_comm *comm, tf_error 
     }
     for (size_t k = 0; k < sample->count; k++) {
         const tf_sample_point *r = &sample->points[k];
-        sample->keys[k] =
-            tf_owner_of(&decomposition, tf_decomposition_key(&decomposition, &r->body, r->global_index));
+        sample->keys[k] = tf_owner_of(&domains, tf_decomposition_key(&domains, &r->body, r->global_index));
         steps[sample->keys[k]] += sample->weights[k] = (int64_t)1 << r->level;
     }
     TF_TRY(tf_comm_allreduce(comm, TF_SUM, steps, (size_t)comm->size, error));
@@ -188,7 +182,7 @@ static tf_status find_bulk(domain_sample *sample, tf_comm *comm, double middle[3
     return TF_OK;
 }
 
-/* How far any body is from there, along any axis. */
+/* The farthest that any body is from the middle, along any axis. */
 static tf_status find_reach(tf_domain *domain, tf_device *device, const double middle[3], double *reach,
                             tf_error *error)
 {

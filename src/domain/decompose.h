@@ -1,4 +1,4 @@
-/* The division of space among the ranks: ranges of Morton keys that hold equal work.
+/* The domain decomposition along a space-filling curve: ranges of Morton keys that hold equal work.
  *
  * Work is counted, never timed, and the cuts follow from a sample that does not depend on which rank has
  * which body. So a run repeats, and resumes, bit for bit. */
@@ -12,7 +12,7 @@
 typedef enum tf_cut_rule {
     TF_BY_WORK,
     TF_BY_NUMBER,
-    TF_BY_INDEX /* every body is at home, wherever it is in space: right, but slow */
+    TF_BY_INDEX /* by global index, wherever a body is in space: right, but slow */
 } tf_cut_rule;
 
 /* Starts as {0}. */
@@ -26,11 +26,11 @@ typedef struct tf_domain {
     tf_domain_sampling sampling; /* this and the next have scratch */
     tf_bounding bounding;
     struct tf_domain_sample *sample;
+    size_t host_bytes;
 } tf_domain;
 
 TF_STATUS tf_domain_declare(tf_domain *domain, const tf_store *store, tf_error *error);
 void tf_domain_free(tf_domain *domain);
-size_t tf_domain_host_bytes(void);
 
 /* Sets the key range from the cuts, for an owner that has restored those. */
 void tf_domain_take_range(tf_domain *domain, int rank);
@@ -43,7 +43,7 @@ static inline bool tf_domain_is_cut(const tf_domain *domain)
 /* The cuts are on the host. */
 tf_decomposition tf_decomposition_of(const tf_domain *domain, int ranks);
 
-/* These are collective. */
+/* Collective, as is the next, which adds this rank's work to its account. */
 TF_STATUS tf_domain_cut(tf_domain *domain, const tf_store *store, tf_local_rows local, tf_cut_rule rule,
                         tf_error *error);
 TF_STATUS tf_domain_charge(tf_domain *domain, tf_comm *comm, double own_work, tf_error *error);

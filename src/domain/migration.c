@@ -2,17 +2,6 @@
 
 #include "kernels/physics/gather.h"
 
-static size_t box_bytes(const tf_store *store)
-{
-    return store->capacity * TF_MAX(tf_widest_row(&store->columns), sizeof *store->global_indices);
-}
-
-/* It is pinned. At the start nearly all rows leave, and as many arrive. */
-size_t tf_migration_host_bytes(const tf_store *store)
-{
-    return 2 * box_bytes(store);
-}
-
 tf_status tf_migration_declare(tf_migration *migration, tf_store *store, tf_error *error)
 {
     tf_arena *arena = store->arena;
@@ -28,8 +17,8 @@ tf_status tf_migration_declare(tf_migration *migration, tf_store *store, tf_erro
     TF_DECLARE(arena, "leavers", TF_SCRATCH, migration->leavers, n);
     TF_DECLARE(arena, "wanted keys", TF_SCRATCH, migration->wanted, searches);
     TF_DECLARE(arena, "found keys", TF_SCRATCH, migration->found, searches);
-    TF_DECLARE(arena, "outbox", TF_SCRATCH, migration->outbox, box_bytes(store));
-    TF_DECLARE(arena, "inbox", TF_SCRATCH, migration->inbox, box_bytes(store));
+    TF_DECLARE(arena, "outbox", TF_SCRATCH, migration->outbox, tf_store_column_bytes(store));
+    TF_DECLARE(arena, "inbox", TF_SCRATCH, migration->inbox, tf_store_column_bytes(store));
     return tf_route_open(&migration->exchange.route, store->ranks, error);
 }
 
@@ -53,16 +42,15 @@ tf_status tf_count_rows_before(const tf_migration *migration, const uint64_t *gl
 
 /* Lists the leavers in order of their new ranks, and agrees on the route. */
 static tf_status list_leavers(tf_migration *migration, tf_device *device, tf_local_rows local,
-                              tf_decomposition decomposition, tf_error *error)
+                              tf_decomposition domains, tf_error *error)
 {
     tf_sort *list = &migration->list;
-    const uint32_t ranks = decomposition.ranks;
-    TF_TRY(tf_upload(device, migration->wanted, decomposition.cuts, (ranks + 1) * sizeof *decomposition.cuts,
-                     error));
-    decomposition.cuts = migration->wanted;
+    const uint32_t ranks = domains.ranks;
+    TF_TRY(tf_upload(device, migration->wanted, domains.cuts, (ranks + 1) * sizeof *domains.cuts, error));
+    domains.cuts = migration->wanted;
     TF_TRY(tf_fill(device, migration->found, 0, sizeof *migration->found, error));
     TF_TRY(device->kernels->list_leavers(
-        device, &(tf_leaver_list){local, decomposition, list->keys, list->order, migration->found}, error));
+        device, &(tf_leaver_list){local, domains, list->keys, list->order, migration->found}, error));
     TF_TRY(tf_download(device, &list->count, migration->found, sizeof list->count, error));
     TF_TRY(device->kernels->sort(device, list, error));
     TF_TRY(tf_copy(device, migration->leavers, list->order, list->count * sizeof *list->order, error));
@@ -136,13 +124,13 @@ static tf_status merge_column(const tf_migration *migration, const tf_column *co
     return device->kernels->merge_rows(device, &move, error);
 }
 
-tf_status tf_migrate(tf_migration *migration, tf_local_rows local, tf_decomposition decomposition, bool *fits,
+tf_status tf_migrate(tf_migration *migration, tf_local_rows local, tf_decomposition domains, bool *fits,
                      tf_error *error)
 {
     tf_store *store = migration->store;
     tf_device *device = store->arena->device;
     const tf_route *route = &migration->exchange.route;
-    TF_TRY(list_leavers(migration, device, local, decomposition, error));
+    TF_TRY(list_leavers(migration, device, local, domains, error));
     const size_t count = local.count - route->out[store->ranks] + route->in[store->ranks];
     int64_t most[] = {(int64_t)count, (int64_t)route->out[store->ranks]};
     TF_TRY(tf_comm_allreduce(device->comm, TF_MAXIMUM, most, TF_COUNT(most), error));
@@ -150,8 +138,8 @@ tf_status tf_migrate(tf_migration *migration, tf_local_rows local, tf_decomposit
     if (!*fits || most[1] == 0)
         return TF_OK;
     /* A stage may have added a wider column since these were declared. */
-    TF_TRY(tf_arena_reserve(store->arena, &migration->outbox, box_bytes(store), error));
-    TF_TRY(tf_arena_reserve(store->arena, &migration->inbox, box_bytes(store), error));
+    TF_TRY(tf_arena_reserve(store->arena, &migration->outbox, tf_store_column_bytes(store), error));
+    TF_TRY(tf_arena_reserve(store->arena, &migration->inbox, tf_store_column_bytes(store), error));
     const tf_column indices = {.type = TF_UINT64, .data = store->global_indices};
     TF_TRY(exchange_column(migration, &indices, error));
     TF_TRY(find_merge_order(migration, device, local, error));

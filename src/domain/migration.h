@@ -20,10 +20,9 @@ typedef struct tf_migration {
 } tf_migration;
 
 TF_STATUS tf_migration_declare(tf_migration *migration, tf_store *store, tf_error *error);
-size_t tf_migration_host_bytes(const tf_store *store);
 
 /* Collective. Nothing moves unless every rank then `*fits` its capacity. The cuts are on the host. */
-TF_STATUS tf_migrate(tf_migration *migration, tf_local_rows local, tf_decomposition decomposition, bool *fits,
+TF_STATUS tf_migrate(tf_migration *migration, tf_local_rows local, tf_decomposition domains, bool *fits,
                      tf_error *error);
 
 /* How many of this rank's rows come before each of up to TF_MAX_CLASSES + 1 global indices. */

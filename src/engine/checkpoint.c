@@ -126,8 +126,9 @@ static tf_status prune(tf_run *run, tf_error *error)
     return tf_ledger_write(own, error);
 }
 
-/* The order is the protocol. A checkpoint vouches for its parts and all earlier output, so those become
- * durable first, and an older checkpoint goes only once this one is durable too. */
+/* This makes a checkpoint safe, and its order is the protocol. A checkpoint vouches for its parts and all
+ * earlier output, so those become durable first, and an older checkpoint goes only once this one is durable
+ * too. */
 static tf_status write_checkpoint(void *context, tf_error *error)
 {
     tf_run *run = context;

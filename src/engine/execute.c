@@ -189,7 +189,7 @@ void tf_run_free(tf_run *run)
 {
     tf_writer_stop(&run->writer);
     tf_checkpoints_close(run);
-    tf_error ignored; /* a series is still open only in a run that has failed already */
+    tf_error ignored; /* a CSV file is still open only in a run that has failed already */
     (void)!close_csvs(run, &ignored);
     for (size_t k = 0; k < run->numbered_count; k++)
         tf_sequence_release(run->numbered[k]->context);

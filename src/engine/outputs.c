@@ -98,6 +98,6 @@ tf_status tf_run_name_file(tf_run *run, tf_ledger_entry *own, const tf_numbered 
 
 uint64_t tf_run_stamp(const tf_run *run)
 {
-    const int64_t location[] = {run->clock.step, run->clock.tick, tf_rank(run->comm), run->ranks};
-    return tf_hash(tf_hash(0, run->resolved.data, run->resolved.length), location, sizeof location);
+    const int64_t moment[] = {run->clock.step, run->clock.tick, tf_rank(run->comm), run->ranks};
+    return tf_hash(tf_hash(0, run->resolved.data, run->resolved.length), moment, sizeof moment);
 }

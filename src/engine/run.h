@@ -40,7 +40,7 @@ typedef struct tf_numbered_output {
     void *context;
 } tf_numbered_output;
 
-/* Starts as {.pipeline, .log, .ranks, .team}, and must not move. */
+/* Starts as {.pipeline, .log, .ranks, .comm}, and must not move. */
 struct tf_run {
     tf_pipeline *pipeline;
     tf_log log;
@@ -48,7 +48,7 @@ struct tf_run {
     tf_comm *comm; /* NULL on one rank, and in a run that is only planned */
     void *state;   /* the model's */
 
-    double input_time; /* set by a survey; the start, unless the pipeline gives one */
+    double input_time; /* set by a `count` call; the start, unless the pipeline gives one */
     tf_clock clock;
     double first_end; /* time.end before any extension */
     int64_t stride;   /* the ticks that the pass under way takes */

@@ -31,22 +31,11 @@ static double seconds_to_stop(const tf_run *run)
 
 const char *tf_stop_words(int reason)
 {
-    switch (reason) {
-    case TIME_LIMIT:
-        return "the time limit";
-    case STOP_FILE:
-        return "the " TF_STOP_FILE " file";
-    case SIGNALS + SIGUSR1:
-        return "SIGUSR1";
-    case SIGNALS + SIGINT:
-        return "SIGINT";
-    case SIGNALS + SIGXCPU:
-        return "SIGXCPU";
-    case SIGNALS + SIGHUP:
-        return "SIGHUP";
-    default:
-        return "SIGTERM";
-    }
+    static const char *const words[] = {
+        [TIME_LIMIT] = "the time limit", [STOP_FILE] = "the " TF_STOP_FILE " file",
+        [SIGNALS + SIGUSR1] = "SIGUSR1", [SIGNALS + SIGINT] = "SIGINT",
+        [SIGNALS + SIGXCPU] = "SIGXCPU", [SIGNALS + SIGHUP] = "SIGHUP"};
+    return (size_t)reason < TF_COUNT(words) && words[reason] ? words[reason] : "SIGTERM";
 }
 
 int tf_stop_reason(tf_stop *stop, tf_run *run)

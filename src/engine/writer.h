@@ -45,7 +45,7 @@ TF_STATUS tf_writer_poll(tf_writer *writer, tf_error *error);
 TF_STATUS tf_writer_await(tf_writer *writer, const tf_job *job, tf_error *error);
 TF_STATUS tf_writer_drain(tf_writer *writer, tf_error *error);
 
-/* For a team that has concluded a failure: completes the jobs that every rank has submitted. */
+/* For a communicator that has concluded a failure: completes the jobs that every rank has submitted. */
 void tf_writer_salvage(tf_writer *writer, tf_comm *comm);
 
 /* Finishes the queue, up to the first closed gate, and ends the thread. Harmless if it was never started. */

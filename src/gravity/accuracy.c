@@ -3,8 +3,8 @@
 #include "src/gravity/direct.h"
 #include "src/gravity/walk.h"
 
-/* The expected 99th percentile, over the target. A sample's scatters by 7 to 10%, and so does anyone's own
- * measurement. A calibration ends within the first band, and any other pass below the limit. */
+/* Bands for the expected 99th percentile, over the target. The aim leaves room for the 7 to 10% by which any
+ * sample's percentile scatters. A calibration ends within its band, and any other pass below the limit. */
 static const double aim = 0.66, calibrated_low = 0.57, calibrated_high = 0.72, limit = 0.85;
 
 /* The tolerance, over the target. Below the least, round-off has the last word. */
@@ -17,8 +17,7 @@ static const double shared_correction = 1.4;
 /* The most only keeps it finite. A lower one would hide a measured error that the estimates do not see. */
 static const double least_correction = 0.1, most_correction = 1e9;
 
-/* A tolerance falls at once and rises by this much in a pass, so it stays near what the worst moments need.
- */
+/* A tolerance falls at once, but rises by only this factor in a pass, so it suits the worst moments. */
 static const double recovery = 1.01;
 
 static const double check_share = 0.01; /* of the work */
@@ -26,7 +25,7 @@ enum { CHECKS_PER_CALIBRATION = 16, MAX_LOOSENINGS = 3 };
 
 static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
 
-/* The exact sum takes over only where it is still affordable. */
+/* The direct sum takes over only where it is still affordable. */
 static const double most_direct_pairs = 0x1p32;
 
 /* A small set's percentile rests on a few bodies and jumps from step to step, so it gets a margin. */
@@ -133,7 +132,7 @@ static tf_status first_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_
         by_level[level] = by_level[level] > 0 ? fmin(by_level[level], by_level[0]) : by_level[0];
     }
     accuracy->is_direct = accuracy->is_calibrated = false;
-    /* Errors are judged against the previous accelerations, and there are none yet. */
+    /* The MAC measures errors against the previous accelerations, and there are none yet. */
     if (is_first && accuracy->target > 0)
         TF_TRY(tf_walk_tree(gravity, tf_opening_by_angle(first_pass_angle), error));
     return walk(accuracy, gravity, error);
@@ -218,8 +217,8 @@ static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, tf_error 
     }
 }
 
-/* A quick check leads to a calibration if it finds more error than was expected. So does every so-manyth,
- * since it is too coarse to find less. */
+/* A quick check leads to a calibration if it finds more error than was expected. It is too coarse to find
+ * less, so one check in CHECKS_PER_CALIBRATION always does. */
 static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *error)
 {
     const int timer = accuracy->calibrations > 0 ? accuracy->check_timer : accuracy->calibration_timer;
@@ -241,7 +240,7 @@ static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *err
     return TF_OK;
 }
 
-/* The tree is not given up for a margin's sake. */
+/* A population that misses the target itself, without the margins, and whose tolerance can fall no more. */
 static int find_missed(const tf_accuracy *accuracy)
 {
     for (int p = 0; p < accuracy->sample.populations; p++)
@@ -271,7 +270,7 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_f
         TF_TRY(walk(accuracy, gravity, error));
 
     /* A correction that has become too large must not keep the tree out, and costs no more to measure than
-     * the exact sum would. */
+     * the direct sum would. */
     const bool affords_direct = (double)gravity->total * (double)gravity->total_sources <= most_direct_pairs;
     if (find_missed(accuracy) >= 0 && affords_direct && are_all_active(gravity) && !accuracy->is_calibrated)
         TF_TRY(calibrate(accuracy, gravity, error));

@@ -1,7 +1,8 @@
-/* Tree forces whose error is held to a target, in every pass and for every population.
+/* Holds the error of the tree forces to a target, in every pass and for every population: a set of targets,
+ * such as the bodies of one type in one galaxy.
  *
  * The walk estimates each body's error as it goes. A population's tolerance follows the 99th percentile of
- * those estimates, and a pass that would miss the target is walked again. Checks against the exact sum find
+ * those estimates, and a pass that would miss the target is walked again. Checks against the direct sum find
  * the factor between estimate and truth. They are paced by counted work, never by the clock, so that runs
  * repeat. docs/methods.md has the reasoning. */
 #ifndef TF_GRAVITY_ACCURACY_H
@@ -31,8 +32,8 @@ typedef struct tf_accuracy {
     int level;
     double estimate[TF_MAX_POPULATIONS]; /* the 99th percentile */
     int missed;                          /* a population that the tree could not serve, or -1 */
-    bool is_direct;                      /* so the exact sum has taken its place */
-    bool is_calibrated;                  /* `sample` is a full one, of the present field */
+    bool is_direct;                      /* so the direct sum has replaced it */
+    bool is_calibrated;                  /* `sample` is a full one, of the present forces */
     tf_error_sample sample;
     double system_margin;
     int64_t direct_pair_cost; /* in float32 pairs */

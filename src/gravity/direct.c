@@ -99,9 +99,9 @@ tf_status tf_gravity_direct(tf_gravity *gravity, tf_error *error)
         TF_TRY(tf_keep_active(gravity, &targets, error));
     if (!gravity->device->comm)
         return tf_direct_local(gravity, targets.chosen, targets.count, gravity->force, error);
-    TF_TRY(tf_direct_local(gravity, targets.chosen, targets.count, gravity->sum.own, error));
+    TF_TRY(tf_direct_local(gravity, targets.chosen, targets.count, gravity->sum.local, error));
     TF_TRY(tf_direct_remote(gravity, targets.chosen, targets.count, gravity->force, error));
-    const tf_force_sum sum = {targets, gravity->sum.own, gravity->force, .force = gravity->force};
+    const tf_force_sum sum = {targets, gravity->sum.local, gravity->force, .force = gravity->force};
     return gravity->device->kernels->add_forces(gravity->device, &sum, error);
 }
 
@@ -116,8 +116,8 @@ tf_status tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, ui
     if (!gravity->device->comm)
         return TF_OK;
     tf_force remote[TF_DIRECT_BATCH];
-    TF_TRY(tf_direct_remote(gravity, gravity->rows, count, gravity->sum.own, error));
-    TF_TRY(tf_gravity_fetch(gravity, gravity->sum.own, rows, count, remote, error));
+    TF_TRY(tf_direct_remote(gravity, gravity->rows, count, gravity->sum.local, error));
+    TF_TRY(tf_gravity_fetch(gravity, gravity->sum.local, rows, count, remote, error));
     for (uint32_t k = 0; k < count; k++)
         tf_add_force(&force[k], &remote[k]);
     return TF_OK;

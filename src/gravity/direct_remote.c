@@ -1,5 +1,4 @@
-/* The exact field of other ranks' bodies. The targets travel, a batch at a time, and each rank has a quota of
- * it. */
+/* The direct sum over other ranks' sources. The targets travel, in batches that all ranks share equally. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +31,7 @@ tf_status tf_direct_remote_declare(tf_gravity *gravity, tf_arena *arena, tf_erro
     return gravity->round ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
-/* Leaves the rows on the host. */
+/* Sends some targets to all ranks. Their rows stay in the round, for messages. */
 static tf_status ask(const tf_gravity *gravity, const uint32_t *rows, tf_window own, uint32_t quota,
                      tf_error *error)
 {

@@ -1,13 +1,13 @@
-/* The true error of the present forces, from the exact sum at a random sample of each population. */
+/* The true error of the present forces, from the direct sum at a random sample of each population. */
 #ifndef TF_GRAVITY_ERROR_SAMPLE_H
 #define TF_GRAVITY_ERROR_SAMPLE_H
 
 #include "src/gravity/gravity.h"
 
-/* The relative error of some bodies' accelerations, as measured against the exact sum. */
+/* The relative error of some bodies' accelerations, as measured against the direct sum. */
 typedef struct tf_force_error {
     double median, p99;
-    int64_t sample; /* bodies measured; 0 if the forces are the exact sum */
+    int64_t sample; /* bodies measured; 0 if the forces are the direct sum */
 } tf_force_error;
 
 /* All ranks hold all entries, population by population. Starts as {0}. */
@@ -38,15 +38,15 @@ uint32_t tf_error_sample_count(const tf_error_sample *sample, tf_sample_size siz
 
 /* The next three are collective, and need every body to be active. */
 
-/* Chooses the bodies, and sums their exact field. */
+/* Chooses the bodies, and sums their exact force. */
 TF_STATUS tf_error_sample_draw(tf_error_sample *sample, tf_gravity *gravity, tf_sample_size size,
                                uint64_t seed, tf_error *error);
 
-/* Sets the errors from the present field. It may be repeated until the bodies move. */
+/* Sets the errors from the present forces. It may be repeated until the bodies move. */
 TF_STATUS tf_error_sample_compare(tf_error_sample *sample, tf_gravity *gravity, tf_error *error);
 
-/* For each population, the share of its pairs that are so close together, beside their distance from the mass
- * that pulls them, that they see the same cells and have the same error. */
+/* For each population, the share of its pairs that are so close together, compared with their distance from
+ * the mass that attracts them, that they see the same cells and have the same error. */
 TF_STATUS tf_error_sample_crowding(tf_error_sample *sample, tf_gravity *gravity, double mass,
                                    double *crowding, tf_error *error);
 

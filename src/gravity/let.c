@@ -9,29 +9,29 @@ tf_status tf_let_declare(tf_let *self, uint32_t bodies, uint32_t max_regions, in
     const size_t n = (size_t)ranks, guess = bodies / 16 + tf_room_for_top_cells(ranks);
     self->arena = arena;
     self->selection.room = (uint32_t)guess;
-    TF_DECLARE(arena, "zones", TF_SCRATCH, self->let_boxes, n * TF_MAX_LET_BOXES);
+    TF_DECLARE(arena, "zones", TF_SCRATCH, self->boxes, n * TF_MAX_LET_BOXES);
     TF_DECLARE(arena, "picks", TF_SCRATCH, self->selection.nodes, guess);
     TF_DECLARE(arena, "picks by depth", TF_SCRATCH, self->selection.at_depth, 64);
-    TF_DECLARE(arena, "parcels", TF_SCRATCH, self->selection.let_counts, n);
+    TF_DECLARE(arena, "parcels", TF_SCRATCH, self->selection.counts, n);
     TF_DECLARE(arena, "addresses", TF_SCRATCH, self->offsets, n);
     TF_DECLARE(arena, "leaving cells", TF_SCRATCH, self->leaving_cells, guess);
     TF_DECLARE(arena, "leaving bodies", TF_SCRATCH, self->leaving_bodies, 2 * guess);
     TF_DECLARE(arena, "foreign cells", TF_SCRATCH, self->cells, guess);
     TF_DECLARE(arena, "foreign bodies", TF_SCRATCH, self->bodies, 2 * guess);
     self->headers = malloc(n * sizeof *self->headers);
-    self->all_let_boxes = malloc(n * TF_MAX_LET_BOXES * sizeof *self->all_let_boxes);
-    if (!self->headers || !self->all_let_boxes)
+    self->all_boxes = malloc(n * TF_MAX_LET_BOXES * sizeof *self->all_boxes);
+    if (!self->headers || !self->all_boxes)
         return TF_OUT_OF_MEMORY(error);
     TF_TRY(tf_route_open(&self->cell_exchange.route, ranks, error));
     TF_TRY(tf_route_open(&self->body_exchange.route, ranks, error));
-    return tf_let_boxes_declare(&self->set, max_regions, arena, error);
+    return tf_let_boxes_declare(&self->own_boxes, max_regions, arena, error);
 }
 
 void tf_let_free(tf_let *self)
 {
-    tf_let_boxes_free(&self->set);
+    tf_let_boxes_free(&self->own_boxes);
     free(self->headers);
-    free(self->all_let_boxes);
+    free(self->all_boxes);
     tf_exchange_close(&self->cell_exchange);
     tf_exchange_close(&self->body_exchange);
 }
@@ -39,7 +39,7 @@ void tf_let_free(tf_let *self)
 static tf_status share_headers(tf_let *self, const tf_sources *sources, tf_error *error)
 {
     tf_device *device = self->arena->device;
-    tf_let_header own = {self->set.count, sources->depth};
+    tf_let_header own = {self->own_boxes.count, sources->depth};
     tf_cell roots[TF_MAX_CLASSES];
     TF_TRY(tf_download(device, roots, sources->cells, (size_t)sources->classes.count * sizeof *roots, error));
     for (int s = 0; s < sources->classes.count; s++)
@@ -50,45 +50,44 @@ static tf_status share_headers(tf_let *self, const tf_sources *sources, tf_error
     return tf_comm_allgather(device->comm, &own, sizeof own, self->headers, error);
 }
 
-static tf_status share_let_boxes(tf_let *self, tf_error *error)
+static tf_status share_boxes(tf_let *self, tf_error *error)
 {
     tf_device *device = self->arena->device;
     uint32_t most = 0;
     for (int rank = 0; rank < device->comm->size; rank++)
-        most = TF_MAX(most, self->headers[rank].let_boxes);
-    self->selection.let_boxes = self->let_boxes;
-    self->selection.let_boxes_per_rank = most;
-    const size_t bytes = most * sizeof *self->let_boxes;
-    TF_TRY(tf_comm_allgather(device->comm, self->set.let_boxes, bytes, self->all_let_boxes, error));
-    return tf_upload(device, self->let_boxes, self->all_let_boxes, bytes * (size_t)device->comm->size, error);
+        most = TF_MAX(most, self->headers[rank].boxes);
+    self->selection.boxes = self->boxes;
+    self->selection.boxes_per_rank = most;
+    const size_t bytes = most * sizeof *self->boxes;
+    TF_TRY(tf_comm_allgather(device->comm, self->own_boxes.boxes, bytes, self->all_boxes, error));
+    return tf_upload(device, self->boxes, self->all_boxes, bytes * (size_t)device->comm->size, error);
 }
 
-/* Leaves how many picks there are, or at least that there are too many. */
-static tf_status try_to_select(tf_let *self, tf_let_count *let_counts, size_t *nodes, tf_error *error)
+/* Sets `*nodes` to the number of cells selected, or to more than the room if they did not fit. */
+static tf_status try_to_select(tf_let *self, tf_let_count *counts, size_t *nodes, tf_error *error)
 {
     tf_device *device = self->arena->device;
     const tf_comm *comm = device->comm;
     const tf_let_selection *selection = &self->selection;
     const tf_let_header *own = &self->headers[comm->rank];
-    const size_t let_count_bytes = (size_t)comm->size * sizeof *let_counts;
+    const size_t count_bytes = (size_t)comm->size * sizeof *counts;
     tf_let_node roots[comm->size * TF_MAX_CLASSES];
     uint32_t at_depth[own->depth + 1];
     memset(at_depth, 0, sizeof at_depth);
     for (int rank = 0; rank < comm->size; rank++) {
-        let_counts[rank] =
-            (tf_let_count){rank != comm->rank && self->headers[rank].let_boxes > 0 ? own->roots : 0};
-        for (uint32_t root = 0; root < let_counts[rank].cells; root++)
+        counts[rank] = (tf_let_count){rank != comm->rank && self->headers[rank].boxes > 0 ? own->roots : 0};
+        for (uint32_t root = 0; root < counts[rank].cells; root++)
             roots[at_depth[0]++] = (tf_let_node){own->root_cell[root], (uint32_t)rank, root, TF_NO_CELL};
     }
     TF_TRY(tf_arena_reserve(self->arena, &selection->at_depth, sizeof at_depth, error));
     TF_TRY(tf_upload(device, selection->nodes, roots, at_depth[0] * sizeof *roots, error));
     TF_TRY(tf_upload(device, selection->at_depth, at_depth, sizeof at_depth, error));
-    TF_TRY(tf_upload(device, selection->let_counts, let_counts, let_count_bytes, error));
+    TF_TRY(tf_upload(device, selection->counts, counts, count_bytes, error));
     TF_TRY(device->kernels->select_let(device, selection, error));
-    TF_TRY(tf_download(device, let_counts, selection->let_counts, let_count_bytes, error));
+    TF_TRY(tf_download(device, counts, selection->counts, count_bytes, error));
     *nodes = 0;
     for (int rank = 0; rank < comm->size; rank++)
-        *nodes += let_counts[rank].cells;
+        *nodes += counts[rank].cells;
     return TF_OK;
 }
 
@@ -97,11 +96,11 @@ static tf_status require_numbers(size_t count, tf_error *error)
     return count < INT32_MAX ? TF_OK : TF_FAIL(error, "a rank would trade over 2^31 cells or bodies");
 }
 
-static tf_status select_let(tf_let *self, tf_let_count *let_counts, tf_error *error)
+static tf_status select_let(tf_let *self, tf_let_count *counts, tf_error *error)
 {
     tf_let_selection *selection = &self->selection;
     for (size_t nodes = 0;;) {
-        TF_TRY(try_to_select(self, let_counts, &nodes, error));
+        TF_TRY(try_to_select(self, counts, &nodes, error));
         if (nodes <= selection->room)
             return TF_OK;
         TF_TRY(require_numbers(nodes, error));
@@ -111,9 +110,8 @@ static tf_status select_let(tf_let *self, tf_let_count *let_counts, tf_error *er
     }
 }
 
-/* Sets both routes. The senders learn where their parcels will lie, so that no link has to be mended there.
- */
-static tf_status address(tf_let *self, const tf_let_count *leaving, tf_error *error)
+/* Sets both routes. Senders learn where their LETs will lie, and so can write links that are valid there. */
+static tf_status agree_on_offsets(tf_let *self, const tf_let_count *leaving, tf_error *error)
 {
     tf_device *device = self->arena->device;
     const int ranks = device->comm->size;
@@ -161,14 +159,14 @@ static tf_status pack_and_send(tf_let *self, tf_error *error)
 tf_status tf_let_send(tf_let *self, const tf_walk *walk, const tf_key_range *key_range, tf_error *error)
 {
     tf_device *device = self->arena->device;
-    tf_let_count let_counts[device->comm->size];
+    tf_let_count counts[device->comm->size];
     self->selection.sources = walk->sources;
     self->selection.opening = walk->opening;
-    TF_TRY(tf_make_let_boxes(&self->set, device, walk, key_range, error));
+    TF_TRY(tf_make_let_boxes(&self->own_boxes, device, walk, key_range, error));
     TF_TRY(share_headers(self, &walk->sources, error));
-    TF_TRY(share_let_boxes(self, error));
-    TF_TRY(select_let(self, let_counts, error));
-    TF_TRY(address(self, let_counts, error));
+    TF_TRY(share_boxes(self, error));
+    TF_TRY(select_let(self, counts, error));
+    TF_TRY(agree_on_offsets(self, counts, error));
     return pack_and_send(self, error);
 }
 

@@ -1,14 +1,14 @@
-/* Finer zones bring fewer needless cells, but take longer to send and to test. */
+/* Finer boxes bring fewer needless cells, but take longer to send and to test. */
 #include "src/gravity/let_boxes.h"
 
 #include <stdlib.h>
 
 enum { USUAL_LEAVES = 128, STRICT_ATTEMPTS = 4 };
 
-/* What one zone without smaller ones may hold. */
+/* What a leaf of the tree of boxes may hold. */
 typedef struct limits {
     uint32_t regions;
-    double contrast;               /* between their pulls */
+    double contrast;               /* between their least accelerations */
     const tf_key_range *key_range; /* one of its boxes; NULL if only the number counts */
 } limits;
 
@@ -17,15 +17,15 @@ tf_status tf_let_boxes_declare(tf_let_boxes *set, uint32_t max_regions, tf_arena
     const size_t n = (size_t)max_regions + 1;
     TF_DECLARE(arena, "surveyed regions", TF_SCRATCH, set->on_device, n);
     set->regions = malloc(n * sizeof *set->regions);
-    set->let_boxes = calloc(2 * n + TF_MAX_LET_BOXES, sizeof *set->let_boxes);
+    set->boxes = calloc(2 * n + TF_MAX_LET_BOXES, sizeof *set->boxes);
     set->keys = malloc(n * sizeof *set->keys);
-    return set->regions && set->let_boxes && set->keys ? TF_OK : TF_OUT_OF_MEMORY(error);
+    return set->regions && set->boxes && set->keys ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
 void tf_let_boxes_free(tf_let_boxes *set)
 {
     free(set->regions);
-    free(set->let_boxes);
+    free(set->boxes);
     free(set->keys);
 }
 
@@ -34,11 +34,11 @@ static uint64_t key_of(const tf_let_box *region, const tf_box *grid)
     tf_body middle = {{0}};
     for (int a = 0; a < 3; a++)
         middle.position[a] = 0.5 * region->box.low[a] + 0.5 * region->box.high[a];
-    return region->classes * TF_KEY_END + tf_morton_key(&middle, grid, TF_KEY_LEVELS);
+    return region->softening_class * TF_KEY_END + tf_morton_key(&middle, grid, TF_KEY_LEVELS);
 }
 
 /* Where the keys pass from one half of a box to the other. Bodies that have drifted can make that happen at
- * several places, so the search goes outwards from the middle. */
+ * several points, so the search goes outwards from the middle. */
 static uint32_t widest_step(const uint64_t *keys, uint32_t first, uint32_t end)
 {
     const uint32_t middle = first + (end - first) / 2;
@@ -54,27 +54,28 @@ static uint32_t widest_step(const uint64_t *keys, uint32_t first, uint32_t end)
     return best;
 }
 
-/* Adds the zone of some regions, and those within it. Returns their hardest pull. */
-static double add_let_box(tf_let_boxes *set, const limits *most, uint32_t first, uint32_t end)
+/* Adds the box of some regions, and those within it. Returns their largest min_acceleration. */
+static double add_box(tf_let_boxes *set, const limits *most, uint32_t first, uint32_t end)
 {
     const uint32_t own = set->count++;
-    tf_let_box *let_box = &set->let_boxes[own];
-    *let_box = set->regions[first];
-    double hardest = let_box->pull;
+    tf_let_box *node = &set->boxes[own];
+    *node = set->regions[first];
+    double largest = node->min_acceleration;
     if (end - first > 1) {
         const uint32_t cut = widest_step(set->keys, first, end);
-        const double hardest_below = add_let_box(set, most, first, cut),
-                     hardest_above = add_let_box(set, most, cut, end);
-        const tf_let_box *below = let_box + 1, *above = &set->let_boxes[below->next];
-        *let_box = (tf_let_box){tf_join_boxes(below->box, above->box), TF_MIN(below->pull, above->pull)};
-        hardest = TF_MAX(hardest_below, hardest_above);
+        const double below_largest = add_box(set, most, first, cut),
+                     above_largest = add_box(set, most, cut, end);
+        const tf_let_box *below = node + 1, *above = &set->boxes[below->next];
+        *node = (tf_let_box){tf_join_boxes(below->box, above->box),
+                             TF_MIN(below->min_acceleration, above->min_acceleration)};
+        largest = TF_MAX(below_largest, above_largest);
     }
     if (end - first <= most->regions &&
-        (!most->key_range || (hardest <= most->contrast * let_box->pull &&
+        (!most->key_range || (largest <= most->contrast * node->min_acceleration &&
                               tf_share_a_box(most->key_range, set->keys[first], set->keys[end - 1]))))
         set->count = own + 1;
-    let_box->next = set->count;
-    return hardest;
+    node->next = set->count;
+    return largest;
 }
 
 tf_status tf_make_let_boxes(tf_let_boxes *set, tf_device *device, const tf_walk *walk,
@@ -92,7 +93,7 @@ tf_status tf_make_let_boxes(tf_let_boxes *set, tf_device *device, const tf_walk 
     limits most = {regions / USUAL_LEAVES + 1, 4, key_range};
     for (int attempt = 1; set->count == 0 || set->count > TF_MAX_LET_BOXES; attempt++) {
         set->count = 0;
-        add_let_box(set, &most, 0, regions);
+        add_box(set, &most, 0, regions);
         most = (limits){2 * most.regions, 4 * most.contrast, attempt < STRICT_ATTEMPTS ? key_range : NULL};
     }
     return TF_OK;

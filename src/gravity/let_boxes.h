@@ -10,9 +10,9 @@ enum { TF_MAX_LET_BOXES = 1024 };
 /* Starts as {0}. */
 typedef struct tf_let_boxes {
     tf_let_box *on_device; /* scratch */
-    tf_let_box *regions, *let_boxes;
+    tf_let_box *regions, *boxes;
     uint64_t *keys; /* of the regions */
-    uint32_t count; /* of the zones: 0 without targets */
+    uint32_t count; /* of the boxes: 0 without targets */
 } tf_let_boxes;
 
 TF_STATUS tf_let_boxes_declare(tf_let_boxes *set, uint32_t max_regions, tf_arena *arena, tf_error *error);

@@ -6,7 +6,7 @@
 
 /* What every rank knows of another before their trees are sent. */
 typedef struct tf_let_header {
-    uint32_t let_boxes, depth;
+    uint32_t boxes, depth;
     uint32_t roots; /* those that have mass; they are the first cells that it sends */
     uint32_t root_cell[TF_MAX_CLASSES];
     double softening[TF_MAX_CLASSES];
@@ -18,8 +18,7 @@ static inline size_t tf_room_for_top_cells(int ranks)
     return (2 * (size_t)ranks + 1) * TF_MAX_CLASSES;
 }
 
-/* `begin` says where each rank's cells start after the joints, and where the last one's end. Sets the species
- * and the depth. */
+/* Makes the top cells, and sets the classes and the depth of `sources`. Rank r's cells start at begin[r]. */
 void tf_merge_lets(const tf_let_header *headers, const size_t *begin, int ranks, tf_cell *top_cells,
                    tf_sources *sources);
 

@@ -30,11 +30,11 @@ static tf_status declare_for_ranks(tf_solver *solver, size_t regions, tf_arena *
     const size_t n = options->max_sources;
     if (options->max_points > 0)
         return TF_REFUSE(error, "forces at other points than the sources take one rank");
-    TF_DECLARE(arena, "local forces", TF_SCRATCH, gravity->sum.own, n);
-    TF_DECLARE(arena, "remote forces", TF_SCRATCH, gravity->sum.foreign, n);
+    TF_DECLARE(arena, "local forces", TF_SCRATCH, gravity->sum.local, n);
+    TF_DECLARE(arena, "remote forces", TF_SCRATCH, gravity->sum.remote, n);
     TF_DECLARE(arena, "identity", TF_SCRATCH, gravity->sum.identity, n);
     if (options->method == TF_CHECKED_WALK)
-        TF_DECLARE(arena, "remote error estimates", TF_SCRATCH, gravity->sum.foreign_estimates, n);
+        TF_DECLARE(arena, "remote error estimates", TF_SCRATCH, gravity->sum.remote_estimates, n);
     TF_TRY(tf_direct_remote_declare(gravity, arena, error));
     return tf_let_declare(&gravity->let, options->max_sources, (uint32_t)regions, options->ranks, arena,
                           error);

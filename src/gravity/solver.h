@@ -1,8 +1,7 @@
 /* The gravity solver: the forces of some sources on some targets, which are the sources, some of them, or
  * other points. It knows nothing of runs or files.
  *
- * It is a Barnes-Hut tree code with quadrupoles, whose far field goes through local expansions as in the fast
- * multipole method. docs/methods.md describes it. */
+ * It is a Barnes-Hut tree code with quadrupoles and local expansions. docs/methods.md describes it. */
 #ifndef TF_GRAVITY_SOLVER_H
 #define TF_GRAVITY_SOLVER_H
 

@@ -4,13 +4,12 @@
 
 tf_opening tf_opening_by_angle(double angle)
 {
-    /* A cell at that angle is wrong by about a third of the angle's cube; local expansions get less than
-     * that. */
+    /* A cell at that angle is wrong by about a third of the angle's cube. M2L is allowed less. */
     const float cube = (float)(angle * angle * angle);
     return (tf_opening){.angle = (float)angle, .of_own = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
 }
 
-/* Sources without mass would leave every target in doubt, so they are given no species. */
+/* Sources without mass would send every target to the direct sum, so they come with no classes. */
 static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_error *error)
 {
     tf_device *device = gravity->device;
@@ -31,14 +30,9 @@ static tf_status finish_walk(const tf_gravity *gravity, const tf_walk *walk, tf_
     return sum_directly(gravity, gravity->rows, done.direct, walk->force, error);
 }
 
-static tf_status walk_alone(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
-{
-    TF_TRY(start_walk(gravity, walk, error));
-    return finish_walk(gravity, walk, tf_direct_local, &gravity->work, error);
-}
-
-/* Both walks read the previous field, and the second writes over it. */
-static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
+/* Walks this rank's tree while the LETs travel, and then walks those. Both walks read the previous forces
+ * from sum.remote, which the second overwrites. */
+static tf_status walk_local_and_remote(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
 {
     tf_device *device = gravity->device;
     tf_force_sum sum = gravity->sum;
@@ -50,48 +44,46 @@ static tf_status walk_together(tf_gravity *gravity, const tf_walk *walk, tf_erro
     in_tree_order.targets.bodies = walk->targets.bodies;
     in_tree_order.targets.row = walk->targets.row;
     in_tree_order.sources = in_tree_order.targets;
-    tf_walk foreign = *walk;
-    foreign.targets.row = sum.identity;
-    foreign.previous = foreign.force = sum.foreign;
-    tf_walk own = foreign;
-    own.force = sum.own;
-    foreign.estimates = walk->estimates ? sum.foreign_estimates : NULL;
+    tf_walk remote = *walk;
+    remote.targets.row = sum.identity;
+    remote.previous = remote.force = sum.remote;
+    tf_walk local = remote;
+    local.force = sum.local;
+    remote.estimates = walk->estimates ? sum.remote_estimates : NULL;
 
-    TF_TRY(tf_let_send(&gravity->let, &own, gravity->key_range, error));
+    TF_TRY(tf_let_send(&gravity->let, &local, gravity->key_range, error));
     if (gravity->let.headers[device->comm->rank].roots == 0) {
-        own.sources.classes.count = 0;
-        TF_TRY(tf_fill(device, own.force, 0, gravity->targets.count * sizeof *own.force, error));
-        if (own.estimates)
-            TF_TRY(tf_fill(device, own.estimates, 0, gravity->targets.count * sizeof *own.estimates, error));
+        local.sources.classes.count = 0;
+        TF_TRY(tf_fill(device, local.force, 0, gravity->targets.count * sizeof *local.force, error));
+        if (local.estimates)
+            TF_TRY(
+                tf_fill(device, local.estimates, 0, gravity->targets.count * sizeof *local.estimates, error));
     }
-    /* A GPU walks while the trees travel. On a CPU this thread has to do both, and others would wait for it.
-     */
+    /* On a CPU this thread would have to walk and to transfer, and other ranks would wait for it. */
     if (device->backend == TF_BACKEND_CPU)
         tf_comm_wait(device->comm);
-    TF_TRY(start_walk(gravity, &own, error));
-    TF_TRY(tf_let_receive(&gravity->let, &foreign.sources, error));
-    TF_TRY(finish_walk(&in_tree_order, &own, tf_direct_local, &gravity->work, error));
-    TF_TRY(start_walk(gravity, &foreign, error));
-    TF_TRY(finish_walk(&in_tree_order, &foreign, tf_direct_remote, &gravity->work, error));
+    TF_TRY(start_walk(gravity, &local, error));
+    TF_TRY(tf_let_receive(&gravity->let, &remote.sources, error));
+    TF_TRY(finish_walk(&in_tree_order, &local, tf_direct_local, &gravity->work, error));
+    TF_TRY(start_walk(gravity, &remote, error));
+    TF_TRY(finish_walk(&in_tree_order, &remote, tf_direct_remote, &gravity->work, error));
     sum.force = gravity->force;
-    sum.foreign = foreign.sources.classes.count > 0 ? sum.foreign : NULL;
+    sum.remote = remote.sources.classes.count > 0 ? sum.remote : NULL;
     return device->kernels->add_forces(device, &sum, error);
 }
 
 static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
 {
     tf_walk_report *work = &gravity->work;
-    int64_t sums[] = {gravity->targets.count, gravity->targets.count - gravity->idle,
-                      (int64_t)work->p2p,     (int64_t)work->m2p,
-                      (int64_t)work->m2l,     work->direct,
-                      gravity->sources.count};
+    int64_t sums[] = {(int64_t)work->p2p,     (int64_t)work->m2p, (int64_t)work->m2l,    work->direct,
+                      gravity->targets.count, gravity->idle,      gravity->sources.count};
     gravity->own_work = tf_work_in_pairs(work);
     TF_TRY(tf_comm_allreduce(gravity->device->comm, TF_SUM, sums, TF_COUNT(sums), error));
+    gravity->total = sums[4];
+    gravity->active = sums[4] - sums[5];
     gravity->total_sources = sums[6];
-    gravity->total = sums[0];
-    gravity->active = sums[1];
-    *work = (tf_walk_report){(uint64_t)sums[2], (uint64_t)sums[3], (uint64_t)sums[4],
-                             (uint32_t)TF_MIN(sums[5], UINT32_MAX)};
+    *work = (tf_walk_report){(uint64_t)sums[0], (uint64_t)sums[1], (uint64_t)sums[2],
+                             (uint32_t)TF_MIN(sums[3], UINT32_MAX)};
     return TF_OK;
 }
 
@@ -115,6 +107,11 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
     if (gravity->idle > 0)
         TF_TRY(tf_keep_active(gravity, &walk.targets, error));
     gravity->walked = walk.targets;
-    TF_TRY(gravity->device->comm ? walk_together(gravity, &walk, error) : walk_alone(gravity, &walk, error));
+    if (gravity->device->comm) {
+        TF_TRY(walk_local_and_remote(gravity, &walk, error));
+    } else {
+        TF_TRY(start_walk(gravity, &walk, error));
+        TF_TRY(finish_walk(gravity, &walk, tf_direct_local, &gravity->work, error));
+    }
     return add_up_work(gravity, error);
 }

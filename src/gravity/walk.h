@@ -14,7 +14,7 @@ static inline double tf_work_in_pairs(const tf_walk_report *work)
     return (double)work->p2p + 2.9 * (double)work->m2p + 10 * (double)work->m2l;
 }
 
-/* Barnes and Hut's geometric criterion, which needs no previous forces. */
+/* The geometric criterion of Barnes and Hut (1986), which needs no previous forces. */
 tf_opening tf_opening_by_angle(double angle);
 
 /* Sets the forces on the active targets. Fails with TF_BAD_INPUT, naming IDs, where one is infinite.

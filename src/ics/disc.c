@@ -57,7 +57,7 @@ static void sum_layers(const tf_disc *disc, double k, double below[TF_LAYERS], d
 
 /* The potential is -mass times the integral of J0(k R) (1 + k^2)^-1.5 <exp(-k |z - z'|)> over k (Binney and
  * Tremaine, section 2.6). */
-static void add_own_pulls(tf_disc *disc, double vertical_pull[TF_RINGS][TF_LAYERS])
+static void add_self_gravity(tf_disc *disc, double vertical_force[TF_RINGS][TF_LAYERS])
 {
     for (int wave = 0; wave < WAVES; wave++) {
         const double k = (wave + 0.5) * wave_step,
@@ -69,7 +69,7 @@ static void add_own_pulls(tf_disc *disc, double vertical_pull[TF_RINGS][TF_LAYER
                          vertical = weight * j0(k * R);
             for (int layer = 0; layer < TF_LAYERS; layer++) {
                 disc->circular_speed2[ring][layer] += radial * (below[layer] + above[layer]);
-                vertical_pull[ring][layer] += vertical * (below[layer] - above[layer]);
+                vertical_force[ring][layer] += vertical * (below[layer] - above[layer]);
             }
         }
     }
@@ -110,13 +110,13 @@ void tf_disc_solve(tf_disc *disc, const double radius[TF_NODES], const double ro
     for (int ring = 0; ring < TF_RINGS; ring++)
         for (int layer = 0; layer < TF_LAYERS; layer++) {
             const double R = ring_radius(ring), z = layer * disc->height / layers_per_height, r = hypot(R, z);
-            const double pull =
+            const double a_over_r =
                 interpolate(round_mass, locate(log(r / radius[0]) / log(radius[1] / radius[0]), TF_NODES)) /
                 (r * r * r);
-            disc->circular_speed2[ring][layer] = pull * R * R;
-            disc->vertical_dispersion2[ring][layer] = pull * z;
+            disc->circular_speed2[ring][layer] = a_over_r * R * R;
+            disc->vertical_dispersion2[ring][layer] = a_over_r * z;
         }
-    add_own_pulls(disc, disc->vertical_dispersion2);
+    add_self_gravity(disc, disc->vertical_dispersion2);
     for (int ring = 0; ring < TF_RINGS; ring++)
         support_column(disc, disc->vertical_dispersion2[ring]);
     choose_dispersion(disc);

@@ -21,11 +21,11 @@ void tf_sphere_invert(tf_sphere *sphere, const double slope[TF_NODES], const dou
     double *psi = sphere->psi, rise[TF_NODES + 1] = {0}, curvature[TF_NODES];
     psi[TF_NODES] = 0;
     for (int i = TF_NODES - 1; i >= 0; i--) {
-        const double pull = all_enclosed[i] / r[i];
+        const double circular2 = all_enclosed[i] / r[i];
         const double deepening =
-            i == TF_NODES - 1 ? pull : step * (pull + all_enclosed[i + 1] / r[i + 1]) / 2;
+            i == TF_NODES - 1 ? circular2 : step * (circular2 + all_enclosed[i + 1] / r[i + 1]) / 2;
         psi[i] = psi[i + 1] + deepening;
-        rise[i] = -sphere->density[i] * slope[i] / pull;
+        rise[i] = -sphere->density[i] * slope[i] / circular2;
         curvature[i] = (rise[i] - rise[i + 1]) / deepening;
     }
 #pragma omp parallel for schedule(dynamic, 64)

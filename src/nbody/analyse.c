@@ -89,7 +89,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                                   &run->arena, error);
 }
 
-/* Returns how many rows it has listed. Without named components, the one table has the rows of none. */
+/* Returns how many rows it has listed. Without named components, the one log has the rows of none. */
 static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *populations, uint32_t *members)
 {
     size_t listed = 0;

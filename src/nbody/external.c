@@ -92,7 +92,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     if (is_first(self, run))
         tf_store_add(&run->store, (tf_column){{TF_EXTERNAL_FORCE}, TF_FLOAT64, 4, &nbody->external});
     TF_DECLARE(&run->arena, "first broken row", TF_SCRATCH, self->first_broken, 1);
-    const double first = self->centre.table[0],
+    const double first = self->centre.values[0],
                  last = tf_time_table_row(&self->centre, self->centre.rows - 1)[0];
     const double slack = 1e-6 * run->clock.dt;
     if (self->centre.rows > 1 && (first > run->clock.start + slack || last < run->clock.end - slack))

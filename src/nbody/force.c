@@ -42,7 +42,7 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
     nbody->has_self_gravity = true;
 
     nbody->needs_populations = nbody->needs_populations || self->method == TF_CHECKED_WALK;
-    nbody->solver.options = (tf_solver_options){.law.softening_kernel = (tf_softening_kernel)self->kernel,
+    nbody->solver.options = (tf_solver_options){.law.shape = (tf_softening_kernel)self->kernel,
                                                 .method = (tf_method)self->method,
                                                 .accuracy = self->accuracy,
                                                 .theta = self->theta};

@@ -126,8 +126,8 @@ static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, doub
     return TF_OK;
 }
 
-static tf_status place(const tf_stage *stage, const tf_run *run, const tf_portion parts[TF_TYPES],
-                       tf_error *error)
+static tf_status rotate_and_shift(const tf_stage *stage, const tf_run *run, const tf_portion parts[TF_TYPES],
+                                  tf_error *error)
 {
     const tf_init *self = stage->section.values;
     const tf_rotation rotation = tf_rotation_by(self->rotation);
@@ -197,7 +197,7 @@ tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loade
     }
     TF_TRY(self->file ? tf_init_read_file(self, run->comm, parts, error)
                       : tf_at(draw(self, run, parts, error), source, error));
-    TF_TRY(place(stage, run, parts, error));
+    TF_TRY(rotate_and_shift(stage, run, parts, error));
 
     TF_TRY(tf_at(tf_loader_accept(loader, parts, &self->source_ids, error), source, error));
     for (int type = 0; type < TF_TYPES; type++)

@@ -44,7 +44,7 @@ TF_STATUS tf_init_describe(const tf_section *section, tf_error *error);
 /* For a file: sets the path, the header and the factors, and says what will be done with it. */
 TF_STATUS tf_init_read_header(const tf_section *section, tf_run *run, tf_error *error);
 
-/* Fills the parts in the run's units, and settles the kind of IDs. */
+/* Fills the parts in the run's units, and decides the kind of IDs. */
 TF_STATUS tf_init_read_file(tf_init *self, tf_comm *comm, const tf_portion parts[TF_TYPES], tf_error *error);
 
 /* How many bodies one of the source's own types gives, and the type that they have in the run. */

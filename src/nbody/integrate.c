@@ -3,7 +3,7 @@
 
 #include "src/nbody/nbody.h"
 
-/* A shared step needs the bodies' wishes only for a warning, so it seldom asks. */
+/* With a shared step the criterion for steps only leads to a warning, so it is seldom evaluated. */
 enum { STEPS_BETWEEN_LOOKS = 64 };
 
 typedef struct integrate {

@@ -39,7 +39,7 @@ typedef struct tf_nbody {
     int64_t carried_shapes[TF_MAX_CARRIED]
                           [3]; /* for checkpoints: the type, the width and the particle types */
 
-    /* What the stages announce. */
+    /* What the stages set in `configure`. */
     tf_component components[TF_MAX_STAGES]; /* one for each named init */
     size_t component_count;
     bool needs_populations, builds_trees;
@@ -82,7 +82,8 @@ static inline tf_body_set tf_sources_of(const tf_nbody *nbody)
     return (tf_body_set){nbody->bodies, nbody->count, nbody->classes, nbody->ids};
 }
 
-/* Of bodies in order of type. Neighbouring types with one softening length share a species, and so a tree. */
+/* Of bodies in order of type. Neighbouring types with one softening length share a softening class, and so a
+ * tree. */
 tf_softening_classes tf_classes_of(const tf_nbody *nbody, const int64_t count_of_type[TF_TYPES]);
 
 /* The acceleration at which a body wants just this step; infinite if there is no length for the rule. */

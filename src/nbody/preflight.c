@@ -1,4 +1,4 @@
-/* The pre-flight: makes the initial state on the host, and judges the steps and the run's length by a sample
+/* The pre-flight: makes the initial state on the host, and checks the steps and the run's length by a sample
  * of it.
  *
  * A profile draws only the sample. A file is read whole, which also checks its values, unless that would
@@ -128,7 +128,7 @@ static tf_status sample_init(const tf_stage *stage, const tf_run *run, sample *t
 }
 
 /* A member that stands for many bodies pulls too hard from close by, so the hardest such pull is left out. */
-static void add_own_pull(tf_force *force, const sample *taken, const sampled *target, double G)
+static void add_self_gravity(tf_force *force, const sample *taken, const sampled *target, double G)
 {
     double hardest[3] = {0};
     for (const sampled *s = taken->members; s < taken->members + taken->count; s++) {
@@ -136,11 +136,12 @@ static void add_own_pull(tf_force *force, const sample *taken, const sampled *ta
                      d[3] = {x[0] - y[0], x[1] - y[1], x[2] - y[2]};
         const double softening = TF_MAX(s->softening, target->softening),
                      square = tf_inner(d, d) + softening * softening;
-        const double pull = square > 0 ? G * s->body.mass / (square * sqrt(square)) : 0;
-        const bool is_hardest = s->bodies > 1 && pull * pull * tf_inner(d, d) > tf_inner(hardest, hardest);
+        const double a_over_r = square > 0 ? G * s->body.mass / (square * sqrt(square)) : 0;
+        const bool is_hardest =
+            s->bodies > 1 && a_over_r * a_over_r * tf_inner(d, d) > tf_inner(hardest, hardest);
         for (int a = 0; a < 3; a++) {
-            force->acceleration[a] += is_hardest ? hardest[a] : pull * d[a];
-            hardest[a] = is_hardest ? pull * d[a] : hardest[a];
+            force->acceleration[a] += is_hardest ? hardest[a] : a_over_r * d[a];
+            hardest[a] = is_hardest ? a_over_r * d[a] : hardest[a];
         }
     }
 }
@@ -155,7 +156,7 @@ static void warn_of_long_steps(const tf_run *run, const sample *taken)
         const sampled *target = &taken->members[k * taken->count / count];
         tf_force force = {{0}};
         if (nbody->has_self_gravity)
-            add_own_pull(&force, taken, target, nbody->solver.options.law.G);
+            add_self_gravity(&force, taken, target, nbody->solver.options.law.G);
         for (size_t h = 0; h < nbody->potential_count; h++) {
             const tf_potential potential = tf_potential_at(nbody->potentials[h], run->clock.start);
             tf_add_potential(&force, &potential, target->body.position);

@@ -1,7 +1,7 @@
 /* When a run on several ranks migrates its bodies and decomposes its domain anew, and what that has cost. */
 #include "src/nbody/model.h"
 
-/* New cuts take about this share of a step on a GPU, and leave the work this uneven. */
+/* A new decomposition costs about this share of a step on a GPU, and leaves this imbalance. */
 static const double cost_of_cuts = 0.1, unavoidable_excess = 0.01;
 
 /* Without a tree it does not matter where a body is, so all stay at home. */
@@ -25,7 +25,8 @@ tf_status tf_rebalance_plan(tf_run *run, tf_error *error)
     tf_keep_for_ranks(run, "domain", "is_by_place", (tf_array){TF_INT64, 1, .data = &domain->is_by_index});
     tf_keep_for_ranks(run, "domain", "lost_steps", (tf_array){TF_FLOAT64, 1, .data = &domain->lost_steps});
     tf_domain_take_range(domain, tf_rank(run->comm));
-    run->host_bytes += tf_domain_host_bytes() + tf_migration_host_bytes(&run->store);
+    /* At the start nearly all rows leave through pinned memory, and as many arrive. */
+    run->host_bytes += domain->host_bytes + 2 * tf_store_column_bytes(&run->store);
     return tf_migration_declare(&self->migration, &run->store, error);
 }
 

@@ -153,18 +153,18 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 }
 
 /* Returns how many there are. */
-static size_t list_samples(const render *self, const tf_nbody *nbody, tf_weighted_bodies samples[TF_TYPES])
+static size_t list_sets(const render *self, const tf_nbody *nbody, tf_weighted_bodies sets[TF_TYPES])
 {
-    tf_weighted_bodies sample = {nbody->bodies,
-                                 .weight = self->is_by_mass
-                                               ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
-                                               : tf_in_tallies(tf_weight_by_number((double)nbody->total), 1)};
-    tf_time_table_at(&self->centre, self->time, sample.centre);
+    tf_weighted_bodies set = {nbody->bodies,
+                              .weight = self->is_by_mass
+                                            ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
+                                            : tf_in_tallies(tf_weight_by_number((double)nbody->total), 1)};
+    tf_time_table_at(&self->centre, self->time, set.centre);
     size_t count = 0;
-    for (int type = 0; type < TF_TYPES; sample.bodies += nbody->own_of_type[type++]) {
-        sample.count = self->count_of_type[type] > 0 ? (uint32_t)nbody->own_of_type[type] : 0;
-        if (sample.count > 0)
-            samples[count++] = sample;
+    for (int type = 0; type < TF_TYPES; set.bodies += nbody->own_of_type[type++]) {
+        set.count = self->count_of_type[type] > 0 ? (uint32_t)nbody->own_of_type[type] : 0;
+        if (set.count > 0)
+            sets[count++] = set;
     }
     return count;
 }
@@ -173,11 +173,10 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
 {
     tf_device *device = run->device;
     tf_projection *projection = &self->projection;
-    tf_weighted_bodies samples[TF_TYPES];
-    const size_t count = list_samples(self, run->state, samples),
-                 bytes = pixel_count(self) * sizeof(tf_pixel);
+    tf_weighted_bodies sets[TF_TYPES];
+    const size_t count = list_sets(self, run->state, sets), bytes = pixel_count(self) * sizeof(tf_pixel);
     if (self->width_in_use == 0) {
-        TF_TRY(tf_shells_count(&self->shells, device, samples, count, error));
+        TF_TRY(tf_shells_count(&self->shells, device, sets, count, error));
         const double radius = tf_shells_radius(&self->shells, 0.5);
         self->width_in_use = radius > 0 ? 6 * radius : 1;
     }
@@ -188,7 +187,7 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
     }
     TF_TRY(tf_fill(device, projection->pixels, 0, bytes, error));
     for (size_t k = 0; k < count; k++) {
-        projection->sample = samples[k];
+        projection->source = sets[k];
         TF_TRY(device->kernels->project(device, projection, error));
     }
     void *counted = tf_sequence_next(&self->files);

@@ -1,4 +1,4 @@
-/* The bodies' levels under block steps, and who is active at which tick. */
+/* The time bins of block steps, which users know as levels, and which of them are active at which tick. */
 #ifndef TF_NBODY_TIME_BINS_H
 #define TF_NBODY_TIME_BINS_H
 

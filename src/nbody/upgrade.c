@@ -1,4 +1,4 @@
-/* The fields that checkpoints of earlier formats hold in another form. Up to format 3 they have no
+/* The columns that checkpoints of earlier formats hold in another form. Up to format 3 they have no
  * populations, and only those of runs with an analyse stage say which component a row belongs to. */
 #include <string.h>
 

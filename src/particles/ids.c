@@ -6,7 +6,7 @@
 #include "src/base/random.h"
 
 /* Each is the least over all ranks. */
-enum { LOWEST, MINUS_HIGHEST, LOWEST_TWIN, IS_APART, FACTS };
+enum { LOWEST, MINUS_HIGHEST, LOWEST_DUPLICATE, ARE_ALL_NEW, FACTS };
 
 bool tf_are_ascending(const int64_t *ids, size_t count)
 {
@@ -63,7 +63,7 @@ static tf_status send_to_keepers(tf_id_set *id_set, tf_comm *comm, const tf_port
     return status;
 }
 
-/* Leaves `*count` new IDs behind the roll's. */
+/* Puts this rank's `*count` new IDs after those of the set, sorted, and finds the facts about them. */
 static tf_status examine(tf_id_set *id_set, tf_comm *comm, const tf_portion parts[TF_TYPES], size_t *count,
                          int64_t facts[FACTS], tf_error *error)
 {
@@ -76,13 +76,13 @@ static tf_status examine(tf_id_set *id_set, tf_comm *comm, const tf_portion part
     sort_ids(ids, *count);
     facts[LOWEST] = *count > 0 ? ids[0] : INT64_MAX;
     facts[MINUS_HIGHEST] = *count > 0 ? -ids[*count - 1] : 0;
-    facts[LOWEST_TWIN] = INT64_MAX;
-    facts[IS_APART] = true;
+    facts[LOWEST_DUPLICATE] = INT64_MAX;
+    facts[ARE_ALL_NEW] = true;
     for (size_t i = 0; i < *count; i++) {
         if (i > 0 && ids[i] == ids[i - 1])
-            facts[LOWEST_TWIN] = TF_MIN(facts[LOWEST_TWIN], ids[i]);
-        if (facts[IS_APART] && bsearch(&ids[i], id_set->ids, id_set->count, sizeof *ids, tf_by_id))
-            facts[IS_APART] = false;
+            facts[LOWEST_DUPLICATE] = TF_MIN(facts[LOWEST_DUPLICATE], ids[i]);
+        if (facts[ARE_ALL_NEW] && bsearch(&ids[i], id_set->ids, id_set->count, sizeof *ids, tf_by_id))
+            facts[ARE_ALL_NEW] = false;
     }
     return tf_comm_allreduce(comm, TF_MINIMUM, facts, FACTS, error);
 }
@@ -93,15 +93,15 @@ tf_status tf_add_ids(tf_id_set *id_set, tf_comm *comm, const tf_portion parts[TF
     size_t count = 0;
     int64_t facts[FACTS];
     TF_TRY(examine(id_set, comm, parts, &count, facts, error));
-    if (source_ids->kind == TF_GUESSED_IDS && facts[LOWEST_TWIN] < INT64_MAX) {
+    if (source_ids->kind == TF_GUESSED_IDS && facts[LOWEST_DUPLICATE] < INT64_MAX) {
         source_ids->kind = TF_NO_IDS;
         tf_number_bodies(parts);
         TF_TRY(examine(id_set, comm, parts, &count, facts, error));
     }
-    if (facts[LOWEST_TWIN] < INT64_MAX)
+    if (facts[LOWEST_DUPLICATE] < INT64_MAX)
         return TF_REFUSE(error, "two bodies have the ID %" PRId64 ". init.renumber: true gives all new ones",
-                         facts[LOWEST_TWIN]);
-    if (id_set->next > 0 && (source_ids->kind == TF_NO_IDS || !facts[IS_APART])) {
+                         facts[LOWEST_DUPLICATE]);
+    if (id_set->next > 0 && (source_ids->kind == TF_NO_IDS || !facts[ARE_ALL_NEW])) {
         source_ids->shift = id_set->next - facts[LOWEST];
         if (-facts[MINUS_HIGHEST] >= INT64_MAX - source_ids->shift)
             return TF_REFUSE(error,

@@ -177,7 +177,6 @@ static tf_status send_home(const tf_loader *away, tf_loader *home, const int64_t
     tf_count_at_home(count, comm, at_home);
     TF_TRY(tf_loader_open(home, &away->columns, at_home, error));
     for (int type = 0; type < TF_TYPES; type++) {
-
         if (count[type] == 0)
             continue;
         TF_TRY(find_homes(comm, away->of_type[type], count, type, route, error));

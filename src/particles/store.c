@@ -33,8 +33,7 @@ void tf_store_add(tf_store *store, tf_column column)
                                                .pointer = added->pointer ? added->pointer : &added->data});
 }
 
-/* A buffer for rows on their way holds any one column, or the global indices. */
-static size_t buffer_bytes(const tf_store *store)
+size_t tf_store_column_bytes(const tf_store *store)
 {
     const size_t widest = tf_widest_row(&store->columns);
     return store->capacity * (widest > sizeof(uint64_t) ? widest : sizeof(uint64_t));
@@ -42,7 +41,8 @@ static size_t buffer_bytes(const tf_store *store)
 
 size_t tf_store_host_bytes(const tf_store *store)
 {
-    return store->ranks > 1 ? store->capacity * sizeof *store->host_indices + 2 * buffer_bytes(store) : 0;
+    return store->ranks > 1 ? store->capacity * sizeof *store->host_indices + 2 * tf_store_column_bytes(store)
+                            : 0;
 }
 
 tf_status tf_store_open(tf_store *store, tf_error *error)
@@ -52,8 +52,8 @@ tf_status tf_store_open(tf_store *store, tf_error *error)
         return TF_OK;
     TF_TRY(tf_route_open(&store->route, store->ranks, error));
     store->host_indices = malloc(store->capacity * sizeof *store->host_indices);
-    store->leaving = malloc(buffer_bytes(store));
-    store->arriving = malloc(buffer_bytes(store));
+    store->leaving = malloc(tf_store_column_bytes(store));
+    store->arriving = malloc(tf_store_column_bytes(store));
     if (!store->host_indices || !store->leaving || !store->arriving)
         return TF_OUT_OF_MEMORY(error);
     /* Rows migrate before some of their columns are first computed. */

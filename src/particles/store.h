@@ -36,6 +36,8 @@ void tf_store_plan(tf_store *store, size_t total, int ranks, const tf_comm *comm
 /* Declares a column with room for `capacity` rows. Too many are refused when the arena is allocated. */
 void tf_store_add(tf_store *store, tf_column column);
 
+/* Enough for any one column, or for the global indices. */
+size_t tf_store_column_bytes(const tf_store *store);
 size_t tf_store_host_bytes(const tf_store *store);
 
 /* Needs the arena to be allocated. Every row starts at home. */

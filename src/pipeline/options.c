@@ -122,7 +122,8 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
         is_known = is_known || strcasecmp(*key, entry->key) == 0;
         tf_nearest_offer(&nearest, *key);
     }
-    if (is_known || (!section->name && strncasecmp(entry->key, "x-", 2) == 0)) /* a place for anchors */
+    if (is_known ||
+        (!section->name && strncasecmp(entry->key, "x-", 2) == 0)) /* keys that only hold anchors */
         return TF_OK;
     TF_TRY(tf_at(tf_check_stray_digits(entry, error), entry->key_location, error));
     const tf_word hint = tf_nearest_hint(&nearest);

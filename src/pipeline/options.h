@@ -68,7 +68,7 @@ typedef struct tf_option {
     bool displaces_rival;       /* from the command line, it wins over an excluded_by in the file */
     unsigned only_for;          /* a bit for each choice of only_with */
     const char *const *choices; /* ends with NULL */
-    const char *excluded_by;    /* an option that takes this one's place */
+    const char *excluded_by;    /* an option that replaces this one */
     const char *needs;          /* an option without which this one has no meaning */
     const char *only_with;      /* an earlier choice, which must be one of only_for */
     const char *help;
@@ -132,7 +132,7 @@ const tf_node *tf_given(const tf_section *section, const char *name);
 /* Where to point a message about an option. */
 tf_location tf_location_of(const tf_section *section, const char *name);
 
-/* Puts an option's place and name before the message of a failure. */
+/* Puts an option's location and name before the message of a failure. */
 TF_STATUS tf_blame(tf_status status, const tf_section *section, const char *name, tf_error *error);
 
 /* NULL if the table has none of that name. */

@@ -21,32 +21,26 @@ void tf_list_choices(const tf_option *option, unsigned chosen, const char *conju
 
 void tf_describe_option(const tf_option *option, tf_text *text)
 {
+    /* Each %s stands for the dimension. */
+    static const char *const forms[] = {[TF_OPTION_INTEGER] = "integer",
+                                        [TF_OPTION_REAL] = "%s",
+                                        [TF_OPTION_INTERVAL] = "%s",
+                                        [TF_OPTION_MOMENT] = "time, start or end",
+                                        [TF_OPTION_CADENCE] = "wall time, or N steps",
+                                        [TF_OPTION_VECTOR] = "%s as [x, y, z]",
+                                        [TF_OPTION_LIST] = "list of %ss",
+                                        [TF_OPTION_TIME_TABLE] = "%s or [[time, value], ...]",
+                                        [TF_OPTION_BY_TYPE] = "%s or {type: %s, ...}",
+                                        [TF_OPTION_CHOICE] = "",
+                                        [TF_OPTION_CHOICES] = "any of ",
+                                        [TF_OPTION_WORDS] = "list of names",
+                                        [TF_OPTION_TEXT] = "path",
+                                        [TF_OPTION_INPUT] = "path"};
     const char *quantity = tf_dimension_name(option->dimension);
-    tf_text_add(text, "%s", option->type == TF_OPTION_CHOICES ? "any of " : "");
+    tf_text_add(text, option->width > 1 ? "%s as [x, y, z] or [[time, x, y, z], ...]" : forms[option->type],
+                quantity, quantity);
     if (option->choices)
         tf_list_choices(option, ~0U, option->type == TF_OPTION_CHOICES ? " and " : " or ", text);
-    else if (option->type == TF_OPTION_LIST)
-        tf_text_add(text, "list of %ss", quantity);
-    else if (option->type == TF_OPTION_TIME_TABLE)
-        tf_text_add(text,
-                    option->width > 1 ? "%s as [x, y, z] or [[time, x, y, z], ...]"
-                                      : "%s or [[time, value], ...]",
-                    quantity);
-    else if (option->type == TF_OPTION_TEXT || option->type == TF_OPTION_INPUT)
-        tf_text_add(text, "path");
-    else if (option->type == TF_OPTION_MOMENT)
-        tf_text_add(text, "time, start or end");
-    else if (option->type == TF_OPTION_WORDS)
-        tf_text_add(text, "list of names");
-    else if (option->type == TF_OPTION_CADENCE)
-        tf_text_add(text, "wall time, or N steps");
-    else if (option->type == TF_OPTION_VECTOR)
-        tf_text_add(text, "%s as [x, y, z]", quantity);
-    else if (option->type == TF_OPTION_BY_TYPE)
-        tf_text_add(text, "%s or {type: %s, ...}", quantity, quantity);
-    else
-        tf_text_add(text, "%s", option->type == TF_OPTION_INTEGER ? "integer" : quantity);
-
     if (option->is_positive)
         tf_text_add(text, ", above 0");
     if (option->is_positive && option->min < option->max && isfinite(option->max))

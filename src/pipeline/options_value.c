@@ -114,8 +114,7 @@ static tf_status parse_row(const tf_option *option, const tf_node *node, const t
 }
 
 static tf_status parse_time_table(const tf_option *option, const tf_node *node,
-                                  const tf_option_context *context, tf_time_table *time_table,
-                                  tf_error *error)
+                                  const tf_option_context *context, tf_time_table *table, tf_error *error)
 {
     const bool is_table =
         node->kind == TF_LIST && node->first && (option->width == 1 || node->first->kind == TF_LIST);
@@ -123,7 +122,7 @@ static tf_status parse_time_table(const tf_option *option, const tf_node *node,
     double *row = tf_document_memory(context->document, rows * columns * sizeof *row);
     if (!row)
         return TF_OUT_OF_MEMORY(error);
-    *time_table = (tf_time_table){rows, option->width, row};
+    *table = (tf_time_table){rows, option->width, row};
     if (!is_table)
         return (option->width == 1 ? parse_real : parse_vector)(option, node, context->units, row + 1, error);
     size_t number = 0;

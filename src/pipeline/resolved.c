@@ -37,16 +37,16 @@ static void resolve_numbers(tf_document *document, tf_node *parent, const char *
 }
 
 static void resolve_time_table(tf_document *document, tf_node *map, const char *key,
-                               const tf_time_table *time_table)
+                               const tf_time_table *table)
 {
-    if (time_table->rows > 1) {
+    if (table->rows > 1) {
         tf_node *rows = tf_node_add(document, map, TF_LIST, key, NULL);
-        for (size_t row = 0; row < time_table->rows; row++)
-            resolve_numbers(document, rows, NULL, tf_time_table_row(time_table, row), 1 + time_table->width);
-    } else if (time_table->width > 1) {
-        resolve_numbers(document, map, key, time_table->table + 1, time_table->width);
+        for (size_t row = 0; row < table->rows; row++)
+            resolve_numbers(document, rows, NULL, tf_time_table_row(table, row), 1 + table->width);
+    } else if (table->width > 1) {
+        resolve_numbers(document, map, key, table->values + 1, table->width);
     } else {
-        tf_node_add_number(document, map, key, time_table->table[1]);
+        tf_node_add_number(document, map, key, table->values[1]);
     }
 }
 

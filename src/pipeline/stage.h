@@ -41,8 +41,9 @@ typedef struct tf_stage_kind {
     tf_stage_call *finish;     /* when the run ends or stops, with all output written */
     void (*release)(tf_stage *stage, tf_run *run); /* whatever went before */
 
-    /* Whether the next pass will use a derived field as the last one left it. A checkpoint holds none, so it
-     * waits until no stage says so. That must be soon, and at the latest at the end of the step. */
+    /* Whether the next pass will use a buffer outside the store as the last one left it. A checkpoint holds
+     * none, so it waits until no stage says so. That must be soon, and at the latest at the end of the step.
+     */
     bool (*carries_over)(const tf_stage *stage, const tf_run *run);
 } tf_stage_kind;
 
@@ -70,14 +71,14 @@ typedef struct tf_model {
     /* Ends with {0}. The first is the default. If that has no name, a pipeline takes no `units`. */
     const tf_unit_system *unit_systems;
 
-    tf_status (*plan)(tf_run *run, tf_error *error);   /* after the stages' surveys, before their plans */
+    tf_status (*plan)(tf_run *run, tf_error *error);   /* after the stages' counts, before their plans */
     tf_status (*loaded)(tf_run *run, tf_error *error); /* optional: after their loads */
 
-    /* For a model that several ranks can share: gives each its rows, between begin_step and step. */
+    /* For a model that several ranks can share: migrates rows, between begin_step and step. */
     tf_status (*rebalance)(tf_run *run, tf_error *error);
     tf_status (*finish)(tf_run *run, tf_error *error); /* optional: after the stages' */
 
-    /* Optional: makes some rows of a field that the resumed checkpoint is too old to hold. */
+    /* Optional: makes some rows of a column that the resumed checkpoint is too old to hold. */
     tf_status (*upgrade)(tf_run *run, const char *column, tf_window rows, void *values);
 
     /* Optional, for a planned run without a device: warns of what is likely to spoil it. */

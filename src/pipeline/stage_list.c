@@ -83,7 +83,7 @@ static tf_status read_stage(tf_pipeline *pipeline, const tf_node *item, const tf
     return tf_parse_section(&stage->section, (const char *const[]){"name", NULL}, context, error);
 }
 
-/* Comes when all stages are known. */
+/* Decides whether the stage's name goes into its files' names, which depends on all other stages. */
 static tf_status name_series(tf_pipeline *pipeline, tf_stage *stage, tf_error *error)
 {
     const bool has_name = tf_given(&stage->section, "name");

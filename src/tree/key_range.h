@@ -1,4 +1,4 @@
-/* One rank's part of space: a range of Morton keys on the grid that all ranks share. */
+/* One rank's domain: a range of Morton keys on the grid that all ranks share. */
 #ifndef TF_TREE_KEY_RANGE_H
 #define TF_TREE_KEY_RANGE_H
 
@@ -11,12 +11,12 @@ typedef struct tf_key_range {
     uint64_t low, end;
 } tf_key_range;
 
-/* Halving the grid again and again cuts a territory into at most two boxes of each size. A region stays
+/* Halving the grid again and again cuts a key range into at most two boxes of each size. A region stays
  * within one of them, so its targets do not surround the bodies of other ranks, all of which it would then
  * need. */
 enum { TF_MAX_BOXES = 2 * 3 * TF_KEY_LEVELS, TF_MAX_EDGES = TF_MAX_CLASSES * TF_MAX_BOXES };
 
-/* Lists the first tree key of each box of each species, and returns their number. */
+/* Lists the first tree key of each box of each softening class, and returns their number. */
 static inline uint32_t tf_list_edges(const tf_key_range *key_range, int classes, uint64_t keys[TF_MAX_EDGES])
 {
     uint32_t count = 0;

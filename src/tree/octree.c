@@ -45,7 +45,8 @@ static bool is_finite(const tf_box *box)
            isfinite(box->high[2] - box->low[2]);
 }
 
-/* Comes after the first sort. Later ones leave the bodies of each first key where they are. */
+/* Finds the bodies at which the boxes of the key range begin. Only the first round of keys is on the shared
+ * grid, but later sorts keep those positions. */
 static tf_status find_edges(const tf_octree *octree, tf_device *device, uint32_t *count, tf_error *error)
 {
     const tf_tree *tree = &octree->tree;

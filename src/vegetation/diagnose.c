@@ -34,8 +34,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     const size_t width = TF_MIN(grid->nx, TF_LONGEST_TRANSFORM),
                  height = TF_MIN(grid->ny, TF_LONGEST_TRANSFORM);
     const double row_bytes = 200;
-    TF_DECLARE(&run->arena, "partial sums", TF_SCRATCH, self->parts,
-               (size_t)TF_VEGETATION_PARTS * TF_VEGETATION_SUMS);
+    TF_DECLARE(&run->arena, "partial sums", TF_SCRATCH, self->parts, (size_t)TF_GRID_PARTS * TF_GRID_SUMS);
     TF_DECLARE(&run->arena, "corner", TF_SCRATCH, self->corner, width * height);
     self->csv = (tf_csv){.name = TF_DIAGNOSTICS, .header = header};
     tf_run_add_csv(run, "diagnose", &self->csv);
@@ -49,15 +48,15 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return self->values && self->window.spectrum ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
-static tf_status take_means(tf_device *device, const tf_vegetation_sum *request,
-                            double means[TF_VEGETATION_SUMS], tf_error *error)
+static tf_status take_means(tf_device *device, const tf_grid_sum *request, double means[TF_GRID_SUMS],
+                            tf_error *error)
 {
-    double parts[TF_VEGETATION_PARTS][TF_VEGETATION_SUMS];
+    double parts[TF_GRID_PARTS][TF_GRID_SUMS];
     TF_TRY(device->kernels->sum_cells(device, request, error));
     TF_TRY(tf_download(device, parts, request->parts, sizeof parts, error));
-    for (int k = 0; k < TF_VEGETATION_SUMS; k++) {
+    for (int k = 0; k < TF_GRID_SUMS; k++) {
         means[k] = 0;
-        for (int part = 0; part < TF_VEGETATION_PARTS; part++)
+        for (int part = 0; part < TF_GRID_PARTS; part++)
             means[k] += parts[part][k];
         means[k] /= (double)tf_grid_cells(&request->grid);
     }
@@ -79,8 +78,8 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_vegetation *model = run->state;
     if (!tf_clock_is_due(&run->clock, interval(self, run)))
         return TF_OK;
-    tf_vegetation_sum request = {model->grid, tf_parameters_now(run), .parts = self->parts};
-    double mean[TF_VEGETATION_SUMS];
+    tf_grid_sum request = {model->grid, tf_parameters_now(run), .parts = self->parts};
+    double mean[TF_GRID_SUMS];
     TF_TRY(take_means(run->device, &request, mean, error));
     request.threshold =
         mean[TF_BIOMASS] * (1 + 1e-12); /* a flat field has no cover, however its mean was rounded */

@@ -29,7 +29,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                                                                 : "unstressed_head"),
                             error, "%s.unstressed_head (%g) must be above wilting_head (%g)",
                             stage->section.name, vegetation->unstressed_head, vegetation->wilting_head);
-    const size_t bytes = TF_VEGETATION_FIELDS * tf_plane_bytes(&((const tf_vegetation *)run->state)->grid);
+    const size_t bytes = TF_GRID_FIELDS * tf_plane_bytes(&((const tf_vegetation *)run->state)->grid);
     TF_DECLARE_BYTES(&run->arena, "spare grid", TF_LASTING, self->spare, bytes);
     TF_DECLARE(&run->arena, "extremes", TF_SCRATCH, self->extremes, TF_EXTREMES);
     TF_KEEP(run, "grow", "rate", self->rate);
@@ -126,7 +126,7 @@ const tf_stage_kind tf_vegetation_grow_stage = {
     .name = "grow",
     .help = "Advances the biomass, the water and the nutrient. It divides time.step wherever stability needs "
             "that.",
-    .options = tf_vegetation_option_table,
+    .options = tf_grow_options,
     .size = sizeof(grow),
     .reads = {TF_USE_FIELDS},
     .writes = {TF_USE_GROWTH},

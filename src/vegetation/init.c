@@ -14,7 +14,7 @@ typedef struct init {
     double noise, biomass, head, nutrient;
 
     tf_map map;
-    double uniform[TF_VEGETATION_FIELDS];
+    double uniform[TF_GRID_FIELDS];
     int64_t fingerprint;
 } init;
 
@@ -41,7 +41,7 @@ static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
 {
     init *self = stage->section.values;
     tf_vegetation *model = run->state;
-    self->map = (tf_map){tf_vegetation_fields};
+    self->map = (tf_map){tf_grid_fields};
     if (self->file) {
         tf_h5 file;
         tf_h5_open(&file, self->file, error);
@@ -59,7 +59,7 @@ static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
 
 /* Gives the head and the nutrient at which this biomass, and the water, are steady. Returns the nutrient's
  * net input. */
-static double balance(const tf_vegetation_parameters *p, double biomass, double state[TF_VEGETATION_FIELDS])
+static double balance(const tf_vegetation_parameters *p, double biomass, double state[TF_GRID_FIELDS])
 {
     const double wetness = p->precipitation / (p->transpiration * biomass + p->evaporation);
     state[TF_BIOMASS] = biomass;
@@ -71,7 +71,7 @@ static double balance(const tf_vegetation_parameters *p, double biomass, double 
 }
 
 /* That input falls as the biomass rises. With less than `low`, the plants could not draw off the rain. */
-static bool find_uniform_state(const tf_vegetation_parameters *p, double state[TF_VEGETATION_FIELDS])
+static bool find_uniform_state(const tf_vegetation_parameters *p, double state[TF_GRID_FIELDS])
 {
     double low = fmax((p->precipitation - p->evaporation) / p->transpiration, 0),
            high = p->nutrient_input * p->growth / (p->plant_loss * p->uptake);
@@ -88,10 +88,10 @@ static tf_status choose_uniform_state(const tf_stage *stage, const tf_run *run, 
 {
     init *self = stage->section.values;
     const tf_vegetation_parameters vegetation = tf_parameters_now(run);
-    const double given[TF_VEGETATION_FIELDS] = {self->biomass, self->head, self->nutrient};
+    const double given[TF_GRID_FIELDS] = {self->biomass, self->head, self->nutrient};
     const bool exists = find_uniform_state(&vegetation, self->uniform);
-    for (int field = 0; field < TF_VEGETATION_FIELDS; field++)
-        if (tf_given(&stage->section, tf_vegetation_fields[field].name))
+    for (int field = 0; field < TF_GRID_FIELDS; field++)
+        if (tf_given(&stage->section, tf_grid_fields[field].name))
             self->uniform[field] = given[field];
         else if (!exists)
             return TF_REFUSE_AT(
@@ -107,7 +107,7 @@ static tf_status warn_of_other_parameters(const init *self, const tf_run *run, t
     const tf_vegetation_parameters vegetation = tf_parameters_now(run);
     tf_h5 file;
     tf_h5_open(&file, self->file, error);
-    for (const tf_option *option = tf_vegetation_option_table; option && option->name; option++) {
+    for (const tf_option *option = tf_grow_options; option && option->name; option++) {
         double then = 0;
         if (option->type == TF_OPTION_REAL && tf_h5_get(&file, "/Parameters", option->name, &then, 1) &&
             then != tf_vegetation_parameter(&vegetation, option))
@@ -157,7 +157,7 @@ static tf_status pack_field(const tf_grid *grid, int field, double *values, tf_e
         const double value = values[cell];
         if (!(value >= (field == TF_HEAD ? FLT_MIN : 0) && value <= FLT_MAX))
             return TF_REFUSE(error, "the %s in row %zu, column %zu is %g, and must be finite and %s",
-                             tf_vegetation_fields[field].name, cell / grid->nx, cell % grid->nx, value,
+                             tf_grid_fields[field].name, cell / grid->nx, cell % grid->nx, value,
                              field == TF_HEAD ? "above 0" : "at least 0");
         if (grid->is_float32)
             memcpy((char *)values + cell * sizeof(float), &(float){(float)value}, sizeof(float));
@@ -170,7 +170,7 @@ static tf_status load_fields(const tf_stage *stage, const tf_run *run, double *v
     const init *self = stage->section.values;
     const tf_grid *grid = &((const tf_vegetation *)run->state)->grid;
     const size_t bytes = tf_plane_bytes(grid);
-    for (int field = 0; field < TF_VEGETATION_FIELDS; field++) {
+    for (int field = 0; field < TF_GRID_FIELDS; field++) {
         TF_TRY(make_field(self, field, values, error));
         TF_TRY(tf_at(pack_field(grid, field, values, error),
                      self->file ? (tf_location){self->file} : stage->section.location, error));

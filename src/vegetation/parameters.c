@@ -7,7 +7,7 @@ _Static_assert(offsetof(tf_vegetation_options, vegetation) == 0, "the offsets wi
 #define PARAMETER(member, of) TF_REAL(tf_vegetation_parameters, member, of)
 #define NOT_NEGATIVE .min = 0, .max = INFINITY
 
-const tf_option tf_vegetation_option_table[] = {
+const tf_option tf_grow_options[] = {
     {TF_TIME_TABLE(tf_vegetation_options, precipitation, TF_VELOCITY, 1), .default_text = "0.5", NOT_NEGATIVE,
      .help = "The rain, p, in m/yr. It is linear between the times of a table, and constant beyond them."},
     {PARAMETER(nutrient_input, TF_PURE), .default_text = "0.75", NOT_NEGATIVE,

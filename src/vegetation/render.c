@@ -86,7 +86,7 @@ static tf_status write_frame(void *context, const char *path, tf_error *error)
     snprintf(picture.time.text, sizeof picture.time.text, "t = %.6g yr", self->time);
     snprintf(picture.darkest.text, sizeof picture.darkest.text, "%.4g", darkest);
     snprintf(picture.brightest.text, sizeof picture.brightest.text, "%.4g %s", brightest,
-             tf_vegetation_fields[self->field].unit);
+             tf_grid_fields[self->field].unit);
     return tf_write_picture(path, &picture, error);
 }
 

@@ -10,10 +10,10 @@ static const tf_stage_kind *const stages[] = {
 #undef STAGE
     NULL};
 
-const tf_map_field tf_vegetation_fields[] = {[TF_BIOMASS] = {"biomass", "g/m^2"},
-                                             [TF_HEAD] = {"head", "m"},
-                                             [TF_NUTRIENT] = {"nutrient", "g/m^2"},
-                                             {0}};
+const tf_map_field tf_grid_fields[] = {[TF_BIOMASS] = {"biomass", "g/m^2"},
+                                       [TF_HEAD] = {"head", "m"},
+                                       [TF_NUTRIENT] = {"nutrient", "g/m^2"},
+                                       {0}};
 
 /* The kernels number columns, rows and blocks in 32 bits. */
 #define MAX_CELLS 1e11
@@ -48,8 +48,7 @@ static tf_status take_options(tf_run *run, tf_error *error)
     if (run->clock.steps > 0)
         tf_say(&run->log, TF_WARNING, "there is no grow stage, so nothing will change");
     const tf_option_context context = {&pipeline->document, &pipeline->units, pipeline->path};
-    return tf_parse_section(&(tf_section){"grow", tf_vegetation_option_table, options}, NULL, &context,
-                            error);
+    return tf_parse_section(&(tf_section){"grow", tf_grow_options, options}, NULL, &context, error);
 }
 
 static tf_status plan(tf_run *run, tf_error *error)
@@ -67,7 +66,7 @@ static tf_status plan(tf_run *run, tf_error *error)
                          run->pipeline->path, nx, ny, LONGEST_SIDE, MAX_CELLS);
     tf_grid *grid = &self->grid;
     *grid = (tf_grid){(uint32_t)self->nx, (uint32_t)self->ny, self->options.precision == TF_FLOAT32_GRID};
-    tf_store_plan(&run->store, (size_t)TF_VEGETATION_FIELDS * grid->ny, 1, NULL, &run->arena);
+    tf_store_plan(&run->store, (size_t)TF_GRID_FIELDS * grid->ny, 1, NULL, &run->arena);
     tf_store_add(&run->store,
                  (tf_column){{"grid"}, tf_grid_type(grid), grid->nx > 1 ? grid->nx : 0, &grid->values});
     run->loading_bytes = run->is_resuming ? 0 : tf_grid_cells(grid) * sizeof(double);

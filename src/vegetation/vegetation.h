@@ -23,9 +23,9 @@ typedef struct tf_vegetation {
 } tf_vegetation;
 
 extern const tf_model tf_vegetation_model;
-extern const tf_option tf_vegetation_option_table[];
+extern const tf_option tf_grow_options[];
 extern const char *const tf_grid_precisions[];
-extern const tf_map_field tf_vegetation_fields[TF_VEGETATION_FIELDS + 1];
+extern const tf_map_field tf_grid_fields[TF_GRID_FIELDS + 1];
 
 /* Of a row of that table that holds one number. */
 static inline double tf_vegetation_parameter(const tf_vegetation_parameters *vegetation,

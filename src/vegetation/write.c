@@ -37,8 +37,7 @@ static tf_type stored_type(unsigned form)
 static size_t least_bytes(const void *context, unsigned form)
 {
     const tf_map *map = &((const output *)context)->map;
-    return form & COMPRESSED ? 0
-                             : TF_VEGETATION_FIELDS * map->nx * map->ny * tf_type_bytes(stored_type(form));
+    return form & COMPRESSED ? 0 : TF_GRID_FIELDS * map->nx * map->ny * tf_type_bytes(stored_type(form));
 }
 
 static void describe(const void *context, const char *file, double time, unsigned form, tf_text *xml)
@@ -55,7 +54,7 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
     tf_h5_create(&file, path, false, error);
     tf_write_provenance(&file, TF_MAP_FORMAT_VERSION, &self->provenance);
     tf_h5_set_number(&file, "/Parameters", "precipitation", TF_FLOAT64, self->vegetation.precipitation);
-    for (const tf_option *option = tf_vegetation_option_table; option && option->name; option++)
+    for (const tf_option *option = tf_grow_options; option && option->name; option++)
         if (option->type == TF_OPTION_REAL)
             tf_h5_set_number(&file, "/Parameters", option->name, TF_FLOAT64,
                              tf_vegetation_parameter(&self->vegetation, option));
@@ -73,12 +72,12 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         tf_given(&stage->section, "precision") ? self->precision == TF_FLOAT32_GRID : grid->is_float32;
     const size_t metadata_bytes = 12 << 10;
     const unsigned form = (is_narrow ? IN_FLOAT32 : 0) | (self->compression > 0 ? COMPRESSED : 0);
-    self->map = (tf_map){tf_vegetation_fields, grid->nx, grid->ny, model->options.vegetation.cell_size};
+    self->map = (tf_map){tf_grid_fields, grid->nx, grid->ny, model->options.vegetation.cell_size};
 
     self->files = (tf_sequence){.names = tf_map_names,
                                 .counted = "maps",
                                 .every = self->every,
-                                .staging_bytes = TF_VEGETATION_FIELDS * tf_plane_bytes(grid),
+                                .staging_bytes = TF_GRID_FIELDS * tf_plane_bytes(grid),
                                 .file_bytes = least_bytes(self, form & IN_FLOAT32) + metadata_bytes,
                                 .write = write_files,
                                 .context = self,

@@ -40,7 +40,7 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
     assert_int_equal(seen->walk_bytes, sizeof(tf_walk));
     assert_int_equal(seen->tree_bytes, sizeof(tf_tree));
     assert_int_equal(seen->cell_bytes, sizeof(tf_cell));
-    assert_int_equal(seen->law.softening_kernel, TF_SPLINE_KERNEL);
+    assert_int_equal(seen->law.shape, TF_SPLINE_KERNEL);
     assert_true(seen->round_off == 0.125F);
     for (uint32_t row = 0; row < COUNT; row++)
         assert_near(bodies[row].position[1], 43009.17 * (row > 0 ? row : last), 0);

@@ -4,7 +4,6 @@
 
 namespace
 {
-
 __global__ void probe(const __grid_constant__ tf_walk walk, probe_view *view)
 {
     walk.force[threadIdx.x].acceleration[1] = walk.law.G * threadIdx.x;

@@ -18,7 +18,7 @@ scene *scene_new(uint32_t count, double softening)
     s->bodies = zeros(count, sizeof *s->bodies);
     s->force = zeros(count, sizeof *s->force);
     s->classes = (tf_softening_classes){.count = 1, .begin = {0, count}, .softening = {softening}};
-    s->law = (tf_gravity_law){.G = 1, .softening_kernel = TF_PLUMMER_KERNEL};
+    s->law = (tf_gravity_law){.G = 1, .shape = TF_PLUMMER_KERNEL};
     for (uint32_t row = 0; row < count; row++)
         s->bodies[row].mass = 1.0 / count;
     return s;
@@ -163,12 +163,12 @@ void discard(void *memory)
 }
 
 /* The mass within r, and minus the potential, of a unit mass. The spline's follow from its density. */
-static void reference_pair(tf_softening_kernel softening_kernel, long double softening, long double r,
+static void reference_pair(tf_softening_kernel shape, long double softening, long double r,
                            long double *enclosed, long double *psi)
 {
     const long double h = 2.8L * softening, u = r / h, u2 = u * u, u3 = u2 * u;
-    if (softening_kernel == TF_PLUMMER_KERNEL || r >= h) {
-        *psi = 1 / sqrtl(r * r + (softening_kernel == TF_PLUMMER_KERNEL ? softening * softening : 0));
+    if (shape == TF_PLUMMER_KERNEL || r >= h) {
+        *psi = 1 / sqrtl(r * r + (shape == TF_PLUMMER_KERNEL ? softening * softening : 0));
         *enclosed = r * *psi * r * *psi * r * *psi;
     } else if (u < 0.5L) {
         *enclosed = 32 * u3 / 3 - 192 * u3 * u2 / 5 + 32 * u3 * u3;
@@ -195,7 +195,7 @@ tf_force reference_force(const scene *s, const double position[3], double soften
         for (int a = 0; a < 3; a++)
             d[a] = (long double)body->position[a] - position[a];
         const long double r = sqrtl(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
-        reference_pair(s->law.softening_kernel, fmax(softening, softening_of(s, row)), r, &enclosed, &psi);
+        reference_pair(s->law.shape, fmax(softening, softening_of(s, row)), r, &enclosed, &psi);
         const long double pull = r > 0 ? body->mass * enclosed / (r * r * r) : 0;
         for (int a = 0; a < 3; a++)
             sum[a] += pull * d[a];

@@ -36,7 +36,7 @@ void scene_free(scene *s);
 void scene_draw_plummer(scene *s, uint32_t first, uint32_t count, uint64_t seed);
 void scene_draw_cube(scene *s, uint64_t seed);
 
-/* Clumps of any size, place and mass, in up to three species, with either kernel. */
+/* Clumps of any size, place and mass, in up to three softening classes, with either kernel. */
 scene *scene_random(uint64_t seed);
 
 /* Uploads the bodies and builds their tree. */

@@ -177,7 +177,7 @@ static bool is_needed(const reader *r, const tf_particle_header *header, int blo
            !(block == MASSES && r->input->ignores_masses);
 }
 
-static tf_status survey_block(reader *r, const tf_particle_header *header, record *current, int block)
+static tf_status count_block(reader *r, const tf_particle_header *header, record *current, int block)
 {
     const size_t values = count_values(r, header, block);
     TF_TRY(find_block(r, current, labels[block]));
@@ -216,7 +216,7 @@ static tf_status count_input(reader *r, tf_particle_header *header)
     TF_TRY(read_header(r, &current, header));
     for (int block = 0; block < BLOCKS; block++)
         if (is_needed(r, header, block))
-            TF_TRY(survey_block(r, header, &current, block));
+            TF_TRY(count_block(r, header, &current, block));
         else if (block == IDS && !r->has_labels && is_needed(r, header, MASSES))
             TF_TRY(next_record(r, &current, labels[block]));
     note_other_blocks(r, current, &header->remarks);

@@ -129,7 +129,7 @@ static tf_portion portion_in(tf_portion wanted, tf_window part)
                         both.first - part.first, part.count};
 }
 
-/* Comes before the part's counts are added. Bodies of one type must all have a column, or all lack it. */
+/* `whole` must not count the part yet. Bodies of one type must all have a column, or all lack it. */
 static tf_status add_carried(const tf_input *input, const tf_particle_header *part, tf_particle_header *whole,
                              tf_error *error)
 {

@@ -73,7 +73,7 @@ TF_STATUS tf_locate_particles(tf_path *path, const char *name, tf_error *error);
 /* Finds the counts of every part, and that the file holds so many, with no memory for the bodies. */
 TF_STATUS tf_read_particle_header(const tf_input *input, tf_particle_header *header, tf_error *error);
 
-/* Fills portions of what the survey found, and settles `has_ids` for them. Values are as in the file, and are
+/* Fills portions of what the survey found, and decides `has_ids` for them. Values are as in the file, and are
  * not checked. */
 TF_STATUS tf_read_particles(const tf_input *input, tf_particle_header *header,
                             const tf_portion into[TF_TYPES], tf_error *error);

@@ -43,8 +43,8 @@ static inline bool tf_is_number(tf_cell_text cell, tf_decimal *decimal)
  * columns are known, any line that starts with a number, or has numbers where a row would, is a row. */
 TF_STATUS tf_seek_first_row(tf_text_table *t, const char *line);
 
-/* Settles one unit for each dimension, and the scales. */
-TF_STATUS tf_settle_units(tf_text_table *t);
+/* Decides one unit for each dimension, and the scales. */
+TF_STATUS tf_decide_units(tf_text_table *t);
 
 /* Splits `columns`, if that is given, or else the header. */
 void tf_split_column_names(const tf_text_table *t, tf_cells *names);

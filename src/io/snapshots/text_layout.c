@@ -1,4 +1,4 @@
-/* Finds a table's first row, and from it and the titles settles the separator, the columns and the units. */
+/* Finds a table's first row, and from it and the titles decides the separator, the columns and the units. */
 #include <string.h>
 
 #include "src/io/snapshots/text.h"
@@ -136,7 +136,7 @@ static void note_other_columns(const tf_text_table *t)
     }
 }
 
-static tf_status settle_columns(tf_text_table *t, const char *line)
+static tf_status decide_columns(tf_text_table *t, const char *line)
 {
     tf_particle_header *header = t->header;
     tf_text_columns *columns = &t->columns;
@@ -155,7 +155,7 @@ static tf_status settle_columns(tf_text_table *t, const char *line)
             t->error,
             "two columns are named as %s. State which is meant with columns, and call the other skip",
             tf_meaning_names[columns->repeated]);
-    TF_TRY(tf_settle_units(t));
+    TF_TRY(tf_decide_units(t));
     TF_TRY(tf_find_carried(t));
     note_other_columns(t);
     header->has_masses = columns->index[TF_M] >= 0;
@@ -206,7 +206,7 @@ tf_status tf_seek_first_row(tf_text_table *t, const char *line)
         return TF_OK;
     if (numbers >= COORDINATES ||
         (filled >= COORDINATES && 2 * (numbers + count_non_numbers(&t->cells)) > filled))
-        return settle_columns(t, line);
+        return decide_columns(t, line);
     tf_decimal first = {0};
     const char *start = line + strspn(line, " \t\"|");
     const bool starts_with_number = tf_read_decimal(start, strlen(start), &first) > 0 ||
@@ -217,7 +217,7 @@ tf_status tf_seek_first_row(tf_text_table *t, const char *line)
         if (is_known_title || !are_columns_known)
             return TF_OK;
         if (starts_with_number || resembles_row(t, line))
-            return settle_columns(t, line);
+            return decide_columns(t, line);
         tf_leave_out(&t->header->remarks, "line %zu (taken for a title)", t->lines.number);
         return TF_OK;
     }

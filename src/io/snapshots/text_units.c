@@ -6,7 +6,7 @@ static bool is_same_size(const tf_column_unit *a, const tf_column_unit *b)
     return fabs(a->in_cgs - b->in_cgs) <= 1e-14 * a->in_cgs;
 }
 
-static tf_status settle_dimension(tf_text_table *t, tf_meaning first, tf_meaning last)
+static tf_status decide_dimension(tf_text_table *t, tf_meaning first, tf_meaning last)
 {
     const tf_column_unit *units = t->columns.units.of, *known = NULL, *unknown = NULL, *other = NULL,
                          *bare = NULL;
@@ -38,11 +38,11 @@ static tf_status settle_dimension(tf_text_table *t, tf_meaning first, tf_meaning
     return TF_OK;
 }
 
-tf_status tf_settle_units(tf_text_table *t)
+tf_status tf_decide_units(tf_text_table *t)
 {
     TF_TRY(tf_ecsv_lend_units(&t->ecsv, t->width, &t->columns, t->error));
     tf_lend_units(&t->titles, t->filled, &t->columns);
-    TF_TRY(settle_dimension(t, TF_X, TF_Z));
-    TF_TRY(settle_dimension(t, TF_VX, TF_VZ));
-    return settle_dimension(t, TF_M, TF_M);
+    TF_TRY(decide_dimension(t, TF_X, TF_Z));
+    TF_TRY(decide_dimension(t, TF_VX, TF_VZ));
+    return decide_dimension(t, TF_M, TF_M);
 }

@@ -20,7 +20,7 @@ typedef struct indentation {
     bool is_mixed;            /* some lines start with a tab, and some with a space */
 } indentation;
 
-static indentation survey_lines(const tf_text *text)
+static indentation scan_lines(const tf_text *text)
 {
     indentation found = {0};
     bool starts_with_tab = false, starts_with_space = false;
@@ -104,7 +104,7 @@ static tf_status parse_file(tf_document *document, const tf_text *whole, const c
     const size_t mark = strncmp(whole->data, byte_order_mark, 3) == 0 ? 3 : 0;
     const tf_text text = {whole->data + mark, whole->length - mark};
     const tf_status status = tf_yaml_parse(document, text.data, text.length, origin, root, error);
-    const indentation found = survey_lines(&text);
+    const indentation found = scan_lines(&text);
     if (status != TF_BAD_INPUT || found.first_tabbed_line == 0 || strlen(text.data) < text.length)
         return status;
     return found.is_mixed

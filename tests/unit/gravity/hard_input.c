@@ -1,7 +1,7 @@
 /* Bodies of the kinds that break tree codes. */
 #include "tests/unit/scene.h"
 
-/* By the tree, with no more than a few bodies left to the exact sum. Frees the scene. */
+/* By the tree, with no more than a few bodies left to the direct sum. Frees the scene. */
 static void assert_accurate(scene *s, uint32_t most_direct)
 {
     scene_assert_accurate(s, 1100);
@@ -143,7 +143,7 @@ static void lengths_whose_squares_float32_cannot_hold(void **state)
     static const double lengths[] = {1e20, 1e-20, 3e24};
     for (size_t k = 0; k < TF_COUNT(lengths); k++) {
         scene *s = plummer(3000, k == 0 ? 0 : 0.01 * lengths[k]);
-        s->law.softening_kernel = (tf_softening_kernel)(k / 2);
+        s->law.shape = (tf_softening_kernel)(k / 2);
         for (uint32_t row = 0; row < s->count; row++)
             for (int a = 0; a < 3; a++)
                 s->bodies[row].position[a] *= lengths[k];

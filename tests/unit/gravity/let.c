@@ -15,24 +15,24 @@ static tf_let_count select_for(delivery *d, const tf_walk *walk, const tf_let_he
     const tf_key_range all_space = {{{-64, -64, -64}, {128, 128, 128}}, 0, TF_KEY_END};
     assert_ok(tf_make_let_boxes(&d->set, device, walk, &all_space, &error));
     uint32_t at_depth[64] = {1};
-    tf_let_box *let_boxes = on_device(d->set.let_boxes, d->set.count * sizeof *let_boxes);
+    tf_let_box *boxes = on_device(d->set.boxes, d->set.count * sizeof *boxes);
     d->selection =
         (tf_let_selection){walk->sources,
                            walk->opening,
-                           let_boxes,
+                           boxes,
                            .room = d->selection.room,
                            .nodes = d->selection.nodes,
                            .at_depth = on_device(at_depth, sizeof at_depth),
-                           .let_counts = on_device(&(tf_let_count){sender->roots}, sizeof(tf_let_count))};
+                           .counts = on_device(&(tf_let_count){sender->roots}, sizeof(tf_let_count))};
     assert_ok(tf_upload(device, d->selection.nodes, &(tf_let_node){.first = TF_NO_CELL}, sizeof(tf_let_node),
                         &error));
     assert_ok(device->kernels->select_let(device, &d->selection, &error));
-    tf_let_count let_count = {0};
-    assert_ok(tf_download(device, &let_count, d->selection.let_counts, sizeof let_count, &error));
-    discard(let_boxes);
+    tf_let_count size = {0};
+    assert_ok(tf_download(device, &size, d->selection.counts, sizeof size, &error));
+    discard(boxes);
     discard(d->selection.at_depth);
-    discard(d->selection.let_counts);
-    return let_count;
+    discard(d->selection.counts);
+    return size;
 }
 
 /* Replaces the walk's sources, which are those of the scene, by their essential part. */
@@ -49,24 +49,24 @@ static tf_let_count deliver(delivery *d, const scene *s, tf_walk *walk)
     TF_DECLARE(&d->arena, "bodies", TF_SCRATCH, d->packing.bodies, TF_POISON_BODIES + s->count);
     assert_ok(tf_let_boxes_declare(&d->set, walk->targets.regions, &d->arena, &error));
     assert_ok(tf_arena_allocate(&d->arena, device, &error));
-    const tf_let_count let_count = select_for(d, walk, headers);
+    const tf_let_count size = select_for(d, walk, headers);
 
     tf_let_offsets *address = on_device(
         &(tf_let_offsets){TOP_CELLS, TF_POISON_BODIES, {TOP_CELLS, TF_POISON_BODIES}}, sizeof *address);
-    d->packing = (tf_let_packing){walk->sources, d->selection.nodes, let_count.cells,
+    d->packing = (tf_let_packing){walk->sources, d->selection.nodes, size.cells,
                                   address,       d->packing.cells,   d->packing.bodies};
     assert_ok(device->kernels->pack_let(device, &d->packing, &error));
     discard(address);
     tf_cell top_cells[TOP_CELLS] = {0};
     const tf_body poison = {{NAN, NAN, NAN}, 1};
     assert_int_equal(TOP_CELLS, tf_room_for_top_cells(2));
-    tf_merge_lets(headers, (size_t[]){0, let_count.cells, let_count.cells}, 2, top_cells, &walk->sources);
+    tf_merge_lets(headers, (size_t[]){0, size.cells, size.cells}, 2, top_cells, &walk->sources);
     assert_ok(tf_upload(device, d->packing.cells, top_cells, sizeof top_cells, &error));
     assert_ok(tf_upload(device, d->packing.bodies, (tf_body[]){poison, poison, poison},
                         TF_POISON_BODIES * sizeof poison, &error));
     walk->sources.cells = d->packing.cells;
     walk->sources.bodies = d->packing.bodies;
-    return let_count;
+    return size;
 }
 
 /* Two halves of a sphere, or two spheres some way apart. Opening a cell that was not sent would leave a

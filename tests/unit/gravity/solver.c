@@ -1,17 +1,17 @@
-/* The exact sum and the walk, against closed forms and the plain reference. */
+/* The direct sum and the walk, against closed forms and the plain reference. */
 #include "tests/unit/scene.h"
 
 static const tf_opening open_everything = {.round_off = 1};
 
-/* Returns the field that a unit mass makes at distance r, by the exact sum or by the walk. */
-static tf_force force_of_pair(tf_softening_kernel softening_kernel, double softening, double r, bool exactly)
+/* Returns the field that a unit mass makes at distance r, by the direct sum or by the walk. */
+static tf_force force_of_pair(tf_softening_kernel shape, double softening, double r, bool directly)
 {
     scene *s = scene_new(2, softening);
-    s->law.softening_kernel = softening_kernel;
+    s->law.shape = shape;
     s->bodies[0] = (tf_body){{r, 0, 0}, 1};
     s->bodies[1].mass = 1;
     scene_load(s);
-    if (exactly)
+    if (directly)
         scene_solve_directly(s);
     else
         scene_solve_by(s, open_everything);
@@ -25,11 +25,11 @@ static void the_kernels_have_their_tabulated_values(void **state)
     static const double u[] = {0, 0.25, 0.5, 0.75, 1, 2},
                         pull[] = {0, 2.1916667, 2.5333333, 1.7064815, 1, 0.25};
     static const double potential[] = {-2.8, -2.4979167, -1.8666667, -1.3298611, -1, -0.5};
-    for (int exactly = 0; exactly < 2; exactly++) {
-        const double tolerance = exactly ? 5e-8 : 1e-5;
-        assert_near(force_of_pair(TF_PLUMMER_KERNEL, 1, 1, exactly).acceleration[0], 0.3535534, tolerance);
+    for (int directly = 0; directly < 2; directly++) {
+        const double tolerance = directly ? 5e-8 : 1e-5;
+        assert_near(force_of_pair(TF_PLUMMER_KERNEL, 1, 1, directly).acceleration[0], 0.3535534, tolerance);
         for (size_t k = 0; k < TF_COUNT(u); k++) {
-            const tf_force force = force_of_pair(TF_SPLINE_KERNEL, 1 / 2.8, u[k], exactly);
+            const tf_force force = force_of_pair(TF_SPLINE_KERNEL, 1 / 2.8, u[k], directly);
             assert_near(force.acceleration[0], pull[k], tolerance);
             assert_near(force.potential, potential[k], tolerance);
         }
@@ -62,10 +62,10 @@ static void the_benchmarks_pair_loop_does_all_its_work(void **state)
     scene_free(s);
 }
 
-static scene *three_classes(uint32_t count, tf_softening_kernel softening_kernel)
+static scene *three_classes(uint32_t count, tf_softening_kernel shape)
 {
     scene *s = scene_new(count, 0);
-    s->law = (tf_gravity_law){43009.17, softening_kernel};
+    s->law = (tf_gravity_law){43009.17, shape};
     s->classes = (tf_softening_classes){3, {0, count / 2, count - 3, count}, {0.2, 0.01, 0.05}};
     scene_draw_plummer(s, 0, count, 7);
     return s;
@@ -73,8 +73,8 @@ static scene *three_classes(uint32_t count, tf_softening_kernel softening_kernel
 
 static void a_walk_that_opens_everything_meets_each_pair_once(void **state)
 {
-    for (int softening_kernel = 0; softening_kernel < 2; softening_kernel++) {
-        scene *s = three_classes(1500, (tf_softening_kernel)softening_kernel);
+    for (int shape = 0; shape < 2; shape++) {
+        scene *s = three_classes(1500, (tf_softening_kernel)shape);
         scene_load(s);
         scene_solve_by(s, open_everything);
         assert_int_equal(s->solver.gravity.work.p2p, (uint64_t)s->count * s->count);
@@ -87,11 +87,11 @@ static void a_walk_that_opens_everything_meets_each_pair_once(void **state)
 }
 
 /* A lopsided cell of the given size acts on a group of that size, from a distance of about 1. */
-static double error_of_one_cell(tf_softening_kernel softening_kernel, double softening, double cell_size,
+static double error_of_one_cell(tf_softening_kernel shape, double softening, double cell_size,
                                 double group_size, bool as_far_cell)
 {
     scene *s = scene_new(TF_LEAF_BODIES + 30, softening);
-    s->law.softening_kernel = softening_kernel;
+    s->law.shape = shape;
     s->classes = (tf_softening_classes){2, {0, TF_LEAF_BODIES, s->count}, {softening, 0}};
     scene_draw_cube(s, 3);
     for (uint32_t row = 0; row < s->count; row++) {
@@ -120,25 +120,23 @@ static double error_of_one_cell(tf_softening_kernel softening_kernel, double sof
 static void each_series_has_its_order(void **state)
 {
     static const double softenings[] = {0, 0.47, 1.1};
-    for (int softening_kernel = 0; softening_kernel < 2; softening_kernel++)
+    for (int shape = 0; shape < 2; shape++)
         for (size_t k = 0; k < TF_COUNT(softenings); k++) {
             const double e = softenings[k];
-            const double wide = error_of_one_cell((tf_softening_kernel)softening_kernel, e, 1e-3, 0.1, true);
-            assert_at_most(error_of_one_cell((tf_softening_kernel)softening_kernel, e, 1e-3, 0.05, true),
+            const double wide = error_of_one_cell((tf_softening_kernel)shape, e, 1e-3, 0.1, true);
+            assert_at_most(error_of_one_cell((tf_softening_kernel)shape, e, 1e-3, 0.05, true),
                            wide / 12 + 1e-6);
             assert_at_most(wide, 4e-3);
-            assert_at_most(error_of_one_cell((tf_softening_kernel)softening_kernel, e, 0.02, 0.02, true),
-                           2e-5);
-            assert_at_most(error_of_one_cell((tf_softening_kernel)softening_kernel, e, 0.02, 0.2, false),
-                           2e-5);
+            assert_at_most(error_of_one_cell((tf_softening_kernel)shape, e, 0.02, 0.02, true), 2e-5);
+            assert_at_most(error_of_one_cell((tf_softening_kernel)shape, e, 0.02, 0.2, false), 2e-5);
         }
 }
 
 static void the_asked_accuracy_is_met_and_not_by_far(void **state)
 {
     static const double accuracies[] = {1e-2, 1e-3, 1e-4};
-    for (int softening_kernel = 0; softening_kernel < 2; softening_kernel++) {
-        scene *s = three_classes(12000, (tf_softening_kernel)softening_kernel);
+    for (int shape = 0; shape < 2; shape++) {
+        scene *s = three_classes(12000, (tf_softening_kernel)shape);
         scene_load(s);
         for (size_t k = 0; k < TF_COUNT(accuracies); k++) {
             scene_solve_to(s, accuracies[k]);

@@ -178,7 +178,6 @@ static void the_totals_match_plain_sums(void **state)
 int run_motion_tests(void)
 {
     const struct CMUnitTest tests[] = {
-
         cmocka_unit_test_setup(a_kick_comes_before_the_drift, draw_motion),
         cmocka_unit_test_setup(active_bodies_get_the_kick_of_their_level_and_all_drift, draw_motion),
         cmocka_unit_test_setup(each_active_body_gets_the_longest_step_that_suits_it, draw_motion),

@@ -8,12 +8,12 @@ static const tf_vegetation_parameters vegetation = {0.5, 0.75, 0.01, 0.2, 0.002,
 /* Random fields, moved by so many cells along both axes. */
 static tf_grid grid_on_device(uint32_t nx, uint32_t ny, bool is_float32, uint32_t shift)
 {
-    static const double typical[TF_VEGETATION_FIELDS] = {300, 0.3, 1};
+    static const double typical[TF_GRID_FIELDS] = {300, 0.3, 1};
     tf_grid grid = {nx, ny, is_float32};
     const size_t cells = tf_grid_cells(&grid);
-    void *values = malloc(TF_VEGETATION_FIELDS * tf_plane_bytes(&grid));
+    void *values = malloc(TF_GRID_FIELDS * tf_plane_bytes(&grid));
     require(values, "out of memory");
-    for (size_t k = 0; k < TF_VEGETATION_FIELDS * cells; k++) {
+    for (size_t k = 0; k < TF_GRID_FIELDS * cells; k++) {
         tf_random random =
             tf_random_stream(k / cells, (k % cells / nx + shift) % ny * nx + (k % nx + shift) % nx);
         const double value = typical[k / cells] * (0.5 + tf_random_uniform(&random));
@@ -22,19 +22,19 @@ static tf_grid grid_on_device(uint32_t nx, uint32_t ny, bool is_float32, uint32_
         else
             ((double *)values)[k] = value;
     }
-    grid.values = on_device(values, TF_VEGETATION_FIELDS * tf_plane_bytes(&grid));
+    grid.values = on_device(values, TF_GRID_FIELDS * tf_plane_bytes(&grid));
     free(values);
     return grid;
 }
 
-static void sum_cells(tf_grid grid, double sums[TF_VEGETATION_SUMS])
+static void sum_cells(tf_grid grid, double sums[TF_GRID_SUMS])
 {
-    static const double cleared[TF_VEGETATION_PARTS * TF_VEGETATION_SUMS];
-    const tf_vegetation_sum request = {grid, vegetation, 0, on_device(cleared, sizeof cleared)};
+    static const double cleared[TF_GRID_PARTS * TF_GRID_SUMS];
+    const tf_grid_sum request = {grid, vegetation, 0, on_device(cleared, sizeof cleared)};
     assert_ok(device_under_test->kernels->sum_cells(device_under_test, &request, &error));
     double *parts = fetch(request.parts, sizeof cleared);
     for (size_t k = 0; k < TF_COUNT(cleared); k++)
-        sums[k % TF_VEGETATION_SUMS] += parts[k];
+        sums[k % TF_GRID_SUMS] += parts[k];
     free(parts);
     discard(request.parts);
 }
@@ -62,7 +62,7 @@ static double *take_step(uint32_t nx, uint32_t ny, bool is_float32, uint32_t shi
     const tf_growth growth = {from, to.values, vegetation, 1e-3,
                               on_device((uint32_t[TF_EXTREMES]){0}, TF_EXTREMES * sizeof(uint32_t))};
     assert_ok((is_float32 ? kernels->grow_32 : kernels->grow_64)(device_under_test, &growth, &error));
-    double before[TF_VEGETATION_SUMS] = {0}, after[TF_VEGETATION_SUMS] = {0}, highest = 0;
+    double before[TF_GRID_SUMS] = {0}, after[TF_GRID_SUMS] = {0}, highest = 0;
     sum_cells(from, before);
     sum_cells(to, after);
     const double cells = (double)tf_grid_cells(&from);
