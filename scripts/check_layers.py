@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
-"""Fails if an include points the wrong way, or if CUDA state lives at file scope.
+"""Fails if the source breaks a rule of the architecture in docs/contributing.md.
 
 usage: check_layers.py [ROOT]
 """
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # A directory may include itself and those in later rows.
@@ -14,9 +16,18 @@ LAYERS = [
     ["src/cli"],
     ["src/nbody", "src/vegetation"],
     ["src/engine"],
+    ["src/pipeline"],
+    ["src/io/snapshots"],
+    ["src/io/hdf5", "src/io/yaml", "src/io/image"],
     ["src/io"],
+    ["src/analysis", "src/ics"],
+    ["src/gravity"],
+    ["src/domain", "src/potentials"],
+    ["src/tree", "src/particles"],
+    ["src/device"],
     ["kernels/cuda", "kernels/cpu"],
     ["kernels/physics"],
+    ["src/comm"],
     ["src/base"],
 ]
 RANK = {directory: rank for rank, row in enumerate(LAYERS) for directory in row}
@@ -26,12 +37,20 @@ GENERATED = {"config.h", "job_preamble.inc", "job_script.inc"}
 # Headers, and the start of the only paths that may include them.
 CONFINED = {
     r"cuda\w*\.h|cooperative_groups\.h|(cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
-    r"hdf5\.h|H5\w*\.h|src/io/h5_internal\.h": "src/io/h5",
-    r"yaml\.h": "src/io/yaml.c",
-    r"png\.h": "src/io/picture.c",
-    r"mpi(-ext)?\.h": "src/base/mpi.c",
+    r"hdf5\.h|H5\w*\.h|src/io/hdf5/h5_internal\.h": "src/io/hdf5/h5",
+    r"yaml\.h": "src/io/yaml/yaml.c",
+    r"png\.h": "src/io/image/picture.c",
+    r"mpi(-ext)?\.h": "src/comm/mpi.c",
 }
 
+# A module is a source file and its header, with any NAME_internal.h.
+MAX_MODULES = 25
+
+# These directories serve every model, so not even their comments may speak of one.
+NEUTRAL = ("src/engine/", "src/pipeline/")
+MODEL_WORD = r"(?i:n-?body|vegetation|galactic|gravit)|\bG\b"
+
+INCLUDE = r'#\s*include\s*([<"])([^>"]+)'
 HANDLE = r"\b(cuda\w+_t|CU(stream|event|context|module))\b"
 DEVICE_STORAGE = r"\b__(device|constant|managed)__\b"
 
@@ -48,7 +67,7 @@ def wrong_includes(path: str, text: str) -> Iterator[Finding]:
     if own not in RANK:
         yield 0, f"{own} belongs to no layer"
         return
-    for match in re.finditer(r'#\s*include\s*([<"])([^>"]+)', text):
+    for match in re.finditer(INCLUDE, text):
         header = match[2]
         other = str(Path(header).parent)
         if other in RANK and other != own and RANK[other] <= RANK[own]:
@@ -85,18 +104,48 @@ def device_state(text: str) -> Iterator[Finding]:
         yield match.start(1), "a static CUDA handle: it belongs in the device object"
 
 
-def main() -> int:
-    root = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parents[1])
-    found = False
+def model_words(path: str, text: str) -> Iterator[Finding]:
+    if path.startswith(NEUTRAL):
+        for match in re.finditer(MODEL_WORD, text):
+            yield match.start(), f"'{match[0]}' belongs to a model"
+
+
+def module_of(path: str) -> Path:
+    return Path(path.replace("_internal.h", ".h")).with_suffix("")
+
+
+def wrong_modules(sources: dict[str, str]) -> Iterator[str]:
+    uses: dict[Path, set[Path]] = defaultdict(set)
+    for path, code in sources.items():
+        uses[module_of(path)] |= {module_of(header) for _, header in re.findall(INCLUDE, code)} - {module_of(path)}
+    for directory in RANK:
+        count = sum(module.parent == Path(directory) for module in uses)
+        if count > MAX_MODULES:
+            yield f"{directory}: {count} modules, where at most {MAX_MODULES} are allowed: divide it by subject"
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as cycle:
+        yield "modules include each other in a circle: " + " -> ".join(map(str, reversed(cycle.args[1])))
+
+
+def problems(root: Path) -> Iterator[str]:
+    sources = {}
     for file in sorted([*root.glob("src/**/*"), *root.glob("kernels/**/*")]):
         if file.suffix not in {".c", ".h", ".cu", ".cuh"}:
             continue
-        path, text = str(file.relative_to(root)), blank(r"/\*.*?\*/|//[^\n]*", file.read_text(encoding="utf-8"))
-        for offset, problem in [*wrong_includes(path, text), *device_state(text)]:
+        path, text = str(file.relative_to(root)), file.read_text(encoding="utf-8")
+        code = sources[path] = blank(r"/\*.*?\*/|//[^\n]*", text)
+        for offset, problem in [*wrong_includes(path, code), *device_state(code), *model_words(path, text)]:
             line = text.count("\n", 0, offset) + 1
-            print(f"{path}:{line}: {problem}")
-            found = True
-    return int(found)
+            yield f"{path}:{line}: {problem}"
+    yield from wrong_modules(sources)
+
+
+def main() -> int:
+    found = list(problems(Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parents[1])))
+    for problem in found:
+        print(problem)
+    return int(bool(found))
 
 
 if __name__ == "__main__":

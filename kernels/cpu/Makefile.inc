@@ -1,6 +1,5 @@
 libtreefall_a_SOURCES += \
 	%D%/analysis.c \
-	%D%/cpu.h \
 	%D%/device.c \
 	%D%/domain.c \
 	%D%/gather.c \

@@ -2,7 +2,7 @@
 #ifndef TF_CPU_INTERNAL_H
 #define TF_CPU_INTERNAL_H
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/physics/kernels.h"
 #include "kernels/physics/portable.h"
 
 /* The inner loops are compiled once for each instruction set, with TF_SIMD as its name. */

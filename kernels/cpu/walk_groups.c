@@ -135,7 +135,8 @@ TF_INLINE void queue_cell(walker *w, tf_softening_kernel shape, const tf_multipo
         add_queued_cells(w, shape);
 }
 
-TF_INLINE void take_cells(walker *w, tf_softening_kernel shape, uint32_t *stack, int *top)
+/* Applies the MAC to some cells of the stack. Each acts by M2L, is queued for M2P, or is opened. */
+TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack, int *top)
 {
     const tf_cell *cells = w->walk->sources.cells;
     const int count = tf_cells_to_pop(*top, TF_WIDE_STACK, TF_LANES);
@@ -167,7 +168,7 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
     for (int top = 0; top > 0 || next < end;) {
         while (top < TF_LANES && next < end)
             stack[top++] = *next++;
-        take_cells(w, shape, stack, &top);
+        visit_cells(w, shape, stack, &top);
     }
     add_queued_cells(w, shape);
     add_queued_bodies(w, shape);

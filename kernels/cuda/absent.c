@@ -1,5 +1,5 @@
 /* Stands in for the CUDA back end in a build without it. */
-#include "kernels/cuda/cuda.h"
+#include "kernels/physics/kernels.h"
 
 tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
 {

@@ -85,8 +85,7 @@ void close_staging(tf_device *, tf_staging *staging)
         cudaFreeHost(staging->data);
 }
 
-/* The copy goes in the one stream: the next step changes the same columns, so it would have to wait anyway.
- */
+/* The copy uses the one stream: the next step changes the same columns, so it would wait anyway. */
 tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *from, size_t bytes,
                 tf_error *error)
 {

@@ -5,7 +5,7 @@
 
 #include <cuda_runtime.h>
 
-#include "kernels/cuda/cuda.h"
+#include "kernels/physics/kernels.h"
 #include "kernels/physics/tree.h"
 
 constexpr int TF_WARP = 32, TF_BLOCK = 256, TF_TIMER_EVENTS = 256;
@@ -76,8 +76,7 @@ __device__ inline tf_box tf_warp_box(tf_box box)
     return box;
 }
 
-/* Runs a CUB algorithm, given as a function of its storage and the storage's size, in the owner's workspace.
- */
+/* Runs a CUB algorithm, given as a function of its storage and that size, in the owner's workspace. */
 template <typename Owner, typename Algorithm>
 inline TF_STATUS tf_run_cub(const Owner *owner, const char *doing, tf_error *error, Algorithm algorithm)
 {

@@ -1,6 +1,5 @@
 /* The vegetation's step, in the precision of the file that includes this. A thread goes up a column with
- * three cells at hand, so each value comes from memory once; its neighbours to the sides come from the cache.
- */
+ * three cells at hand, so it loads each value once; the neighbours to its sides come from the cache. */
 #ifndef TF_CUDA_GROW_CUH
 #define TF_CUDA_GROW_CUH
 

@@ -166,8 +166,7 @@ template <tf_softening_kernel shape> struct walker {
         m2p += waiting;
     }
 
-    /* Puts the children of the opened cells on the stack, and the bodies of the opened leaves in the queue.
-     */
+    /* Puts the opened cells' children on the stack, and the opened leaves' bodies in the queue. */
     __device__ void open_cells(const tf_cell &cell, bool is_opened, int &top, int &queued)
     {
         const uint32_t both =

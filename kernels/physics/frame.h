@@ -1,8 +1,7 @@
 /* A group's own frame: offsets from its centre, in units of its size and of the sources' mass unit.
  *
  * That lets float32 serve at any position and on any scale. Where it still does not (a pair far tighter than
- * its group, a source 1e19 group sizes away), tf_needs_direct sees it, and the direct sum takes the target.
- */
+ * its group, a source 1e19 group sizes away), tf_needs_direct hands the target to the direct sum. */
 #ifndef TF_PHYSICS_FRAME_H
 #define TF_PHYSICS_FRAME_H
 
@@ -31,8 +30,7 @@ TF_INLINE tf_force_scale tf_no_scale(void)
 }
 
 /* Where forces cancel, as in the middle of a sphere, a relative error would cost without bound. So the
- * acceleration is taken to be at least a small share of phi^2 / GM, a lower bound on the sum of their sizes.
- */
+ * acceleration counts as at least a small share of phi^2 / GM, a lower bound on the sum of their sizes. */
 TF_INLINE void tf_add_to_scale(tf_force_scale *scale, const tf_walk *walk, uint32_t index)
 {
     if (walk->opening.of_total == 0) {

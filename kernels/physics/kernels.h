@@ -1,4 +1,4 @@
-/* What kernels.def becomes: a struct of function pointers, which each back end fills. */
+/* The back ends, as other code sees them: kernels.def becomes a struct of functions, which each fills. */
 #ifndef TF_PHYSICS_KERNELS_H
 #define TF_PHYSICS_KERNELS_H
 
@@ -21,6 +21,13 @@ typedef struct tf_kernels {
 #define SIMD_KERNEL KERNEL
 #include "kernels/physics/kernels.def"
 } tf_kernels;
+
+/* Opens the CPU, with OpenMP's threads and the widest SIMD instructions, or those that TREEFALL_SIMD names
+ * (portable, avx2 or avx512). With threads = 0, OMP_NUM_THREADS decides, or else the usable cores. */
+TF_STATUS tf_cpu_open(int threads, tf_device **device, tf_error *error);
+
+/* Opens one of the GPUs that CUDA_VISIBLE_DEVICES allows: `number`, modulo their count. */
+TF_STATUS tf_cuda_open(int number, tf_device **device, tf_error *error);
 
 #ifdef __cplusplus
 }

@@ -102,8 +102,7 @@ TF_INLINE tf_box *tf_crowd_box(const tf_tree *tree, uint32_t crowd)
     return &tree->crowd_boxes[crowd / TF_LEAF_BODIES];
 }
 
-/* The high bits keep each crowd, and each other body, in order. Coincident bodies are divided by index.
- */
+/* The high bits keep crowds and other bodies in order. Coincident bodies are divided by index. */
 TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
 {
     const int levels = (TF_LEADING_ZEROS((uint64_t)tree->count) - 1) / 3;

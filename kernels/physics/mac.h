@@ -55,8 +55,7 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
     const tf_vfloat group_error =
         cell->mass * halfway2 * group2 * (1.6F * group2 + 4.0F * spread2 * halfway2);
 
-    /* Opening a near cell or a leaf costs far more than opening a far cell, so they are granted a larger
-     * error. */
+    /* A near cell or a leaf costs far more to open than a far cell, so it is granted a larger error. */
     const tf_vfloat allowed = tf_error_budget(opening, frame) + opening.of_own * monopole;
     const tf_mask suits_group = clear_of_group & (group_error <= allowed);
     const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * allowed);

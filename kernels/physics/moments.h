@@ -1,5 +1,4 @@
-/* P2M and M2M: a cell's mass, centre, radius and second moments, in float64 from its bodies or its children.
- */
+/* P2M and M2M: a cell's mass, centre, radius and second moments, in float64, from bodies or children. */
 #ifndef TF_PHYSICS_MOMENTS_H
 #define TF_PHYSICS_MOMENTS_H
 

@@ -78,8 +78,7 @@ TF_INLINE tf_term_value tf_power_law_term(double GM, double radius, double slope
     const double x = r * r / (radius * radius), s = 1.5 - 0.5 * slope;
     if (x > 36)
         return tf_spherical_term(-GM / r, GM / (r * r), r);
-    /* At a slope of 2 both terms of the outer part have a pole. Stepping aside costs 1e-7 of the potential.
-     */
+    /* At a slope of 2 both outer terms have a pole. Stepping aside costs 1e-7 of the potential. */
     const double t = fabs(s - 0.5) < 1e-7 ? 1e-7 : s - 0.5, per_gamma = 1 / tgamma(s), decay = exp(-x);
     const double inner = pow(x, s - 0.5) * decay * tf_gamma_series(s, x) * per_gamma / radius;
     const double outer = (tgamma(t) - pow(x, t) * decay * tf_gamma_series(t, x)) * per_gamma / radius;

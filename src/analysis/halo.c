@@ -117,8 +117,7 @@ static double fewest_for_a_centre(const tf_halo_finder *s)
     return fmax(3 * sqrt(s->total), 32);
 }
 
-/* Power et al.'s (2003) shrinking spheres. A sphere of too few bodies would wander among the clumps of a
- * core. */
+/* The shrinking spheres of Power et al. (2003). With too few bodies one would wander among clumps. */
 static tf_status shrink(tf_halo_finder *s, double radius, tf_halo *found, tf_error *error)
 {
     const double fewest = fewest_for_a_centre(s);
@@ -178,8 +177,7 @@ static tf_status prefer_the_crowd(tf_halo_finder *s, tf_halo *found, tf_error *e
     return TF_OK;
 }
 
-/* A body that is once unbound stays so. The frame is the centre's at first, and then that of the bound
- * bodies. */
+/* An unbound body stays so. The frame is the centre's at first, and then that of the bound bodies. */
 static tf_status unbind(tf_halo_finder *s, tf_halo *found, tf_error *error)
 {
     tf_device *device = s->arena->device;
@@ -205,7 +203,7 @@ static tf_status unbind(tf_halo_finder *s, tf_halo *found, tf_error *error)
     return TF_OK;
 }
 
-/* Leaves the weights such that they add up to `*total`. */
+/* Guesses the centre. Afterwards the weights add up to `*total`. */
 static tf_status make_first_guess(tf_halo_finder *s, tf_halo *found, double *total, tf_error *error)
 {
     tf_totals all;

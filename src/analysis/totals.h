@@ -20,7 +20,7 @@ typedef struct tf_shells {
 TF_STATUS tf_shells_declare(tf_shells *shells, tf_arena *arena, tf_error *error);
 void tf_shells_free(tf_shells *shells);
 
-/* Counts the samples together. */
+/* Counts the sets together. */
 TF_STATUS tf_shells_count(tf_shells *shells, tf_device *device, const tf_weighted_bodies *sets, size_t count,
                           tf_error *error);
 

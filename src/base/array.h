@@ -20,7 +20,7 @@ typedef enum tf_type {
     TF_VALUE_TYPES
 } tf_type;
 
-/* As NumPy calls it. */
+/* NumPy's name for the type. */
 static inline const char *tf_type_name(tf_type type)
 {
     static const char *const names[TF_VALUE_TYPES] = {"float64", "float32", "int64", "uint64",

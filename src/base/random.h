@@ -34,7 +34,7 @@ static inline double tf_random_uniform(tf_random *random)
     return ((double)(tf_random_bits(random) >> 12) + 0.5) * 0x1p-52;
 }
 
-/* Of unit variance. */
+/* A normal deviate of unit variance. */
 static inline double tf_random_normal(tf_random *random)
 {
     const double size = sqrt(-2 * log(tf_random_uniform(random)));

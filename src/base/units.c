@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "src/base/decimal.h"
-#include "src/base/text.h"
 
 #define G_IN_CGS 6.67430e-8 /* CODATA 2018 */
 #define AU 1.495978707e13

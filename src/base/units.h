@@ -30,16 +30,14 @@ const char *tf_dimension_name(tf_dimension dimension);
 TF_STATUS tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
                             tf_error *error);
 
-/* A unit in which `typical` is a handy number, and how many of it make one of the run's. N-body units have no
- * name. */
+/* A unit in which `typical` is a handy number, and how many make one of the run's. It may have no name. */
 typedef struct tf_display_unit {
     const char *name;
     double scale;
 } tf_display_unit;
 tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_units *units);
 
-/* For a message, in a form that a pipeline takes: "12.5 Myr". Without units, or in N-body units, a plain
- * number. */
+/* Spells a value as a pipeline takes it, "12.5 Myr", or as a plain number if the units have no name. */
 tf_word tf_quantity(double value, int digits, tf_dimension dimension, const tf_units *units);
 
 /* Reads "pc", "1e10 Msun" or "10^10 M_sol" as a size in cgs. */

@@ -17,7 +17,7 @@ static const char function[] =
     "}\n"
     "complete -o default -F _treefall treefall\n";
 
-/* Of a placeholder such as auto|cuda|cpu. */
+/* Offers each word of a placeholder such as auto|cuda|cpu. */
 static void add_alternatives(tf_text *text, const char *prefix, const char *name, const char *placeholder)
 {
     if (!placeholder || !strchr(placeholder, '|') || strcmp(placeholder, "FILE|DIR") == 0)

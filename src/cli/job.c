@@ -109,8 +109,7 @@ tf_status tf_print_job(const tf_slurm_job *planned, tf_error *error)
     for (const char *const *line = arguments->setup_lines; *line; line++)
         printf("%s\n", *line);
     print_runs(planned);
-    /* All ranks leave together with status 75, and none must be killed for that. One that dies takes the rest
-     * along. */
+    /* Ranks leave together with status 75, and none must be killed for that. One that dies ends the rest. */
     printf("\ncommand=(%s",
            arguments->ranks > 1
                ? "srun --kill-on-bad-exit=0 --wait=60 --cpus-per-task \"${SLURM_CPUS_PER_TASK:-1}\"\n  "

@@ -2,7 +2,7 @@
 #include "config.h"
 #include "src/cli/reference.h"
 
-/* As a line of roff's text. */
+/* Adds a line, escaped for roff. */
 static void add_line(tf_text *text, const char *line)
 {
     tf_text_add(text, "\\&");

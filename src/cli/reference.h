@@ -14,7 +14,7 @@ typedef struct tf_topic {
 /* The top level, the clock, the checkpoints, and then each model's stages. Returns false after the last. */
 bool tf_topic_at(size_t index, tf_topic *topic);
 
-/* Its help, its default, and what it goes with. */
+/* Adds an option's help, its default, and what it goes with. */
 void tf_explain_option(const tf_option *table, const tf_option *option, tf_text *text);
 
 void tf_write_schema(tf_text *text);

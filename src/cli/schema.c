@@ -1,5 +1,4 @@
-/* The JSON Schema (draft 7) of a pipeline, for editors. It asks for the usual letter case, though treefall
- * does not. */
+/* A pipeline's JSON Schema (draft 7), for editors. Unlike treefall, it insists on the usual letter case. */
 #include <math.h>
 #include <stdio.h>
 
@@ -42,7 +41,7 @@ static void add_object(tf_json *json, const char *key, part *add, const tf_optio
     tf_json_close(json, '}');
 }
 
-/* Of any length if that is 0. */
+/* A length of 0 allows any. */
 static void add_list(tf_json *json, part *add_item, const tf_option *option, size_t length)
 {
     tf_json_open(json, NULL, '{');
@@ -95,7 +94,7 @@ static void add_forms(tf_json *json, const tf_option *option)
     tf_json_raw(json, NULL, "{\"type\": \"null\"}");
 }
 
-/* Leaves the topic's object, and its properties, open. */
+/* The caller closes the topic's properties and its object. */
 static void open_topic(tf_json *json, const char *key, const tf_topic *topic)
 {
     if (key)

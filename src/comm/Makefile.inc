@@ -1,7 +1,6 @@
 libtreefall_a_SOURCES += \
 	%D%/comm.c %D%/comm.h \
-	%D%/splitters.c %D%/splitters.h \
-	%D%/transport.h
+	%D%/splitters.c %D%/splitters.h
 if MPI
 libtreefall_a_SOURCES += %D%/mpi.c
 endif

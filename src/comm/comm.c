@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "src/comm/transport.h"
 
 enum { REALS_AT_ONCE = 512 };
 
@@ -30,7 +29,7 @@ static bool is_typed_in_a_task(void)
     return terminal >= 0;
 }
 
-/* As Open MPI's mpirun, MPICH's mpiexec, MVAPICH and srun say it. Other launchers give only a rank. */
+/* Open MPI's mpirun, MPICH's mpiexec, MVAPICH and srun give the count; other launchers only a rank. */
 static long launched_processes(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",

@@ -89,4 +89,18 @@ void tf_comm_wait(tf_comm *comm);
 TF_STATUS tf_comm_alltoallv(tf_comm *comm, const tf_route *route, size_t row_bytes, const void *from,
                             void *to, tf_error *error);
 
+/* What comm.c needs of mpi.c. A failure there ends the whole job, so nothing returns a status. */
+typedef struct tf_transport {
+    void (*allreduce)(tf_reduction how, int64_t *values, size_t count);
+    void (*broadcast)(int from, void *data, size_t bytes);
+    void (*allgather)(const void *own, size_t bytes, void *all);
+    void (*alltoall)(const void *out, size_t bytes, void *in);
+    void (*send)(tf_comm *comm, const tf_route *route, size_t row_bytes, const char *from, char *to);
+    void (*wait)(tf_comm *comm);
+    void (*close)(tf_comm *comm);
+} tf_transport;
+
+/* Starts MPI, and sets the transport and what the communicator knows of itself. */
+void tf_start_mpi(tf_comm *comm);
+
 #endif

@@ -6,7 +6,7 @@
 #include <mpi-ext.h>
 #endif
 
-#include "src/comm/transport.h"
+#include "src/comm/comm.h"
 
 typedef struct connection {
     tf_transport base;
@@ -79,8 +79,7 @@ static bool is_set(const char *variable)
 }
 
 #if defined(OPEN_MPI) && defined(MPIX_CUDA_AWARE_SUPPORT)
-/* Open MPI 4 claims the support that it was built with, even where that is switched off, as it is in conda's.
- */
+/* Open MPI 4 claims the support that it was built with, even where that is switched off, as in conda's. */
 static bool is_switched_off(void)
 {
     int threading = 0, index = 0, count = 0;

@@ -1,5 +1,4 @@
-/* Moves rows between the ranks' devices: straight where MPI takes device memory, and else through pinned
- * memory. */
+/* Moves rows between the ranks' devices: directly if MPI takes device memory, else through pinned memory. */
 #ifndef TF_DEVICE_EXCHANGE_H
 #define TF_DEVICE_EXCHANGE_H
 
@@ -13,7 +12,7 @@ typedef struct tf_exchange {
     tf_staging pinned; /* what leaves, and behind it what arrives */
     size_t pinned_bytes;
 
-    /* Of the transfer under way. */
+    /* These describe the transfer under way. */
     char *to, *landing;
     size_t row_bytes;
 } tf_exchange;

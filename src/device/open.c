@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "kernels/cpu/cpu.h"
-#include "kernels/cuda/cuda.h"
+#include "kernels/physics/kernels.h"
 #include "kernels/physics/portable.h"
 
 static bool slurm_gave_a_gpu(void)

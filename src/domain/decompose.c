@@ -47,7 +47,6 @@ tf_status tf_domain_declare(tf_domain *domain, const tf_store *store, tf_error *
     const double share = (double)SAMPLE_POINTS * store->ranks / (double)store->total;
     domain->sampling.highest_hash = share < 1 ? (uint64_t)(share * 0x1p64) : UINT64_MAX;
     domain->sampling.room = ROOM;
-
     return TF_OK;
 }
 
@@ -113,8 +112,7 @@ static tf_status weigh_by_work(const tf_domain *domain, tf_comm *comm, tf_error 
     return TF_OK;
 }
 
-/* A rank whose bodies are cheap must still have room for them. Raising the lightest raises the mean, so it
- * takes rounds. */
+/* A rank with cheap bodies must still have room for them. Raising the lightest raises the mean: iterate. */
 static tf_status raise_lightest(domain_sample *sample, tf_comm *comm, tf_error *error)
 {
     const double fullest = 0.92 * TF_ROW_HEADROOM;

@@ -4,7 +4,6 @@ libtreefall_a_SOURCES += \
 	%D%/clock.c %D%/clock.h \
 	%D%/directory.c %D%/directory.h \
 	%D%/execute.c %D%/execute.h \
-	%D%/keep.c %D%/keep.h \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/lock.c %D%/lock.h \
 	%D%/outputs.c %D%/outputs.h \

@@ -126,9 +126,8 @@ static tf_status prune(tf_run *run, tf_error *error)
     return tf_ledger_write(own, error);
 }
 
-/* This makes a checkpoint safe, and its order is the protocol. A checkpoint vouches for its parts and all
- * earlier output, so those become durable first, and an older checkpoint goes only once this one is durable
- * too. */
+/* This order makes a checkpoint safe. It vouches for its parts and for all earlier output, so those become
+ * durable first, and an older checkpoint goes only once this one is durable too. */
 static tf_status write_checkpoint(void *context, tf_error *error)
 {
     tf_run *run = context;
@@ -168,8 +167,7 @@ void tf_checkpoints_close(tf_run *run)
     tf_text_free(&run->earlier);
 }
 
-/* One that is paced by the wall clock waits for the one before to be written, rather than hold up the steps.
- */
+/* A checkpoint paced by the wall clock is put off while the last is being written, so that steps go on. */
 bool tf_checkpoint_is_due(tf_run *run)
 {
     const tf_cadence every = run->pipeline->checkpoint.every;

@@ -50,7 +50,7 @@ static int64_t fewest_steps(double span, const double *intervals, size_t count, 
     return (double)steps <= most ? steps : 0;
 }
 
-/* With enough digits to be the same span when it is read back. */
+/* Spells a span with enough digits to be the same when it is read back. */
 static tf_word exactly(const tf_clock *clock, double span)
 {
     return tf_quantity(span, 14, TF_TIME, clock->units);

@@ -1,5 +1,4 @@
-/* The run's clock counts equal steps, and ticks within a step, so that no output time is missed or drifts by
- * round-off. */
+/* The run's clock counts equal steps, and ticks within a step, so that round-off moves no output time. */
 #ifndef TF_ENGINE_CLOCK_H
 #define TF_ENGINE_CLOCK_H
 
@@ -47,8 +46,7 @@ static inline void tf_clock_advance(tf_clock *clock, int64_t ticks)
 TF_STATUS tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals,
                        size_t count, tf_error *error);
 
-/* Gives a clock that has run a new end and new intervals. Its step must stay, so they have to be multiples of
- * it. */
+/* Gives a clock that has run a new end and new intervals, which must be multiples of its step. */
 TF_STATUS tf_clock_extend(tf_clock *clock, double end, const double *intervals, size_t count,
                           tf_error *error);
 

@@ -46,7 +46,7 @@ bool tf_is_run_directory(const char *path)
             newest >= 0);
 }
 
-/* As in `mkdir out; treefall run --output out 2> out/log`. */
+/* A run may start beside its own log, as in `mkdir out; treefall run --output out 2> out/log`. */
 static bool is_own_log(DIR *listing, const char *name)
 {
     struct stat file, stream;

@@ -36,8 +36,7 @@ TF_STATUS tf_directory_confirm(const tf_directory *directory, tf_error *error);
 TF_STATUS tf_directory_claim(tf_directory *directory, const char *path, tf_comm *comm, const tf_log *log,
                              tf_error *error);
 
-/* Moves the earlier run aside, to PATH.1 or the next free number, and claims an empty directory. Collective.
- */
+/* Moves the earlier run to PATH.1 or the next free number, and claims an empty directory. Collective. */
 TF_STATUS tf_directory_renew(tf_directory *directory, tf_comm *comm, const tf_log *log, tf_error *error);
 
 /* Unlocks it. If nothing was written to it, whatever the claim created is removed. */

@@ -57,7 +57,7 @@ static bool may_pause(const tf_run *run)
     return true;
 }
 
-/* Leaves the state as it is after a step: at the start that takes one pass through the stages. */
+/* Makes the state what it is after any step. In a new run that takes one pass through the stages. */
 static tf_status begin(tf_run *run, tf_error *error)
 {
     const bool is_resuming = run->is_resuming;

@@ -11,8 +11,7 @@ typedef struct tf_run_controls {
     void *context;
 } tf_run_controls;
 
-/* Starts or resumes the run, and takes it to its end, or to a checkpoint and TF_STOPPED. The device must
- * outlive the run. */
+/* Starts or resumes the run, and takes it to its end or to TF_STOPPED. The device must outlive the run. */
 TF_STATUS tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *controls, tf_error *error);
 
 /* Every rank comes here, however far it got, and leaves with the same status and message. */

@@ -10,8 +10,7 @@
 
 #define TF_LEDGER_FILE ".treefall-ledger"
 
-/* The files of one series that the run has written and not removed: from `first` up to, but without, `limit`.
- */
+/* The files of one series that the run has written and not removed: first <= number < limit. */
 typedef struct tf_ledger_entry {
     const char *directory;
     const tf_numbered *names;

@@ -92,7 +92,7 @@ bool tf_lock_is_in_place(const tf_lock *lock, const char *directory)
            opened.st_ino == inode_of(path.text);
 }
 
-/* Leaves the lock held, or else the record of whoever is in the way. */
+/* Takes the lock, or else reads the record of whoever holds it. */
 static tf_status try_to_take(tf_lock *lock, const char *directory, const tf_log *log, tf_error *error)
 {
     tf_path path;

@@ -2,14 +2,13 @@
 #ifndef TF_ENGINE_OUTPUTS_H
 #define TF_ENGINE_OUTPUTS_H
 
-#include "src/engine/keep.h"
+#include "src/engine/run.h"
 
 /* From a plan: has the engine open, sync, roll back and close a CSV file. Its length is kept under `owner`. A
  * pipeline may have as many as it has stages. */
 void tf_run_add_csv(tf_run *run, const char *owner, tf_csv *csv);
 
-/* Comes before any output, on every rank. The first call brings the directory in line with the run's state.
- */
+/* Every rank calls this before any output. The first call rolls the directory back to the run's state. */
 TF_STATUS tf_run_open_outputs(tf_run *run, tf_error *error);
 
 /* For the engine. */

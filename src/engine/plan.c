@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "src/engine/checkpoint.h"
-#include "src/engine/keep.h"
 #include "src/engine/resume.h"
 #include "src/engine/resume_check.h"
 

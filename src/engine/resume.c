@@ -113,8 +113,7 @@ static tf_status mark_damaged(const char *path, tf_error *error)
 {
     tf_path aside;
     TF_TRY(tf_path_format(&aside, error, "%s.damaged", path));
-    /* Parts that cannot take the name of earlier damaged ones stay, and are removed with the unfinished ones.
-     */
+    /* Parts whose new name is taken keep their old one, and are removed with the unfinished ones. */
     return rename(path, aside.text) == 0 || errno == ENOENT || errno == ENOTEMPTY
                ? TF_OK
                : TF_FAIL_ERRNO(error, "cannot rename %s", path);

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/engine/keep.h"
-
 typedef struct comparison {
     tf_text changes;
     tf_status status;

@@ -17,3 +17,34 @@ void tf_run_list(tf_run *run, const char *what, const char *whose, double count)
     tf_text_add(&run->contents, "# %s:%*s%.0f%s%s\n", what, (int)fmax(9 - (double)strlen(what), 1), "", count,
                 whose ? " of " : "", whose ? whose : "");
 }
+
+static void add_kept(tf_run *run, const tf_kept *kept)
+{
+    if (run->kept_count < TF_MAX_KEPT)
+        run->kept[run->kept_count] = *kept;
+    run->kept_count++;
+}
+
+void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, const int64_t *rows_in_use)
+{
+    const tf_kept kept = {tf_kept_name(owner, name), value, rows_in_use};
+    add_kept(run, &kept);
+    if (run->is_resuming) {
+        value.rows = rows_in_use ? (size_t)*rows_in_use : value.rows;
+        tf_h5_read(&run->resumed, kept.name.text, value);
+    }
+}
+
+void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value)
+{
+    if (run->is_resuming && tf_checkpoint_version(&run->resumed) < version)
+        add_kept(run, &(tf_kept){tf_kept_name(owner, name), value});
+    else
+        tf_keep(run, owner, name, value, NULL);
+}
+
+void tf_keep_for_ranks(tf_run *run, const char *owner, const char *name, tf_array value)
+{
+    const bool fits = !run->is_resuming || tf_checkpoint_ranks(&run->resumed) == run->ranks;
+    tf_keep_since(run, fits ? 0 : INT_MAX, owner, name, value);
+}

@@ -11,7 +11,7 @@
 #include "src/particles/store.h"
 #include "src/pipeline/pipeline.h"
 
-/* A value on the host that checkpoints hold: see keep.h. */
+/* A value on the host that checkpoints hold: see tf_keep. */
 enum { TF_MAX_KEPT = 512 };
 typedef struct tf_kept {
     tf_dataset_name name;
@@ -100,5 +100,20 @@ void tf_run_list(tf_run *run, const char *what, const char *whose, double count)
 
 /* A row in the closing table, for a part of a stage. */
 int tf_run_add_timer(tf_run *run, const char *stage, const char *part);
+
+/* From a plan: makes a value on the host part of every checkpoint. A resumed run restores it at once. */
+void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, const int64_t *rows_in_use);
+
+/* Keeps a value that checkpoints have held since a format version. An earlier one leaves it unchanged. */
+void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value);
+
+/* Keeps a value that is restored only on as many ranks as wrote it. */
+void tf_keep_for_ranks(tf_run *run, const char *owner, const char *name, tf_array value);
+
+#define TF_TYPE_OF(value) _Generic((value), double : TF_FLOAT64, int64_t : TF_INT64)
+#define TF_KEEP(run, owner, name, value)                                                                     \
+    tf_keep(run, owner, name, (tf_array){TF_TYPE_OF(value), 1, .data = &(value)}, NULL)
+#define TF_KEEP_ARRAY(run, owner, name, values)                                                              \
+    tf_keep(run, owner, name, (tf_array){TF_TYPE_OF((values)[0]), TF_COUNT(values), .data = (values)}, NULL)
 
 #endif

@@ -27,8 +27,7 @@ static bool has_file(const tf_sequence *sequence, int64_t number)
                sequence->least_bytes(sequence->context, (unsigned)sequence->entries[number].form);
 }
 
-/* It holds no text but stages' names, which need no escaping, and only relative names, so the directory may
- * be moved. */
+/* The index names only stages, which need no escaping, and relative paths, so the directory may move. */
 static tf_status write_index(tf_sequence *sequence, tf_error *error)
 {
     tf_path path;

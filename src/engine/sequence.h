@@ -46,8 +46,7 @@ typedef struct tf_sequence {
 
 TF_STATUS tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run *run, tf_error *error);
 
-/* Waits until the last file is written. From here to tf_sequence_submit, what `write` reads may be changed.
- */
+/* Waits until the last file is written. Until tf_sequence_submit, what `write` reads may be changed. */
 TF_STATUS tf_sequence_begin(tf_sequence *sequence, tf_error *error);
 
 /* Where the next copy will arrive. Copies follow each other without gaps. */

@@ -16,12 +16,10 @@ typedef struct tf_stop {
 
 } tf_stop;
 
-/* The earlier of `max_walltime` from `start`, unless that is 0, and the end of the Slurm job, if there is
- * one. */
+/* The end of the Slurm job, if any, or `max_walltime` from `start`, if that is earlier and not 0. */
 double tf_deadline(double start, double max_walltime);
 
-/* To be called once between steps. Returns why the run should stop now, or 0. A higher reason is more urgent.
- */
+/* Returns why the run should stop now, or 0; a higher reason is more urgent. Call it once between steps. */
 int tf_stop_reason(tf_stop *stop, tf_run *run);
 const char *tf_stop_words(int reason);
 

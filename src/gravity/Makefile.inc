@@ -6,7 +6,7 @@ libtreefall_a_SOURCES += \
 	%D%/estimates.c \
 	%D%/gravity.c %D%/gravity.h \
 	%D%/let.c %D%/let.h \
-	%D%/let_boxes.c %D%/let_boxes.h \
-	%D%/let_merge.c %D%/let_merge.h \
+	%D%/let_boxes.c \
+	%D%/let_merge.c \
 	%D%/solver.c %D%/solver.h \
 	%D%/walk.c %D%/walk.h

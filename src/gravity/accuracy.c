@@ -138,8 +138,7 @@ static tf_status first_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_
     return walk(accuracy, gravity, error);
 }
 
-/* The correction depends on how the mass is arranged. A tolerance that has moved far shows that this has
- * changed. */
+/* The correction depends on how the mass is arranged, which has changed if a tolerance has moved far. */
 static bool has_changed(const tf_accuracy *accuracy)
 {
     for (int p = 0; p < accuracy->sample.populations; p++)

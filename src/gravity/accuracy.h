@@ -28,7 +28,7 @@ typedef struct tf_accuracy {
     double savings;                        /* work earned for the next check, in pair interactions */
     int64_t checks, calibrations, repeats; /* the last counts walks that had to be done again */
 
-    /* Of the last pass. */
+    /* These describe the last pass. */
     int level;
     double estimate[TF_MAX_POPULATIONS]; /* the 99th percentile */
     int missed;                          /* a population that the tree could not serve, or -1 */

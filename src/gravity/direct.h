@@ -1,5 +1,4 @@
-/* The direct sum over all sources, in float64. Where a force is infinite it fails with TF_BAD_INPUT, naming
- * IDs. */
+/* The direct sum over all sources, in float64. An infinite force gives TF_BAD_INPUT, naming IDs. */
 #ifndef TF_GRAVITY_DIRECT_H
 #define TF_GRAVITY_DIRECT_H
 

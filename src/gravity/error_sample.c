@@ -123,7 +123,7 @@ static tf_status next_stretch(stretch *self, tf_error *error)
     return TF_OK;
 }
 
-/* Leaves each cursor at this rank's first member. */
+/* Counts the members on all ranks, and puts each cursor at this rank's first. */
 static tf_status count_members(const tf_error_sample *sample, const tf_gravity *gravity, cursor *cursors,
                                tf_error *error)
 {

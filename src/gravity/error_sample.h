@@ -50,7 +50,7 @@ TF_STATUS tf_error_sample_compare(tf_error_sample *sample, tf_gravity *gravity, 
 TF_STATUS tf_error_sample_crowding(tf_error_sample *sample, tf_gravity *gravity, double mass,
                                    double *crowding, tf_error *error);
 
-/* Of the bodies of the chosen populations together. */
+/* The error of the chosen populations' bodies together. */
 tf_force_error tf_error_of_set(const tf_error_sample *sample, const bool chosen[TF_MAX_POPULATIONS]);
 tf_force_error tf_error_of_population(const tf_error_sample *sample, int population);
 tf_force_error tf_error_of_all(const tf_error_sample *sample);

@@ -1,5 +1,4 @@
-/* Percentiles of the walk's error estimates. Integer histograms give the same bits in any order of counting.
- */
+/* Percentiles of the walk's error estimates, from integer histograms, which no order of counting changes. */
 #include "src/gravity/walk.h"
 
 /* The percentile of so many estimates scatters by about 2%. */

@@ -24,7 +24,7 @@ typedef struct tf_gravity {
     tf_tolerances populations;
     uint32_t idle; /* the targets that are not active; with 0 the activity is not read */
 
-    /* Of the last walk. All but the last two are sums over the ranks. */
+    /* These describe the last walk. All but the last two are sums over the ranks. */
     int64_t total_sources, total, active;
     tf_walk_report work;
     double own_work; /* in P2P interactions */

@@ -9,10 +9,10 @@ tf_status tf_let_declare(tf_let *self, uint32_t bodies, uint32_t max_regions, in
     const size_t n = (size_t)ranks, guess = bodies / 16 + tf_room_for_top_cells(ranks);
     self->arena = arena;
     self->selection.room = (uint32_t)guess;
-    TF_DECLARE(arena, "zones", TF_SCRATCH, self->boxes, n * TF_MAX_LET_BOXES);
+    TF_DECLARE(arena, "LET boxes", TF_SCRATCH, self->boxes, n * TF_MAX_LET_BOXES);
     TF_DECLARE(arena, "picks", TF_SCRATCH, self->selection.nodes, guess);
     TF_DECLARE(arena, "picks by depth", TF_SCRATCH, self->selection.at_depth, 64);
-    TF_DECLARE(arena, "parcels", TF_SCRATCH, self->selection.counts, n);
+    TF_DECLARE(arena, "LET counts", TF_SCRATCH, self->selection.counts, n);
     TF_DECLARE(arena, "addresses", TF_SCRATCH, self->offsets, n);
     TF_DECLARE(arena, "leaving cells", TF_SCRATCH, self->leaving_cells, guess);
     TF_DECLARE(arena, "leaving bodies", TF_SCRATCH, self->leaving_bodies, 2 * guess);

@@ -1,5 +1,6 @@
+/* Describes a walk's targets to other ranks, as a small binary tree of boxes. */
 /* Finer boxes bring fewer needless cells, but take longer to send and to test. */
-#include "src/gravity/let_boxes.h"
+#include "src/gravity/let.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
-#include "src/gravity/let_merge.h"
+/* Joins the LETs that other ranks have sent into one tree for each softening class. */
+#include "src/gravity/let.h"
 
 enum { MAX_CHILDREN = 8 };
 

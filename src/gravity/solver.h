@@ -66,8 +66,7 @@ typedef struct tf_force_request {
 /* Fails with TF_BAD_INPUT, naming IDs, where a force is infinite. Collective. */
 TF_STATUS tf_solver_evaluate(tf_solver *solver, const tf_force_request *request, tf_error *error);
 
-/* After a checked walk of all targets: puts their true errors in accuracy.sample, and steers nothing.
- * Collective. */
+/* Puts the true errors of a checked walk of all targets in accuracy.sample. Collective; steers nothing. */
 TF_STATUS tf_solver_measure(tf_solver *solver, uint64_t seed, tf_error *error);
 
 #endif

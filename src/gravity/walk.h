@@ -7,8 +7,7 @@
 /* All that a pass does for a body besides its walk, in pair interactions. */
 enum { TF_OTHER_WORK = 200 };
 
-/* The arithmetic of a walk, in pair interactions: a pair takes 15 instructions, a near cell 43 and a far cell
- * 150. */
+/* A walk's work, in P2P interactions. A P2P takes 15 instructions, an M2P 43 and an M2L 150. */
 static inline double tf_work_in_pairs(const tf_walk_report *work)
 {
     return (double)work->p2p + 2.9 * (double)work->m2p + 10 * (double)work->m2l;
@@ -17,8 +16,7 @@ static inline double tf_work_in_pairs(const tf_walk_report *work)
 /* The geometric criterion of Barnes and Hut (1986), which needs no previous forces. */
 tf_opening tf_opening_by_angle(double angle);
 
-/* Sets the forces on the active targets. Fails with TF_BAD_INPUT, naming IDs, where one is infinite.
- * Collective. */
+/* Sets the forces on the active targets. An infinite one gives TF_BAD_INPUT, naming IDs. Collective. */
 TF_STATUS tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error);
 
 /* After a walk with a tolerance: the 99th percentile of each population's estimated errors, over its active

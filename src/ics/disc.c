@@ -38,8 +38,7 @@ static double interpolate(const double *values, between at)
     return values[at.index] + at.into * (values[at.index + 1] - values[at.index]);
 }
 
-/* The mean of exp(-k |z - z'|) over the disc's layers, in two parts: the mass below each z, and that above.
- */
+/* The mean of exp(-k |z - z'|) over the disc's layers, summed apart for the mass below and above each z. */
 static void sum_layers(const tf_disc *disc, double k, double below[TF_LAYERS], double above[TF_LAYERS])
 {
     const double thickness = k * disc->height / layers_per_height, decay = exp(-thickness),

@@ -40,7 +40,7 @@ void tf_sphere_invert(tf_sphere *sphere, const double slope[TF_NODES], const dou
     }
 }
 
-/* Of a body at node i that is bound by psi[j]. */
+/* The cubed speed of a body at node i that is bound by psi[j]. */
 static double speed_cubed(const tf_sphere *sphere, int i, int j)
 {
     const double square = 2 * (sphere->psi[i] - sphere->psi[j]);

@@ -19,7 +19,7 @@ typedef struct tables {
     double round_mass[TF_NODES], all_mass[TF_NODES];
 } tables;
 
-/* With a density scale of 1. A cut of 0 makes it Hernquist's. */
+/* The cusp has a density scale of 1. A cut of 0 makes it Hernquist's. */
 static void shape_cusp(cusp *c, const double r[TF_NODES], double radius, double cut)
 {
     const double outer_steepening = cut > 0 ? 2 : 3, step = log(r[1] / r[0]);

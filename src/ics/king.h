@@ -4,8 +4,8 @@
 
 #include "src/ics/eddington.h"
 
-/* With a mass and a virial radius of 1; the last node is the tidal radius. Returns that over the King radius.
- */
+/* Makes a King model of unit mass and virial radius. Returns its tidal radius, which is the last node, over
+ * its King radius. */
 double tf_make_king(tf_sphere *sphere, double central_depth);
 
 #endif

@@ -34,8 +34,7 @@ static inline double tf_profile_speed(const tf_profile *profile)
 
 void tf_draw_direction(tf_random *random, double length, double vector[3]);
 
-/* Sets all but the IDs. The result does not depend on the number of threads, and on that of ranks only by
- * round-off. */
+/* Sets all but the IDs, alike on any number of threads, and but for round-off on any number of ranks. */
 TF_STATUS tf_realise_profile(const tf_profile *profile, tf_portion portion, tf_error *error);
 
 #endif

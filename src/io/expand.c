@@ -1,5 +1,4 @@
-/* wordexp would also split at spaces, match patterns and drop quotation marks, all of which a name may hold.
- */
+/* wordexp would also split at spaces, match patterns and drop quotation marks, which a name may hold. */
 #include "src/io/expand.h"
 
 #include <ctype.h>

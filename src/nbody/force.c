@@ -40,7 +40,6 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
     const force *self = stage->section.values;
     tf_nbody *nbody = run->state;
     nbody->has_self_gravity = true;
-
     nbody->needs_populations = nbody->needs_populations || self->method == TF_CHECKED_WALK;
     nbody->solver.options = (tf_solver_options){.law.shape = (tf_softening_kernel)self->kernel,
                                                 .method = (tf_method)self->method,

@@ -100,8 +100,7 @@ static tf_status draw(const tf_init *self, const tf_run *run, const tf_portion p
     return tf_realise_profile(&profile, parts[TF_HALO], error);
 }
 
-/* With the run's own leapfrog, which retraces its steps: a test body on a shared step then arrives exactly.
- */
+/* Uses the run's own leapfrog, which is reversible, so a test body on a shared step arrives exactly. */
 static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, double position[3],
                                   double velocity[3], tf_error *error)
 {

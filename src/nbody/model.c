@@ -52,11 +52,10 @@ static void plan_columns(tf_run *run)
         column.pointer = pointers[c];
         tf_store_add(&run->store, column);
     }
+    const tf_column populations = {{TF_POPULATIONS_COLUMN}, TF_UINT8, 0, &nbody->populations.of_row, true};
     tf_list_populations(&nbody->populations, nbody->count_of_type, nbody->components, nbody->component_count);
     if (nbody->needs_populations && nbody->populations.count > 1)
-        tf_store_add(
-            &run->store,
-            (tf_column){{TF_POPULATIONS_COLUMN}, TF_UINT8, 0, &nbody->populations.of_row, .is_loaded = true});
+        tf_store_add(&run->store, populations);
 }
 
 static tf_status plan(tf_run *run, tf_error *error)
@@ -99,7 +98,6 @@ static tf_status plan(tf_run *run, tf_error *error)
 static tf_status loaded(tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
-
     TF_TRY(tf_loader_sort(&nbody->loader, nbody->count_of_type, error));
     const tf_particles all = nbody->loader.all;
     for (size_t row = 0; row < all.count; row++)

@@ -19,7 +19,7 @@ typedef struct tf_rebalance {
     int timer;
     bool has_warned;
 
-    /* Of the whole steps since this start, but for the first, which has the bodies' way from home in it. */
+    /* These cover the whole steps since this start, except the first, in which bodies leave their homes. */
     int64_t step_ends, first_bytes, last_bytes, migrated_bytes;
     double busiest_work, mean_work;
 } tf_rebalance;
@@ -36,8 +36,7 @@ typedef struct tf_nbody {
     double mass;
     bool has_input_time;
     tf_loader loader;
-    int64_t carried_shapes[TF_MAX_CARRIED]
-                          [3]; /* for checkpoints: the type, the width and the particle types */
+    int64_t carried_shapes[TF_MAX_CARRIED][3]; /* for checkpoints: type, width and particle types */
 
     /* What the stages set in `configure`. */
     tf_component components[TF_MAX_STAGES]; /* one for each named init */
@@ -82,8 +81,7 @@ static inline tf_body_set tf_sources_of(const tf_nbody *nbody)
     return (tf_body_set){nbody->bodies, nbody->count, nbody->classes, nbody->ids};
 }
 
-/* Of bodies in order of type. Neighbouring types with one softening length share a softening class, and so a
- * tree. */
+/* The softening classes of bodies in order of type. Neighbouring types with one length share a class. */
 tf_softening_classes tf_classes_of(const tf_nbody *nbody, const int64_t count_of_type[TF_TYPES]);
 
 /* The acceleration at which a body wants just this step; infinite if there is no length for the rule. */
@@ -93,8 +91,7 @@ static inline double tf_max_acceleration(const tf_nbody *nbody, double softening
     return length > 0 ? 2 * nbody->eta * length / (step * step) : INFINITY;
 }
 
-/* For an option that lists types: its choices, and the counts of those that it chose. It must choose some
- * bodies. */
+/* The choices of an option that lists types, and the counts of those chosen. Refuses a choice of none. */
 extern const char *const tf_type_names[];
 TF_STATUS tf_choose_types(const tf_stage *stage, const tf_nbody *nbody, unsigned chosen,
                           int64_t count[TF_TYPES], tf_error *error);

@@ -38,7 +38,7 @@ static tf_word roughly(const tf_run *run, double time)
     return tf_quantity(time, 3, TF_TIME, &run->pipeline->units);
 }
 
-/* Of the keys, by mass. */
+/* The median key, weighted by mass. */
 static double median(sampled *members, size_t count, double mass)
 {
     qsort(members, count, sizeof *members, by_key);

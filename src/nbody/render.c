@@ -95,8 +95,7 @@ static void label(const render *self, tf_picture *picture)
     picture->length_unit = length.name;
 }
 
-/* Leaves each pixel's share of the whole in the first plane, and returns the surface density that a share of
- * 1 is. */
+/* Puts each pixel's share of the whole in the first plane. Returns the surface density of a share of 1. */
 static double develop(const render *self)
 {
     const double side = self->width_in_use / self->projection.width;

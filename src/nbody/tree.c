@@ -42,7 +42,6 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tree *self = stage->section.values;
     tf_nbody *nbody = run->state;
-
     if (nbody->keeps_tree) {
         self->refreshes++;
         self->targets += nbody->total - tf_idle_at(&nbody->levels, run->clock.tick);

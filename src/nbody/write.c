@@ -148,7 +148,6 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .softening = nbody->softening.value,
         .has_forces = nbody->has_self_gravity,
     };
-
     const bool adds_forces = self->fields && nbody->has_self_gravity && nbody->potential_count > 0;
     const size_t copied_bytes = self->bodies * choose_columns(self, &run->store.columns),
                  metadata_bytes = 16 << 10;
@@ -169,7 +168,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return tf_sequence_plan(&self->files, stage, run, error);
 }
 
-/* Of the chosen types. The sum of two forces is left to the writer. */
+/* Copies the rows of the chosen types. The sum of two forces is left to the writer. */
 static tf_status copy_columns(output *self, const tf_run *run, tf_error *error)
 {
     const tf_nbody *nbody = run->state;

@@ -13,8 +13,7 @@ typedef struct tf_column {
     size_t width;   /* values in a row; 0 stands for one value, which files hold as a list */
     void *pointer;  /* the address of its owner's typed pointer to the values; NULL: `data` leads to them */
     bool is_loaded; /* its first values are made on the host; otherwise a stage computes them */
-    unsigned
-        carried_types; /* of a user's own column: a bit for each particle type that has it; otherwise 0 */
+    unsigned carried_types; /* a bit for each particle type that has this column, if it is a user's own */
     void *data;
 } tf_column;
 

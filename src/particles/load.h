@@ -34,7 +34,7 @@ tf_particles tf_loader_take(tf_loader *loader, int type, size_t count);
 TF_STATUS tf_loader_accept(tf_loader *loader, const tf_portion parts[TF_TYPES], tf_source_ids *source_ids,
                            tf_error *error);
 
-/* Leaves each rank with its equal share of the whole order, which has so many of each type. */
+/* Sorts by type and ID, and gives each rank an equal share. `count` is over all ranks. */
 TF_STATUS tf_loader_sort(tf_loader *loader, const int64_t count[TF_TYPES], tf_error *error);
 
 /* How many of each type there are in that share. */

@@ -141,7 +141,7 @@ const tf_option *tf_find_option(const tf_option *table, const char *name);
 /* Whether the option has a value: given or by default, and not ruled out by another. */
 bool tf_applies(const tf_section *section, const tf_option *option);
 
-/* Of a list that is one side of a square, or the two of a rectangle. Its range must keep them positive. */
+/* Reads a list that is one side of a square, or the two of a rectangle. Its range must exclude 0. */
 TF_STATUS tf_read_sides(const tf_section *section, const char *name, const tf_list *list, size_t *across,
                         size_t *up, tf_error *error);
 

@@ -177,8 +177,8 @@ static tf_status add_defaults(tf_pipeline *pipeline, tf_error *error)
     return pipeline->document.failed ? TF_OUT_OF_MEMORY(error) : TF_OK;
 }
 
-/* Those that choose the model, or all the others. One of those may name a stage of the defaults, or replace a
- * whole section. */
+/* Applies either the overrides that choose the model, or all the others. Those may name a stage of the
+ * defaults, or replace a whole section. */
 static tf_status apply_overrides(tf_pipeline *pipeline, const tf_pipeline_request *request, bool of_model,
                                  tf_error *error)
 {

@@ -56,8 +56,7 @@ void tf_pipeline_free(tf_pipeline *pipeline);
 TF_STATUS tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,
                               tf_error *error);
 
-/* The keys at the top level, one after another: those of every pipeline, then the model's options, then NULL.
- */
+/* The top-level keys by number: those of every pipeline, then the model's options, then NULL. */
 const char *tf_top_key(const tf_model *model, size_t index);
 
 /* In a pipeline's tree; NULL if it has no list of stages. */

@@ -25,8 +25,7 @@ typedef struct tf_stage_kind {
     tf_repeats repeats;
 
     /* A stage must come after every stage that writes what it reads, and one of those must exist. `follows`
-     * asks for the order alone. `also_reads` is for a need that depends on the options, and may return NULL.
-     */
+     * asks for the order alone. `also_reads` names a need that depends on the options, or returns NULL. */
     const char *reads[TF_MAX_USES], *follows[TF_MAX_USES], *writes[TF_MAX_USES];
     const char *(*also_reads)(const tf_stage *stage);
 
@@ -42,8 +41,7 @@ typedef struct tf_stage_kind {
     void (*release)(tf_stage *stage, tf_run *run); /* whatever went before */
 
     /* Whether the next pass will use a buffer outside the store as the last one left it. A checkpoint holds
-     * none, so it waits until no stage says so. That must be soon, and at the latest at the end of the step.
-     */
+     * none, so it waits until no stage says so, which must be by the end of the step. */
     bool (*carries_over)(const tf_stage *stage, const tf_run *run);
 } tf_stage_kind;
 

@@ -9,7 +9,6 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     const size_t n = bodies;
     const tf_lifetime lasting = octree->use == TF_FOR_ONE_CALL ? TF_SCRATCH : TF_LASTING;
     tree->count = bodies;
-
     tree->cell_capacity =
         (uint32_t)(n * 2 / 5 + 64); /* smooth systems need 0.15 to 0.4 cells for each body */
     tree->workspace_bytes = tf_tree_workspace_bytes(n);

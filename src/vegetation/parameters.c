@@ -3,7 +3,7 @@
 
 const char *const tf_grid_precisions[] = {[TF_FLOAT64_GRID] = "float64", [TF_FLOAT32_GRID] = "float32", NULL};
 
-_Static_assert(offsetof(tf_vegetation_options, vegetation) == 0, "the offsets within tf_bog serve");
+_Static_assert(offsetof(tf_vegetation_options, vegetation) == 0, "the offsets within its parameters serve");
 #define PARAMETER(member, of) TF_REAL(tf_vegetation_parameters, member, of)
 #define NOT_NEGATIVE .min = 0, .max = INFINITY
 

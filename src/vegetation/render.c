@@ -1,5 +1,4 @@
-/* The vegetation's render stage: averages a field down on the device, and has the writer thread make a PNG
- * frame of it. */
+/* The vegetation's render stage: coarsens a field on the device, and has the writer thread make a PNG. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -8,8 +8,7 @@
 
 enum { TF_LONGEST_TRANSFORM = 512 };
 
-/* A part of a field. Along an axis on which it is not the whole, it is not periodic, and gets a Hann taper.
- */
+/* A part of a field. Along an axis that it does not span, it is not periodic, and gets a Hann taper. */
 typedef struct tf_excerpt {
     size_t width, height; /* at most TF_LONGEST_TRANSFORM */
     bool is_whole[2];

@@ -27,7 +27,7 @@ extern const tf_option tf_grow_options[];
 extern const char *const tf_grid_precisions[];
 extern const tf_map_field tf_grid_fields[TF_GRID_FIELDS + 1];
 
-/* Of a row of that table that holds one number. */
+/* The value of a row of that table that holds one number. */
 static inline double tf_vegetation_parameter(const tf_vegetation_parameters *vegetation,
                                              const tf_option *option)
 {
@@ -47,7 +47,7 @@ static inline tf_type tf_grid_type(const tf_grid *grid)
     return grid->is_float32 ? TF_FLOAT32 : TF_FLOAT64;
 }
 
-/* Of one field. */
+/* The bytes of one field. */
 static inline size_t tf_plane_bytes(const tf_grid *grid)
 {
     return tf_grid_cells(grid) * tf_type_bytes(tf_grid_type(grid));

@@ -1,5 +1,4 @@
-/* The vegetation's write stage: copies the fields to the host, and has the writer thread make a map of them.
- */
+/* The vegetation's write stage: copies the fields to the host, where the writer thread makes a map. */
 #include "src/engine/sequence.h"
 #include "src/vegetation/vegetation.h"
 

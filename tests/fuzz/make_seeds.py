@@ -22,6 +22,8 @@ seeds = {
     + [tipsy(families, velocity="f8")],
     "table": [
         *(table(few, **form) for form in TABLES.values()),
+        b"x,y,z,vx,vy,vz,m,[Fe/H],n\n1,2,3,4,5,6,7,-1.5,8\n1,2,3,4,5,6,7,NA,-9\n",
+        b"# %ECSV 1.0\n# ---\n# datatype:\n# - {name: n, datatype: int8}\nx y z vx vy vz m FeH n\n1 2 3 4 5 6 7 8 9",
         table(few, top="# %ECSV 1.0\n# ---\n# datatype:\n# - name: x\n#   unit: pc\nm x y[kpc] z[pc] vx vy vz"),
     ],
     "pipeline": [

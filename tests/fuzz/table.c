@@ -1,4 +1,5 @@
-/* Each input is read by its header, by fixed columns, and with its first line as the columns. */
+/* Each input is read by its header, by fixed columns, with its first line as the columns, and with carried
+ * columns. */
 #include <string.h>
 
 #include "tests/fuzz/fuzz.h"
@@ -12,6 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_reader(tf_read_table, (tf_input){path}, size);
     fuzz_reader(tf_read_table, (tf_input){path, "m x y z vx vy vz"}, size);
     fuzz_reader(tf_read_table, (tf_input){path, first_line, 1}, size);
+    const tf_word carry[] = {{TF_CARRIED "FeH"}, {TF_CARRIED "n"}};
+    fuzz_reader(tf_read_table, (tf_input){path, .carry = carry, .carry_count = TF_COUNT(carry)}, size);
     free(first_line);
     return 0;
 }

@@ -203,7 +203,12 @@ def test_whole_numbers_in_one_table_join_reals_in_another(cpu, order):
         (f"{TITLES} [Fe/H]", ["1", "2"], "['[Fe/H]']", "FeH finds [Fe/H]"),
         (f"{TITLES} age", ["1", "2"], "a" * 40, "at most 39"),
         (f"{TITLES} age", ["1", "2"], str([f"a{k}" for k in range(25)]), "at most 24"),
-        (f"{TITLES} id2", ["4295806720000000001", "nan"], "id2", "in.dat:2: column 8 (id2): '4295806720000000001' would"),
+        (
+            f"{TITLES} id2",
+            ["4295806720000000001", "nan"],
+            "id2",
+            "in.dat:2: column 8 (id2): '4295806720000000001' would",
+        ),
         (ecsv(n="int8"), ["1", "128"], "n", "'128' is no int8"),
         (ecsv(n="uint16"), ["1", "-1"], "n", "'-1' is no uint16"),
         (ecsv(n="float32"), ["1", "1e39"], "n", "'1e39' is no float32"),
@@ -225,7 +230,10 @@ def test_a_name_that_fits_two_columns_is_refused_unless_one_is_exact(cpu):
 @pytest.mark.parametrize(
     ("dataset", "words"),
     [
-        ({"name": "Ages", "data": np.ones(3)}, "carry asks for Age, which none of its bodies has; the nearest is 'Ages'"),
+        (
+            {"name": "Ages", "data": np.ones(3)},
+            "carry asks for Age, which none of its bodies has; the nearest is 'Ages'",
+        ),
         ({"data": np.ones(2)}, "/PartType1/Age has 2 rows, for 3 bodies"),
         ({"data": np.ones((3, 2, 2))}, "neither one value nor one row"),
         ({"data": 1.0}, "neither one value nor one row"),

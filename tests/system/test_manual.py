@@ -80,6 +80,8 @@ def test_the_tutorial():
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh|yaml") and "tutorial" not in page])
 def test_the_pipelines_and_commands_of_a_page_take_their_first_step(page):
     provide("treefall", ONE_STEP.format(shlex.quote(PROGRAM)))
+    for name, table in re.findall(r"^```text\n# (\S+\.csv)\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE):
+        Path(name).write_text(table, encoding="utf-8")
     for _, pipeline in blocks(page, "yaml"):
         assert "warning" not in shell(f"treefall run {save(pipeline)} --output first --fresh")
     for _, block in blocks(page, "sh"):
@@ -134,7 +136,6 @@ def test_the_worked_example_adds_a_stage():
     ((_, source),), ((_, patch),) = (blocks("docs/contributing.md", language) for language in ("c", "diff"))
     shutil.copytree(ROOT / "src/nbody", "src/nbody", copy_function=shutil.copyfile)
     Path("src/nbody").chmod(0o755)
-    shutil.copyfile(ROOT / "Makefile.am", "Makefile.am")
     subprocess.run(["patch", "-p0"], input=patch, text=True, check=True)
     Path("src/nbody/aperture.c").write_text(source)
     here = shlex.quote(str(Path.cwd()))
@@ -142,7 +143,7 @@ def test_the_worked_example_adds_a_stage():
         " -D", f" -I{here} -D", 1
     )
     rest = in_build("$(treefall_OBJECTS) $(LDADD) $(LIBS)")
-    command = f"{compiler} -O0 -o {here}/treefall {here}/src/nbody/aperture.c {here}/src/nbody/nbody.c {rest}"
+    command = f"{compiler} -O0 -o {here}/treefall {here}/src/nbody/aperture.c {here}/src/nbody/model.c {rest}"
     subprocess.run(command, shell=True, cwd=build, check=True)
 
     Path("p.yaml").write_text("time: {end: 0.002}\nstages: [init: {radius: 2}, aperture: {radius: 2, every: 0.001}]")

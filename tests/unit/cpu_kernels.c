@@ -1,7 +1,7 @@
 /* The kernel tests on the CPU, with each instruction set that this processor has. */
 #include <stdio.h>
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/physics/kernels.h"
 #include "tests/unit/scene.h"
 
 int main(void)

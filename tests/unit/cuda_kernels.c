@@ -1,8 +1,8 @@
 /* The kernel tests on the GPU. An argument picks tests by a pattern, as in '*heap*'. */
 #include <stdio.h>
 
-#include "kernels/cuda/cuda.h"
 #include "kernels/physics/gather.h"
+#include "kernels/physics/kernels.h"
 #include "kernels/physics/motion.h"
 #include "tests/unit/probe.h"
 #include "tests/unit/scene.h"

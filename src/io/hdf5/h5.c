@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "src/comm/comm.h"
 #include "src/io/hdf5/h5_internal.h"
 
 /* File locks fail on some cluster file systems, and would stop a run whose user has a snapshot open. The
@@ -83,7 +82,7 @@ void tf_h5_release(tf_h5 *file, hid_t handle, const char *object)
         tf_h5_check(file, H5Idec_ref(handle), is_writing(file) ? "write" : "read", object);
 }
 
-/* As h5py stores it. */
+/* The enumeration that h5py stores a bool as. */
 static hid_t boolean_type(tf_h5 *file)
 {
     if (file->boolean == 0) {

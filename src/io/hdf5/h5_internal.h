@@ -6,8 +6,7 @@
 
 #include "src/io/hdf5/h5.h"
 
-/* Passes on the result of an HDF5 call. If it is a failure, and the file's first, records it with its cause.
- */
+/* Passes on the result of an HDF5 call, and records the file's first failure with its cause. */
 hid_t tf_h5_check(tf_h5 *file, hid_t result, const char *doing, const char *object);
 
 /* Closes any kind of handle, and checks that too. Accepts the result of a failed call. */

@@ -104,7 +104,7 @@ static void write_attribute(tf_h5 *file, const char *object, const char *name, c
     tf_h5_release(file, shape, name);
 }
 
-/* Of fixed length, since yt cannot take variable-length strings everywhere. */
+/* Strings have a fixed length, since yt cannot take variable-length ones everywhere. */
 static hid_t text_type(tf_h5 *file, const char *name, const char *text)
 {
     const hid_t type = tf_h5_check(file, H5Tcopy(H5T_C_S1), "create", name);

@@ -1,5 +1,4 @@
-/* Fields on a grid as HDF5 files, and their entries in an index for ParaView. docs/vegetation.md has the
- * layout. */
+/* Writes a grid's fields as HDF5 files, and their entries in ParaView's index: see docs/vegetation.md. */
 #ifndef TF_IO_HDF5_MAP_H
 #define TF_IO_HDF5_MAP_H
 

@@ -14,8 +14,7 @@ typedef struct tf_canvas {
     tf_colour *pixels;
 } tf_canvas;
 
-/* From black through violet and orange to pale yellow, at a lightness that rises evenly with the shade, 0
- * to 1. */
+/* From black through violet and orange to pale yellow. Lightness rises evenly with the shade, 0 to 1. */
 tf_colour tf_colour_of(double shade);
 
 void tf_paint_box(tf_canvas *canvas, int left, int top, int width, int height, tf_colour colour);

@@ -2,13 +2,12 @@ libtreefall_a_SOURCES += \
 	%D%/binary.h \
 	%D%/ecsv.c %D%/ecsv.h \
 	%D%/foreign.c \
-	%D%/formats.h \
+	%D%/formats.c %D%/formats.h \
 	%D%/gadget_binary.c \
 	%D%/gadget_hdf5.c \
 	%D%/nemo.c \
 	%D%/nemo_items.c %D%/nemo_items.h \
 	%D%/read.c %D%/read.h \
-	%D%/remarks.c \
 	%D%/text.c %D%/text.h \
 	%D%/text_carried.c \
 	%D%/text_column_units.c \

@@ -9,8 +9,7 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Only the list is kept, since the rest is its writer's own metadata. Tables that imitate ECSV have the list
- * alone. */
+/* Only the list is kept: the rest is its writer's own metadata, which tables that imitate ECSV lack. */
 bool tf_ecsv_take_line(tf_ecsv *ecsv, const char *line, size_t number)
 {
     if (!starts_with(line, "# "))

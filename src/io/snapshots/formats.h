@@ -1,8 +1,70 @@
-/* What the readers of the formats share. */
+/* What the readers of the formats share. read.h chooses among them. */
 #ifndef TF_IO_SNAPSHOTS_FORMATS_H
 #define TF_IO_SNAPSHOTS_FORMATS_H
 
-#include "src/io/snapshots/read.h"
+#include "src/base/units.h"
+#include "src/io/files.h"
+#include "src/particles/view.h"
+
+/* A dataset or a table's column that is to be carried along with the bodies, and what a file has of it. */
+typedef struct tf_carried {
+    tf_type type;
+    size_t width;
+    unsigned types;  /* a bit for each particle type that has it */
+    bool is_guessed; /* whole numbers in a table, which may as well be float64 */
+} tf_carried;
+
+/* Adds what another type, part or file has of it. Refuses another type of value, or another shape. */
+TF_STATUS tf_join_carried(tf_carried *whole, tf_carried part, const char *name, tf_error *error);
+
+/* A file, and what its user says of it. */
+typedef struct tf_input {
+    const char *path;
+    const char *columns; /* a table's names in order, or NULL */
+    int64_t skip_lines;
+    bool ignores_masses, ignores_ids; /* they will be replaced, so they may be missing or unreadable */
+    bool ignores_gas;                 /* it will be left out, so it carries nothing */
+    bool has_time;                    /* it asks for the snapshot at ... */
+    double time;
+    const tf_word *carry; /* the columns to fill, each named TF_CARRIED and then as in the file */
+    size_t carry_count;
+} tf_input;
+
+static inline const char *tf_carried_name(const tf_word *column)
+{
+    return column->text + strlen(TF_CARRIED);
+}
+
+enum { TF_MAX_WARNINGS = 6, TF_MAX_LEFT_OUT = 24 };
+
+/* What a reader has to tell its user. */
+typedef struct tf_remarks {
+    char warnings[TF_MAX_WARNINGS][256];
+    tf_word left_out[TF_MAX_LEFT_OUT]; /* datasets, blocks and columns */
+    int warning_count, left_out_count;
+    bool leaves_out_more;
+} tf_remarks;
+
+/* "a, b and more", or nothing. */
+void tf_list_left_out(const tf_remarks *remarks, tf_text *list);
+
+typedef struct tf_particle_header {
+    char format[96];
+    size_t count[TF_TYPES];
+    int parts; /* files that the snapshot is spread over */
+    bool has_time, has_ids, has_masses;
+    bool guesses_ids; /* they are IDs only if they all differ */
+    double time;
+    double in_cgs[TF_DIMENSIONS]; /* the units that it declares, of length, mass and velocity; otherwise 0 */
+    tf_word unknown_unit[TF_DIMENSIONS]; /* those that it declares, but that could not be read */
+    bool mixes_units; /* its columns had several of one dimension, and were brought to the first */
+    double G;         /* in its own units; 0 if it does not say */
+    double claimed_in_all[TF_TYPES]; /* for all parts together; 0 if it does not say */
+    double hubble_parameter;
+    char why_cosmological[160];         /* empty if it is not */
+    tf_carried carried[TF_MAX_CARRIED]; /* for each of the input's `carry` */
+    tf_remarks remarks;
+} tf_particle_header;
 
 /* One file of one format. With into = NULL it only fills the header; otherwise it refuses counts that are not
  * those of the portions. */

@@ -55,8 +55,7 @@ static bool recognise(reader *r, const unsigned char first_word[4])
     return r->has_labels || size == HEADER_BYTES || is_gadget4_header(size);
 }
 
-/* Moves `current` on to the next record, which must be whole. The size of one of over 4 GiB has wrapped
- * round. */
+/* Moves `current` to the next record, which must be whole. A size of over 4 GiB has wrapped round. */
 static tf_status next_record(const reader *r, record *current, const char *label)
 {
     const off_t at = current->start + current->bytes + 4;

@@ -87,7 +87,7 @@ static void read_type(tf_h5 *file, int type, tf_portion portion, bool has_ids, b
         read_masses(file, type, portion);
 }
 
-/* With `into`, also reads them. */
+/* Notes the shapes of a type's carried columns, and reads them too if `into` is given. */
 static void take_carried(tf_h5 *file, const tf_input *input, tf_particle_header *header, int type,
                          const tf_portion *into)
 {

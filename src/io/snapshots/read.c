@@ -5,49 +5,6 @@
 #include <sys/stat.h>
 
 #include "src/io/hdf5/h5.h"
-#include "src/io/snapshots/formats.h"
-
-tf_status tf_check_counts(const tf_particle_header *header, const tf_portion into[TF_TYPES], tf_error *error)
-{
-    for (int type = 0; type < TF_TYPES; type++)
-        if (header->count[type] != into[type].whole)
-            return TF_REFUSE(error, "changed while it was being read");
-    return TF_OK;
-}
-
-void tf_guess_cosmology(tf_particle_header *header, double redshift, double box_size, double omega_matter)
-{
-    if ((redshift > 0 || (box_size > 0 && omega_matter > 0)) &&
-        fabs(header->time * (1 + redshift) - 1) < 1e-4)
-        snprintf(header->why_cosmological, sizeof header->why_cosmological,
-                 "its time, %.6g, is the scale factor of its redshift, %.6g, with Omega0 = %.3g and BoxSize "
-                 "= %.6g",
-                 header->time, redshift, omega_matter, box_size);
-}
-
-static tf_word describe(tf_carried carried)
-{
-    tf_word words;
-    snprintf(words.text, sizeof words.text, carried.width > 0 ? "%s in rows of %zu" : "%s",
-             tf_type_name(carried.type), carried.width);
-    return words;
-}
-
-tf_status tf_join_carried(tf_carried *whole, tf_carried part, const char *name, tf_error *error)
-{
-    if (part.types == 0)
-        return TF_OK;
-    if (whole->types == 0 || (whole->is_guessed && part.type == TF_FLOAT64 && part.width == 0))
-        *whole = (tf_carried){part.type, part.width, whole->types, part.is_guessed};
-    if (whole->width != part.width ||
-        (whole->type != part.type && !(part.is_guessed && whole->type == TF_FLOAT64)))
-        return TF_REFUSE(error,
-                         "%s is %s here, and %s for other bodies. A carried column has one type and shape",
-                         name, describe(part).text, describe(*whole).text);
-    whole->types |= part.types;
-    whole->is_guessed = whole->is_guessed && part.is_guessed;
-    return TF_OK;
-}
 
 static tf_status choose_reader(const char *path, tf_part_reader **reader, tf_error *error)
 {

@@ -15,8 +15,7 @@ static char *comment_in(char *line)
                                                                           : NULL;
 }
 
-/* Cuts off a comment that follows the cells. Returns whether anything is left. Old editors end a file with
- * ^Z. */
+/* Cuts off a trailing comment, or the ^Z with which old editors end a file. Returns whether text is left. */
 static bool trim(char *line)
 {
     for (char *sign = line; (sign = strpbrk(sign, "#!\"")); sign++) {
@@ -164,7 +163,7 @@ static tf_status read_lines(tf_text_table *t)
     }
 }
 
-/* Leaves the number of the line at fault, or 0. */
+/* Afterwards the line number is that of the line at fault, or 0. */
 static tf_status check_whole(tf_text_table *t)
 {
     size_t rows = 0;

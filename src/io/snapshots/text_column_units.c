@@ -43,8 +43,7 @@ void tf_add_units(tf_units_found *units, const tf_units_found *more)
             units->of[meaning] = more->of[meaning];
 }
 
-/* Blanks cannot show an empty cell, so a row may also have just a cell for each column that has a dimension.
- */
+/* Blanks cannot show an empty cell, so a row may also skip the columns that have no dimension. */
 static size_t index_of_unit(const tf_cells *units, const tf_text_columns *columns, tf_meaning meaning)
 {
     size_t with_dimension = 0, before = 0;

@@ -57,8 +57,7 @@ static bool is_one_of(char c, const char *set)
     return c && strchr(set, c);
 }
 
-/* Joins the cells that blanks divide within brackets, before one of `leaders`, and after one of `trailers`.
- */
+/* Joins cells that blanks divide within brackets, before one of `leaders`, or after one of `trailers`. */
 static void split_and_join(const char *line, char separator, const char *leaders, const char *trailers,
                            tf_cells *cells)
 {
@@ -141,7 +140,6 @@ static void name_column(tf_cell_text name, int index, tf_text_columns *columns)
         tf_note_unit(&columns->units, meaning, rest);
         columns->repeated = columns->index[meaning] >= 0 ? (int)meaning : columns->repeated;
         columns->index[meaning] = index;
-
         return;
     }
 }

@@ -48,8 +48,7 @@ extern const char *const tf_meaning_names[TF_MEANINGS];
 /* TF_MEANINGS if it has none. */
 tf_meaning tf_meaning_of(tf_cell_text name);
 
-/* A column's unit as it was written, which is empty if it has none, and its size, or 0 if it cannot be read.
- */
+/* A column's unit as written, which may be empty, and its size, which is 0 if it cannot be read. */
 typedef struct tf_column_unit {
     tf_word text;
     double in_cgs;

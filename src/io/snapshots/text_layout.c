@@ -65,8 +65,7 @@ static tf_status use_given_columns(tf_text_table *t)
                                        tf_meaning_names[missing]);
 }
 
-/* Only tabs that divide the row just as the names are divided can mark empty cells, or leave spaces within
- * one. */
+/* Tabs mark empty cells, or leave spaces within one, only if they divide the row as they do the names. */
 static void choose_tabs(tf_text_table *t, const char *line)
 {
     const tf_text_columns *names = t->input->columns    ? &t->columns

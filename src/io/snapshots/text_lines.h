@@ -1,5 +1,4 @@
-/* The lines of a text file, whatever its editor's habits: UTF-8 or UTF-16, a byte-order mark, LF, CRLF or CR.
- */
+/* The lines of a text file in UTF-8 or UTF-16, with or without a byte-order mark, and LF, CRLF or CR. */
 #ifndef TF_IO_SNAPSHOTS_TEXT_LINES_H
 #define TF_IO_SNAPSHOTS_TEXT_LINES_H
 
@@ -21,8 +20,7 @@ typedef struct tf_lines {
 TF_STATUS tf_lines_open(tf_lines *lines, const char *path, tf_error *error);
 void tf_lines_close(tf_lines *lines);
 
-/* `*line` ends with a NUL, lasts until the next call, and is NULL after the last. Refuses a file that is not
- * text. */
+/* `*line` ends with a NUL, lasts until the next call, and is NULL after the last. Refuses a binary file. */
 TF_STATUS tf_lines_next(tf_lines *lines, char **line, tf_error *error);
 
 #endif

@@ -189,8 +189,7 @@ static tf_status read_bodies(const reader *r, const tf_portion into[TF_TYPES], t
     return TF_OK;
 }
 
-/* Nothing marks a file as Bonsai's. But IDs all differ, and as float32 they are tiny and positive, unlike
- * potentials. */
+/* Nothing marks a file as Bonsai's. But IDs differ, and unlike potentials are tiny, positive float32s. */
 static void guess_ids(const reader *r, tf_particle_header *header, const tf_portion into[TF_TYPES])
 {
     const int64_t limit = r->id_width == 4 ? 0x30000000 : INT64_MAX;

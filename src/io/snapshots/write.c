@@ -87,8 +87,7 @@ static double half_width_of(const tf_snapshot *snapshot)
     return largest > 0 ? 2 * largest : 1;
 }
 
-/* GADGET-2's counts are uint32, which UNSIO insists on. GADGET-4's uint64 serve where those are too narrow.
- */
+/* UNSIO insists on GADGET-2's uint32 counts. GADGET-4's uint64 serve where those are too narrow. */
 static void write_counts(tf_h5 *file, const int64_t count[TF_TYPES])
 {
     uint32_t narrow[TF_TYPES];
@@ -104,8 +103,7 @@ static void write_counts(tf_h5 *file, const int64_t count[TF_TYPES])
               (tf_array){TF_UINT32, TF_TYPES, .data = (uint32_t[TF_TYPES]){0}});
 }
 
-/* UNSIO, SWIFT and AREPO open no file without these. With OmegaLambda = 0, yt takes it as not cosmological.
- */
+/* UNSIO, SWIFT and AREPO open no file without these. OmegaLambda = 0 tells yt that it is no cosmology. */
 static void write_absent_physics(tf_h5 *file, unsigned form)
 {
     static const char *const flags[] = {"Flag_Cooling", "Flag_Entropy_ICs", "Flag_Feedback",

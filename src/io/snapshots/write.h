@@ -1,5 +1,4 @@
-/* Snapshots as GADGET HDF5 files, and their entries in an index for ParaView. docs/files.md has the layout.
- */
+/* Writes snapshots as GADGET HDF5 files, and their entries in ParaView's index: see docs/files.md. */
 #ifndef TF_IO_SNAPSHOTS_WRITE_H
 #define TF_IO_SNAPSHOTS_WRITE_H
 
@@ -12,8 +11,7 @@
 
 enum { TF_SNAPSHOT_FORMAT_VERSION = 1 };
 
-/* A snapshot's form. Checkpoints hold these bits. The optional datasets are in the order of write.fields'
- * choices. */
+/* A snapshot's form, which checkpoints hold. The optional datasets are in the order of write.fields. */
 enum {
     TF_WITH_ACCELERATION = 1,
     TF_WITH_POTENTIAL = 2,
@@ -24,8 +22,7 @@ enum {
     TF_IN_PARTS = 1024
 };
 
-/* The columns of tf_force that those datasets come from: the bodies' own gravity, the external fields, and
- * the sum. */
+/* The columns of tf_force behind those datasets: self-gravity, the external potentials, and their sum. */
 #define TF_SELF_FORCE "field"
 #define TF_EXTERNAL_FORCE "external"
 #define TF_TOTAL_FORCE "total"
@@ -68,12 +65,11 @@ bool tf_snapshot_reads(const tf_column *column, unsigned optional);
 /* Whether a carried column must not have this name. */
 bool tf_is_standard_dataset(const char *name);
 
-/* Of the values alone, uncompressed, if it had these counts and this form. */
+/* The bytes of a snapshot's values, uncompressed, if it had these counts and this form. */
 size_t tf_snapshot_bytes(const tf_snapshot *snapshot, const int64_t count[TF_TYPES], unsigned form);
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
 
-/* Makes a snapshot without particles out of its parts: snapshots that each hold an equal share of each type.
- */
+/* Writes the file that joins a snapshot's parts, each of which holds an equal share of each type. */
 TF_STATUS tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error);
 
 /* Adds a snapshot to an XDMF index. */

@@ -42,8 +42,7 @@ void tf_document_free(tf_document *document);
 void *tf_document_memory(tf_document *document, size_t bytes); /* zeroed */
 const char *tf_document_text(tf_document *document, const char *text, size_t length);
 
-/* Makes a node, and appends it to `parent` unless that is NULL. `key` and `text` are copied, and may be NULL.
- */
+/* Makes a node, and appends it to any `parent`. `key` and `text` are copied, and may be NULL. */
 tf_node *tf_node_add(tf_document *document, tf_node *parent, tf_node_kind kind, const char *key,
                      const char *text);
 void tf_node_add_number(tf_document *document, tf_node *parent, const char *key, double value);

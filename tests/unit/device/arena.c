@@ -1,6 +1,6 @@
 /* Which buffers overlap. */
 #include "src/device/arena.h"
-#include "kernels/cpu/cpu.h"
+#include "kernels/physics/kernels.h"
 #include "tests/unit/testing.h"
 
 static void stages_share_scratch_and_nothing_else(void **state)
