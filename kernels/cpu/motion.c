@@ -1,4 +1,4 @@
-/* Kicks and drifts, the choice of their lengths, and the external fields. */
+/* Kicks and drifts, the choice of their lengths, and the external potentials. */
 #include "kernels/physics/motion.h"
 
 #include "kernels/cpu/internal.h"
@@ -37,7 +37,7 @@ tf_status tf_cpu_choose_levels(tf_device *device, const tf_level_choice *choice,
     return TF_OK;
 }
 
-tf_status tf_cpu_apply_potential(tf_device *device, const tf_potential_pass *pass, tf_error *error)
+tf_status tf_cpu_apply_potential(tf_device *device, const tf_potential_work *pass, tf_error *error)
 {
     const uint32_t count = pass->motion.count;
     const int threads = tf_threads_for(device, 8 * (size_t)count);

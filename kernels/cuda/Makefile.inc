@@ -1,4 +1,3 @@
-libtreefall_a_SOURCES += %D%/cuda.h
 if CUDA
 libtreefall_a_SOURCES += \
 	%D%/all_pairs.cu \

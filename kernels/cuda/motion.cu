@@ -1,4 +1,4 @@
-/* Kicks and drifts, the choice of their lengths, and the external fields. */
+/* Kicks and drifts, the choice of their lengths, and the external potentials. */
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/motion.h"
 #include "kernels/physics/potential.h"
@@ -38,7 +38,7 @@ __global__ void choose_levels(const __grid_constant__ tf_level_choice choice)
         atomicAdd(&choice.report->bodies[threadIdx.x], bodies[threadIdx.x]);
 }
 
-__device__ void apply_potential(const tf_potential_pass *pass, size_t row)
+__device__ void apply_potential(const tf_potential_work *pass, size_t row)
 {
     if (!tf_apply_potential(pass, row))
         atomicMin(pass->first_broken, static_cast<uint32_t>(row));
@@ -59,7 +59,7 @@ tf_status tf_cuda_choose_levels(tf_device *device, const tf_level_choice *choice
     return tf_launched("choosing the bodies' steps", error);
 }
 
-tf_status tf_cuda_apply_potential(tf_device *device, const tf_potential_pass *pass, tf_error *error)
+tf_status tf_cuda_apply_potential(tf_device *device, const tf_potential_work *pass, tf_error *error)
 {
     return tf_for_each_row<apply_potential>(device, pass, pass->motion.count, "adding an external field",
                                             error);

@@ -88,7 +88,7 @@ template <tf_softening_kernel shape> struct walker {
         frame.radius = sqrtf(tf_warp_reduce(radius2, [](float a, float b) { return fmaxf(a, b); }));
     }
 
-    __device__ void add_body(int t, const float4 &body, bool is_self)
+    __device__ void add_pair(int t, const float4 &body, bool is_self)
     {
         const float position[3] = {body.x, body.y, body.z};
         tf_p2p(&targets[t], shape, softening, position, body.w, is_self);
@@ -103,11 +103,11 @@ template <tf_softening_kernel shape> struct walker {
             if ((own >> begin & TF_WHOLE_WARP >> (TF_WARP - width)) == 0) {
                 TF_UNROLL
                 for (int k = 0; k < run; k++)
-                    add_body(t, shared.bodies[padded(begin + share) + k], false);
+                    add_pair(t, shared.bodies[padded(begin + share) + k], false);
             } else {
 #pragma unroll 4
                 for (int k = 0; k < run; k++)
-                    add_body(t, shared.bodies[padded(begin + share) + k],
+                    add_pair(t, shared.bodies[padded(begin + share) + k],
                              begin + share + k < batch && sources[begin + share + k] == index[t]);
             }
     }
@@ -166,11 +166,11 @@ template <tf_softening_kernel shape> struct walker {
         m2p += waiting;
     }
 
-    /* Puts the opened cells' children on the stack, and the opened leaves' bodies in the queue. */
+    /* Puts the opened cells' children on the stack, and the opened leaves' bodies in the queue. Children
+     * count in the low 16 bits and bodies in the high 16, so that one prefix sum serves both. */
     __device__ void open_cells(const tf_cell &cell, bool is_opened, int &top, int &queued)
     {
-        const uint32_t both =
-            is_opened ? cell.children | uint32_t{cell.bodies} << 16 : 0; /* one scan for two */
+        const uint32_t both = is_opened ? cell.children | uint32_t{cell.bodies} << 16 : 0;
         uint32_t before = 0, total = 0;
         tf_warp_scan(shared.scan).ExclusiveSum(both, before, total);
         uint32_t *list =

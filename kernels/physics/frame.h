@@ -33,7 +33,7 @@ TF_INLINE tf_force_scale tf_no_scale(void)
  * acceleration counts as at least a small share of phi^2 / GM, a lower bound on the sum of their sizes. */
 TF_INLINE void tf_add_to_scale(tf_force_scale *scale, const tf_walk *walk, uint32_t index)
 {
-    if (walk->opening.of_total == 0) {
+    if (walk->opening.tolerance == 0) {
         scale->acceleration2 = scale->depth = 0;
         return;
     }
@@ -98,7 +98,7 @@ TF_INLINE tf_frame tf_start_region(tf_region *region, tf_frame frame, bool may_w
  * square, which keeps them within the range of float32. */
 TF_INLINE float tf_error_budget(tf_opening opening, const tf_frame *frame)
 {
-    return opening.of_total * frame->min_acceleration;
+    return opening.tolerance * frame->min_acceleration;
 }
 
 TF_INLINE void tf_finish_region(tf_region *region, tf_opening opening, const tf_frame *frame, float variance)

@@ -46,7 +46,7 @@ typedef struct tf_let_offsets {
 
 /* A cell that is sent without its contents becomes a leaf of so many NaN bodies, too many for a cheap leaf. A
  * walk that opened it after all would send its targets to the direct sum, and not get a wrong result. */
-enum { TF_POISON_BODIES = 3 };
+enum { TF_POISON_BODIES = TF_CHEAP_LEAF_BODIES + 1 };
 
 typedef struct tf_let_packing {
     tf_sources sources;
@@ -119,7 +119,7 @@ TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell,
     const double angle2 = radius2 / gap2,
                  moment = cell->mass * (cell->square[0] + cell->square[1] + cell->square[2]);
     const double allowed =
-        3 * (opening.of_total * target->min_acceleration * gap2 + opening.of_own * cell->mass);
+        3 * (opening.tolerance * target->min_acceleration * gap2 + opening.monopole_share * cell->mass);
     return moment * moment * angle2 * angle2 * angle2 <= allowed * allowed;
 }
 

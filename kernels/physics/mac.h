@@ -3,7 +3,8 @@
  * It is a relative criterion of the kind in Dehnen (2014): the estimated error of an interaction must stay
  * below a share of the targets' least previous acceleration. The estimates are the first terms that each
  * series leaves out. Their weights gave the least time at equal accuracy over spheres, a cube, a disc and a
- * field of clumps together; src/gravity/accuracy.c steers the overall tolerance. */
+ * set of clumps together; src/gravity/accuracy.c steers the overall tolerance. tf_let_box_accepts in let.h is
+ * a stricter copy of the test for M2P, and must change with it. */
 #ifndef TF_PHYSICS_MAC_H
 #define TF_PHYSICS_MAC_H
 
@@ -56,7 +57,7 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
         cell->mass * halfway2 * group2 * (1.6F * group2 + 4.0F * spread2 * halfway2);
 
     /* A near cell or a leaf costs far more to open than a far cell, so it is granted a larger error. */
-    const tf_vfloat allowed = tf_error_budget(opening, frame) + opening.of_own * monopole;
+    const tf_vfloat allowed = tf_error_budget(opening, frame) + opening.monopole_share * monopole;
     const tf_mask suits_group = clear_of_group & (group_error <= allowed);
     const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * allowed);
     const tf_mask passes_far = passes_near & (is_leaf | (cell_error <= allowed));
@@ -76,7 +77,7 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
     return mac;
 }
 
-/* A region opens a cell that is not far only if each of its groups would. Otherwise it leaves it to them. */
+/* A region opens the cells that its groups would probably all open, and leaves them the rest. */
 TF_INLINE tf_mask tf_region_opens(const tf_multipole *cell, tf_mask is_leaf, tf_mac_result mac,
                                   const tf_frame *frame)
 {
@@ -108,9 +109,6 @@ TF_INLINE void tf_add_region(tf_target *target, const tf_frame *frame, const tf_
     for (int a = 0; a < 3; a++)
         target->acceleration[a] += scale * (scale * seen.acceleration[a]);
 }
-
-/* So few bodies cost less one by one than as a near cell. */
-enum { TF_CHEAP_LEAF_BODIES = 2 };
 
 /* A walk tests a full width of cells at a time while its stack stays below `wide`. Beyond that it goes depth
  * first, which adds at most seven cells for each level, so a stack of this size cannot overflow. */

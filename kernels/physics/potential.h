@@ -30,12 +30,12 @@ typedef struct tf_potential {
 } tf_potential;
 
 /* Sets, or adds to, motion.external of the active bodies. */
-typedef struct tf_potential_pass {
+typedef struct tf_potential_work {
     tf_motion motion;
     tf_potential potential;
     bool is_first;
     uint32_t *first_broken; /* is lowered to any row whose force is not finite */
-} tf_potential_pass;
+} tf_potential_work;
 
 /* One term of a potential at one point. The acceleration is -(a_over_r x, a_over_r y, az_over_z z). */
 typedef struct tf_term_value {
@@ -140,8 +140,8 @@ TF_INLINE void tf_add_potential(tf_force *force, const tf_potential *potential, 
     }
 }
 
-/* Returns whether the field is finite. */
-TF_INLINE bool tf_apply_potential(const tf_potential_pass *pass, size_t row)
+/* Returns whether the force is finite. */
+TF_INLINE bool tf_apply_potential(const tf_potential_work *pass, size_t row)
 {
     const tf_motion *motion = &pass->motion;
     if (!tf_is_active(motion->activity, row))

@@ -5,9 +5,10 @@
 #include "kernels/physics/body.h"
 
 enum {
-    TF_LEAF_BODIES = 16,     /* a cell with more is split */
-    TF_GROUP_BODIES = 64,    /* at most this many targets share one walk */
-    TF_REGION_BODIES = 1024, /* at most this many share the far field of one region */
+    TF_CHEAP_LEAF_BODIES = 2, /* so few cost less one by one than by M2P */
+    TF_LEAF_BODIES = 16,      /* a cell with more is split */
+    TF_GROUP_BODIES = 64,     /* at most this many targets share one walk */
+    TF_REGION_BODIES = 1024,  /* at most this many share the far field of one region */
     TF_KEY_LEVELS = 20 /* octree levels in the first round of keys; three bits above them hold the class */
 };
 

@@ -22,7 +22,7 @@ typedef struct tf_sources {
     const tf_cell *cells; /* these four are for the walk alone */
     uint32_t depth;
     double mass_unit;
-    double point_length; /* for the frame of an unsoftened point; 0: the first root gives one */
+    double point_length; /* length unit of a group with no size or softening; 0: from the first root */
 } tf_sources;
 
 /* The bodies that feel it. If `bodies` is the sources' own array, no body acts on itself. */
@@ -31,8 +31,7 @@ typedef struct tf_targets {
     tf_softening_classes classes;
     const uint32_t *chosen; /* indices into bodies, ascending within a group; NULL: first, first + 1, ... */
     uint32_t first, count;
-    const uint32_t
-        *group_begin; /* for the walk: divides the targets into compact groups of one softening class */
+    const uint32_t *group_begin;  /* for the walk: divides them into compact groups of one softening class */
     const uint32_t *region_begin; /* likewise into regions of whole groups; any after the last have none */
     uint32_t groups, regions;
     const uint32_t *row; /* for the walk: where the force on each of `bodies` goes */
@@ -40,17 +39,17 @@ typedef struct tf_targets {
 
 /* When a cell may stand for its bodies: see mac.h. */
 typedef struct tf_opening {
-    float angle;     /* a cell's radius over its distance stays below this, which is below 1 */
-    float of_total;  /* its error may be this share of a group's least previous acceleration ... */
-    float of_own;    /* ... plus this share of its own force */
-    float round_off; /* a target whose relative float32 error may be larger is left to the direct sum */
+    float angle;          /* a cell's radius over its distance stays below this, which is below 1 */
+    float tolerance;      /* its error may be this share of a group's least previous acceleration ... */
+    float monopole_share; /* ... plus this share of its own force */
+    float round_off;      /* a target whose relative float32 error may be larger is left to the direct sum */
 } tf_opening;
 
 /* Sets of targets that each have a tolerance of their own. A group takes the least among its targets. */
 typedef struct tf_tolerances {
-    const uint8_t *of_row;               /* each row's population; NULL: all have tf_opening.of_total */
+    const uint8_t *of_row;               /* each row's population; NULL: all have tf_opening.tolerance */
     const uint32_t *row;                 /* of each of the targets' bodies */
-    float tolerance[TF_MAX_POPULATIONS]; /* over tf_opening.of_total */
+    float tolerance[TF_MAX_POPULATIONS]; /* over tf_opening.tolerance */
 } tf_tolerances;
 
 /* The far field of a region, and the cells that are too near for that. */
@@ -74,9 +73,9 @@ typedef struct tf_walk {
     tf_gravity_law law;
     tf_opening opening;
     tf_tolerances populations;
-    const tf_force *previous; /* by row; read only if opening.of_total > 0, and may be `force` */
+    const tf_force *previous; /* by row; read only if opening.tolerance > 0, and may be `force` */
     tf_force *force;          /* by row */
-    float *estimates;         /* of the relative error, by index; NULL unless opening.of_total > 0 */
+    float *estimates;         /* of the relative error, by index; NULL unless opening.tolerance > 0 */
     tf_region *regions;       /* scratch, one for each of the targets' */
     uint32_t *direct_rows;    /* in no particular order; their force is not to be used */
     tf_walk_report *report;   /* is added to */

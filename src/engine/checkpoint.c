@@ -80,7 +80,7 @@ static tf_status write_file(tf_run *run, const char *path, tf_error *error)
     } else {
         write_columns(&file, run);
     }
-    return tf_h5_close(&file);
+    return tf_h5_close(&file); /* syncs the temporary file and renames it: see tf_publish */
 }
 
 /* Checks this rank's rows, and where there are several ranks makes them safe in a part. */

@@ -135,7 +135,8 @@ static tf_status check_same_plan(const tf_run *run, tf_error *error)
 }
 
 /* What any rank has seen, all act on. Only rank 0 goes by its clock. */
-static tf_status look_around(tf_run *run, tf_stop *stop, int *reason, bool *is_due, tf_error *error)
+static tf_status poll_stop_and_checkpoint(tf_run *run, tf_stop *stop, int *reason, bool *is_due,
+                                          tf_error *error)
 {
     int64_t seen[] = {tf_stop_reason(stop, run), tf_rank(run->comm) == 0 && tf_checkpoint_is_due(run)};
     TF_TRY(tf_comm_allreduce(run->comm, TF_MAXIMUM, seen, TF_COUNT(seen), error));
@@ -168,7 +169,7 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
         int reason = 0;
         bool is_due = false;
         if (may_pause(run))
-            TF_TRY(look_around(run, &stop, &reason, &is_due, error));
+            TF_TRY(poll_stop_and_checkpoint(run, &stop, &reason, &is_due, error));
         if (reason)
             return stop_early(run, tf_stop_words(reason), error);
         if (is_due && has_moved)

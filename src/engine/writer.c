@@ -77,7 +77,7 @@ bool tf_writer_is_done(tf_writer *writer, const tf_job *job)
     return is_done;
 }
 
-/* Waits until so many jobs are written, or wholly done. Leaves how many are written. */
+/* Waits until `*jobs` jobs are written, or wholly done, and sets it to the number written. */
 static tf_status wait_for(tf_writer *writer, int64_t *jobs, bool wholly, tf_error *error)
 {
     pthread_mutex_lock(&writer->lock);
@@ -91,7 +91,7 @@ static tf_status wait_for(tf_writer *writer, int64_t *jobs, bool wholly, tf_erro
     return failed ? TF_FAILED : TF_OK;
 }
 
-/* Waits for this rank to have written so many, and opens the gate as far as all have. */
+/* Waits until this rank has written so many jobs, and lets those that all ranks have written commit. */
 static tf_status open_gate(tf_writer *writer, int64_t jobs, tf_error *error)
 {
     TF_TRY(wait_for(writer, &jobs, false, error));

@@ -3,18 +3,18 @@
 #include "src/gravity/direct.h"
 #include "src/gravity/walk.h"
 
-/* Bands for the expected 99th percentile, over the target. The aim leaves room for the 7 to 10% by which any
+/* Bands for the expected 99th percentile, over max_error. The aim leaves room for the 7 to 10% by which any
  * sample's percentile scatters. A calibration ends within its band, and any other pass below the limit. */
 static const double aim = 0.66, calibrated_low = 0.57, calibrated_high = 0.72, limit = 0.85;
 
-/* The tolerance, over the target. Below the least, round-off has the last word. */
+/* Tolerances, as shares of max_error. Below the least, round-off dominates. */
 static const double first_tolerance = 0.15, least_tolerance = 1e-5, most_tolerance = 1;
 
 /* Where bodies share one error, a check sees a single draw of it. Over many such clumps the truth was 0.8 of
- * the estimate on average and 2.2 at most, so their correction is never taken to be below this. */
+ * the estimate on average and 2.2 at most. This is the least correction if all bodies share one. */
 static const double shared_correction = 1.4;
 
-/* The most only keeps it finite. A lower one would hide a measured error that the estimates do not see. */
+/* The upper bound only keeps a correction finite. A tighter one would hide measured errors. */
 static const double least_correction = 0.1, most_correction = 1e9;
 
 /* A tolerance falls at once, but rises by only this factor in a pass, so it suits the worst moments. */
@@ -23,7 +23,7 @@ static const double recovery = 1.01;
 static const double check_share = 0.01; /* of the work */
 enum { CHECKS_PER_CALIBRATION = 16, MAX_LOOSENINGS = 3 };
 
-static const float widest_angle = 0.9F, first_pass_angle = 0.7F;
+static const float widest_angle = 0.9F, bootstrap_angle = 0.7F;
 
 /* The direct sum takes over only where it is still affordable. */
 static const double most_direct_pairs = 0x1p32;
@@ -60,7 +60,7 @@ static double tolerance_of(const tf_accuracy *accuracy, int population)
 
 static bool is_steered(const tf_accuracy *accuracy, int population)
 {
-    return accuracy->target > 0 && !accuracy->follows[population];
+    return accuracy->max_error > 0 && !accuracy->follows[population];
 }
 
 static double margin_of(const tf_accuracy *accuracy, int population)
@@ -71,7 +71,7 @@ static double margin_of(const tf_accuracy *accuracy, int population)
 /* In a small system errors do not average out of the momentum and the energy, so it gets a second margin. */
 static double goal_of(const tf_accuracy *accuracy)
 {
-    return accuracy->target / accuracy->system_margin;
+    return accuracy->max_error / accuracy->system_margin;
 }
 
 static bool is_above(const tf_accuracy *accuracy, int population, double share)
@@ -82,7 +82,7 @@ static bool is_above(const tf_accuracy *accuracy, int population, double share)
 
 static bool can_tighten(const tf_accuracy *accuracy, int population)
 {
-    return tolerance_of(accuracy, population) > least_tolerance * accuracy->target;
+    return tolerance_of(accuracy, population) > least_tolerance * accuracy->max_error;
 }
 
 static bool are_all_active(const tf_gravity *gravity)
@@ -100,19 +100,19 @@ static tf_opening set_opening(const tf_accuracy *accuracy, tf_gravity *gravity)
         gravity->populations.tolerance[p] =
             accuracy->follows[p] ? 1 : (float)(tolerance_of(accuracy, p) / tolerance_of(accuracy, largest));
     return (tf_opening){.angle = widest_angle,
-                        .of_total = (float)tolerance_of(accuracy, largest),
-                        .round_off = (float)accuracy->target};
+                        .tolerance = (float)tolerance_of(accuracy, largest),
+                        .round_off = (float)accuracy->max_error};
 }
 
 static tf_status walk(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *error)
 {
-    const bool steers = accuracy->target > 0;
+    const bool steers = accuracy->max_error > 0;
     TF_TRY(tf_walk_tree(
         gravity, steers ? set_opening(accuracy, gravity) : tf_opening_by_angle(accuracy->angle), error));
-    accuracy->savings +=
+    accuracy->check_budget +=
         check_share * (tf_work_in_pairs(&gravity->work) + TF_OTHER_WORK * (double)gravity->active);
     return steers ? tf_find_estimates(gravity, accuracy->sample.bodies, accuracy->sample.populations,
-                                      accuracy->target, accuracy->estimate, error)
+                                      accuracy->max_error, accuracy->estimate, error)
                   : TF_OK;
 }
 
@@ -133,8 +133,8 @@ static tf_status first_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_
     }
     accuracy->is_direct = accuracy->is_calibrated = false;
     /* The MAC measures errors against the previous accelerations, and there are none yet. */
-    if (is_first && accuracy->target > 0)
-        TF_TRY(tf_walk_tree(gravity, tf_opening_by_angle(first_pass_angle), error));
+    if (is_first && accuracy->max_error > 0)
+        TF_TRY(tf_walk_tree(gravity, tf_opening_by_angle(bootstrap_angle), error));
     return walk(accuracy, gravity, error);
 }
 
@@ -152,8 +152,8 @@ static bool check_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 {
     const double cost = (double)accuracy->direct_pair_cost * (double)gravity->total_sources *
                         tf_error_sample_count(&accuracy->sample, TF_QUICK_SAMPLE);
-    return are_all_active(gravity) &&
-           (accuracy->calibrations == 0 || accuracy->savings >= (has_changed(accuracy) ? cost / 8 : cost));
+    return are_all_active(gravity) && (accuracy->calibrations == 0 ||
+                                       accuracy->check_budget >= (has_changed(accuracy) ? cost / 8 : cost));
 }
 
 /* The error goes as tolerance^0.8. */
@@ -166,7 +166,7 @@ static void scale_tolerance(tf_accuracy *accuracy, int population, double factor
 {
     const double wanted = tolerance_of(accuracy, population) * fmin(fmax(factor, 1.0 / 16), 4);
     accuracy->tolerance[population][accuracy->level] =
-        fmin(fmax(wanted, least_tolerance * accuracy->target),
+        fmin(fmax(wanted, least_tolerance * accuracy->max_error),
              most_tolerance * goal_of(accuracy) / accuracy->system_margin);
 }
 
@@ -233,13 +233,13 @@ static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *err
                                                 limit / aim * tf_accuracy_expected(accuracy, p);
     if (is_off)
         TF_TRY(calibrate(accuracy, gravity, error));
-    accuracy->savings = 0;
+    accuracy->check_budget = 0;
     for (int p = 0; p < accuracy->sample.populations; p++)
         accuracy->checked_at[p] = accuracy->tolerance[p][0];
     return TF_OK;
 }
 
-/* A population that misses the target itself, without the margins, and whose tolerance can fall no more. */
+/* A population that exceeds max_error itself, without the margins, and whose tolerance can fall no more. */
 static int find_missed(const tf_accuracy *accuracy)
 {
     for (int p = 0; p < accuracy->sample.populations; p++)
@@ -268,8 +268,7 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_f
     for (; steer_into(accuracy, 0, limit); accuracy->repeats++)
         TF_TRY(walk(accuracy, gravity, error));
 
-    /* A correction that has become too large must not keep the tree out, and costs no more to measure than
-     * the direct sum would. */
+    /* The correction may be stale, so it is measured anew before the direct sum takes over. */
     const bool affords_direct = (double)gravity->total * (double)gravity->total_sources <= most_direct_pairs;
     if (find_missed(accuracy) >= 0 && affords_direct && are_all_active(gravity) && !accuracy->is_calibrated)
         TF_TRY(calibrate(accuracy, gravity, error));

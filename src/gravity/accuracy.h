@@ -1,9 +1,9 @@
-/* Holds the error of the tree forces to a target, in every pass and for every population: a set of targets,
+/* Holds the error of the tree forces below a bound, in every pass and for every population: a set of targets,
  * such as the bodies of one type in one galaxy.
  *
  * The walk estimates each body's error as it goes. A population's tolerance follows the 99th percentile of
- * those estimates, and a pass that would miss the target is walked again. Checks against the direct sum find
- * the factor between estimate and truth. They are paced by counted work, never by the clock, so that runs
+ * those estimates, and a pass that would exceed the bound is walked again. Checks against the direct sum find
+ * the factor between estimate and truth. They are paced by counted work, never by wall time, so that runs
  * repeat. docs/methods.md has the reasoning. */
 #ifndef TF_GRAVITY_ACCURACY_H
 #define TF_GRAVITY_ACCURACY_H
@@ -13,19 +13,18 @@
 /* Starts as {0}. The arrays are by population. */
 typedef struct tf_accuracy {
     /* Set by the owner: one of the two. With an angle the error is measured but not steered. */
-    double target, angle;
-    /* Set by the owner. These are too small for a promise, and take the tolerance of the largest. */
+    double max_error, angle;
+    /* Set by the owner: populations too small for a guarantee, which take the largest one's tolerance. */
     bool follows[TF_MAX_POPULATIONS];
     /* Set by the owner, to time the first calibration and later checks apart from the walk; or 0. */
     int calibration_timer, check_timer;
 
     /* What a resumed run needs. Under block steps the few bodies on the deep levels may need a smaller
-     * tolerance than all do, so there is one for each lowest active level. It is 0 until such a pass has
-     * been. */
+     * tolerance than all do, so each lowest active level has its own, which is 0 until it is first used. */
     double tolerance[TF_MAX_POPULATIONS][TF_MAX_LEVELS];
     double correction[TF_MAX_POPULATIONS]; /* the error to expect, over the estimated one */
     double checked_at[TF_MAX_POPULATIONS]; /* the tolerance at the last check */
-    double savings;                        /* work earned for the next check, in pair interactions */
+    double check_budget;                   /* work earned for the next check, in pair interactions */
     int64_t checks, calibrations, repeats; /* the last counts walks that had to be done again */
 
     /* These describe the last pass. */

@@ -13,10 +13,10 @@ TF_STATUS tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, ui
 
 /* Its two halves: the forces from this rank's sources, and those from all the others'. `rows` is on the
  * device, and NULL stands for 0, 1, ... `force` is by row. */
-typedef tf_status tf_direct_pass(const tf_gravity *gravity, const uint32_t *rows, uint32_t count,
+typedef tf_status tf_direct_call(const tf_gravity *gravity, const uint32_t *rows, uint32_t count,
                                  tf_force *force, tf_error *error);
-TF_MUST_USE tf_direct_pass tf_direct_local;
-TF_MUST_USE tf_direct_pass tf_direct_remote; /* collective */
+TF_MUST_USE tf_direct_call tf_direct_local;
+TF_MUST_USE tf_direct_call tf_direct_remote; /* collective */
 
 TF_STATUS tf_direct_remote_declare(tf_gravity *gravity, tf_arena *arena, tf_error *error);
 

@@ -10,7 +10,7 @@ static double find_percentile(const int64_t counts[TF_ESTIMATE_BINS], bool are_a
     int64_t total = 0;
     for (int bin = 0; bin < TF_ESTIMATE_BINS; bin++)
         total += counts[bin];
-    /* Of a few active bodies the worst stands for no percentile, so it is passed over. */
+    /* When only some bodies are active, at least the worst estimate is discarded. */
     double above = fmax(0.01 * (double)total, are_all_active ? 0 : 1);
     for (int bin = TF_ESTIMATE_BINS - 1; bin >= 0; above -= (double)counts[bin--])
         if ((double)counts[bin] > above)

@@ -10,10 +10,10 @@ tf_status tf_let_declare(tf_let *self, uint32_t bodies, uint32_t max_regions, in
     self->arena = arena;
     self->selection.room = (uint32_t)guess;
     TF_DECLARE(arena, "LET boxes", TF_SCRATCH, self->boxes, n * TF_MAX_LET_BOXES);
-    TF_DECLARE(arena, "picks", TF_SCRATCH, self->selection.nodes, guess);
+    TF_DECLARE(arena, "LET nodes", TF_SCRATCH, self->selection.nodes, guess);
     TF_DECLARE(arena, "picks by depth", TF_SCRATCH, self->selection.at_depth, 64);
     TF_DECLARE(arena, "LET counts", TF_SCRATCH, self->selection.counts, n);
-    TF_DECLARE(arena, "addresses", TF_SCRATCH, self->offsets, n);
+    TF_DECLARE(arena, "LET offsets", TF_SCRATCH, self->offsets, n);
     TF_DECLARE(arena, "leaving cells", TF_SCRATCH, self->leaving_cells, guess);
     TF_DECLARE(arena, "leaving bodies", TF_SCRATCH, self->leaving_bodies, 2 * guess);
     TF_DECLARE(arena, "foreign cells", TF_SCRATCH, self->cells, guess);
@@ -91,7 +91,7 @@ static tf_status try_to_select(tf_let *self, tf_let_count *counts, size_t *nodes
     return TF_OK;
 }
 
-static tf_status require_numbers(size_t count, tf_error *error)
+static tf_status check_fits_int32(size_t count, tf_error *error)
 {
     return count < INT32_MAX ? TF_OK : TF_FAIL(error, "a rank would trade over 2^31 cells or bodies");
 }
@@ -103,7 +103,7 @@ static tf_status select_let(tf_let *self, tf_let_count *counts, tf_error *error)
         TF_TRY(try_to_select(self, counts, &nodes, error));
         if (nodes <= selection->room)
             return TF_OK;
-        TF_TRY(require_numbers(nodes, error));
+        TF_TRY(check_fits_int32(nodes, error));
         selection->room = (uint32_t)(2 * nodes);
         TF_TRY(tf_arena_regrow(self->arena, &selection->nodes, selection->room * sizeof *selection->nodes,
                                error));
@@ -127,7 +127,7 @@ static tf_status agree_on_offsets(tf_let *self, const tf_let_count *leaving, tf_
         bodies->out[rank + 1] = bodies->out[rank] + leaving[rank].bodies;
         bodies->in[rank + 1] = bodies->in[rank] + arriving[rank].bodies;
     }
-    TF_TRY(require_numbers(TF_MAX(cells->in[ranks], bodies->in[ranks]), error));
+    TF_TRY(check_fits_int32(TF_MAX(cells->in[ranks], bodies->in[ranks]), error));
     TF_TRY(tf_comm_alltoall(device->comm, offered, sizeof *offered, arriving, error));
     for (int rank = 0; rank < ranks; rank++)
         offsets[rank] = (tf_let_offsets){cells->out[rank], bodies->out[rank], arriving[rank]};

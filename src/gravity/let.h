@@ -34,7 +34,7 @@ typedef struct tf_let_header {
     double softening[TF_MAX_CLASSES];
 } tf_let_header;
 
-/* The cells that join them come before all others. */
+/* The slots at the start of the cell array, for the top tree that joins the received LETs. */
 static inline size_t tf_room_for_top_cells(int ranks)
 {
     return (2 * (size_t)ranks + 1) * TF_MAX_CLASSES;

@@ -40,7 +40,7 @@ static uint64_t key_of(const tf_let_box *region, const tf_box *grid)
 
 /* Where the keys pass from one half of a box to the other. Bodies that have drifted can make that happen at
  * several points, so the search goes outwards from the middle. */
-static uint32_t widest_step(const uint64_t *keys, uint32_t first, uint32_t end)
+static uint32_t find_split(const uint64_t *keys, uint32_t first, uint32_t end)
 {
     const uint32_t middle = first + (end - first) / 2;
     uint32_t best = middle;
@@ -63,7 +63,7 @@ static double add_box(tf_let_boxes *set, const limits *most, uint32_t first, uin
     *node = set->regions[first];
     double largest = node->min_acceleration;
     if (end - first > 1) {
-        const uint32_t cut = widest_step(set->keys, first, end);
+        const uint32_t cut = find_split(set->keys, first, end);
         const double below_largest = add_box(set, most, first, cut),
                      above_largest = add_box(set, most, cut, end);
         const tf_let_box *below = node + 1, *above = &set->boxes[below->next];

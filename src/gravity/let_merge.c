@@ -8,7 +8,7 @@ typedef struct top_tree {
     uint32_t count;
 } top_tree;
 
-/* A top cell has no bounds, so every walk opens it. Returns how many a path down from it can hold. */
+/* A top cell has no bounds, so every walk opens it. Returns the height of the subtree. */
 static uint32_t join(top_tree *g, uint32_t top_cell, const uint32_t *roots, uint32_t count)
 {
     const uint32_t children = TF_MIN(count, MAX_CHILDREN), first = count > 1 ? g->count : roots[0];

@@ -136,7 +136,7 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
         return tf_walk_tree(gravity, options->opening, error);
     if (request->is_first && options->populations == 0)
         TF_TRY(restart_accuracy(solver, error));
-    solver->accuracy.target = options->accuracy;
+    solver->accuracy.max_error = options->accuracy;
     solver->accuracy.angle = options->theta;
     return tf_accuracy_walk(&solver->accuracy, gravity, request->is_first, error);
 }

@@ -6,10 +6,11 @@ tf_opening tf_opening_by_angle(double angle)
 {
     /* A cell at that angle is wrong by about a third of the angle's cube. M2L is allowed less. */
     const float cube = (float)(angle * angle * angle);
-    return (tf_opening){.angle = (float)angle, .of_own = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
+    return (tf_opening){
+        .angle = (float)angle, .monopole_share = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
 }
 
-/* Sources without mass would send every target to the direct sum, so they come with no classes. */
+/* Massless sources have no classes, and are skipped: zero forces would be sent to the direct sum. */
 static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_error *error)
 {
     tf_device *device = gravity->device;
@@ -20,7 +21,7 @@ static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_e
     return device->kernels->walk_groups(device, walk, error);
 }
 
-static tf_status finish_walk(const tf_gravity *gravity, const tf_walk *walk, tf_direct_pass *sum_directly,
+static tf_status finish_walk(const tf_gravity *gravity, const tf_walk *walk, tf_direct_call *sum_directly,
                              tf_walk_report *work, tf_error *error)
 {
     tf_walk_report done;
@@ -37,7 +38,7 @@ static tf_status walk_local_and_remote(tf_gravity *gravity, const tf_walk *walk,
     tf_device *device = gravity->device;
     tf_force_sum sum = gravity->sum;
     sum.targets = walk->targets;
-    sum.force = walk->opening.of_total > 0 ? gravity->force : NULL;
+    sum.force = walk->opening.tolerance > 0 ? gravity->force : NULL;
     sum.estimates = walk->estimates;
     TF_TRY(device->kernels->sort_forces(device, &sum, error));
     tf_gravity in_tree_order = *gravity;
@@ -97,7 +98,7 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         .populations = gravity->populations,
         .previous = gravity->force,
         .force = gravity->force,
-        .estimates = opening.of_total > 0 ? gravity->estimates : NULL,
+        .estimates = opening.tolerance > 0 ? gravity->estimates : NULL,
         .regions = gravity->regions,
         .direct_rows = gravity->rows,
         .report = gravity->report,

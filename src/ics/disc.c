@@ -21,7 +21,7 @@ double tf_disc_enclosed(double radius)
     return radius < 1e-4 ? radius * radius * (0.5 - radius / 3) : -expm1(-radius) - radius * exp(-radius);
 }
 
-/* A place in a table, and the share of the next entry. */
+/* An index into a table, and the share of the next entry. */
 typedef struct between {
     int index;
     double into;

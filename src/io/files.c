@@ -179,10 +179,10 @@ int64_t tf_fingerprint(const char *path)
 
 size_t tf_disk_free_bytes(const char *path)
 {
-    tf_path place;
-    snprintf(place.text, sizeof place.text, "%s", path);
-    while (!tf_exists(place.text) && strlen(place.text) > 1)
-        place = tf_parent_of(place.text);
+    tf_path ancestor;
+    snprintf(ancestor.text, sizeof ancestor.text, "%s", path);
+    while (!tf_exists(ancestor.text) && strlen(ancestor.text) > 1)
+        ancestor = tf_parent_of(ancestor.text);
     struct statvfs disk;
-    return statvfs(place.text, &disk) == 0 ? disk.f_bavail * disk.f_frsize : SIZE_MAX;
+    return statvfs(ancestor.text, &disk) == 0 ? disk.f_bavail * disk.f_frsize : SIZE_MAX;
 }

@@ -51,7 +51,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-/* `scale` is the size of the energy's parts, since their sum may be near 0. A field that moves does work. */
+/* `scale` is the size of the energy's parts, since their sum may be near 0. A potential that moves does work.
+ */
 static void warn_of_energy(diagnose *self, const tf_run *run, double change, double scale)
 {
     const tf_nbody *nbody = run->state;

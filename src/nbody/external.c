@@ -1,4 +1,4 @@
-/* The external stage: adds the field of a potential that the bodies do not change. */
+/* The external stage: adds the force of a potential that the bodies do not change. */
 #include <inttypes.h>
 
 #include "src/nbody/nbody.h"
@@ -106,7 +106,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const external *self = stage->section.values;
     tf_device *device = run->device;
-    const tf_potential_pass pass = {tf_motion_of(run),
+    const tf_potential_work pass = {tf_motion_of(run),
                                     tf_potential_at(&self->moving, tf_clock_time(&run->clock)),
                                     is_first(self, run), self->first_broken};
     uint32_t row = 0;

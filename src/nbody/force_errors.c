@@ -67,7 +67,7 @@ static tf_force_error measure_set(tf_force_record *self, const tf_run *run, int 
     bool chosen[TF_MAX_POPULATIONS];
     const int64_t bodies = tf_choose_populations(&nbody->populations, component, type, chosen);
     const tf_force_error measured = tf_error_of_set(&nbody->solver.accuracy.sample, chosen);
-    if (nbody->solver.accuracy.target > 0 && measured.p99 > nbody->solver.accuracy.target &&
+    if (nbody->solver.accuracy.max_error > 0 && measured.p99 > nbody->solver.accuracy.max_error &&
         !self->warned_of_excess && (bodies >= TF_PROMISED_BODIES || bodies == nbody->total)) {
         tf_say(&run->log, TF_WARNING,
                "at time %s the force error of %s is %.2g, which is above force.accuracy. Each snapshot "

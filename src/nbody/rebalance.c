@@ -4,7 +4,7 @@
 /* A new decomposition costs about this share of a step on a GPU, and leaves this imbalance. */
 static const double cost_of_cuts = 0.1, unavoidable_excess = 0.01;
 
-/* Without a tree it does not matter where a body is, so all stay at home. */
+/* Without a tree, bodies never migrate between ranks. */
 static bool migrates(const tf_run *run)
 {
     return run->ranks > 1 && ((const tf_nbody *)run->state)->builds_trees;
@@ -22,6 +22,7 @@ tf_status tf_rebalance_plan(tf_run *run, tf_error *error)
     tf_keep_for_ranks(run, "domain", "grid", (tf_array){TF_FLOAT64, 2, 3, .data = &domain->key_range.grid});
     tf_keep_for_ranks(run, "domain", "cuts", (tf_array){TF_UINT64, ranks + 1, .data = domain->cuts});
     tf_keep_for_ranks(run, "domain", "work", (tf_array){TF_INT64, ranks, .data = domain->work});
+    /* Checkpoints call a global index a place. */
     tf_keep_for_ranks(run, "domain", "is_by_place", (tf_array){TF_INT64, 1, .data = &domain->is_by_index});
     tf_keep_for_ranks(run, "domain", "lost_steps", (tf_array){TF_FLOAT64, 1, .data = &domain->lost_steps});
     tf_domain_take_range(domain, tf_rank(run->comm));
@@ -67,7 +68,7 @@ static tf_status close_step(tf_rebalance *self, const tf_run *run, tf_error *err
     return TF_OK;
 }
 
-/* Each rule is tried if the one before leaves some rank with more bodies than it has room for. */
+/* If a rank lacks room for its bodies, the domain is cut by number, and then by index, which always fits. */
 static tf_status migrate(tf_rebalance *self, tf_run *run, tf_error *error)
 {
     bool fits = false;

@@ -1,8 +1,8 @@
 /* The tree stage: builds the octree anew, or refreshes it for a pass that has few active bodies. */
 #include "src/nbody/nbody.h"
 
-/* A refresh takes a third of the time of a build, or less. Cells spread with every pass, most of all those of
- * the bodies on the shortest steps, and a signal waits for the next build. */
+/* A refresh takes a third of the time of a build, or less. But cells spread with every pass, and stop
+ * requests and checkpoints wait for the next build. */
 enum { MAX_REFRESHES = 32, BODIES_PER_ACTIVE = 8 };
 
 typedef struct tree {

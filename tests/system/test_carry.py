@@ -88,7 +88,8 @@ def test_columns_of_any_width_survive_migration_a_kill_and_other_ranks(run, befo
     for path in snapshots():
         assert_carried(path, expected)
     first = [read(path, "Coordinates")[:700, 0].mean() for path in snapshots()]
-    assert first[0] < -1.9 and max(first) > 0.5
+    assert first[0] < -1.9
+    assert max(first) > 0.5
 
 
 def test_carrying_changes_no_force_and_a_snapshot_hands_its_columns_on(cpu):
@@ -114,7 +115,8 @@ def test_bodies_that_lack_a_column(cpu):
     log = cpu(f"stages: [{stages}, write, write: {{name: dark, types: [1]}}]").stderr
     assert "only some bodies of type 4 have Age, and the others get NaN" in log
     with h5py.File(snapshots()[0]) as f, h5py.File("out/dark_0000.hdf5") as dark:
-        assert "Age" not in f["PartType1"] and "Age" not in dark["PartType1"]
+        assert "Age" not in f["PartType1"]
+        assert "Age" not in dark["PartType1"]
         np.testing.assert_array_equal(f["PartType4/Age"], np.array([1, 2, 3, np.nan, np.nan], "f4"), strict=True)
         np.testing.assert_array_equal(f["PartType4/Order"], np.array([-4, 5, 6, 0, 0], "i2"), strict=True)
     assert "is float32 here, and float64 for other bodies" in cpu.refuses(convert("Age"))
@@ -248,7 +250,8 @@ def test_a_dataset_that_cannot_be_carried_is_refused(cpu, dataset, words):
     with h5py.File("in.dat", "a") as f:
         f["PartType1"].create_dataset(**{"name": "Age", **dataset})
     message = cpu.refuses(convert("Age"))
-    assert "in.dat" in message and words in message
+    assert "in.dat" in message
+    assert words in message
     assert words in treefall("check", "p.yaml", status=2).stderr
 
 

@@ -22,7 +22,7 @@ def test_the_project_keeps_its_layers():
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("src/engine/a.c", '#include "src/nbody/nbody.h"'),
+        ("src/engine/a.c", '#include "src/cli/cli.h"'),
         ("src/base/a.h", '#  include "kernels/physics/simd.h"'),
         ("src/io/a.c", '#include "../engine/run.h"'),
         ("src/io/a.c", "#include <src/engine/run.h>"),

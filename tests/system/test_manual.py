@@ -125,7 +125,8 @@ def test_links_and_commands_in_the_text_exist(page):
 def in_build(variables):
     rule = f"show: ; @echo {variables}"
     command = ["make", "-s", "-C", Path(PROGRAM).parent, "--no-print-directory", "--eval", rule, "show"]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    env = {**os.environ, "MAKEFLAGS": ""}
+    return subprocess.run(command, capture_output=True, text=True, check=True, env=env).stdout.strip()
 
 
 def test_the_worked_example_adds_a_stage():

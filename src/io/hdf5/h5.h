@@ -53,7 +53,7 @@ void tf_h5_set_text(tf_h5 *file, const char *object, const char *attribute, cons
 void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text);
 
 /* Makes the file a part, before its datasets are written. The stamp, which is not 0, ties it to its run, its
- * joined file and its place there. */
+ * joined file and its number there. */
 void tf_h5_stamp(tf_h5 *file, uint64_t stamp);
 uint64_t tf_h5_read_stamp(tf_h5 *file); /* 0 if it has none */
 

@@ -15,7 +15,7 @@ typedef struct tf_ecsv {
 /* Takes each comment line above the first row, and returns whether it belongs to an ECSV header. */
 bool tf_ecsv_take_line(tf_ecsv *ecsv, const char *line, size_t number);
 
-/* Gives units to the columns that have none: by place if all `cells` are listed, and otherwise by name. In
+/* Gives units to the columns that have none: by position if all `cells` are listed, and otherwise by name. In
  * the first case it also gives them their types. */
 TF_STATUS tf_ecsv_lend_units(const tf_ecsv *ecsv, size_t cells, tf_text_columns *columns, tf_error *error);
 

@@ -98,7 +98,7 @@ static inline bool tf_is_time_asked(const tf_input *input, double time)
 
 TF_STATUS tf_check_counts(const tf_particle_header *header, const tf_portion into[TF_TYPES], tf_error *error);
 
-/* For a GADGET header without a flag. Isolated runs leave any values in these fields, but do not keep the
+/* For a GADGET header without a flag. Isolated runs leave any values in these entries, but do not keep the
  * time equal to 1 / (1 + redshift). */
 void tf_guess_cosmology(tf_particle_header *header, double redshift, double box_size, double omega_matter);
 

@@ -23,7 +23,7 @@ enum {
 };
 
 /* The columns of tf_force behind those datasets: self-gravity, the external potentials, and their sum. */
-#define TF_SELF_FORCE "field"
+#define TF_SELF_FORCE "field" /* the name that released checkpoints have */
 #define TF_EXTERNAL_FORCE "external"
 #define TF_TOTAL_FORCE "total"
 

@@ -102,7 +102,8 @@ static double error_of_one_cell(tf_softening_kernel shape, double softening, dou
         s->bodies[row].mass *= is_source;
     }
     scene_load(s);
-    scene_solve_by(s, (tf_opening){.angle = 0.9F, .of_own = as_far_cell ? 1e3F : 1e-4F, .round_off = 1});
+    scene_solve_by(s,
+                   (tf_opening){.angle = 0.9F, .monopole_share = as_far_cell ? 1e3F : 1e-4F, .round_off = 1});
     assert_int_equal(s->solver.gravity.work.m2l, as_far_cell);
     assert_int_equal(s->solver.gravity.work.m2p, as_far_cell ? 0 : 30);
     double largest = 0;
@@ -194,7 +195,7 @@ static void a_correction_gone_stale_is_caught_by_the_next_check(void **state)
     scene_solve_to(s, 1e-3);
     s->solver.accuracy.tolerance[0][0] *= 8;
     s->solver.accuracy.correction[0] /= 8;
-    s->solver.accuracy.savings = 1e12;
+    s->solver.accuracy.check_budget = 1e12;
     scene_solve_again(s);
     assert_int_equal(s->solver.accuracy.calibrations, 2);
     assert_at_most(scene_errors(s, 600).p99, 1e-3);
@@ -244,7 +245,7 @@ static void walk_onto(scene *s, tf_targets targets)
     const tf_walk walk = {tf_octree_sources(&s->solver.octree),
                           targets,
                           s->law,
-                          {.angle = 0.3F, .of_own = 0.003F, .round_off = 1},
+                          {.angle = 0.3F, .monopole_share = 0.003F, .round_off = 1},
                           .force = s->device_force,
                           .regions = s->solver.gravity.regions,
                           .direct_rows = s->solver.gravity.rows,
