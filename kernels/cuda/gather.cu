@@ -20,10 +20,10 @@ template <typename Word, bool is_scatter> __global__ void move_rows(const __grid
 template <bool is_scatter> tf_status launch(tf_device *device, const tf_gather *move, tf_error *error)
 {
     const size_t bytes = move->row_bytes;
-    const auto kernel = bytes % 8 == 0   ? move_rows<uint64_t, is_scatter>
+    const auto kernel = bytes % 16 == 0 ? move_rows<uint4, is_scatter> : bytes % 8 == 0   ? move_rows<uint64_t, is_scatter>
                         : bytes % 4 == 0 ? move_rows<uint32_t, is_scatter>
                                          : move_rows<uint8_t, is_scatter>;
-    const unsigned lanes = bytes > 8 ? 4 : 1;
+    const unsigned lanes = bytes % 32 == 0 ? 2 : bytes > 8 ? 4 : 1;
     kernel<<<tf_blocks_for(move->count, TF_BLOCK / lanes), dim3(lanes, TF_BLOCK / lanes), 0,
              tf_stream(device)>>>(*move);
     return tf_launched("moving rows", error);
