@@ -40,9 +40,11 @@ tf_status tf_cpu_choose_levels(tf_device *device, const tf_level_choice *choice,
 tf_status tf_cpu_apply_potential(tf_device *device, const tf_potential_work *pass, tf_error *error)
 {
     const uint32_t count = pass->motion.count;
-    const int threads = tf_threads_for(device, 8 * (size_t)count);
+
     uint32_t broken = *pass->first_broken;
-#pragma omp parallel for schedule(dynamic, 256) reduction(min : broken) num_threads(threads)
+#pragma omp parallel for schedule(dynamic, 256) reduction(min                                                \
+                                                          : broken)                                          \
+    num_threads(tf_threads_for(device, 8 * (size_t)count))
     for (uint32_t row = 0; row < count; row++)
         if (!tf_apply_potential(pass, row))
             broken = TF_MIN(broken, row);

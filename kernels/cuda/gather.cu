@@ -20,7 +20,8 @@ template <typename Word, bool is_scatter> __global__ void move_rows(const __grid
 template <bool is_scatter> tf_status launch(tf_device *device, const tf_gather *move, tf_error *error)
 {
     const size_t bytes = move->row_bytes;
-    const auto kernel = bytes % 16 == 0 ? move_rows<uint4, is_scatter> : bytes % 8 == 0   ? move_rows<uint64_t, is_scatter>
+    const auto kernel = bytes % 16 == 0  ? move_rows<uint4, is_scatter>
+                        : bytes % 8 == 0 ? move_rows<uint64_t, is_scatter>
                         : bytes % 4 == 0 ? move_rows<uint32_t, is_scatter>
                                          : move_rows<uint8_t, is_scatter>;
     const unsigned lanes = bytes % 32 == 0 ? 2 : bytes > 8 ? 4 : 1;

@@ -58,7 +58,7 @@ static inline const tf_column *tf_find_column(const tf_columns *columns, const c
 
 static inline size_t tf_widest_row(const tf_columns *columns) /* in bytes */
 {
-    size_t bytes = 0;
+    size_t bytes = 1;
     for (const tf_column *column = columns->at; column < columns->at + columns->count; column++)
         bytes = tf_column_bytes(column) > bytes ? tf_column_bytes(column) : bytes;
     return bytes;

@@ -37,8 +37,8 @@ void tf_describe_option(const tf_option *option, tf_text *text)
                                         [TF_OPTION_TEXT] = "path",
                                         [TF_OPTION_INPUT] = "path"};
     const char *quantity = tf_dimension_name(option->dimension);
-    tf_text_add(text, option->width > 1 ? "%s as [x, y, z] or [[time, x, y, z], ...]" : forms[option->type],
-                quantity, quantity);
+    const char *form = option->width > 1 ? "%s as [x, y, z] or [[time, x, y, z], ...]" : forms[option->type];
+    tf_text_add(text, form, quantity, quantity);
     if (option->choices)
         tf_list_choices(option, ~0U, option->type == TF_OPTION_CHOICES ? " and " : " or ", text);
     if (option->is_positive)
