@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS) $(PNG_CFLAGS) $(MPI_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS) $(PNG_CFLAGS) $(ZLIB_CFLAGS) $(MPI_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 # Contraction is off wherever it is not asked for, so that results do not depend on the compiler's mood.
 AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) -pthread -fno-math-errno -ffp-contract=off $(WARNINGS)
@@ -13,7 +13,7 @@ endif
 
 bin_PROGRAMS = treefall
 # The CPU's tables of kernels lead back into the first library.
-LDADD = $(noinst_LIBRARIES) libtreefall.a $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(MPI_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
+LDADD = $(noinst_LIBRARIES) libtreefall.a $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(ZLIB_LIBS) $(MPI_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
 DEPENDENCIES = $(noinst_LIBRARIES)
 treefall_DEPENDENCIES = $(DEPENDENCIES)
 

@@ -25,6 +25,8 @@ TF_CHECK_LIBRARY([YAML], [yaml-0.1], [yaml.h], [yaml], [yaml_parser_initialize],
   [AC_MSG_ERROR([libyaml was not found. Install libyaml-dev (Debian, Ubuntu), libyaml-devel (Fedora, RHEL) or yaml (conda).])])
 TF_CHECK_LIBRARY([PNG], [libpng], [png.h], [png], [png_image_write_to_memory], [],
   [AC_MSG_ERROR([libpng 1.6.22 or later was not found. Install libpng-dev (Debian, Ubuntu), libpng-devel (Fedora, RHEL) or libpng (conda).])])
+TF_CHECK_LIBRARY([ZLIB], [zlib], [zlib.h], [z], [compress2], [],
+  [AC_MSG_ERROR([zlib was not found. Install zlib1g-dev (Debian, Ubuntu), zlib-devel (Fedora, RHEL) or zlib (conda).])])
 TF_CHECK_CUDA
 TF_CHECK_MPI
 

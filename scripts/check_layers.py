@@ -38,6 +38,7 @@ GENERATED = {"config.h", "job_preamble.inc", "job_script.inc"}
 CONFINED = {
     r"cuda\w*\.h|cooperative_groups\.h|(cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
     r"hdf5\.h|H5\w*\.h|src/io/hdf5/h5_internal\.h": "src/io/hdf5/h5",
+    r"zlib\.h": "src/io/hdf5/h5_deflate.c",
     r"yaml\.h": "src/io/yaml/yaml.c",
     r"png\.h": "src/io/image/picture.c",
     r"mpi(-ext)?\.h": "src/comm/mpi.c",

@@ -21,6 +21,7 @@ KERNEL_TESTS = \
 	tests/unit/gravity/block_steps.c \
 	tests/unit/gravity/hard_input.c \
 	tests/unit/gravity/let.c \
+	tests/unit/gravity/near_field.c \
 	tests/unit/gravity/points.c \
 	tests/unit/gravity/solver.c \
 	tests/unit/nbody/motion.c \
@@ -86,6 +87,7 @@ EXTRA_DIST += tests/fuzz/make_seeds.py
 SYSTEM_TESTS = \
 	tests/system/test_dynamics.py \
 	tests/system/test_faults.py \
+	tests/system/test_few_bodies.py \
 	tests/system/test_ranks.py \
 	tests/system/test_equilibria.py \
 	tests/system/test_vegetation.py \

@@ -12,6 +12,39 @@ typedef struct batch {
     double self[WIDTH]; /* the target's index among the sources, as wide as the values that it selects */
 } batch;
 
+TF_INLINE void add_source(batch *restrict targets, tf_softening_kernel shape, tf_softening_kernel formula,
+                          const double *softening, tf_body source, double index)
+{
+#pragma omp simd
+    for (int lane = 0; lane < WIDTH; lane++) {
+        const double dx = source.position[0] - targets->position[0][lane],
+                     dy = source.position[1] - targets->position[1][lane];
+        const double dz = source.position[2] - targets->position[2][lane];
+        const double square = tf_direct_floor(shape, softening[lane]) + dx * dx + dy * dy + dz * dz;
+        const tf_direct_pair pair =
+            tf_direct_pair_at(formula, softening[lane], square, source.mass, targets->self[lane] == index);
+        targets->acceleration[0][lane] += pair.a_over_r * dx;
+        targets->acceleration[1][lane] += pair.a_over_r * dy;
+        targets->acceleration[2][lane] += pair.a_over_r * dz;
+        targets->psi[lane] += pair.psi;
+    }
+}
+
+/* The spline costs five times as much as Newton's law, to which it comes beyond its support. */
+TF_INLINE bool reaches_support(const batch *targets, const double *softening, tf_body source)
+{
+    double deepest = 0;
+#pragma omp simd reduction(max : deepest)
+    for (int lane = 0; lane < WIDTH; lane++) {
+        const double dx = source.position[0] - targets->position[0][lane],
+                     dy = source.position[1] - targets->position[1][lane];
+        const double dz = source.position[2] - targets->position[2][lane],
+                     support = TF_SPLINE_SUPPORT * softening[lane];
+        deepest = TF_MAX(deepest, support * support - (dx * dx + dy * dy + dz * dz));
+    }
+    return deepest > 0;
+}
+
 TF_INLINE void add_class(batch *restrict targets, const tf_sources *sources, int source_class,
                          tf_softening_kernel shape)
 {
@@ -20,20 +53,13 @@ TF_INLINE void add_class(batch *restrict targets, const tf_sources *sources, int
         softening[lane] = TF_MAX(targets->softening[lane], sources->classes.softening[source_class]);
     for (uint32_t j = sources->classes.begin[source_class]; j < sources->classes.begin[source_class + 1];
          j++) {
-        const double x = sources->bodies[j].position[0], y = sources->bodies[j].position[1];
-        const double z = sources->bodies[j].position[2], mass = sources->bodies[j].mass, index = j;
-#pragma omp simd
-        for (int lane = 0; lane < WIDTH; lane++) {
-            const double dx = x - targets->position[0][lane], dy = y - targets->position[1][lane];
-            const double dz = z - targets->position[2][lane];
-            double a_over_r = 0, psi = 0;
-            tf_direct_pair(shape, softening[lane], dx * dx + dy * dy + dz * dz,
-                           targets->self[lane] == index ? 0 : mass, &a_over_r, &psi);
-            targets->acceleration[0][lane] += a_over_r * dx;
-            targets->acceleration[1][lane] += a_over_r * dy;
-            targets->acceleration[2][lane] += a_over_r * dz;
-            targets->psi[lane] += psi;
-        }
+        const tf_body source = sources->bodies[j];
+        if (source.mass == 0)
+            continue;
+        if (shape == TF_SPLINE_KERNEL && reaches_support(targets, softening, source))
+            add_source(targets, shape, TF_SPLINE_KERNEL, softening, source, j);
+        else
+            add_source(targets, shape, TF_PLUMMER_KERNEL, softening, source, j);
     }
 }
 

@@ -29,10 +29,11 @@ static void mark_groups(const tf_tree *tree, const uint32_t cut[9], uint32_t *gr
     }
 }
 
-static void split_cell(const tf_tree *tree, uint32_t cell, uint32_t *groups, uint32_t *regions)
+static void split_cell(const tf_tree *tree, uint32_t cell, uint32_t level_end, uint32_t *groups,
+                       uint32_t *regions)
 {
     const tf_span span = tree->spans[cell];
-    if (!tf_wants_split(span))
+    if (!tf_wants_split(tree, span))
         return;
     if (tf_is_crowded(tree, span)) {
         claim(&tree->report->crowded, 1);
@@ -49,7 +50,7 @@ static void split_cell(const tf_tree *tree, uint32_t cell, uint32_t *groups, uin
     tf_link_children(tree, cell, child, children);
     for (int octant = 0; octant < 8; octant++)
         if (cut[octant] < cut[octant + 1])
-            tf_start_cell(tree, child++, cut[octant], cut[octant + 1], cell);
+            tf_start_cell(tree, child++, cut[octant], cut[octant + 1], level_end);
     mark_groups(tree, cut, groups, regions);
 }
 
@@ -62,7 +63,7 @@ tf_status tf_cpu_split(tf_device *device, const tf_tree *tree, tf_error *error)
          begin = end, end = report->cells) {
 #pragma omp parallel for schedule(guided, 4) reduction(+ : groups, regions) num_threads(tf_threads_for(device, TF_MIN(256 * (size_t)(end - begin), tree->count)))
         for (uint32_t cell = begin; cell < end; cell++)
-            split_cell(tree, cell, &groups, &regions);
+            split_cell(tree, cell, end, &groups, &regions);
         report->depth++;
     }
     report->groups = groups;

@@ -118,7 +118,12 @@ TF_INLINE unsigned tf_m2l_lanes(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_ke
         cells.square[a] = tf_select(is_far, cells.square[a], tf_splat(0));
         cells.cross[a] = tf_select(is_far, cells.cross[a], tf_splat(0));
     }
-    tf_m2l(local, shape, softening, &cells);
+    /* The spline's terms cost much even where none is used. */
+    if (shape == TF_SPLINE_KERNEL &&
+        tf_any(is_far & (tf_dot(cells.position, cells.position) < softening.support2)))
+        tf_m2l(local, TF_SPLINE_KERNEL, softening, &cells);
+    else
+        tf_m2l(local, TF_PLUMMER_KERNEL, softening, &cells);
     return (unsigned)__builtin_popcount(tf_lane_bits(is_far));
 }
 

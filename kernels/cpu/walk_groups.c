@@ -4,6 +4,7 @@
 
 enum {
     PACKS = TF_GROUP_BODIES / TF_LANES,
+
     QUEUE = 256, /* sources wait in lists this long, so that a pack of targets stays in registers */
 };
 
@@ -14,6 +15,7 @@ typedef struct queued_body {
 
 typedef struct queued_cell {
     float position[3], mass, square[3], cross[3], trace;
+    bool is_soft; /* some target may lie within the spline's support */
 } queued_cell;
 
 typedef struct walker {
@@ -25,6 +27,9 @@ typedef struct walker {
     tf_frame frame;
     tf_softening softening;
     uint32_t first, count, packs;
+    uint32_t close_work;  /* see tf_is_within_reach */
+    uint32_t lowest_self; /* the index of the first target; all are within TF_GROUP_BODIES of it */
+    uint64_t met;         /* a bit for each index from there on that was a single source */
     int bodies_queued, cells_queued;
     queued_body bodies[QUEUE + TF_LEAF_BODIES];
     queued_cell cells[QUEUE];
@@ -37,11 +42,13 @@ static uint32_t target_index(const walker *w, uint32_t k)
     return tf_target_index(&w->walk->targets, w->first + TF_MIN(k, w->count - 1));
 }
 
-static void load_group(walker *w, uint32_t group)
+static void load_group(walker *w, uint32_t first, uint32_t count)
 {
     const tf_targets *targets = &w->walk->targets;
-    w->first = targets->group_begin[group];
-    w->count = targets->group_begin[group + 1] - w->first;
+    w->first = first;
+    w->count = count;
+    w->lowest_self = target_index(w, 0);
+    w->met = w->close_work = 0;
     w->packs = (w->count + TF_LANES - 1) / TF_LANES;
 
     w->frame = tf_frame_of_range(w->walk, w->first, w->first + w->count);
@@ -98,7 +105,10 @@ TF_INLINE void add_queued_cells(walker *w, tf_softening_kernel shape)
                 spread.square[a] = tf_splat(cell->square[a]);
                 spread.cross[a] = tf_splat(cell->cross[a]);
             }
-            tf_m2p(&target, shape, w->softening, &spread);
+            if (shape == TF_SPLINE_KERNEL && cell->is_soft)
+                tf_m2p(&target, TF_SPLINE_KERNEL, w->softening, &spread);
+            else
+                tf_m2p(&target, TF_PLUMMER_KERNEL, w->softening, &spread);
         }
         w->targets[pack] = target;
     }
@@ -108,6 +118,10 @@ TF_INLINE void add_queued_cells(walker *w, tf_softening_kernel shape)
 
 TF_INLINE void queue_leaf(walker *w, tf_softening_kernel shape, const tf_cell *leaf)
 {
+    const int64_t from = (int64_t)leaf->first - w->lowest_self;
+    const uint64_t members = (UINT64_C(1) << leaf->bodies) - 1;
+    if (from > -TF_LEAF_BODIES && from < TF_GROUP_BODIES)
+        w->met |= from < 0 ? members >> -from : members << from;
     for (uint32_t index = leaf->first; index < leaf->first + leaf->bodies; index++) {
         const tf_body *body = &w->walk->sources.bodies[index];
         queued_body *queued = &w->bodies[w->bodies_queued];
@@ -121,9 +135,11 @@ TF_INLINE void queue_leaf(walker *w, tf_softening_kernel shape, const tf_cell *l
         add_queued_bodies(w, shape);
 }
 
-TF_INLINE void queue_cell(walker *w, tf_softening_kernel shape, const tf_multipole *cells, unsigned lane)
+TF_INLINE void queue_cell(walker *w, tf_softening_kernel shape, const tf_multipole *cells, unsigned lane,
+                          float gap2)
 {
     queued_cell *queued = &w->cells[w->cells_queued++];
+    queued->is_soft = gap2 < w->softening.support2;
     queued->mass = cells->mass[lane];
     queued->trace = cells->trace[lane];
     for (int a = 0; a < 3; a++) {
@@ -150,13 +166,22 @@ TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack
     w->variance += tf_select((mac.is_far | is_near) & batch.is_used, mac.variance, tf_splat(0));
 
     const unsigned rest = tf_lane_bits(batch.is_used & ~mac.is_far), leaves = tf_lane_bits(batch.is_leaf);
-    const unsigned near = tf_lane_bits(is_near);
+    const unsigned near = tf_lane_bits(is_near), close = tf_lane_bits(tf_is_within_reach(mac, &w->frame));
+    w->close_work += TF_CELL_WORK * (uint32_t)__builtin_popcount(rest & near & close);
     for (unsigned lanes = rest & ~near & ~leaves; lanes != 0; lanes &= lanes - 1)
         tf_push_children(stack, top, &cells[batch.index[tf_lowest_lane(lanes)]]);
     for (unsigned lanes = rest & near; lanes != 0; lanes &= lanes - 1)
-        queue_cell(w, shape, &batch.multipoles, tf_lowest_lane(lanes));
-    for (unsigned lanes = rest & ~near & leaves; lanes != 0; lanes &= lanes - 1)
-        queue_leaf(w, shape, &cells[batch.index[tf_lowest_lane(lanes)]]);
+        queue_cell(w, shape, &batch.multipoles, tf_lowest_lane(lanes), mac.gap2[tf_lowest_lane(lanes)]);
+    for (unsigned lanes = rest & ~near & leaves; lanes != 0; lanes &= lanes - 1) {
+        const tf_cell *leaf = &cells[batch.index[tf_lowest_lane(lanes)]];
+        w->close_work += close >> tf_lowest_lane(lanes) & 1 ? leaf->bodies : 0;
+        queue_leaf(w, shape, leaf);
+    }
+}
+
+static bool is_heavy(const walker *w)
+{
+    return w->close_work > TF_HEAVY_WORK && w->count > 1;
 }
 
 TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class, uint32_t *stack)
@@ -165,7 +190,7 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
     const uint32_t *next = w->region ? w->region->cells + w->region->begin[source_class] : &root;
     const uint32_t *end = w->region ? w->region->cells + w->region->begin[source_class + 1] : &root + 1;
     w->softening = tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
-    for (int top = 0; top > 0 || next < end;) {
+    for (int top = 0; (top > 0 || next < end) && !is_heavy(w);) {
         while (top < TF_LANES && next < end)
             stack[top++] = *next++;
         visit_cells(w, shape, stack, &top);
@@ -195,19 +220,29 @@ static void store_group(walker *w)
             sums.position[a] = target->position[a][lane];
             sums.acceleration[a] = target->acceleration[a][lane];
         }
-        tf_store_force(walk, &w->frame, target_index(w, k), &sums, group_error);
+        const uint32_t index = target_index(w, k);
+        if (!(w->met >> (index - w->lowest_self) & 1))
+            sums.psi -= tf_own_psi(walk, &w->frame, index);
+        tf_store_force(walk, &w->frame, index, &sums, group_error);
     }
 }
 
-static void walk_group(walker *w, uint32_t group, uint32_t *stack)
+/* A heavy group starts again, in halves. */
+static void walk_group(walker *w, uint32_t first, uint32_t count, uint32_t *stack)
 {
-    load_group(w, group);
+    load_group(w, first, count);
     for (int source_class = 0; source_class < w->walk->sources.classes.count; source_class++)
         if (w->walk->law.shape == TF_PLUMMER_KERNEL)
             walk_class(w, TF_PLUMMER_KERNEL, source_class, stack);
         else
             walk_class(w, TF_SPLINE_KERNEL, source_class, stack);
-    store_group(w);
+    if (is_heavy(w)) {
+
+        walk_group(w, first, count / 2, stack);
+        walk_group(w, first + count / 2, count - count / 2, stack);
+    } else {
+        store_group(w);
+    }
 }
 
 tf_status TF_FOR_THIS_SIMD(tf_cpu_walk_groups)(tf_device *device, const tf_walk *walk, tf_error *error)
@@ -215,10 +250,11 @@ tf_status TF_FOR_THIS_SIMD(tf_cpu_walk_groups)(tf_device *device, const tf_walk 
 #pragma omp parallel num_threads(tf_threads_for(device, 32 * (size_t)walk->targets.count))
     {
         walker w = {.walk = walk};
+        const uint32_t *begin = walk->targets.group_begin;
         uint32_t stack[TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth)];
 #pragma omp for schedule(dynamic, 4) nowait
         for (uint32_t group = 0; group < walk->targets.groups; group++)
-            walk_group(&w, group, stack);
+            walk_group(&w, begin[group], begin[group + 1] - begin[group], stack);
 #pragma omp critical
         {
             walk->report->p2p += w.work.p2p;

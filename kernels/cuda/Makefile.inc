@@ -5,6 +5,7 @@ libtreefall_a_SOURCES += \
 	%D%/bound.cu \
 	%D%/device.cu %D%/device.cuh \
 	%D%/direct.cu \
+	%D%/direct_float.cuh \
 	%D%/domain.cu \
 	%D%/gather.cu \
 	%D%/groups.cu \
@@ -18,10 +19,13 @@ libtreefall_a_SOURCES += \
 	%D%/select.cu \
 	%D%/sort.cu \
 	%D%/split.cu \
+	%D%/tensor_sum.cuh \
+	%D%/traversal.cuh \
 	%D%/vegetation_sums.cu \
 	%D%/walk.cuh \
 	%D%/walk_groups.cu \
-	%D%/walk_regions.cu
+	%D%/walk_regions.cu \
+	%D%/walk_tensor.cu
 else
 libtreefall_a_SOURCES += %D%/absent.c
 endif

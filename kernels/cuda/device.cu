@@ -1,8 +1,12 @@
 /* One GPU as a device: its stream, memory and timers. */
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <initializer_list>
 
 #include "kernels/cuda/device.cuh"
+#include "kernels/physics/walk.h"
 
 namespace
 {
@@ -17,8 +21,11 @@ void close_device(tf_device *device)
     for (cudaEvent_t event : gpu->events)
         if (event)
             cudaEventDestroy(event);
-    if (gpu->stream)
-        cudaStreamDestroy(gpu->stream);
+    if (gpu->handover)
+        cudaEventDestroy(gpu->handover);
+    for (cudaStream_t stream : {gpu->stream, gpu->side_stream})
+        if (stream)
+            cudaStreamDestroy(stream);
     free(gpu);
 }
 
@@ -117,11 +124,21 @@ tf_status read_oldest_timer(tf_cuda_device *gpu, tf_error *error)
 tf_status switch_timer(tf_device *device, int timer, tf_error *error)
 {
     tf_cuda_device *gpu = tf_cuda(device);
+    /* No work can have been queued in so short a time, and an event costs three times as much. */
+    const auto now = [] {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+    };
+    if (gpu->recorded > gpu->read && now() - gpu->last_switch < 1e-6) {
+        gpu->timers[(gpu->recorded - 1) % TF_TIMER_EVENTS] = timer;
+        return TF_OK;
+    }
     if (gpu->recorded - gpu->read == TF_TIMER_EVENTS)
         TF_TRY(read_oldest_timer(gpu, error));
     const uint64_t slot = gpu->recorded++ % TF_TIMER_EVENTS;
     gpu->timers[slot] = timer;
-    return tf_check(cudaEventRecord(gpu->events[slot], gpu->stream), "computing", error);
+    const cudaError_t result = cudaEventRecord(gpu->events[slot], gpu->stream);
+    gpu->last_switch = now();
+    return tf_check(result, "computing", error);
 }
 
 tf_status synchronize_timers(tf_device *device, tf_error *error)
@@ -156,7 +173,7 @@ constexpr tf_kernels kernels = {
 };
 
 /* CUDA calls a missing driver an insufficient one, which sends people the wrong way. */
-tf_status find_gpu(int *number, cudaDeviceProp *properties, tf_error *error)
+tf_status find_gpu(int *number, cudaDeviceProp *properties, int *compiled_for, tf_error *error)
 {
     int driver = 0, count = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
@@ -173,19 +190,22 @@ tf_status find_gpu(int *number, cudaDeviceProp *properties, tf_error *error)
     TF_TRY(tf_check(cudaSetDevice(*number), "starting", error));
     TF_TRY(tf_check(cudaGetDeviceProperties(properties, *number), "starting", error));
 
-    cudaFuncAttributes attributes;
+    cudaFuncAttributes attributes = {};
     const cudaError_t loaded = cudaFuncGetAttributes(&attributes, probe);
     if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction ||
         loaded == cudaErrorUnsupportedPtxVersion)
         return TF_FAIL(error,
                        "this treefall holds no code for the %s: configure it with --with-cuda-arch=%d%d",
                        properties->name, properties->major, properties->minor);
+    *compiled_for = attributes.ptxVersion;
     return tf_check(loaded, "starting", error);
 }
 
 tf_status create_handles(tf_cuda_device *gpu, tf_error *error)
 {
     TF_TRY(tf_check(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "starting", error));
+    TF_TRY(tf_check(cudaStreamCreateWithFlags(&gpu->side_stream, cudaStreamNonBlocking), "starting", error));
+    TF_TRY(tf_check(cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "starting", error));
     for (cudaEvent_t &event : gpu->events)
         TF_TRY(tf_check(cudaEventCreate(&event), "starting", error));
     return TF_OK;
@@ -196,7 +216,8 @@ tf_status create_handles(tf_cuda_device *gpu, tf_error *error)
 tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
 {
     cudaDeviceProp properties;
-    TF_TRY(find_gpu(&number, &properties, error));
+    int compiled_for = 0; /* an older card's code may run on a newer one */
+    TF_TRY(find_gpu(&number, &properties, &compiled_for, error));
     int float64_slowness = 0;
     TF_TRY(tf_check(
         cudaDeviceGetAttribute(&float64_slowness, cudaDevAttrSingleToDoublePrecisionPerfRatio, number),
@@ -208,6 +229,9 @@ tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
     gpu->base.kernels = &kernels;
     gpu->base.backend = TF_BACKEND_CUDA;
     gpu->base.float64_slowness = float64_slowness;
+    const char *tensor_cores = getenv("TREEFALL_TENSOR_CORES");
+    gpu->base.has_tensor_cores = compiled_for >= 80 && !(tensor_cores && strcmp(tensor_cores, "no") == 0);
+    gpu->base.few_bodies = TF_FEW_SOURCES;
     gpu->number = number;
     gpu->multiprocessors = properties.multiProcessorCount;
     snprintf(gpu->base.name, sizeof gpu->base.name, "GPU (%s)", properties.name);

@@ -14,12 +14,16 @@ constexpr unsigned TF_WHOLE_WARP = 0xffffffffU;
 struct tf_cuda_device {
     tf_device base;
     cudaStream_t stream;
+    cudaStream_t
+        side_stream;      /* for within one kernel of the table, which ends with `stream` waiting for it */
+    cudaEvent_t handover; /* between the two */
     int number, multiprocessors;
 
     /* A ring of timer switches. Those from `read` to `recorded` are not yet in base.seconds. */
     cudaEvent_t events[TF_TIMER_EVENTS];
     int timers[TF_TIMER_EVENTS];
     uint64_t read, recorded;
+    double last_switch; /* when the last was recorded, in seconds */
 };
 
 inline tf_cuda_device *tf_cuda(tf_device *device)
@@ -66,6 +70,26 @@ template <typename Value, typename Join> __device__ inline Value tf_warp_reduce(
     return value;
 }
 
+template <typename Value> __device__ inline Value tf_warp_sum(Value value)
+{
+    return tf_warp_reduce(value, [](Value a, Value b) { return a + b; });
+}
+
+/* Floats of one sign are ordered as their bits are, so this serves for them too. */
+__device__ inline uint32_t tf_warp_max(uint32_t value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(TF_WHOLE_WARP, value);
+#else
+    return tf_warp_reduce(value, [](uint32_t a, uint32_t b) { return TF_MAX(a, b); });
+#endif
+}
+
+__device__ inline float tf_warp_max(float size)
+{
+    return __uint_as_float(tf_warp_max(__float_as_uint(size)));
+}
+
 __device__ inline tf_box tf_warp_box(tf_box box)
 {
     TF_UNROLL
@@ -102,6 +126,22 @@ inline TF_STATUS tf_for_each_row(tf_device *device, const Work *work, size_t row
 {
     tf_row_kernel<body><<<tf_blocks_for(rows), TF_BLOCK, 0, tf_stream(device)>>>(*work, rows);
     return tf_launched(doing, error);
+}
+
+/* Launches up to so many threads that can wait for each other, for which they must all be resident. */
+template <typename Work>
+inline TF_STATUS tf_launch_together(void (*kernel)(Work), tf_device *device, const Work *work, size_t threads,
+                                    const char *doing, tf_error *error)
+{
+    int per_multiprocessor = 0;
+    TF_TRY(tf_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel, TF_BLOCK, 0),
+                    doing, error));
+    const auto resident = static_cast<unsigned>(per_multiprocessor * tf_cuda(device)->multiprocessors);
+    void *arguments[] = {const_cast<Work *>(work)};
+    return tf_check(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel),
+                                                TF_MIN(resident, tf_blocks_for(threads)), TF_BLOCK, arguments,
+                                                0, tf_stream(device)),
+                    doing, error);
 }
 
 #endif

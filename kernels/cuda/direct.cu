@@ -1,54 +1,88 @@
 /* The float64 direct sum. It must fill the GPU even for one target, so threads divide the sources: a warp
- * takes a few targets and one slice of the sources, and a second kernel adds the slices in order. The slices
- * depend on the number of sources alone, so a target's result does not depend on its company. */
-#include "kernels/cuda/device.cuh"
-#include "kernels/physics/direct.h"
+ * takes a few targets and one slice of the sources, and a second kernel adds the slices in order, if there
+ * are several. The slices depend on the number of sources alone, so a target's result does not depend on its
+ * company. */
+
+#include "kernels/cuda/direct_float.cuh"
 
 namespace
 {
-constexpr int WARP_TARGETS = 4, BLOCK_WARPS = 4, LEAST_SLICE = 2048;
+constexpr int LEAST_SLICE = 2048;
 
 struct target {
     double position[3], softening, acceleration[3], psi;
     uint32_t self;
 };
 
-template <tf_softening_kernel shape>
-__device__ void add_class(target (&targets)[WARP_TARGETS], const tf_sources &sources, int source_class)
+/* The pairs of one source. */
+struct pairs {
+    double d[TF_WARP_TARGETS][3], square[TF_WARP_TARGETS], softening[TF_WARP_TARGETS];
+};
+
+template <tf_softening_kernel formula>
+__device__ void add_pairs(target (&targets)[TF_WARP_TARGETS], const pairs &with, uint32_t source, double mass)
 {
-    double softening[WARP_TARGETS];
     TF_UNROLL
-    for (int t = 0; t < WARP_TARGETS; t++)
-        softening[t] = TF_MAX(targets[t].softening, sources.classes.softening[source_class]);
-    const uint32_t end = sources.classes.begin[source_class + 1];
-    for (uint32_t j = sources.classes.begin[source_class] + blockIdx.y * TF_WARP + threadIdx.x; j < end;
-         j += gridDim.y * TF_WARP) {
-        const tf_body source = sources.bodies[j];
+    for (int t = 0; t < TF_WARP_TARGETS; t++) {
+        target &on = targets[t];
+        const tf_direct_pair pair = tf_direct_pair_at(formula, with.softening[t], with.square[t], mass,
+                                                      source == on.self || mass == 0);
+        on.psi += pair.psi;
         TF_UNROLL
-        for (int t = 0; t < WARP_TARGETS; t++) {
-            target &on = targets[t];
-            const double d[3] = {source.position[0] - on.position[0], source.position[1] - on.position[1],
-                                 source.position[2] - on.position[2]};
-            double a_over_r = 0, psi = 0;
-            tf_direct_pair(shape, softening[t], d[0] * d[0] + d[1] * d[1] + d[2] * d[2],
-                           j == on.self ? 0 : source.mass, &a_over_r, &psi);
-            on.psi += psi;
-            TF_UNROLL
-            for (int a = 0; a < 3; a++)
-                on.acceleration[a] += a_over_r * d[a];
-        }
+        for (int a = 0; a < 3; a++)
+            on.acceleration[a] += pair.a_over_r * with.d[t][a];
     }
 }
 
-template <tf_softening_kernel shape> __global__ void sum_slices(const __grid_constant__ tf_direct_sum sum)
+template <tf_softening_kernel shape>
+__device__ void add_class(target (&targets)[TF_WARP_TARGETS], const tf_sources &sources, int source_class)
+{
+    pairs with;
+    TF_UNROLL
+    for (int t = 0; t < TF_WARP_TARGETS; t++)
+        with.softening[t] = TF_MAX(targets[t].softening, sources.classes.softening[source_class]);
+    const uint32_t end = sources.classes.begin[source_class + 1];
+    const uint32_t stride = gridDim.y * TF_WARP;
+    uint32_t j = sources.classes.begin[source_class] + blockIdx.y * TF_WARP + threadIdx.x;
+    for (tf_body next = j < end ? sources.bodies[j] : tf_body{}; j < end; j += stride) {
+        const tf_body source = next;
+        next = sources.bodies[TF_MIN(j + stride, end - 1)];
+        bool is_soft = false;
+        TF_UNROLL
+        for (int t = 0; t < TF_WARP_TARGETS; t++) {
+            with.square[t] = tf_direct_floor(shape, with.softening[t]);
+            TF_UNROLL
+            for (int a = 0; a < 3; a++) {
+                with.d[t][a] = source.position[a] - targets[t].position[a];
+                with.square[t] += with.d[t][a] * with.d[t][a];
+            }
+            const double support = TF_SPLINE_SUPPORT * with.softening[t];
+            is_soft |= shape == TF_SPLINE_KERNEL && with.square[t] < support * support;
+        }
+        if (is_soft)
+            add_pairs<shape>(targets, with, j, source.mass);
+        else
+            add_pairs<TF_PLUMMER_KERNEL>(targets, with, j, source.mass);
+    }
+}
+
+__device__ void store_force(const tf_direct_sum &sum, uint32_t k, tf_force force)
+{
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        force.acceleration[a] *= sum.law.G;
+    force.potential *= sum.law.G;
+    sum.force[k] = force;
+    if (!tf_force_is_finite(&force))
+        atomicMin(sum.first_broken, tf_target_index(&sum.targets, k));
+}
+
+template <tf_softening_kernel shape> __device__ void sum_slice(const tf_direct_sum &sum, uint32_t first)
 {
     const tf_targets &all = sum.targets;
-    const uint32_t first = (blockIdx.x * BLOCK_WARPS + threadIdx.y) * WARP_TARGETS;
-    if (first >= all.count)
-        return;
-    target targets[WARP_TARGETS] = {};
+    target targets[TF_WARP_TARGETS] = {};
     TF_UNROLL
-    for (int t = 0; t < WARP_TARGETS; t++) {
+    for (int t = 0; t < TF_WARP_TARGETS; t++) {
         const uint32_t index = tf_target_index(&all, TF_MIN(first + t, all.count - 1));
         TF_UNROLL
         for (int a = 0; a < 3; a++)
@@ -59,17 +93,39 @@ template <tf_softening_kernel shape> __global__ void sum_slices(const __grid_con
     for (int source_class = 0; source_class < sum.sources.classes.count; source_class++)
         add_class<shape>(targets, sum.sources, source_class);
 
-    const auto add = [](double a, double b) { return a + b; };
     TF_UNROLL
-    for (int t = 0; t < WARP_TARGETS; t++) {
+    for (int t = 0; t < TF_WARP_TARGETS; t++) {
         tf_force slice;
         TF_UNROLL
         for (int a = 0; a < 3; a++)
-            slice.acceleration[a] = tf_warp_reduce(targets[t].acceleration[a], add);
-        slice.potential = -tf_warp_reduce(targets[t].psi, add);
-        if (threadIdx.x == 0 && first + t < all.count)
+            slice.acceleration[a] = tf_warp_sum(targets[t].acceleration[a]);
+        slice.potential = -tf_warp_sum(targets[t].psi);
+        if (threadIdx.x > 0 || first + t >= all.count)
+            continue;
+        if (gridDim.y == 1)
+            store_force(sum, first + t, slice);
+        else
             sum.workspace[blockIdx.y * all.count + first + t] = slice;
     }
+}
+
+template <tf_softening_kernel shape, bool tries_float32>
+__global__ void __launch_bounds__(TF_BLOCK_WARPS *TF_WARP, tries_float32 ? 5 : 3)
+    sum_slices(const __grid_constant__ tf_direct_sum sum)
+{
+    const uint32_t first = (blockIdx.x * TF_BLOCK_WARPS + threadIdx.y) * TF_WARP_TARGETS;
+    tf_force force = {};
+    if (tries_float32 && tf_float_sum<shape>{sum}.run(first, force)) {
+        if (threadIdx.x < TF_WARP_TARGETS && first + threadIdx.x < sum.targets.count)
+            store_force(sum, first + threadIdx.x, force);
+    } else if (first < sum.targets.count) {
+        sum_slice<shape>(sum, first);
+    }
+}
+
+template <tf_softening_kernel shape> auto kernel_for(bool tries_float32)
+{
+    return tries_float32 ? sum_slices<shape, true> : sum_slices<shape, false>;
 }
 
 __global__ void add_slices(const __grid_constant__ tf_direct_sum sum, unsigned slices)
@@ -78,30 +134,26 @@ __global__ void add_slices(const __grid_constant__ tf_direct_sum sum, unsigned s
     if (k >= sum.targets.count)
         return;
     tf_force force = {};
-    for (unsigned s = 0; s < slices; s++) {
-        const tf_force slice = sum.workspace[s * sum.targets.count + k];
-        TF_UNROLL
-        for (int a = 0; a < 3; a++)
-            force.acceleration[a] += sum.law.G * slice.acceleration[a];
-        force.potential += sum.law.G * slice.potential;
-    }
-    sum.force[k] = force;
-    if (!tf_force_is_finite(&force))
-        atomicMin(sum.first_broken, tf_target_index(&sum.targets, k));
+    for (unsigned s = 0; s < slices; s++)
+        tf_add_force(&force, &sum.workspace[s * sum.targets.count + k]);
+    store_force(sum, k, force);
 }
 
 } // namespace
 
 tf_status tf_cuda_sum_directly(tf_device *device, const tf_direct_sum *sum, tf_error *error)
 {
-    const tf_softening_classes &sources = sum->sources.classes;
-    const unsigned slices =
-        TF_MIN(tf_blocks_for(sources.begin[sources.count], LEAST_SLICE), unsigned{TF_DIRECT_SLICES});
-    const dim3 grid(tf_blocks_for(sum->targets.count, size_t{BLOCK_WARPS} * WARP_TARGETS), slices),
-        block(TF_WARP, BLOCK_WARPS);
-    const auto kernel =
-        sum->law.shape == TF_PLUMMER_KERNEL ? sum_slices<TF_PLUMMER_KERNEL> : sum_slices<TF_SPLINE_KERNEL>;
+    const uint32_t sources = sum->sources.classes.begin[sum->sources.classes.count];
+    const unsigned slices = sources <= TF_FEW_SOURCES
+                                ? 1
+                                : TF_MIN(tf_blocks_for(sources, LEAST_SLICE), unsigned{TF_DIRECT_SLICES});
+    const dim3 grid(tf_blocks_for(sum->targets.count, size_t{TF_BLOCK_WARPS} * TF_WARP_TARGETS), slices),
+        block(TF_WARP, TF_BLOCK_WARPS);
+    const bool tries_float32 = sum->round_off > 0 && sources > 0 && slices == 1;
+    const auto kernel = sum->law.shape == TF_PLUMMER_KERNEL ? kernel_for<TF_PLUMMER_KERNEL>(tries_float32)
+                                                            : kernel_for<TF_SPLINE_KERNEL>(tries_float32);
     kernel<<<grid, block, 0, tf_stream(device)>>>(*sum);
-    add_slices<<<tf_blocks_for(sum->targets.count), TF_BLOCK, 0, tf_stream(device)>>>(*sum, slices);
+    if (slices > 1)
+        add_slices<<<tf_blocks_for(sum->targets.count), TF_BLOCK, 0, tf_stream(device)>>>(*sum, slices);
     return tf_launched("summing exact forces", error);
 }

@@ -9,7 +9,7 @@ __global__ void empty_boxes(const __grid_constant__ tf_tree tree)
 {
     if (tf_thread() == 0)
         tree.report->crowded = 0;
-    if (tf_thread() <= tree.count / TF_LEAF_BODIES)
+    if (tf_thread() <= tree.count / TF_MIN_LEAF_BODIES)
         tree.crowd_boxes[tf_thread()] = tf_empty_box();
 }
 
@@ -56,7 +56,7 @@ tf_status tf_cuda_make_keys(tf_device *device, const tf_tree *tree, tf_error *er
 tf_status tf_cuda_refine_keys(tf_device *device, const tf_tree *tree, tf_error *error)
 {
     cudaStream_t stream = tf_stream(device);
-    empty_boxes<<<tf_blocks_for(tree->count / TF_LEAF_BODIES + 1), TF_BLOCK, 0, stream>>>(*tree);
+    empty_boxes<<<tf_blocks_for(tree->count / TF_MIN_LEAF_BODIES + 1), TF_BLOCK, 0, stream>>>(*tree);
     bound_crowds<<<tf_blocks_for(tree->count), TF_BLOCK, 0, stream>>>(*tree);
     refine_keys<<<tf_blocks_for(tree->count), TF_BLOCK, 0, stream>>>(*tree);
     TF_TRY(tf_launched("refining keys", error));

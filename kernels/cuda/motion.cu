@@ -27,7 +27,7 @@ __global__ void choose_levels(const __grid_constant__ tf_level_choice choice)
         too_fast += wanted >= choice.levels;
         deepest = TF_MAX(deepest, wanted);
     }
-    too_fast = tf_warp_reduce(too_fast, [](uint32_t a, uint32_t b) { return a + b; });
+    too_fast = tf_warp_sum(too_fast);
     deepest = tf_warp_reduce(deepest, [](int a, int b) { return TF_MAX(a, b); });
     if (threadIdx.x % TF_WARP == 0 && deepest > 0) {
         atomicAdd(&choice.report->too_fast, too_fast);

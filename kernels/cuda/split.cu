@@ -21,7 +21,7 @@ __device__ uint8_t split_cell(const tf_tree &tree, uint32_t cell, uint32_t level
 {
     const tf_span span = tree.spans[cell];
     const auto octant = static_cast<int>(lanes.thread_rank());
-    if (!tf_wants_split(span))
+    if (!tf_wants_split(&tree, span))
         return TF_NO_MARK;
     if (tf_is_crowded(&tree, span)) {
         if (octant == 0)
@@ -42,7 +42,7 @@ __device__ uint8_t split_cell(const tf_tree &tree, uint32_t cell, uint32_t level
     if (octant == 0)
         tf_link_children(&tree, cell, first, children);
     if (begin < end)
-        tf_start_cell(&tree, first + __popc(occupied & ((1U << octant) - 1)), begin, end, cell);
+        tf_start_cell(&tree, first + __popc(occupied & ((1U << octant) - 1)), begin, end, level_end);
     const uint8_t mark = tf_mark_of_cut(&tree, halved_begin, begin, halved_end);
     if (mark != TF_NO_MARK)
         tree.marks[begin] = mark;
@@ -51,7 +51,7 @@ __device__ uint8_t split_cell(const tf_tree &tree, uint32_t cell, uint32_t level
 
 __device__ void count(uint32_t *counter, uint32_t own)
 {
-    const uint32_t sum = tf_warp_reduce(own, [](uint32_t a, uint32_t b) { return a + b; });
+    const uint32_t sum = tf_warp_sum(own);
     if (threadIdx.x % TF_WARP == 0 && sum > 0)
         atomicAdd(counter, sum);
 }
@@ -96,16 +96,7 @@ tf_status tf_cuda_plant_roots(tf_device *device, const tf_tree *tree, tf_error *
 
 tf_status tf_cuda_split(tf_device *device, const tf_tree *tree, tf_error *error)
 {
-    /* Blocks that wait for each other must all be resident. */
-    int per_multiprocessor = 0;
-    TF_TRY(tf_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, split, TF_BLOCK, 0),
-                    "building the tree", error));
-    const auto resident = static_cast<unsigned>(per_multiprocessor * tf_cuda(device)->multiprocessors);
-    const unsigned blocks = TF_MIN(resident, tf_blocks_for(tree->count / 2));
-    void *arguments[] = {const_cast<tf_tree *>(tree)};
-    return tf_check(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(split), blocks, TF_BLOCK,
-                                                arguments, 0, tf_stream(device)),
-                    "building the tree", error);
+    return tf_launch_together(split, device, tree, tree->count / 2, "building the tree", error);
 }
 
 tf_status tf_cuda_mark_edges(tf_device *device, const tf_edge_marking *work, tf_error *error)

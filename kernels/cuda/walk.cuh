@@ -8,8 +8,6 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/mac.h"
 
-constexpr int TF_WIDE_STACK = 512;
-
 using tf_warp_scan = cub::WarpScan<uint32_t>;
 
 __device__ inline unsigned tf_lanes_below(unsigned lanes)
@@ -17,23 +15,78 @@ __device__ inline unsigned tf_lanes_below(unsigned lanes)
     return __popc(lanes & ((1U << threadIdx.x) - 1));
 }
 
-__device__ inline tf_frame tf_warp_frame(const tf_walk &walk, tf_box box, tf_force_scale scale,
-                                         uint32_t first_target)
+/* Rounded down to six digits, which spares reducing both words. */
+__device__ inline double tf_warp_least(double size)
 {
-    box = tf_warp_box(box);
-    const auto least = [](double a, double b) { return TF_MIN(a, b); };
-    return tf_frame_of(&walk, &box, first_target,
-                       {tf_warp_reduce(scale.acceleration2, least), tf_warp_reduce(scale.depth, least)});
+    return __hiloint2double(
+        static_cast<int>(~tf_warp_max(~static_cast<uint32_t>(__double2hiint(size)) | 1U << 31)), 0);
+}
+
+/* Finds the frame of some targets. Their box is gathered in float32, as offsets from the first. */
+struct tf_frame_finder {
+    const tf_walk &walk;
+    const uint32_t first_index;
+    const tf_body first = walk.targets.bodies[first_index];
+    float below[3] = {}, above[3] = {};
+    tf_force_scale scale = tf_no_scale();
+
+    __device__ void add(const tf_body &body, uint32_t index)
+    {
+        TF_UNROLL
+        for (int a = 0; a < 3; a++) {
+            const auto offset = static_cast<float>(body.position[a] - first.position[a]);
+            below[a] = fmaxf(below[a], -offset);
+            above[a] = fmaxf(above[a], offset);
+        }
+        tf_add_to_scale(&scale, &walk, index);
+    }
+
+    __device__ tf_frame finish() const
+    {
+        tf_box box;
+        TF_UNROLL
+        for (int a = 0; a < 3; a++) {
+            box.low[a] = first.position[a] - tf_warp_max(fabsf(below[a]));
+            box.high[a] = first.position[a] + tf_warp_max(fabsf(above[a]));
+        }
+        return tf_frame_of(&walk, &box, first_index,
+                           {tf_warp_least(scale.acceleration2), tf_warp_least(scale.depth)});
+    }
+};
+
+/* As tf_region_of, but all lanes probe at once, since each round of the search waits for memory. */
+__device__ inline const tf_region *tf_warp_region_of(const tf_walk &walk, uint32_t k)
+{
+    const uint32_t *begin = walk.targets.region_begin, regions = walk.targets.regions;
+    uint32_t low = 0;
+    for (uint32_t span = regions + 1; span > 1;) {
+        span = (span + TF_WARP - 1) / TF_WARP;
+        const uint32_t probe = low + threadIdx.x * span;
+        low += span * (__popc(__ballot_sync(TF_WHOLE_WARP, probe <= regions && begin[probe] <= k)) - 1);
+    }
+    return low < regions ? &walk.regions[low] : nullptr;
 }
 
 /* Spare lanes repeat the last cell. Returns whether this lane has one of its own. */
-__device__ inline bool tf_pop_cell(const uint32_t *stack, int &top, uint32_t &index)
+__device__ inline bool tf_pop_cell(const uint32_t *stack, int &top, int wide, uint32_t &index)
 {
-    const int popped = tf_cells_to_pop(top, TF_WIDE_STACK, TF_WARP), lane = static_cast<int>(threadIdx.x);
+    const int popped = tf_cells_to_pop(top, wide, TF_WARP), lane = static_cast<int>(threadIdx.x);
     top -= popped;
     index = stack[top + TF_MIN(lane, popped - 1)];
     __syncwarp();
     return lane < popped;
+}
+
+/* In four loads. The compiler would make six of them, and a traversal is bound by the cache's rate. */
+__device__ inline tf_cell tf_load_cell(const tf_walk &walk, uint32_t index)
+{
+    uint4 parts[sizeof(tf_cell) / sizeof(uint4)];
+    TF_UNROLL
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
+        parts[k] = __ldg(reinterpret_cast<const uint4 *>(&walk.sources.cells[index]) + k);
+    tf_cell cell;
+    memcpy(&cell, parts, sizeof cell);
+    return cell;
 }
 
 __device__ inline tf_multipole tf_in_frame(const tf_cell &cell, const tf_frame &frame)
@@ -60,7 +113,8 @@ template <int most> __device__ inline void tf_write_run(uint32_t *slots, uint32_
             slots[k] = first + k;
 }
 
-/* Sums each term over the lanes. With 32 terms, halving both at once takes 31 shuffles instead of 160. */
+/* Sums each term over the lanes. With 32 terms, halving both at once takes 31 shuffles
+ * instead of 160. */
 __device__ inline void tf_sum_lanes(float (&local)[TF_LOCAL_TERMS], float *sums)
 {
     TF_UNROLL
@@ -77,7 +131,7 @@ __device__ inline void tf_sum_lanes(float (&local)[TF_LOCAL_TERMS], float *sums)
     sums[threadIdx.x] = local[0];
     TF_UNROLL
     for (int k = TF_WARP; k < TF_LOCAL_TERMS; k++) {
-        const float term = tf_warp_reduce(local[k], [](float a, float b) { return a + b; });
+        const float term = tf_warp_sum(local[k]);
         if (threadIdx.x == 0)
             sums[k] = term;
     }
@@ -85,16 +139,17 @@ __device__ inline void tf_sum_lanes(float (&local)[TF_LOCAL_TERMS], float *sums)
 }
 
 /* The stack is the launch's dynamic shared memory. */
-inline TF_STATUS tf_launch_walk(void (*kernel)(tf_walk), unsigned warps, tf_device *device,
-                                const tf_walk *walk, tf_error *error)
+template <typename... More>
+inline TF_STATUS tf_launch_walk(void (*kernel)(tf_walk, More...), unsigned warps, int wide,
+                                cudaStream_t stream, const tf_walk *walk, tf_error *error, More... more)
 {
-    const size_t stack_bytes = TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth) * sizeof(uint32_t);
+    const size_t stack_bytes = TF_STACK_CELLS(size_t{1} * wide, walk->sources.depth) * sizeof(uint32_t);
     if (stack_bytes > 32 << 10) /* a tree over 1000 levels deep must ask for more */
         TF_TRY(tf_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                              static_cast<int>(stack_bytes)),
                         "walking the tree", error));
     if (warps > 0)
-        kernel<<<warps, TF_WARP, stack_bytes, tf_stream(device)>>>(*walk);
+        kernel<<<warps, TF_WARP, stack_bytes, stream>>>(*walk, more...);
     return tf_launched("walking the tree", error);
 }
 

@@ -3,12 +3,13 @@
 
 namespace
 {
+constexpr int WIDE_STACK = 1280; /* see TF_STACK_CELLS */
+
 __device__ tf_frame frame_of_region(const tf_walk &walk)
 {
     const tf_targets &all = walk.targets;
     const uint32_t first = all.region_begin[blockIdx.x], end = all.region_begin[blockIdx.x + 1];
-    tf_box box = tf_empty_box();
-    tf_force_scale scale = tf_no_scale();
+    tf_frame_finder finder = {walk, tf_target_index(&all, first)};
     constexpr int at_once = 4; /* keeps several loads in flight */
     for (uint32_t k = first + threadIdx.x; k < end; k += at_once * TF_WARP) {
         uint32_t index[at_once];
@@ -16,17 +17,14 @@ __device__ tf_frame frame_of_region(const tf_walk &walk)
         for (int j = 0; j < at_once; j++)
             index[j] = tf_target_index(&all, TF_MIN(k + j * TF_WARP, end - 1));
         TF_UNROLL
-        for (int j = 0; j < at_once; j++) {
-            const tf_body body = all.bodies[index[j]];
-            box = tf_join_boxes(box, tf_box_of(&body));
-            tf_add_to_scale(&scale, &walk, index[j]);
-        }
+        for (int j = 0; j < at_once; j++)
+            finder.add(all.bodies[index[j]], index[j]);
     }
-    return tf_warp_frame(walk, box, scale, tf_target_index(&all, first));
+    return finder.finish();
 }
 
 template <tf_softening_kernel shape>
-__global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constant__ tf_walk walk)
+__global__ void __launch_bounds__(TF_WARP, 20) walk_regions(const __grid_constant__ tf_walk walk)
 {
     __shared__ tf_warp_scan::TempStorage scan;
     extern __shared__ uint32_t stack[];
@@ -43,8 +41,8 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
             __syncwarp();
             const bool has_room = tf_region_has_room(listed, top, TF_WARP);
             uint32_t index = 0;
-            const bool has_cell = tf_pop_cell(stack, top, index);
-            const tf_cell cell = walk.sources.cells[index];
+            const bool has_cell = tf_pop_cell(stack, top, WIDE_STACK, index);
+            const tf_cell cell = tf_load_cell(walk, index);
             const tf_multipole multipole = tf_in_frame(cell, frame);
             const tf_mac_result mac = tf_mac(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
             const bool is_used = has_cell && cell.mass > 0, is_far = is_used && mac.is_far;
@@ -72,7 +70,7 @@ __global__ void __launch_bounds__(TF_WARP, 16) walk_regions(const __grid_constan
             region.begin[source_class + 1] = listed;
     }
     tf_sum_lanes(local, region.local);
-    variance = tf_warp_reduce(variance, [](float a, float b) { return a + b; });
+    variance = tf_warp_sum(variance);
     if (threadIdx.x == 0) {
         tf_finish_region(&region, walk.opening, &frame, variance);
         atomicAdd(&walk.report->m2l, 1ULL * m2l);
@@ -85,5 +83,5 @@ tf_status tf_cuda_walk_regions(tf_device *device, const tf_walk *walk, tf_error 
 {
     return tf_launch_walk(walk->law.shape == TF_PLUMMER_KERNEL ? walk_regions<TF_PLUMMER_KERNEL>
                                                                : walk_regions<TF_SPLINE_KERNEL>,
-                          walk->targets.regions, device, walk, error);
+                          walk->targets.regions, WIDE_STACK, tf_stream(device), walk, error);
 }

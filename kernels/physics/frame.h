@@ -117,7 +117,7 @@ TF_INLINE float tf_group_error(tf_opening opening, const tf_frame *frame, float 
 
 TF_INLINE float tf_offset(const tf_frame *frame, const double position[3], int axis)
 {
-    return (float)((position[axis] - frame->origin[axis]) * frame->per_length);
+    return tf_to_float((position[axis] - frame->origin[axis]) * frame->per_length);
 }
 
 /* A pair uses the larger of the two lengths. */
@@ -163,6 +163,16 @@ TF_INLINE tf_force tf_force_of(const tf_walk *walk, const tf_frame *frame, const
         force.acceleration[a] = sums->acceleration[a] * (potential_unit * frame->per_length);
     force.potential = -sums->psi * potential_unit;
     return force;
+}
+
+/* A target that did not meet itself as a single source was in a cell that was accepted, so its own potential
+ * must be taken off. That is m / eps with either softening kernel. */
+TF_INLINE float tf_own_psi(const tf_walk *walk, const tf_frame *frame, uint32_t index)
+{
+    const bool may_be_source = walk->targets.bodies == walk->sources.bodies && frame->softening > 0;
+    return may_be_source ? (float)(walk->targets.bodies[index].mass * frame->per_mass /
+                                   (frame->softening * frame->per_length))
+                         : 0;
 }
 
 /* A target that needs the direct sum is listed for it, and its error will be 0. */

@@ -30,14 +30,16 @@ TF_INLINE void tf_p2p(tf_target *target, tf_softening_kernel shape, tf_softening
     const tf_vfloat d[3] = {position[0] - target->position[0], position[1] - target->position[1],
                             position[2] - target->position[2]};
     const tf_vfloat square = softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-    const tf_radial radial = tf_radial_at(shape, softening, tf_select(is_self, tf_splat(1), square));
-    const tf_vfloat psi = tf_select(is_self, tf_splat(0), mass) * radial.inverse;
-    const tf_vfloat a_over_r = (-radial.c[1] * psi) * (radial.inverse * radial.inverse);
-    target->psi += radial.c[0] * psi;
-    target->stiffness = tf_max(target->stiffness, a_over_r);
+    const tf_vfloat others = tf_select(is_self, tf_splat(0), mass),
+                    apart = tf_select(is_self, tf_splat(1), square);
+    const tf_pair pair = shape == TF_SPLINE_KERNEL && tf_any(square < softening.support2)
+                             ? tf_spline_pair(softening, apart, others)
+                             : tf_plummer_pair(apart, others);
+    target->psi += pair.psi;
+    target->stiffness = tf_max(target->stiffness, pair.a_over_r);
     TF_UNROLL
     for (int a = 0; a < 3; a++)
-        target->acceleration[a] += a_over_r * d[a];
+        target->acceleration[a] += pair.a_over_r * d[a];
 }
 
 /* The terms that depend on the offset from a cell to a point. */

@@ -92,14 +92,14 @@ TF_INLINE uint32_t tf_crowd_of(const tf_tree *tree, uint32_t i)
 {
     const uint64_t key = tree->keys[i];
     const uint32_t begin = i > 0 && tree->keys[i - 1] == key ? tf_first_key_from(tree->keys, 0, i, key) : i;
-    const uint32_t beyond_leaf = begin + TF_LEAF_BODIES;
+    const uint32_t beyond_leaf = begin + tree->leaf_bodies;
     return beyond_leaf < tree->count && tree->keys[beyond_leaf] == key ? begin : TF_NO_CROWD;
 }
 
 /* Crowds are longer than a leaf, so no two get the same box. */
 TF_INLINE tf_box *tf_crowd_box(const tf_tree *tree, uint32_t crowd)
 {
-    return &tree->crowd_boxes[crowd / TF_LEAF_BODIES];
+    return &tree->crowd_boxes[crowd / TF_MIN_LEAF_BODIES];
 }
 
 /* The high bits keep crowds and other bodies in order. Coincident bodies are divided by index. */

@@ -14,7 +14,7 @@
 /* Completes a multipole whose values were copied from a tf_cell, with the position already in the frame. */
 TF_INLINE void tf_scale_multipole(tf_multipole *cell, const tf_frame *frame)
 {
-    cell->radius *= (float)frame->per_length;
+    cell->radius *= tf_to_float(frame->per_length);
     const tf_vfloat scale = 0.5F * cell->radius * cell->radius;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -24,27 +24,29 @@ TF_INLINE void tf_scale_multipole(tf_multipole *cell, const tf_frame *frame)
     cell->trace = cell->square[0] + cell->square[1] + cell->square[2];
 }
 
+/* The squared distance of a point from the targets' box. */
+TF_INLINE tf_vfloat tf_gap2(const tf_frame *frame, const tf_vfloat position[3])
+{
+    tf_vfloat gap[3];
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        gap[a] = tf_max(tf_abs(position[a]) - frame->half[a], tf_splat(0));
+    return tf_dot(gap, gap);
+}
+
 /* A far cell acts by M2L and a near one by M2P. Any other is opened, which is also what a NaN leads to. */
 typedef struct tf_mac_result {
     tf_mask is_far, is_near;
-    tf_mask suits_group; /* a local expansion would serve, if the cell were fine enough */
-    tf_vfloat variance;  /* of the error, if the cell is accepted: see tf_error_budget */
+    tf_mask suits_group;         /* a local expansion would serve, if the cell were fine enough */
+    tf_vfloat variance;          /* of the error, if the cell is accepted: see tf_error_budget */
+    tf_vfloat gap2;              /* the squared distance from the targets' box */
+    tf_vfloat monopole, to_gap2; /* the cell's largest pull on a target, and 1 / (gap^2 + eps^2) */
 } tf_mac_result;
 
 TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const tf_frame *frame,
                                tf_opening opening, tf_softening softening)
 {
-    tf_vfloat gap[3];
-    TF_UNROLL
-    for (int a = 0; a < 3; a++)
-        gap[a] = tf_max(tf_abs(cell->position[a]) - frame->half[a], tf_splat(0));
-    const tf_vfloat gap2 = tf_dot(gap, gap), distance2 = tf_dot(cell->position, cell->position);
-
-    /* The opening angle: the series converge only for a cell that is clear of all targets. */
-    const float angle2 = opening.angle * opening.angle;
-    const tf_vfloat reach = cell->radius + frame->radius;
-    const tf_mask clear_of_targets = cell->radius * cell->radius < angle2 * gap2;
-    const tf_mask clear_of_group = reach * reach < 0.8F * distance2;
+    const tf_vfloat gap2 = tf_gap2(frame, cell->position), distance2 = tf_dot(cell->position, cell->position);
 
     /* The cell's series is judged at the nearest target, and the group's halfway from there to its centre. */
     const tf_vfloat to_gap = tf_rsqrt(gap2 + softening.squared), to_gap2 = to_gap * to_gap;
@@ -56,11 +58,22 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
     const tf_vfloat group_error =
         cell->mass * halfway2 * group2 * (1.6F * group2 + 4.0F * spread2 * halfway2);
 
-    /* A near cell or a leaf costs far more to open than a far cell, so it is granted a larger error. */
-    const tf_vfloat allowed = tf_error_budget(opening, frame) + opening.monopole_share * monopole;
-    const tf_mask suits_group = clear_of_group & (group_error <= allowed);
-    const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * allowed);
-    const tf_mask passes_far = passes_near & (is_leaf | (cell_error <= allowed));
+    /* The opening angle. The series converge for a cell that is clear of all targets, or small beside the
+     * softening length. The second serves only where float32 can add the cell's pull and take it off again,
+     * since the cell may hold the targets themselves. */
+    const float budget = tf_error_budget(opening, frame);
+    const tf_vfloat core2 =
+        tf_select(0x1p-21F * monopole * (1.0F + to_gap) < budget, tf_splat(softening.squared), tf_splat(0));
+    const tf_vfloat reach = cell->radius + frame->radius;
+    const tf_mask clear_of_targets =
+        cell->radius * cell->radius < opening.angle * opening.angle * (gap2 + core2);
+    const tf_mask clear_of_group = reach * reach < 0.8F * (distance2 + core2);
+
+    /* Opening a cell costs more than turning a far one into a near one, so its own series is granted more. */
+    const tf_vfloat by_angle = opening.monopole_share * monopole;
+    const tf_mask suits_group = clear_of_group & (group_error <= opening.group_share * budget + by_angle);
+    const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * (budget + by_angle));
+    const tf_mask passes_far = passes_near & (is_leaf | (cell_error <= budget + by_angle));
 
     tf_mac_result mac;
     mac.suits_group = suits_group;
@@ -69,13 +82,24 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
 
     /* The errors of a near cell and of the group's series are those of the worst target, and a typical one
      * has about a quarter of that. A far cell's own series is as wrong for all of them. */
-    const tf_vfloat root = tf_rsqrt(tf_splat(tf_error_budget(opening, frame))), /* quicker than a division */
+    const tf_vfloat root = tf_rsqrt(tf_splat(budget)), /* quicker than a division */
         per_budget = root * root, quarter = 0.25F * per_budget;
     const tf_vfloat of_cell = cell_error * tf_select(suits_group, per_budget, quarter),
                     of_group = tf_select(suits_group, group_error * quarter, tf_splat(0));
     mac.variance = of_cell * of_cell + of_group * of_group;
+    mac.gap2 = gap2;
+    mac.monopole = monopole;
+    mac.to_gap2 = to_gap2;
     return mac;
 }
+
+/* Whether a cell is so near the targets' box, for that box's size, that smaller groups would need less of it.
+ * A group that counts much work from such cells is heavy: its targets are sparse among dense sources. */
+TF_INLINE tf_mask tf_is_within_reach(tf_mac_result mac, const tf_frame *frame)
+{
+    return mac.gap2 <= 0.125F * frame->radius * frame->radius;
+}
+enum { TF_HEAVY_WORK = 1024, TF_CELL_WORK = 3 }; /* in single sources */
 
 /* A region opens the cells that its groups would probably all open, and leaves them the rest. */
 TF_INLINE tf_mask tf_region_opens(const tf_multipole *cell, tf_mask is_leaf, tf_mac_result mac,

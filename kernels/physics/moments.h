@@ -35,38 +35,52 @@ TF_INLINE tf_part tf_part_at(const tf_tree *tree, bool is_body, uint32_t index)
 }
 
 /* The centre of mass is a mean of offsets from one of the masses, so that a single mass is hit exactly. */
-TF_INLINE void tf_add_to_centre(tf_part *sums, const double origin[3], const tf_part *part)
+TF_INLINE tf_part tf_find_centre(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t end)
 {
-    sums->mass += part->mass;
-    TF_UNROLL
-    for (int a = 0; a < 3; a++)
-        sums->centre[a] += part->mass * (part->centre[a] - origin[a]);
-}
-
-TF_INLINE void tf_finish_centre(tf_part *sums, const double origin[3])
-{
-    const double per_mass = sums->mass > 0 ? 1 / sums->mass : 0;
-    TF_UNROLL
-    for (int a = 0; a < 3; a++)
-        sums->centre[a] = origin[a] + sums->centre[a] * per_mass;
-}
-
-/* `sums` must have its final centre. Massless parts do not count towards the radius. */
-TF_INLINE void tf_add_to_moments(tf_part *sums, const tf_part *part)
-{
-    const double d[3] = {part->centre[0] - sums->centre[0], part->centre[1] - sums->centre[1],
-                         part->centre[2] - sums->centre[2]};
-    const double reach = sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]) + part->radius;
-    sums->radius = part->mass > 0 ? TF_MAX(sums->radius, reach) : sums->radius;
-    TF_UNROLL
-    for (int a = 0; a < 3; a++) {
-        sums->square[a] += part->mass * (part->square[a] + d[a] * d[a]);
-        sums->cross[a] += part->mass * (part->cross[a] + d[(a + 1) % 3] * d[(a + 2) % 3]);
+    tf_part origin = tf_part_at(tree, are_bodies, first);
+    while (origin.mass == 0 && ++first < end)
+        origin = tf_part_at(tree, are_bodies, first);
+    tf_part whole = {{0, 0, 0}, origin.mass, 0, {0, 0, 0}, {0, 0, 0}};
+    TF_OVERLAP_LOADS
+    for (uint32_t k = first + 1; k < end; k++) {
+        const tf_part part = tf_part_at(tree, are_bodies, k);
+        whole.mass += part.mass;
+        TF_UNROLL
+        for (int a = 0; a < 3; a++)
+            whole.centre[a] += part.mass * (part.centre[a] - origin.centre[a]);
     }
+    const double per_mass = whole.mass > 0 ? 1 / whole.mass : 0;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        whole.centre[a] = origin.centre[a] + whole.centre[a] * per_mass;
+    return whole;
 }
 
-TF_INLINE tf_cell tf_finish_cell(tf_part whole, bool are_bodies, uint32_t first, uint32_t count)
+/* Massless parts do not count towards the radius. */
+TF_INLINE tf_part tf_sum_parts(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t end)
 {
+    tf_part whole = tf_find_centre(tree, are_bodies, first, end);
+    double farthest = 0; /* for bodies it is squared, which spares a root for each */
+    TF_OVERLAP_LOADS
+    for (uint32_t k = first; k < end; k++) {
+        const tf_part part = tf_part_at(tree, are_bodies, k);
+        const double d[3] = {part.centre[0] - whole.centre[0], part.centre[1] - whole.centre[1],
+                             part.centre[2] - whole.centre[2]};
+        const double reach = are_bodies ? tf_inner(d, d) : sqrt(tf_inner(d, d)) + part.radius;
+        farthest = part.mass > 0 ? TF_MAX(farthest, reach) : farthest;
+        TF_UNROLL
+        for (int a = 0; a < 3; a++) {
+            whole.square[a] += part.mass * (part.square[a] + d[a] * d[a]);
+            whole.cross[a] += part.mass * (part.cross[a] + d[(a + 1) % 3] * d[(a + 2) % 3]);
+        }
+    }
+    whole.radius = are_bodies ? sqrt(farthest) : farthest;
+    return whole;
+}
+
+TF_INLINE tf_cell tf_make_cell(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t count)
+{
+    const tf_part whole = tf_sum_parts(tree, are_bodies, first, first + count);
     tf_cell cell;
     cell.mass = (float)whole.mass;
     cell.radius = whole.radius > 0 ? (float)(whole.radius * (1 + FLT_EPSILON) + FLT_MIN) : 0; /* rounded up */
@@ -81,6 +95,22 @@ TF_INLINE tf_cell tf_finish_cell(tf_part whole, bool are_bodies, uint32_t first,
     cell.children = (uint16_t)(are_bodies ? 0 : count);
     cell.bodies = (uint16_t)(are_bodies ? count : 0);
     return cell;
+}
+
+/* P2M, if the cell is a leaf. */
+TF_INLINE void tf_sum_leaf(const tf_tree *tree, size_t cell)
+{
+    const tf_span span = tree->spans[cell];
+    if (span.children == 0)
+        tree->cells[cell] = tf_make_cell(tree, true, span.begin, span.end - span.begin);
+}
+
+/* M2M, unless it is a leaf. Its children must be finished, so levels go from the last to the first. */
+TF_INLINE void tf_sum_children(const tf_tree *tree, size_t cell)
+{
+    const uint32_t children = tree->spans[cell].children;
+    if (children > 0)
+        tree->cells[cell] = tf_make_cell(tree, false, tree->cells[cell].first, children);
 }
 
 #endif

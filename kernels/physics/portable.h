@@ -11,14 +11,16 @@
 #ifdef __CUDACC__
 #define TF_INLINE static __device__ __forceinline__
 #define TF_UNROLL _Pragma("unroll")
+#define TF_OVERLAP_LOADS _Pragma("unroll 4") /* a GPU does not look ahead by itself */
 #define TF_LEADING_ZEROS(bits) __clzll((long long)(bits))
-#define TF_RSQRT64(square) rsqrt(square)
+
 #define TF_ATOMIC_ADD(integer, value) atomicAdd(integer, value)
 #else
 #define TF_INLINE static inline __attribute__((always_inline))
 #define TF_UNROLL _Pragma("GCC unroll 8")
+#define TF_OVERLAP_LOADS
 #define TF_LEADING_ZEROS(bits) __builtin_clzll(bits)
-#define TF_RSQRT64(square) (1 / sqrt(square))
+
 #define TF_ATOMIC_ADD(integer, value) __atomic_fetch_add(integer, value, __ATOMIC_RELAXED)
 #endif
 
@@ -29,6 +31,19 @@
 TF_INLINE double tf_inner(const double a[3], const double b[3])
 {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* A GPU's own cast would spend two more instructions on flushing subnormal values, as the next use does
+ * anyway. */
+TF_INLINE float tf_to_float(double value)
+{
+#ifdef __CUDACC__
+    float rounded = 0;
+    asm("cvt.rn.f32.f64 %0, %1;" : "=f"(rounded) : "d"(value));
+    return rounded;
+#else
+    return (float)value;
+#endif
 }
 
 #endif

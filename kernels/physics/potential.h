@@ -22,11 +22,20 @@ typedef struct tf_potential_term {
 
 enum { TF_MAX_TERMS = 4 };
 
+/* What a power law needs of its slope alone. With s = (3 - slope) / 2 and t = s - 1/2, the series are those
+ * of the lower incomplete gamma functions of s and t, over x^s exp(-x) and x^t exp(-x), and over Gamma(s). */
+enum { TF_GAMMA_TERMS = 104 }; /* enough for float64 up to x = 36 */
+typedef struct tf_gamma_series {
+    double t, whole; /* the second is Gamma(t) / Gamma(s) */
+    double inner[TF_GAMMA_TERMS], outer[TF_GAMMA_TERMS];
+} tf_gamma_series;
+
 /* What one stage adds at one moment. */
 typedef struct tf_potential {
     int count;
     tf_potential_term terms[TF_MAX_TERMS];
     double centre[3];
+    tf_gamma_series series; /* of its power law, of which it has at most one */
 } tf_potential;
 
 /* Sets, or adds to, motion.external of the active bodies. */
@@ -60,29 +69,25 @@ TF_INLINE tf_term_value tf_nfw_term(double GM, double radius, double r)
                              GM / (radius * radius) * enclosed_over_x2, r);
 }
 
-/* The lower incomplete gamma function, over x^s exp(-x). */
-TF_INLINE double tf_gamma_series(double s, double x)
-{
-    double term = 1 / s, sum = term;
-    for (int n = 1; fabs(term) > 1e-16 * fabs(sum); n++) {
-        term *= x / (s + n);
-        sum += term;
-    }
-    return sum;
-}
-
 /* With x = (r / radius)^2 and s = (3 - slope) / 2, the mass within r is gamma(s, x) / Gamma(s) of the whole,
  * and the shells outside add Gamma(s - 1/2, x) / (Gamma(s) radius) to the depth. */
-TF_INLINE tf_term_value tf_power_law_term(double GM, double radius, double slope, double r)
+TF_INLINE tf_term_value tf_power_law_term(const tf_gamma_series *series, double GM, double radius, double r)
 {
-    const double x = r * r / (radius * radius), s = 1.5 - 0.5 * slope;
+    const double x = r * r / (radius * radius);
     if (x > 36)
         return tf_spherical_term(-GM / r, GM / (r * r), r);
-    /* At a slope of 2 both outer terms have a pole. Stepping aside costs 1e-7 of the potential. */
-    const double t = fabs(s - 0.5) < 1e-7 ? 1e-7 : s - 0.5, per_gamma = 1 / tgamma(s), decay = exp(-x);
-    const double inner = pow(x, s - 0.5) * decay * tf_gamma_series(s, x) * per_gamma / radius;
-    const double outer = (tgamma(t) - pow(x, t) * decay * tf_gamma_series(t, x)) * per_gamma / radius;
-    return tf_spherical_term(-GM * (inner + outer), GM * inner / r, r);
+    double inner = 0, outer = 0, power = 1;
+    for (int first = 0; first < TF_GAMMA_TERMS && series->inner[first] * power > 1e-17 * inner; first += 8) {
+        TF_UNROLL
+        for (int n = first; n < first + 8; n++) {
+            inner += series->inner[n] * power;
+            outer += series->outer[n] * power;
+            power *= x;
+        }
+    }
+    const double factor = exp(series->t * log(x) - x), depth = GM / radius;
+    return tf_spherical_term(-depth * (series->whole + factor * (inner - outer)), depth * factor * inner / r,
+                             r);
 }
 
 TF_INLINE tf_term_value tf_disc_term(const tf_potential_term *term, const double x[3])
@@ -104,7 +109,8 @@ TF_INLINE tf_term_value tf_logarithmic_term(const tf_potential_term *term, const
     return value;
 }
 
-TF_INLINE tf_term_value tf_evaluate_term(const tf_potential_term *term, const double x[3])
+TF_INLINE tf_term_value tf_evaluate_term(const tf_potential_term *term, const tf_gamma_series *series,
+                                         const double x[3])
 {
     const double GM = term->strength, radius = term->radius, r = sqrt(tf_inner(x, x));
     switch (term->kind) {
@@ -124,7 +130,7 @@ TF_INLINE tf_term_value tf_evaluate_term(const tf_potential_term *term, const do
     case TF_POWER_LAW_POTENTIAL:
         break;
     }
-    return tf_power_law_term(GM, radius, term->shape, r);
+    return tf_power_law_term(series, GM, radius, r);
 }
 
 TF_INLINE void tf_add_potential(tf_force *force, const tf_potential *potential, const double position[3])
@@ -132,7 +138,7 @@ TF_INLINE void tf_add_potential(tf_force *force, const tf_potential *potential, 
     const double x[3] = {position[0] - potential->centre[0], position[1] - potential->centre[1],
                          position[2] - potential->centre[2]};
     for (int k = 0; k < potential->count; k++) {
-        const tf_term_value value = tf_evaluate_term(&potential->terms[k], x);
+        const tf_term_value value = tf_evaluate_term(&potential->terms[k], &potential->series, x);
         force->potential += value.potential;
         force->acceleration[0] -= value.a_over_r * x[0];
         force->acceleration[1] -= value.a_over_r * x[1];

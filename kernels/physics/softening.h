@@ -12,9 +12,9 @@
 #include "kernels/physics/simd.h"
 
 typedef struct tf_softening {
-    float squared;         /* eps^2 */
-    float floor;           /* is added to r^2: eps^2 for Plummer; for the spline, just enough to avoid 0/0 */
-    float inverse_support; /* 1 / h */
+    float squared; /* eps^2 */
+    float floor;   /* is added to r^2: eps^2 for Plummer; for the spline, just enough to avoid 0/0 */
+    float support2, inverse_support; /* h^2, which is 0 for Plummer, and 1 / h */
 } tf_softening;
 
 TF_INLINE tf_softening tf_softening_of(tf_softening_kernel shape, double length)
@@ -22,6 +22,8 @@ TF_INLINE tf_softening tf_softening_of(tf_softening_kernel shape, double length)
     tf_softening softening;
     softening.squared = (float)(length * length);
     softening.floor = shape == TF_PLUMMER_KERNEL ? softening.squared : 1e-12F * softening.squared;
+    softening.support2 =
+        shape == TF_PLUMMER_KERNEL ? 0 : (float)(TF_SPLINE_SUPPORT * TF_SPLINE_SUPPORT) * softening.squared;
     softening.inverse_support = 1.0F / (float)(TF_SPLINE_SUPPORT * length);
     return softening;
 }
@@ -39,17 +41,27 @@ TF_INLINE float tf_power_factor(int power, int k)
                    (k > 3 ? power - 6 : 1));
 }
 
-TF_INLINE tf_vfloat tf_spline_coefficient(tf_vfloat u, int k)
+/* At any distance, without a branch. On each of its three pieces r psi is a polynomial in u, whose term in
+ * u^(n + 1) comes from the power r^n of psi. */
+TF_INLINE void tf_soften_radial(tf_radial *radial, tf_softening softening, tf_vfloat square)
 {
-#define TF_TERM(coefficient, power) ((float)(coefficient)*tf_power_factor(power, k))
-    const tf_vfloat u2 = u * u;
-    const tf_vfloat inner =
-        u * (TF_TERM(2.8, 0) + u2 * (TF_TERM(-16.0 / 3, 2) + u2 * (TF_TERM(9.6, 4) + u * TF_TERM(-6.4, 5))));
-    const tf_vfloat tail = TF_TERM(16, 3) + u * (TF_TERM(-9.6, 4) + u * TF_TERM(32.0 / 15, 5));
-    const tf_vfloat outer =
-        TF_TERM(-1.0 / 15, -1) + u * (TF_TERM(3.2, 0) + u2 * (TF_TERM(-32.0 / 3, 2) + u * tail));
-#undef TF_TERM
-    return tf_select(u < 0.5F, inner, outer);
+    const tf_vfloat reach = square * radial->inverse * softening.inverse_support, zero = tf_splat(0);
+    const tf_mask is_inner = reach < 0.5F, is_inside = reach < 1.0F;
+    const tf_vfloat u = tf_select(is_inside, reach, zero), u3 = u * u * u, u4 = u3 * u, u5 = u4 * u;
+    const tf_vfloat newtonian =
+        tf_select(is_inner, zero, tf_select(is_inside, tf_splat(-1.0F / 15), tf_splat(1)));
+    const tf_vfloat flat = u * tf_select(is_inner, tf_splat(2.8F), tf_splat(3.2F));
+    const tf_vfloat second = u3 * tf_select(is_inner, tf_splat(-16.0F / 3), tf_splat(-32.0F / 3));
+    const tf_vfloat third = tf_select(is_inner, zero, 16.0F * u4);
+    const tf_vfloat fourth = u5 * tf_select(is_inner, tf_splat(9.6F), tf_splat(-9.6F));
+    const tf_vfloat fifth = u5 * u * tf_select(is_inner, tf_splat(-6.4F), tf_splat(32.0F / 15));
+    TF_UNROLL
+    for (int k = 0; k < 5; k++)
+        radial->c[k] = tf_power_factor(-1, k) * newtonian + tf_power_factor(3, k) * third +
+                       tf_power_factor(5, k) * fifth;
+    radial->c[0] += flat + second + fourth;
+    radial->c[1] = radial->c[1] + 2.0F * second + 4.0F * fourth;
+    radial->c[2] += 8.0F * fourth;
 }
 
 /* `square` is r^2 + floor. The compiler drops the coefficients that a caller does not use. */
@@ -60,16 +72,42 @@ TF_INLINE tf_radial tf_radial_at(tf_softening_kernel shape, tf_softening softeni
     TF_UNROLL
     for (int k = 0; k < 5; k++)
         radial.c[k] = tf_splat(tf_power_factor(-1, k));
-    if (shape == TF_SPLINE_KERNEL) {
-        const tf_vfloat u = square * radial.inverse * softening.inverse_support;
-        const tf_mask inside = u < 1.0F;
-        if (tf_any(inside)) {
-            TF_UNROLL
-            for (int k = 0; k < 5; k++)
-                radial.c[k] = tf_select(inside, tf_spline_coefficient(u, k), radial.c[k]);
-        }
-    }
+    if (shape == TF_SPLINE_KERNEL && tf_any(square < softening.support2))
+        tf_soften_radial(&radial, softening, square);
     return radial;
+}
+
+/* What a point mass gives at some distance. */
+typedef struct tf_pair {
+    tf_vfloat psi, a_over_r;
+} tf_pair;
+
+/* `square` is r^2 + floor. This is also the spline beyond its support. */
+TF_INLINE tf_pair tf_plummer_pair(tf_vfloat square, tf_vfloat mass)
+{
+    const tf_vfloat inverse = tf_rsqrt(square), psi = mass * inverse;
+    const tf_pair pair = {psi, psi * (inverse * inverse)};
+    return pair;
+}
+
+/* At any distance, without a branch. */
+TF_INLINE tf_pair tf_spline_pair(tf_softening softening, tf_vfloat square, tf_vfloat mass)
+{
+    const tf_vfloat inverse = tf_rsqrt(square), u = square * inverse * softening.inverse_support, u2 = u * u;
+    const tf_mask is_inner = u < 0.5F, is_inside = u < 1.0F;
+    const tf_vfloat psi = tf_select(is_inner, 2.8F + u2 * (-16.0F / 3 + u2 * (9.6F - 6.4F * u)),
+                                    3.2F + u2 * (-32.0F / 3 + u * (16.0F + u * (32.0F / 15 * u - 9.6F))));
+    const tf_vfloat a_over_r = tf_select(is_inner, 32.0F / 3 + u2 * (32.0F * u - 38.4F),
+                                         64.0F / 3 + u * (u * (38.4F - 32.0F / 3 * u) - 48.0F));
+    const tf_vfloat newtonian =
+        mass * inverse *
+        tf_select(is_inside, tf_select(is_inner, tf_splat(0), tf_splat(-1.0F / 15)), tf_splat(1));
+    const tf_vfloat per_h = mass * softening.inverse_support;
+    const float per_h2 = softening.inverse_support * softening.inverse_support;
+    const tf_pair pair = {newtonian + tf_select(is_inside, per_h * psi, tf_splat(0)),
+                          newtonian * (inverse * inverse) +
+                              tf_select(is_inside, per_h * per_h2 * a_over_r, tf_splat(0))};
+    return pair;
 }
 
 #endif

@@ -8,15 +8,15 @@
 #include "kernels/physics/keys.h"
 
 TF_INLINE void tf_start_cell(const tf_tree *tree, uint32_t cell, uint32_t begin, uint32_t end,
-                             uint32_t parent)
+                             uint32_t level_begin)
 {
-    const tf_span span = {begin, end, parent, 0};
+    const tf_span span = {begin, end, level_begin, 0};
     tree->spans[cell] = span;
 }
 
-TF_INLINE bool tf_wants_split(tf_span span)
+TF_INLINE bool tf_wants_split(const tf_tree *tree, tf_span span)
 {
-    return span.end - span.begin > TF_LEAF_BODIES && span.waiting == 0;
+    return span.end - span.begin > tree->leaf_bodies && span.children == 0;
 }
 
 TF_INLINE bool tf_is_crowded(const tf_tree *tree, tf_span span)
@@ -50,16 +50,15 @@ TF_INLINE uint8_t tf_mark_of_cut(const tf_tree *tree, uint32_t begin, uint32_t c
 
 TF_INLINE void tf_link_children(const tf_tree *tree, uint32_t cell, uint32_t first, uint32_t children)
 {
-    tree->spans[cell].waiting = children;
+    tree->spans[cell].children = children;
     tree->cells[cell].first = first;
-    tree->cells[cell].children = (uint16_t)children;
 }
 
 TF_INLINE void tf_plant_roots(const tf_tree *tree)
 {
     const tf_softening_classes *classes = &tree->classes;
     for (int s = 0; s < classes->count; s++) {
-        tf_start_cell(tree, (uint32_t)s, classes->begin[s], classes->begin[s + 1], TF_NO_CELL);
+        tf_start_cell(tree, (uint32_t)s, classes->begin[s], classes->begin[s + 1], 0);
         tree->marks[classes->begin[s]] = TF_REGION_MARK;
     }
     tree->marks[tree->count] = TF_REGION_MARK;

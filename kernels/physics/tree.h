@@ -6,9 +6,11 @@
 
 enum {
     TF_CHEAP_LEAF_BODIES = 2, /* so few cost less one by one than by M2P */
-    TF_LEAF_BODIES = 16,      /* a cell with more is split */
-    TF_GROUP_BODIES = 64,     /* at most this many targets share one walk */
-    TF_REGION_BODIES = 1024,  /* at most this many share the far field of one region */
+    TF_MIN_LEAF_BODIES = 16,  /* the bounds of tf_tree.leaf_bodies */
+    TF_LEAF_BODIES = 24,
+    TF_GROUP_BODIES = 64, /* at most this many targets share one walk */
+
+    TF_REGION_BODIES = 1024, /* at most this many share the far field of one region */
     TF_KEY_LEVELS = 20 /* octree levels in the first round of keys; three bits above them hold the class */
 };
 
@@ -25,9 +27,9 @@ typedef struct tf_cell {
 /* A cell as the build sees it. */
 typedef struct tf_span {
     alignas(16) uint32_t begin;
-    uint32_t end;     /* its bodies, in tree order */
-    uint32_t parent;  /* TF_NO_CELL for a root */
-    uint32_t waiting; /* children that lack their moments; all of them between two sums */
+    uint32_t end;         /* its bodies, in tree order */
+    uint32_t level_begin; /* the first cell that was made together with it; all parents come before that */
+    uint32_t children;    /* 0 until it is split */
 } tf_span;
 #define TF_NO_CELL UINT32_MAX
 
@@ -45,8 +47,10 @@ enum tf_mark { TF_NO_MARK, TF_GROUP_MARK, TF_REGION_MARK };
 
 typedef struct tf_tree {
     uint32_t count, cell_capacity;
-    uint32_t group_bodies; /* the most in a group: from TF_LEAF_BODIES to TF_GROUP_BODIES */
-    uint32_t max_regions;  /* that get an entry in region_begin */
+    uint32_t leaf_bodies;  /* a cell with more is split */
+    uint32_t group_bodies; /* the most in a group: from leaf_bodies to TF_GROUP_BODIES */
+
+    uint32_t max_regions; /* that get an entry in region_begin */
     tf_softening_classes classes;
     double mass_unit;
     const tf_body *rows;
@@ -66,7 +70,7 @@ typedef struct tf_tree {
     uint64_t *keys, *spare_keys;
     uint32_t *spare_order;
     uint8_t *marks;      /* count + 1 of tf_mark */
-    tf_box *crowd_boxes; /* count / TF_LEAF_BODIES + 1 */
+    tf_box *crowd_boxes; /* count / TF_MIN_LEAF_BODIES + 1 */
     void *workspace;
     size_t workspace_bytes;
 } tf_tree;

@@ -11,8 +11,10 @@
 enum {
     TF_MAX_POPULATIONS = 240,
     TF_REGION_CELLS = 4096, /* that a region can leave to its groups */
+
     TF_LOCAL_TERMS = 35,    /* of a local expansion */
-    TF_DIRECT_BATCH = 4096  /* at most this many targets go into one direct sum */
+    TF_DIRECT_BATCH = 4096, /* at most this many targets go into one direct sum ... */
+    TF_FEW_SOURCES = 20480  /* ... of more sources than this */
 };
 
 /* The bodies whose gravity is wanted. */
@@ -29,11 +31,13 @@ typedef struct tf_sources {
 typedef struct tf_targets {
     const tf_body *bodies;
     tf_softening_classes classes;
-    const uint32_t *chosen; /* indices into bodies, ascending within a group; NULL: first, first + 1, ... */
+    const uint32_t
+        *chosen; /* ascending indices, within TF_GROUP_BODIES for each group; NULL: first, first + 1, ... */
     uint32_t first, count;
     const uint32_t *group_begin;  /* for the walk: divides them into compact groups of one softening class */
     const uint32_t *region_begin; /* likewise into regions of whole groups; any after the last have none */
     uint32_t groups, regions;
+
     const uint32_t *row; /* for the walk: where the force on each of `bodies` goes */
 } tf_targets;
 
@@ -43,6 +47,7 @@ typedef struct tf_opening {
     float tolerance;      /* its error may be this share of a group's least previous acceleration ... */
     float monopole_share; /* ... plus this share of its own force */
     float round_off;      /* a target whose relative float32 error may be larger is left to the direct sum */
+    float group_share;    /* of the tolerance, for the error of a group's local expansion */
 } tf_opening;
 
 /* Sets of targets that each have a tolerance of their own. A group takes the least among its targets. */
@@ -64,7 +69,9 @@ typedef struct tf_region {
 /* P2P and M2P are counted once for each target, and M2L once for each group or region. */
 typedef struct tf_walk_report {
     unsigned long long p2p, m2p, m2l;
-    uint32_t direct; /* targets that need the direct sum */
+    uint32_t direct;   /* targets that need the direct sum */
+    uint32_t deferred; /* groups that a GPU has left to its last launch */
+
 } tf_walk_report;
 
 typedef struct tf_walk {
@@ -73,12 +80,16 @@ typedef struct tf_walk {
     tf_gravity_law law;
     tf_opening opening;
     tf_tolerances populations;
-    const tf_force *previous; /* by row; read only if opening.tolerance > 0, and may be `force` */
-    tf_force *force;          /* by row */
-    float *estimates;         /* of the relative error, by index; NULL unless opening.tolerance > 0 */
-    tf_region *regions;       /* scratch, one for each of the targets' */
-    uint32_t *direct_rows;    /* in no particular order; their force is not to be used */
-    tf_walk_report *report;   /* is added to */
+    bool has_tensor_cores;
+    const tf_force *previous;  /* by row; read only if opening.tolerance > 0, and may be `force` */
+    tf_force *force;           /* by row */
+    float *estimates;          /* of the relative error, by index; NULL unless opening.tolerance > 0 */
+    tf_region *regions;        /* scratch, one for each of the targets' */
+    uint32_t *deferred_groups; /* scratch for a GPU, with room for each target */
+    void *lists;               /* likewise, of list_bytes */
+    size_t list_bytes;
+    uint32_t *direct_rows;  /* in no particular order; their force is not to be used */
+    tf_walk_report *report; /* is added to */
 } tf_walk;
 
 /* Bins the estimates of the targets whose hash is low enough. The end bins take all beyond them. */
@@ -94,11 +105,12 @@ typedef struct tf_estimate_histogram {
 
 typedef struct tf_direct_sum {
     tf_sources sources;
-    tf_targets targets; /* at most TF_DIRECT_BATCH */
+    tf_targets targets;
     tf_gravity_law law;
-    tf_force *force;        /* one for each target, in their order */
+    float round_off; /* a GPU may sum few sources in float32, where the relative error stays below this */
+    tf_force *force; /* one for each target, in their order */
     uint32_t *first_broken; /* is lowered to the index of any body whose force is not finite */
-    tf_force *workspace;    /* TF_DIRECT_SLICES for each target */
+    tf_force *workspace;    /* TF_DIRECT_SLICES for each target, unless the sources are few */
 } tf_direct_sum;
 enum { TF_DIRECT_SLICES = 64 };
 
@@ -154,6 +166,12 @@ TF_INLINE void tf_count_estimate(const tf_estimate_histogram *histogram, size_t 
         (float)TF_BINS_PER_OCTAVE * log2f(histogram->estimates[index] / histogram->lowest_edge);
     const int bin = octaves < (float)TF_ESTIMATE_BINS ? (int)TF_MAX(octaves, 0.0F) : TF_ESTIMATE_BINS - 1;
     TF_ATOMIC_ADD(&histogram->counts[population * TF_ESTIMATE_BINS + bin], 1U);
+}
+
+/* The tensor cores take as many groups at a time as have room for their lists. */
+static inline size_t tf_list_bytes(size_t targets)
+{
+    return TF_MIN(256 * targets + ((size_t)1 << 17), (size_t)1 << 28);
 }
 
 #endif

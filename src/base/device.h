@@ -5,6 +5,7 @@
 #ifndef TF_BASE_DEVICE_H
 #define TF_BASE_DEVICE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "src/base/error.h"
@@ -60,7 +61,9 @@ struct tf_device {
     tf_backend backend;
     struct tf_comm *comm; /* the ranks whose devices work with this one; NULL if there are none */
     char name[320];
-    int float64_slowness; /* float32 operations in the time of one float64 operation, by its design */
+    int float64_slowness;  /* float32 operations in the time of one float64 operation, by its design */
+    size_t few_bodies;     /* up to so many, summing all pairs is quicker than a tree */
+    bool has_tensor_cores; /* that the walk may use */
     double seconds[TF_MAX_TIMERS];
 };
 

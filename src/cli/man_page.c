@@ -69,6 +69,8 @@ void tf_write_man_page(tf_text *text)
                       ".TP\n1\nThe run failed. Earlier checkpoints and snapshots are intact.\n"
                       ".SH ENVIRONMENT\n.TP\nOMP_NUM_THREADS\nThe default of \\-\\-threads.\n"
                       ".TP\nTREEFALL_SIMD\navx512, avx2 or portable, in place of the CPU's best.\n"
+                      ".TP\nTREEFALL_TENSOR_CORES\nno makes a GPU sum in plain float32.\n"
+                      ".TP\nTREEFALL_FEW_BODIES\nUp to how many bodies need no tree.\n"
                       ".TP\nTREEFALL_CUDA_AWARE\n1 or 0: whether MPI is given device memory.\n"
                       ".TP\nSLURM_JOB_END_TIME\nThe run stops before then, with a checkpoint.\n"
                       ".SH \"SEE ALSO\"\n"

@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "kernels/physics/kernels.h"
@@ -40,6 +41,17 @@ static tf_status open_one(tf_backend backend, int threads, int gpu, const tf_log
     return TF_OK;
 }
 
+static tf_status read_few_bodies(tf_device *device, tf_error *error)
+{
+    const char *text = getenv("TREEFALL_FEW_BODIES");
+    if (!text || !*text)
+        return TF_OK;
+    if (text[strspn(text, "0123456789")] != '\0')
+        return TF_REFUSE(error, "TREEFALL_FEW_BODIES=%s: expected a number of bodies", text);
+    device->few_bodies = strtoull(text, NULL, 10);
+    return TF_OK;
+}
+
 /* Ranks that no launcher has bound to cores would each take them all. */
 static int fair_threads(const tf_comm *comm)
 {
@@ -55,6 +67,7 @@ tf_status tf_open_device(tf_backend backend, int threads, tf_comm *comm, const t
     if (threads > 0)
         omp_set_num_threads(threads); /* for the host's own loops too */
     TF_TRY(open_one(backend, threads, comm ? comm->node_rank : 0, log, device, error));
+    TF_TRY(read_few_bodies(*device, error));
     if (!comm)
         return TF_OK;
     (*device)->comm = comm;

@@ -1,5 +1,6 @@
 #include "src/engine/writer.h"
 
+#include <omp.h>
 #include <string.h>
 
 /* These two are called, and return, with the lock held. */
@@ -28,6 +29,7 @@ static tf_status do_job(tf_writer *writer, const tf_job *job)
 static void *work(void *argument)
 {
     tf_writer *writer = argument;
+    omp_set_num_threads(writer->threads); /* a new thread does not inherit that */
     pthread_mutex_lock(&writer->lock);
     while (writer->queue || !writer->should_end) {
         tf_job *job = writer->queue;
@@ -47,8 +49,10 @@ static void *work(void *argument)
 
 tf_status tf_writer_start(tf_writer *writer, tf_comm *comm, tf_error *error)
 {
-    *writer =
-        (tf_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .comm = comm};
+    *writer = (tf_writer){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .changed = PTHREAD_COND_INITIALIZER,
+                          .comm = comm,
+                          .threads = omp_get_max_threads()};
     const int failure = pthread_create(&writer->thread, NULL, work, writer);
     writer->is_running = failure == 0;
     return failure ? TF_FAIL(error, "cannot start the thread that writes files: %s", strerror(failure))

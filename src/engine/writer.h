@@ -25,6 +25,7 @@ typedef struct tf_job {
 
 typedef struct tf_writer {
     pthread_t thread;
+    int threads; /* that it may compress with */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     tf_job *queue;

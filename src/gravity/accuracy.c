@@ -90,6 +90,13 @@ static bool are_all_active(const tf_gravity *gravity)
     return gravity->active == gravity->total;
 }
 
+/* On tensor cores a near cell costs little more than a far one. The errors of far cells are alike and add up,
+ * so it then pays to grant each less as they become more. */
+static float group_share(const tf_device *device, double tolerance)
+{
+    return device->has_tensor_cores ? (float)fmin(pow(tolerance / 3e-5, 0.24), 1) : 1;
+}
+
 static tf_opening set_opening(const tf_accuracy *accuracy, tf_gravity *gravity)
 {
     const tf_error_sample *sample = &accuracy->sample;
@@ -101,7 +108,8 @@ static tf_opening set_opening(const tf_accuracy *accuracy, tf_gravity *gravity)
             accuracy->follows[p] ? 1 : (float)(tolerance_of(accuracy, p) / tolerance_of(accuracy, largest));
     return (tf_opening){.angle = widest_angle,
                         .tolerance = (float)tolerance_of(accuracy, largest),
-                        .round_off = (float)accuracy->max_error};
+                        .round_off = (float)accuracy->max_error,
+                        .group_share = group_share(gravity->device, tolerance_of(accuracy, largest))};
 }
 
 static tf_status walk(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *error)

@@ -56,21 +56,41 @@ static tf_status end_direct_sums(const tf_gravity *gravity, tf_error *error)
 
 /* `rows` is on the device; NULL stands for first, first + 1, ... */
 static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t first, uint32_t count,
-                           tf_force *into, tf_error *error)
+                           float round_off, tf_force *into, tf_error *error)
 {
     const tf_direct_sum sum = {
-        .sources = {.bodies = gravity->sources.bodies, .classes = gravity->sources.classes},
+        .sources = {.bodies = gravity->sources.bodies,
+                    .classes = gravity->sources.classes,
+                    .mass_unit = gravity->source_tree->tree.mass_unit},
         .targets = {.bodies = gravity->targets.bodies,
                     .classes = gravity->targets.classes,
                     .chosen = rows,
                     .first = first,
                     .count = count},
         .law = gravity->law,
+        .round_off = round_off,
         .force = into,
         .first_broken = gravity->first_broken,
         .workspace = gravity->workspace,
     };
     return gravity->device->kernels->sum_directly(gravity->device, &sum, error);
+}
+
+static tf_status sum_batches(const tf_gravity *gravity, const uint32_t *rows, uint32_t count, float round_off,
+                             tf_force *force, tf_error *error)
+{
+    const uint32_t batch = !rows && gravity->sources.count <= TF_FEW_SOURCES ? count : TF_DIRECT_BATCH;
+    for (uint32_t first = 0; first < count; first += batch) {
+        const uint32_t some = TF_MIN(count - first, batch);
+        if (!rows) {
+            TF_TRY(sum_batch(gravity, NULL, first, some, round_off, force + first, error));
+            continue;
+        }
+        const tf_gather to_rows = {rows + first, some, sizeof(tf_body), gravity->batch, force};
+        TF_TRY(sum_batch(gravity, rows + first, 0, some, round_off, gravity->batch, error));
+        TF_TRY(gravity->device->kernels->scatter(gravity->device, &to_rows, error));
+    }
+    return TF_OK;
 }
 
 tf_status tf_direct_local(const tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_force *force,
@@ -79,17 +99,19 @@ tf_status tf_direct_local(const tf_gravity *gravity, const uint32_t *rows, uint3
     if (count == 0)
         return TF_OK;
     TF_TRY(begin_direct_sums(gravity, error));
-    for (uint32_t first = 0; first < count; first += TF_DIRECT_BATCH) {
-        const uint32_t some = TF_MIN(count - first, TF_DIRECT_BATCH);
-        if (!rows) {
-            TF_TRY(sum_batch(gravity, NULL, first, some, force + first, error));
-            continue;
-        }
-        const tf_gather to_rows = {rows + first, some, sizeof(tf_body), gravity->batch, force};
-        TF_TRY(sum_batch(gravity, rows + first, 0, some, gravity->batch, error));
-        TF_TRY(gravity->device->kernels->scatter(gravity->device, &to_rows, error));
-    }
+    TF_TRY(sum_batches(gravity, rows, count, 0, force, error));
     return end_direct_sums(gravity, error);
+}
+
+tf_status tf_gravity_sum_few(tf_gravity *gravity, double accuracy, bool checks, tf_error *error)
+{
+    tf_targets targets = {.count = gravity->targets.count};
+    if (gravity->idle > 0)
+        TF_TRY(tf_keep_active(gravity, &targets, error));
+    if (checks)
+        TF_TRY(begin_direct_sums(gravity, error));
+    TF_TRY(sum_batches(gravity, targets.chosen, targets.count, (float)accuracy, gravity->force, error));
+    return checks ? end_direct_sums(gravity, error) : TF_OK;
 }
 
 tf_status tf_gravity_direct(tf_gravity *gravity, tf_error *error)
@@ -110,7 +132,7 @@ tf_status tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, ui
 {
     TF_TRY(tf_upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
     TF_TRY(begin_direct_sums(gravity, error));
-    TF_TRY(sum_batch(gravity, gravity->rows, 0, count, gravity->batch, error));
+    TF_TRY(sum_batch(gravity, gravity->rows, 0, count, 0, gravity->batch, error));
     TF_TRY(end_direct_sums(gravity, error));
     TF_TRY(tf_download(gravity->device, force, gravity->batch, count * sizeof *force, error));
     if (!gravity->device->comm)

@@ -7,6 +7,10 @@
 /* Sets the forces on the active targets. Collective. */
 TF_STATUS tf_gravity_direct(tf_gravity *gravity, tf_error *error);
 
+/* Likewise on one rank, to a relative accuracy for which float32 may do. Unless it `checks` that the forces
+ * are finite, it does not wait for the device. */
+TF_STATUS tf_gravity_sum_few(tf_gravity *gravity, double accuracy, bool checks, tf_error *error);
+
 /* Brings to the host the forces on up to TF_DIRECT_BATCH targets. Collective. */
 TF_STATUS tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_force *force,
                                    tf_error *error);

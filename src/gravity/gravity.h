@@ -34,6 +34,9 @@ typedef struct tf_gravity {
     uint32_t *rows; /* of targets for the direct sum */
     tf_force *batch, *workspace;
     tf_region *regions;
+    uint32_t *deferred_groups;
+    void *lists;
+    size_t list_bytes;
     tf_walk_report *report;
     uint32_t *first_broken;
     tf_active_selection selection;

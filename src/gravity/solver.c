@@ -52,6 +52,9 @@ tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error 
     TF_DECLARE(arena, "direct batch", TF_SCRATCH, gravity->batch, batch);
     TF_DECLARE(arena, "direct slices", TF_SCRATCH, gravity->workspace, batch * TF_DIRECT_SLICES);
     TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, regions);
+    TF_DECLARE(arena, "deferred groups", TF_SCRATCH, gravity->deferred_groups, targets);
+    gravity->list_bytes = tf_list_bytes(targets);
+    TF_DECLARE_BYTES(arena, "near-field lists", TF_SCRATCH, gravity->lists, gravity->list_bytes);
     TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
     TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
     if (options->use == TF_FOR_MANY_PASSES)
@@ -93,14 +96,27 @@ static tf_status build(tf_octree *octree, const tf_body_set *set, double mass, t
     return tf_octree_build(octree, arena, error);
 }
 
+bool tf_solver_has_few_bodies(const tf_solver *solver)
+{
+    const tf_solver_options *options = &solver->options;
+    return options->method == TF_CHECKED_WALK && options->accuracy > 0 && !options->key_range &&
+           TF_MAX(options->max_sources, options->max_points) <= solver->arena->device->few_bodies;
+}
+
 tf_status tf_solver_build(tf_solver *solver, double mass, tf_error *error)
 {
+    if (tf_solver_has_few_bodies(solver)) {
+        solver->octree.tree.mass_unit = mass > 0 ? mass : 1;
+        return TF_OK;
+    }
     return build(&solver->octree, &solver->gravity.sources, mass, solver->arena, error);
 }
 
 tf_status tf_solver_refresh(tf_solver *solver, tf_error *error)
 {
-    return tf_octree_refresh(&solver->octree, solver->arena->device, error);
+    return tf_solver_has_few_bodies(solver)
+               ? TF_OK
+               : tf_octree_refresh(&solver->octree, solver->arena->device, error);
 }
 
 /* Tolerances that were found for other targets mean nothing for these. */
@@ -111,6 +127,14 @@ static tf_status restart_accuracy(tf_solver *solver, tf_error *error)
     solver->accuracy = (tf_accuracy){0};
     TF_TRY(tf_comm_allreduce(solver->gravity.device->comm, TF_SUM, &targets, 1, error));
     return tf_accuracy_open(&solver->accuracy, &targets, 1, error);
+}
+
+static bool is_softened(const tf_softening_classes *classes)
+{
+    bool all = true;
+    for (int s = 0; s < classes->count; s++)
+        all = all && classes->softening[s] > 0;
+    return all;
 }
 
 tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request, tf_error *error)
@@ -130,14 +154,17 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
     const bool is_empty = !options->key_range && (gravity->sources.count == 0 || gravity->targets.count == 0);
     if (options->method == TF_DIRECT_SUM || is_empty)
         return tf_gravity_direct(gravity, error);
+    if (request->is_first && options->method == TF_CHECKED_WALK && options->populations == 0)
+        TF_TRY(restart_accuracy(solver, error));
+    solver->accuracy.max_error = options->accuracy;
+    solver->accuracy.angle = options->theta;
+    if (tf_solver_has_few_bodies(solver))
+        return tf_gravity_sum_few(gravity, options->accuracy,
+                                  !request->may_skip_check || !is_softened(&gravity->sources.classes), error);
     if (request->points) /* their tree only divides them into compact groups */
         TF_TRY(build(&solver->point_tree, request->points, 1, solver->arena, error));
     if (options->method == TF_PLAIN_WALK)
         return tf_walk_tree(gravity, options->opening, error);
-    if (request->is_first && options->populations == 0)
-        TF_TRY(restart_accuracy(solver, error));
-    solver->accuracy.max_error = options->accuracy;
-    solver->accuracy.angle = options->theta;
     return tf_accuracy_walk(&solver->accuracy, gravity, request->is_first, error);
 }
 

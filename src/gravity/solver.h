@@ -47,6 +47,10 @@ void tf_solver_free(tf_solver *solver);
 /* The arrays stay the owner's. */
 void tf_solver_set_sources(tf_solver *solver, tf_body_set sources);
 
+/* Whether a checked walk is replaced by the sum over all pairs, which for so few is quicker. No tree is then
+ * built. */
+bool tf_solver_has_few_bodies(const tf_solver *solver);
+
 /* `mass` is that of the sources on all ranks. */
 TF_STATUS tf_solver_build(tf_solver *solver, double mass, tf_error *error);
 
@@ -61,6 +65,7 @@ typedef struct tf_force_request {
     tf_activity activity;
     uint32_t idle;              /* how many targets on this rank are not active, and keep their force */
     const uint8_t *populations; /* NULL if there is at most one */
+    bool may_skip_check; /* that softened forces are finite: the caller asks again later, and a NaN stays */
 } tf_force_request;
 
 /* Fails with TF_BAD_INPUT, naming IDs, where a force is infinite. Collective. */

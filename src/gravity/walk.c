@@ -27,7 +27,7 @@ static tf_status finish_walk(const tf_gravity *gravity, const tf_walk *walk, tf_
     tf_walk_report done;
     TF_TRY(tf_download(gravity->device, &done, gravity->report, sizeof done, error));
     *work = (tf_walk_report){work->p2p + done.p2p, work->m2p + done.m2p, work->m2l + done.m2l,
-                             work->direct + done.direct};
+                             work->direct + done.direct, work->deferred + done.deferred};
     return sum_directly(gravity, gravity->rows, done.direct, walk->force, error);
 }
 
@@ -84,7 +84,7 @@ static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
     gravity->active = sums[4] - sums[5];
     gravity->total_sources = sums[6];
     *work = (tf_walk_report){(uint64_t)sums[0], (uint64_t)sums[1], (uint64_t)sums[2],
-                             (uint32_t)TF_MIN(sums[3], UINT32_MAX)};
+                             (uint32_t)TF_MIN(sums[3], UINT32_MAX), work->deferred};
     return TF_OK;
 }
 
@@ -96,10 +96,14 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         .law = gravity->law,
         .opening = opening,
         .populations = gravity->populations,
+        .has_tensor_cores = gravity->device->has_tensor_cores,
         .previous = gravity->force,
         .force = gravity->force,
         .estimates = opening.tolerance > 0 ? gravity->estimates : NULL,
         .regions = gravity->regions,
+        .deferred_groups = gravity->deferred_groups,
+        .lists = gravity->lists,
+        .list_bytes = gravity->list_bytes,
         .direct_rows = gravity->rows,
         .report = gravity->report,
     };

@@ -73,8 +73,8 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
         return TF_REFUSE_AT(tf_location_of(&stage->section, "preset"), error,
                             "%s is in kpc and Msun, but N-body units have no scale: set units to galactic",
                             tf_preset_names[self->preset]);
-    self->moving.potential =
-        is_preset ? tf_preset_potential(self->preset, units) : (tf_potential){1, {term_of(self, units->G)}};
+    const tf_potential_term term = term_of(self, units->G);
+    self->moving.potential = is_preset ? tf_preset_potential(self->preset, units) : tf_potential_of(&term, 1);
     self->moving.centre = self->centre;
     nbody->potentials[nbody->potential_count++] = &self->moving;
     return TF_OK;

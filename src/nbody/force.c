@@ -1,6 +1,9 @@
 /* The force stage: the acceleration and the potential of every body, from all the others. */
 #include "src/nbody/force_errors.h"
 
+/* With few bodies, waiting for the device in every step would take most of the time. */
+enum { STEPS_BETWEEN_CHECKS = 64 };
+
 typedef struct force {
     int method, kernel;
     double accuracy, theta;
@@ -130,7 +133,9 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     tf_force_request request = {.force = nbody->force,
                                 .is_first = !tf_clock_has_moved(&run->clock),
                                 .activity = tf_activity_at(&nbody->levels, run->clock.tick),
-                                .populations = nbody->populations.of_row};
+                                .populations = nbody->populations.of_row,
+                                .may_skip_check = run->clock.step % STEPS_BETWEEN_CHECKS != 0 &&
+                                                  run->clock.step < run->clock.steps};
     TF_TRY(count_idle(self, run, &request, error));
     tf_solver_set_sources(solver, tf_sources_of(nbody));
     TF_TRY(tf_solver_evaluate(solver, &request, error));

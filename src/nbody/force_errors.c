@@ -47,7 +47,7 @@ void tf_note_forces(tf_run *run)
     tf_force_record *self = &nbody->force_record;
     const tf_solver *solver = &nbody->solver;
     self->is_measured = false;
-    if (solver->options.method == TF_DIRECT_SUM)
+    if (solver->options.method == TF_DIRECT_SUM || tf_solver_has_few_bodies(solver))
         return;
     if (solver->gravity.work.direct > TF_DIRECT_BATCH / 2 && !self->warned_of_direct) {
         tf_say(&run->log, TF_WARNING,
@@ -103,6 +103,8 @@ tf_status tf_report_forces(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_force_error *measured = &nbody->force_record.measured.all;
     const tf_walk_report *work = &nbody->solver.gravity.work;
     const double bodies = (double)nbody->solver.gravity.active;
+    if (tf_solver_has_few_bodies(&nbody->solver))
+        tf_say(&run->log, TF_NOTE, "the bodies are so few that all pairs were summed, without a tree");
     if (measured->sample > 0)
         tf_say(&run->log, TF_NOTE,
                "force error: median %.1e, 99th percentile %.1e (checks: %lld, "

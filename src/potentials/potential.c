@@ -15,11 +15,34 @@ static const tf_potential presets[] = {
       {TF_NFW_POTENTIAL, 5.4e11, 15.62}}},
 };
 
+static tf_gamma_series series_of(double slope)
+{
+    /* At a slope of 2 both outer terms have a pole. Stepping aside costs 1e-7 of the potential. */
+    const double t = fabs(1 - 0.5 * slope) < 1e-7 ? 1e-7 : 1 - 0.5 * slope, s = t + 0.5;
+    tf_gamma_series series = {t, tgamma(t) / tgamma(s)};
+    for (int n = 0; n < TF_GAMMA_TERMS; n++) {
+        series.inner[n] = (n > 0 ? series.inner[n - 1] : 1 / tgamma(s)) / (s + n);
+        series.outer[n] = (n > 0 ? series.outer[n - 1] : 1 / tgamma(s)) / (t + n);
+    }
+    return series;
+}
+
+tf_potential tf_potential_of(const tf_potential_term *terms, int count)
+{
+    tf_potential potential = {count};
+    for (int k = 0; k < count; k++) {
+        potential.terms[k] = terms[k];
+        if (terms[k].kind == TF_POWER_LAW_POTENTIAL)
+            potential.series = series_of(terms[k].shape);
+    }
+    return potential;
+}
+
 tf_potential tf_preset_potential(int preset, const tf_units *units)
 {
     const double kpc = 1e3 * TF_PARSEC_IN_CM / units->in_cgs[TF_LENGTH],
                  solar_mass = TF_SOLAR_MASS_IN_G / units->in_cgs[TF_MASS];
-    tf_potential potential = presets[preset];
+    tf_potential potential = tf_potential_of(presets[preset].terms, presets[preset].count);
     for (tf_potential_term *term = potential.terms; term < potential.terms + potential.count; term++) {
         term->strength *= units->G * solar_mass;
         term->radius *= kpc;

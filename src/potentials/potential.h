@@ -11,6 +11,9 @@ typedef struct tf_moving_potential {
     tf_time_table centre;
 } tf_moving_potential;
 
+/* At the origin. At most one of the terms may be a power law. */
+tf_potential tf_potential_of(const tf_potential_term *terms, int count);
+
 tf_potential tf_potential_at(const tf_moving_potential *moving, double time);
 
 extern const char *const tf_preset_names[];

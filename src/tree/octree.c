@@ -25,7 +25,7 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
     TF_DECLARE(arena, "spare keys", TF_SCRATCH, tree->spare_keys, n);
     TF_DECLARE(arena, "spare order", TF_SCRATCH, tree->spare_order, n);
     TF_DECLARE(arena, "group marks", TF_SCRATCH, tree->marks, n + 1);
-    TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_LEAF_BODIES + 1);
+    TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_MIN_LEAF_BODIES + 1);
     TF_DECLARE_BYTES(arena, "tree workspace", TF_SCRATCH, tree->workspace, tree->workspace_bytes);
     if (octree->key_range) {
         TF_DECLARE(arena, "edge keys", TF_SCRATCH, octree->edge_keys, TF_MAX_EDGES);
@@ -111,6 +111,8 @@ tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
     /* Few bodies in full groups would leave most of a GPU idle. */
     const bool is_small = device->backend == TF_BACKEND_CUDA && tree->count <= 1 << 17;
     octree->tree.group_bodies = is_small ? TF_GROUP_BODIES / 2 : TF_GROUP_BODIES;
+    /* Tensor cores make pairs cheap beside the tests of cells. */
+    octree->tree.leaf_bodies = device->has_tensor_cores ? TF_LEAF_BODIES : TF_MIN_LEAF_BODIES;
     octree->tree.max_regions = tf_room_for_regions(tree->count, octree->key_range);
     octree->tree.has_grid = octree->key_range;
     if (octree->key_range)
@@ -159,5 +161,6 @@ tf_targets tf_octree_targets(const tf_octree *octree)
                         .region_begin = tree->region_begin,
                         .groups = octree->tree.counts.groups,
                         .regions = TF_MIN(octree->tree.counts.regions, tree->max_regions),
+
                         .row = tree->order};
 }

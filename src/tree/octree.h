@@ -14,8 +14,9 @@ typedef enum tf_tree_use { TF_FOR_ONE_PASS, TF_FOR_MANY_PASSES, TF_FOR_ONE_CALL 
 typedef struct tf_octree {
     tf_tree_use use;               /* this and the next are set before its memory is declared */
     const tf_key_range *key_range; /* NULL on one rank */
-    int first_timer;               /* of one for each phase; 0: they are not timed apart */
-    tf_tree tree; /* its owner sets classes, mass_unit and rows before a build, and may lower count */
+
+    int first_timer; /* of one for each phase; 0: they are not timed apart */
+    tf_tree tree;    /* its owner sets classes, mass_unit and rows before a build, and may lower count */
 
     /* Scratch, for a key range. */
     uint64_t *edge_keys;

@@ -18,6 +18,9 @@ FAULTY = os.environ.get("TREEFALL_FAULTY") or str(Path(PROGRAM).with_name("tests
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 os.environ["LSAN_OPTIONS"] = f"suppressions='{Path(__file__).with_name('leaks.supp')}':print_suppressions=0"
 
+# Most runs here are small, and are meant for the tree. test_few_bodies.py is for the rest.
+os.environ["TREEFALL_FEW_BODIES"] = "0"
+
 slow = pytest.mark.skipif(os.environ.get("TREEFALL_SLOW_TESTS") == "no", reason="TREEFALL_SLOW_TESTS=no")
 
 

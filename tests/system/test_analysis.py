@@ -175,6 +175,17 @@ def test_chosen_types_at_their_own_cadence_compressed_and_in_float32(run):
     assert "type 4: 300" in treefall("info", "out/stars_0004.hdf5").stdout
 
 
+def test_compression_keeps_the_values_on_any_number_of_threads(cpu):
+    """Coordinates take five chunks, of which the last is not full."""
+    pipeline = "stages: [init: {bodies: 200001}, write, write: {name: packed, compression: 1}]"
+    for threads in (1, 3):
+        cpu(pipeline, "--threads", threads, output=f"on_{threads}")
+    packed, plain = Path("on_3/packed_0000.hdf5"), snapshots("on_3")[0]
+    for name in ("Coordinates", "Velocities", "Masses", "ParticleIDs"):
+        assert np.array_equal(read(packed, name), read(plain, name))
+    assert packed.stat().st_size == Path("on_1/packed_0000.hdf5").stat().st_size < 0.8 * plain.stat().st_size
+
+
 @pytest.mark.parametrize(
     ("stages", "words"),
     [

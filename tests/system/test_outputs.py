@@ -135,12 +135,14 @@ def test_values_beyond_float32_are_refused_before_the_run(cpu, init):
     cpu(pipeline, "--set", "write.precision=float64")
 
 
-def test_a_value_that_outgrows_float32_fails_the_run(cpu):
+@pytest.mark.parametrize("level", [0, 1])
+def test_a_value_that_outgrows_float32_fails_the_run(cpu, level):
     pipeline = """
 time: {end: 1e10, step: 1e10}
 stages: [init: {bodies: 1, velocity: [1e30, 0, 0]}, force: {method: direct}, integrate, write: {precision: float32}]
 """
-    assert "Coordinates has a value that is too large for float32" in cpu(pipeline, status=1).stderr
+    message = cpu(pipeline, "--set", f"write.compression={level}", status=1).stderr
+    assert "Coordinates has a value that is too large for float32" in message
     assert len(snapshots()) == 1
 
 

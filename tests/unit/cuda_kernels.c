@@ -50,6 +50,12 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
     tf_arena_release(&arena);
 }
 
+static int run_walk_tests(void)
+{
+    return run_gravity_tests() + run_point_tests() + run_near_field_tests() + run_block_step_tests() +
+           run_hard_input_tests();
+}
+
 int main(int argc, char **argv)
 {
     tf_error error;
@@ -58,15 +64,19 @@ int main(int argc, char **argv)
         return SKIPPED;
     }
     printf("on the %s\n", device_under_test->name);
+    device_under_test->few_bodies = 0; /* most scenes are small, and are meant for the tree */
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_translation_units_see_the_same_fields_and_parameters)};
-    const int failures = cmocka_run_group_tests_name("device", tests, NULL, NULL) + run_tree_tests() +
-                         run_motion_tests() + run_block_step_tests() + run_analysis_tests() +
-                         run_let_tests() + run_migration_tests() + run_gather_tests() +
-                         run_potential_tests() + run_vegetation_tests() + run_gravity_tests() +
-                         run_point_tests() + run_hard_input_tests();
+    int failures = cmocka_run_group_tests_name("device", tests, NULL, NULL) + run_tree_tests() +
+                   run_motion_tests() + run_analysis_tests() + run_let_tests() + run_migration_tests() +
+                   run_gather_tests() + run_potential_tests() + run_vegetation_tests() + run_walk_tests();
+    if (device_under_test->has_tensor_cores) {
+        printf("without tensor cores\n");
+        device_under_test->has_tensor_cores = false;
+        failures += run_walk_tests();
+    }
     device_under_test->ops->close(device_under_test);
     return failures > 0;
 }

@@ -1,6 +1,7 @@
 libtreefall_a_SOURCES += \
 	%D%/h5.c %D%/h5.h \
 	%D%/h5_attributes.c \
+	%D%/h5_deflate.c \
 	%D%/h5_internal.h \
 	%D%/h5_parts.c \
 	%D%/h5_read.c \

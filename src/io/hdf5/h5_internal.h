@@ -42,4 +42,15 @@ bool tf_h5_check_sources(tf_h5 *file, hid_t properties, const char *dataset);
 /* The properties that make HDF5 open the sources that tf_h5_check_sources has seen. */
 hid_t tf_h5_dataset_access(tf_h5 *file, const char *dataset);
 
+/* The rows in a chunk of about 1 MiB. The array must have some. */
+static inline size_t tf_h5_chunk_rows(const tf_array *values)
+{
+    const size_t rows = (1 << 20) / (tf_row_values(values) * tf_type_bytes(values->type)) + 1;
+    return rows < values->rows ? rows : values->rows;
+}
+
+/* In place of H5Dwrite, for a dataset whose only filters are shuffle and deflate. */
+void tf_h5_write_deflated(tf_h5 *file, const char *name, hid_t dataset, const tf_array *values,
+                          tf_type stored, hid_t transfer);
+
 #endif

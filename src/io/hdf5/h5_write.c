@@ -4,16 +4,13 @@
 
 #include "src/io/hdf5/h5_internal.h"
 
-enum { CHUNK_BYTES = 1 << 20 };
-
 /* Times are left out so that equal runs give equal files. */
 static hid_t dataset_properties(tf_h5 *file, const char *dataset, const tf_array *values)
 {
     const hid_t properties = tf_h5_check(file, H5Pcreate(H5P_DATASET_CREATE), "create", dataset);
     tf_h5_check(file, H5Pset_obj_track_times(properties, false), "create", dataset);
     if ((file->has_checksums || file->compression > 0) && values->rows > 0) {
-        const size_t rows = CHUNK_BYTES / (tf_row_values(values) * tf_type_bytes(values->type)) + 1;
-        const hsize_t chunk[2] = {rows < values->rows ? rows : values->rows, values->columns};
+        const hsize_t chunk[2] = {tf_h5_chunk_rows(values), values->columns};
         tf_h5_check(file, H5Pset_chunk(properties, values->columns > 0 ? 2 : 1, chunk), "create", dataset);
         if (file->compression > 0) {
             tf_h5_check(file, H5Pset_shuffle(properties), "compress", dataset);
@@ -52,38 +49,43 @@ static H5T_conv_ret_t refuse_overflow(H5T_conv_except_t kind, hid_t from, hid_t 
     return H5T_CONV_ABORT;
 }
 
-static void write_values(tf_h5 *file, const char *name, hid_t dataset, hid_t type, hid_t memory,
-                         const void *data)
+/* `stored` is NULL for text. */
+static void write_values(tf_h5 *file, const char *name, hid_t dataset, const tf_array *values, hid_t type,
+                         const tf_type *stored)
 {
     bool has_overflowed = false;
     const hid_t transfer = tf_h5_check(file, H5Pcreate(H5P_DATASET_XFER), "write", name);
     tf_h5_check(file, H5Pset_type_conv_cb(transfer, refuse_overflow, &has_overflowed), "write", name);
-    const herr_t result =
-        file->status == TF_OK ? H5Dwrite(dataset, type, memory, H5S_ALL, transfer, data) : 0;
-    if (has_overflowed)
-        tf_h5_reject(file,
-                     "%s has a value that is too large for float32: use larger units, or float64 where "
-                     "write.precision allows",
-                     name);
-    tf_h5_check(file, result, "write", name);
+    const hid_t memory = tf_h5_check(file, tf_h5_space(values, true), "write", name);
+    if (file->status == TF_OK && stored && file->compression > 0 && !file->has_checksums && values->rows > 0)
+        tf_h5_write_deflated(file, name, dataset, values, *stored, transfer);
+    else if (file->status == TF_OK)
+        tf_h5_check(file, H5Dwrite(dataset, type, memory, H5S_ALL, transfer, values->data), "write", name);
+    if (has_overflowed) /* which says more than HDF5 did */
+        file->status = TF_FAIL(file->error,
+                               "%s: %s has a value that is too large for float32: use larger units, or "
+                               "float64 where write.precision allows",
+                               file->path.text, name);
+    tf_h5_release(file, memory, name);
     tf_h5_release(file, transfer, name);
 }
 
-static void write_dataset(tf_h5 *file, const char *name, const tf_array *values, hid_t type, hid_t stored)
+static void write_dataset(tf_h5 *file, const char *name, const tf_array *values, hid_t type,
+                          const tf_type *stored)
 {
     tf_h5_make_groups(file, name, (size_t)(strrchr(name, '/') - name));
     if (file->status != TF_OK)
         return;
     const hid_t shape = tf_h5_check(file, tf_h5_space(values, false), "create", name);
-    const hid_t memory = tf_h5_check(file, tf_h5_space(values, true), "create", name);
+
     const hid_t properties = dataset_properties(file, name, values);
-    const hid_t dataset =
-        tf_h5_check(file, H5Dcreate2(file->id, name, stored, shape, H5P_DEFAULT, properties, H5P_DEFAULT),
-                    "create", name);
-    write_values(file, name, dataset, type, memory, values->data);
+    const hid_t dataset = tf_h5_check(file,
+                                      H5Dcreate2(file->id, name, stored ? tf_h5_native(file, *stored) : type,
+                                                 shape, H5P_DEFAULT, properties, H5P_DEFAULT),
+                                      "create", name);
+    write_values(file, name, dataset, values, type, stored);
     tf_h5_release(file, dataset, name);
     tf_h5_release(file, properties, name);
-    tf_h5_release(file, memory, name);
     tf_h5_release(file, shape, name);
 }
 
@@ -115,7 +117,7 @@ static hid_t text_type(tf_h5 *file, const char *name, const char *text)
 
 void tf_h5_write(tf_h5 *file, const char *dataset, tf_array values, tf_type stored)
 {
-    write_dataset(file, dataset, &values, tf_h5_native(file, values.type), tf_h5_native(file, stored));
+    write_dataset(file, dataset, &values, tf_h5_native(file, values.type), &stored);
     if (file->stamp)
         tf_h5_link_under_stamp(file, dataset);
 }
@@ -124,7 +126,7 @@ void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text)
 {
     const hid_t type = text_type(file, dataset, text);
     /* Only a chunked dataset can have a checksum, and a scalar cannot be chunked. */
-    write_dataset(file, dataset, &(tf_array){.rows = file->has_checksums, .data = (void *)text}, type, type);
+    write_dataset(file, dataset, &(tf_array){.rows = file->has_checksums, .data = (void *)text}, type, NULL);
     tf_h5_release(file, type, dataset);
 }
 

@@ -248,6 +248,7 @@ static void walk_onto(scene *s, tf_targets targets)
                           {.angle = 0.3F, .monopole_share = 0.003F, .round_off = 1},
                           .force = s->device_force,
                           .regions = s->solver.gravity.regions,
+                          .deferred_groups = s->solver.gravity.deferred_groups,
                           .direct_rows = s->solver.gravity.rows,
                           .report = s->solver.gravity.report};
     assert_ok(tf_fill(device_under_test, walk.force, 0, s->count * sizeof(tf_force), &error));
