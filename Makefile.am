@@ -23,6 +23,7 @@ libtreefall_a_SOURCES =
 # Each folder lists its own files.
 include kernels/cpu/Makefile.inc
 include kernels/cuda/Makefile.inc
+include kernels/cuda/walk/Makefile.inc
 include kernels/physics/Makefile.inc
 include src/analysis/Makefile.inc
 include src/base/Makefile.inc
@@ -64,8 +65,8 @@ nvcc_says_ = $(nvcc_says_@AM_DEFAULT_V@)
 nvcc_says_0 = @echo "  NVCC    " $@;
 .cu.o:
 	$(nvcc_says)$(NVCC) -I$(top_srcdir) $(AM_NVCCFLAGS) $(NVCCFLAGS) -MD -MP -MT $@ -MF $@.d -c -o $@ $<
--include kernels/cuda/*.o.d tests/unit/*.o.d
-CLEANFILES = kernels/cuda/*.o.d tests/unit/*.o.d
+-include kernels/cuda/*.o.d kernels/cuda/walk/*.o.d tests/unit/*.o.d
+CLEANFILES = kernels/cuda/*.o.d kernels/cuda/walk/*.o.d tests/unit/*.o.d
 
 # `treefall slurm` prints the fixed parts of the shipped job script, so that there is only one.
 BUILT_SOURCES = job_preamble.inc job_script.inc

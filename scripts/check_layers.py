@@ -25,6 +25,7 @@ LAYERS = [
     ["src/domain", "src/potentials"],
     ["src/tree", "src/particles"],
     ["src/device"],
+    ["kernels/cuda/walk"],
     ["kernels/cuda", "kernels/cpu"],
     ["kernels/physics"],
     ["src/comm"],

@@ -21,7 +21,9 @@ KERNEL_TESTS = \
 	tests/unit/gravity/block_steps.c \
 	tests/unit/gravity/hard_input.c \
 	tests/unit/gravity/let.c \
+	tests/unit/gravity/lengths.c \
 	tests/unit/gravity/near_field.c \
+	tests/unit/gravity/tree_order.c \
 	tests/unit/gravity/points.c \
 	tests/unit/gravity/solver.c \
 	tests/unit/nbody/motion.c \

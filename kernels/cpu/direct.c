@@ -56,6 +56,8 @@ TF_INLINE void add_class(batch *restrict targets, const tf_sources *sources, int
         const tf_body source = sources->bodies[j];
         if (source.mass == 0)
             continue;
+        for (int lane = 0; sources->softenings && lane < WIDTH; lane++)
+            softening[lane] = TF_MAX(targets->softening[lane], sources->softenings[j]);
         if (shape == TF_SPLINE_KERNEL && reaches_support(targets, softening, source))
             add_source(targets, shape, TF_SPLINE_KERNEL, softening, source, j);
         else
@@ -72,7 +74,7 @@ static void sum_batch(const tf_direct_sum *sum, uint32_t first)
         const uint32_t index = tf_target_index(all, first + TF_MIN(lane, count - 1));
         for (int a = 0; a < 3; a++)
             targets.position[a][lane] = all->bodies[index].position[a];
-        targets.softening[lane] = all->classes.softening[tf_class_of(&all->classes, index)];
+        targets.softening[lane] = tf_length_of(&all->classes, all->softenings, index);
         targets.self[lane] = all->bodies == sum->sources.bodies ? (double)index : -1;
     }
     for (int source_class = 0; source_class < sum->sources.classes.count; source_class++)

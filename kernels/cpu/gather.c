@@ -22,3 +22,11 @@ tf_status tf_cpu_scatter(tf_device *device, const tf_gather *move, tf_error *err
 {
     return move_rows(device, move, true);
 }
+
+tf_status tf_cpu_invert(tf_device *device, const tf_inversion *work, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
+    for (size_t k = 0; k < work->count; k++)
+        tf_invert(work, k);
+    return TF_OK;
+}

@@ -60,3 +60,11 @@ tf_status tf_cpu_find_keys(tf_device *device, const tf_key_search *work, tf_erro
         tf_find_key(work, k);
     return TF_OK;
 }
+
+tf_status tf_cpu_order_ties(tf_device *device, const tf_tree *work, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
+    for (size_t k = 0; k < work->count; k++)
+        tf_order_ties(work, k);
+    return TF_OK;
+}

@@ -3,14 +3,6 @@
 
 #include "kernels/cpu/internal.h"
 
-tf_status tf_cpu_sort_forces(tf_device *device, const tf_force_sum *work, tf_error *error)
-{
-#pragma omp parallel for num_threads(tf_threads_for(device, work->targets.count))
-    for (size_t k = 0; k < work->targets.count; k++)
-        tf_sort_previous_force(work, k);
-    return TF_OK;
-}
-
 tf_status tf_cpu_bound_regions(tf_device *device, const tf_region_bounds *work, tf_error *error)
 {
 #pragma omp parallel for num_threads(tf_threads_for(device, work->walk.targets.count))

@@ -9,7 +9,7 @@ tf_status tf_cpu_kick_drift(tf_device *device, const tf_kick_drift *step, tf_err
 #pragma omp parallel for num_threads(tf_threads_for(device, step->motion.count))
     for (size_t row = 0; row < step->motion.count; row++)
         for (int axis = 0; axis < 3; axis++)
-            tf_kick_drift_axis(&step->motion, row, axis, step->kick, step->drift);
+            tf_kick_drift_axis(step, row, axis);
     return TF_OK;
 }
 
@@ -39,7 +39,7 @@ tf_status tf_cpu_choose_levels(tf_device *device, const tf_level_choice *choice,
 
 tf_status tf_cpu_apply_potential(tf_device *device, const tf_potential_work *pass, tf_error *error)
 {
-    const uint32_t count = pass->motion.count;
+    const uint32_t count = pass->step.motion.count;
 
     uint32_t broken = *pass->first_broken;
 #pragma omp parallel for schedule(dynamic, 256) reduction(min                                                \

@@ -21,9 +21,9 @@ tf_status tf_cpu_select_active(tf_device *device, const tf_active_selection *sel
     const tf_targets *all = &selection->all;
     for (uint32_t index = 0, found = 0; found < selection->count; index++) {
         selection->chosen[found] = index;
-        found += tf_is_active(selection->activity, all->row ? all->row[index] : index);
+        found += tf_is_active(selection->activity, tf_row_of(all, index));
     }
-    if (all->row) {
+    if (all->group_begin) {
         selection->entries[0] = narrow(selection, all->group_begin, all->groups, selection->group_begin);
         selection->entries[1] = narrow(selection, all->region_begin, all->regions, selection->region_begin);
     }
@@ -35,5 +35,13 @@ tf_status tf_cpu_count_estimates(tf_device *device, const tf_estimate_histogram 
 #pragma omp parallel for num_threads(tf_threads_for(device, histogram->targets.count))
     for (size_t k = 0; k < histogram->targets.count; k++)
         tf_count_estimate(histogram, k);
+    return TF_OK;
+}
+
+tf_status tf_cpu_keep_scales(tf_device *device, const tf_scale_keeping *work, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, work->targets.count))
+    for (size_t k = 0; k < work->targets.count; k++)
+        tf_keep_scale(work, k);
     return TF_OK;
 }

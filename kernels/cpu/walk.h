@@ -25,7 +25,10 @@ TF_INLINE tf_frame tf_frame_of_range(const tf_walk *walk, uint32_t first, uint32
         tf_add_to_scale(&scale, walk, index);
         box = tf_join_boxes(box, tf_box_of(&targets->bodies[index]));
     }
-    return tf_frame_of(walk, &box, tf_target_index(targets, first), scale);
+    tf_frame frame = tf_frame_of(walk, &box, tf_target_index(targets, first), scale);
+    if (targets->softenings)
+        tf_take_softenings(&frame, tf_softening_range(targets, first, end, 1));
+    return frame;
 }
 
 typedef struct tf_cell_batch {
@@ -102,6 +105,20 @@ TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf
     batch->is_leaf = v[3] > 0.0F;
     batch->is_cheap = batch->is_leaf & (v[3] <= (float)TF_CHEAP_LEAF_BODIES);
     batch->is_used = ((tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} < count) & (v[4] > 0.0F);
+}
+
+TF_INLINE tf_mac_result tf_judge_cells(const tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
+                                       tf_softening_kernel shape, tf_softening softening)
+{
+    tf_mac_result mac = tf_mac(&batch->multipoles, batch->is_leaf, frame, walk->opening, softening);
+    if (!walk->sources.softenings)
+        return mac;
+    tf_vfloat largest = {0};
+    for (int lane = 0; lane < TF_LANES; lane++)
+        largest[lane] =
+            (float)(tf_lengthen(walk->sources.cells[batch->index[lane]].softening) * frame->per_length);
+    tf_mac_of_lengths(&mac, &batch->multipoles, largest, frame, walk->opening, shape, softening);
+    return mac;
 }
 
 /* Returns how many there were. The other lanes become massless points at a harmless distance. */

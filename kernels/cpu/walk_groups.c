@@ -20,12 +20,13 @@ typedef struct queued_cell {
 
 typedef struct walker {
     tf_target targets[PACKS];
-    tf_mask self[PACKS]; /* each target's index among the sources, or -1 */
+    tf_mask self[PACKS];      /* each target's index among the sources, or -1 */
+    tf_vfloat lengths[PACKS]; /* their own softening lengths, if bodies have those */
     tf_vfloat local[TF_LOCAL_TERMS], variance;
+    tf_softening softening;
     const tf_walk *walk;
     const tf_region *region;
     tf_frame frame;
-    tf_softening softening;
     uint32_t first, count, packs;
     uint32_t close_work;  /* see tf_is_within_reach */
     uint32_t lowest_self; /* the index of the first target; all are within TF_GROUP_BODIES of it */
@@ -63,6 +64,8 @@ static void load_group(walker *w, uint32_t first, uint32_t count)
             for (int a = 0; a < 3; a++)
                 target->position[a][lane] = tf_offset(&w->frame, targets->bodies[index].position, a);
             w->self[pack][lane] = targets->bodies == w->walk->sources.bodies ? (int32_t)index : -1;
+            if (targets->softenings)
+                w->lengths[pack][lane] = (float)(targets->softenings[index] * w->frame.per_length);
         }
         radius2 = tf_max(radius2, tf_dot(target->position, target->position));
     }
@@ -73,7 +76,20 @@ static void load_group(walker *w, uint32_t first, uint32_t count)
     w->variance = tf_splat(0);
 }
 
-TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel shape)
+static void add_bodies_with_lengths(walker *w, tf_softening_kernel shape)
+{
+    for (const queued_body *body = w->bodies; body < w->bodies + w->bodies_queued; body++) {
+        const tf_vfloat position[3] = {tf_splat(body->position[0]), tf_splat(body->position[1]),
+                                       tf_splat(body->position[2])};
+        const tf_vfloat length =
+            tf_splat((float)(w->walk->sources.softenings[body->index] * w->frame.per_length));
+        for (uint32_t pack = 0; pack < w->packs; pack++)
+            tf_p2p(&w->targets[pack], shape, tf_softening_by_lane(shape, tf_max(w->lengths[pack], length)),
+                   position, tf_splat(body->mass), w->self[pack] == body->index);
+    }
+}
+
+TF_INLINE void add_bodies(walker *w, tf_softening_kernel shape)
 {
     for (uint32_t pack = 0; pack < w->packs; pack++) {
         tf_target target = w->targets[pack];
@@ -89,6 +105,14 @@ TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel shape)
         }
         w->targets[pack] = target;
     }
+}
+
+TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel shape)
+{
+    if (w->walk->sources.softenings)
+        add_bodies_with_lengths(w, shape);
+    else
+        add_bodies(w, shape);
     w->work.p2p += (size_t)w->bodies_queued * w->count;
     w->bodies_queued = 0;
 }
@@ -139,7 +163,7 @@ TF_INLINE void queue_cell(walker *w, tf_softening_kernel shape, const tf_multipo
                           float gap2)
 {
     queued_cell *queued = &w->cells[w->cells_queued++];
-    queued->is_soft = gap2 < w->softening.support2;
+    queued->is_soft = gap2 < w->softening.support2[0];
     queued->mass = cells->mass[lane];
     queued->trace = cells->trace[lane];
     for (int a = 0; a < 3; a++) {
@@ -159,8 +183,7 @@ TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack
     *top -= count;
     tf_cell_batch batch;
     tf_load_cells(&batch, w->walk, &w->frame, stack + *top, count);
-    const tf_mac_result mac =
-        tf_mac(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, w->softening);
+    const tf_mac_result mac = tf_judge_cells(&batch, w->walk, &w->frame, shape, w->softening);
     w->work.m2l += tf_m2l_lanes(w->local, shape, w->softening, batch.multipoles, mac.is_far & batch.is_used);
     const tf_mask is_near = mac.is_near & ~batch.is_cheap;
     w->variance += tf_select((mac.is_far | is_near) & batch.is_used, mac.variance, tf_splat(0));
@@ -230,6 +253,7 @@ static void store_group(walker *w)
 /* A heavy group starts again, in halves. */
 static void walk_group(walker *w, uint32_t first, uint32_t count, uint32_t *stack)
 {
+    const tf_walk_report before = w->work;
     load_group(w, first, count);
     for (int source_class = 0; source_class < w->walk->sources.classes.count; source_class++)
         if (w->walk->law.shape == TF_PLUMMER_KERNEL)
@@ -237,6 +261,7 @@ static void walk_group(walker *w, uint32_t first, uint32_t count, uint32_t *stac
         else
             walk_class(w, TF_SPLINE_KERNEL, source_class, stack);
     if (is_heavy(w)) {
+        w->work = before;
 
         walk_group(w, first, count / 2, stack);
         walk_group(w, first + count / 2, count - count / 2, stack);

@@ -21,8 +21,7 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
         top -= count;
         tf_cell_batch batch;
         tf_load_cells(&batch, w->walk, &w->frame, stack + top, count);
-        const tf_mac_result mac =
-            tf_mac(&batch.multipoles, batch.is_leaf, &w->frame, w->walk->opening, softening);
+        const tf_mac_result mac = tf_judge_cells(&batch, w->walk, &w->frame, shape, softening);
         w->m2l += tf_m2l_lanes(w->local, shape, softening, batch.multipoles, mac.is_far & batch.is_used);
         w->variance += tf_select(mac.is_far & batch.is_used, mac.variance, tf_splat(0));
 

@@ -19,13 +19,7 @@ libtreefall_a_SOURCES += \
 	%D%/select.cu \
 	%D%/sort.cu \
 	%D%/split.cu \
-	%D%/tensor_sum.cuh \
-	%D%/traversal.cuh \
-	%D%/vegetation_sums.cu \
-	%D%/walk.cuh \
-	%D%/walk_groups.cu \
-	%D%/walk_regions.cu \
-	%D%/walk_tensor.cu
+	%D%/vegetation_sums.cu
 else
 libtreefall_a_SOURCES += %D%/absent.c
 endif

@@ -47,6 +47,11 @@ __device__ void add_class(target (&targets)[TF_WARP_TARGETS], const tf_sources &
     for (tf_body next = j < end ? sources.bodies[j] : tf_body{}; j < end; j += stride) {
         const tf_body source = next;
         next = sources.bodies[TF_MIN(j + stride, end - 1)];
+        if (sources.softenings) {
+            TF_UNROLL
+            for (int t = 0; t < TF_WARP_TARGETS; t++)
+                with.softening[t] = TF_MAX(targets[t].softening, sources.softenings[j]);
+        }
         bool is_soft = false;
         TF_UNROLL
         for (int t = 0; t < TF_WARP_TARGETS; t++) {
@@ -87,7 +92,7 @@ template <tf_softening_kernel shape> __device__ void sum_slice(const tf_direct_s
         TF_UNROLL
         for (int a = 0; a < 3; a++)
             targets[t].position[a] = all.bodies[index].position[a];
-        targets[t].softening = all.classes.softening[tf_class_of(&all.classes, index)];
+        targets[t].softening = tf_length_of(&all.classes, all.softenings, index);
         targets[t].self = all.bodies == sum.sources.bodies ? index : UINT32_MAX;
     }
     for (int source_class = 0; source_class < sum.sources.classes.count; source_class++)
@@ -149,7 +154,7 @@ tf_status tf_cuda_sum_directly(tf_device *device, const tf_direct_sum *sum, tf_e
                                 : TF_MIN(tf_blocks_for(sources, LEAST_SLICE), unsigned{TF_DIRECT_SLICES});
     const dim3 grid(tf_blocks_for(sum->targets.count, size_t{TF_BLOCK_WARPS} * TF_WARP_TARGETS), slices),
         block(TF_WARP, TF_BLOCK_WARPS);
-    const bool tries_float32 = sum->round_off > 0 && sources > 0 && slices == 1;
+    const bool tries_float32 = sum->round_off > 0 && sources > 0 && slices == 1 && !sum->sources.softenings;
     const auto kernel = sum->law.shape == TF_PLUMMER_KERNEL ? kernel_for<TF_PLUMMER_KERNEL>(tries_float32)
                                                             : kernel_for<TF_SPLINE_KERNEL>(tries_float32);
     kernel<<<grid, block, 0, tf_stream(device)>>>(*sum);

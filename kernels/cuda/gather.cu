@@ -41,3 +41,8 @@ tf_status tf_cuda_scatter(tf_device *device, const tf_gather *move, tf_error *er
 {
     return launch<true>(device, move, error);
 }
+
+tf_status tf_cuda_invert(tf_device *device, const tf_inversion *work, tf_error *error)
+{
+    return tf_for_each_row<tf_invert>(device, work, work->count, "moving rows", error);
+}

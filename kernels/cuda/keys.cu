@@ -67,3 +67,8 @@ tf_status tf_cuda_find_keys(tf_device *device, const tf_key_search *work, tf_err
 {
     return tf_for_each_row<tf_find_key>(device, work, work->count, "finding keys", error);
 }
+
+tf_status tf_cuda_order_ties(tf_device *device, const tf_tree *work, tf_error *error)
+{
+    return tf_for_each_row<tf_order_ties>(device, work, work->count, "sorting", error);
+}

@@ -2,12 +2,6 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/let.h"
 
-tf_status tf_cuda_sort_forces(tf_device *device, const tf_force_sum *work, tf_error *error)
-{
-    return tf_for_each_row<tf_sort_previous_force>(device, work, work->targets.count, "sorting the forces",
-                                                   error);
-}
-
 static __global__ void bound_region(const __grid_constant__ tf_region_bounds bounds)
 {
     const auto least = [](double a, double b) { return TF_MIN(a, b); };

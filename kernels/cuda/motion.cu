@@ -9,7 +9,7 @@ __global__ void kick_drift(const __grid_constant__ tf_kick_drift step)
 {
     const size_t row = tf_thread() / 3;
     if (row < step.motion.count)
-        tf_kick_drift_axis(&step.motion, row, static_cast<int>(tf_thread() % 3), step.kick, step.drift);
+        tf_kick_drift_axis(&step, row, static_cast<int>(tf_thread() % 3));
 }
 
 /* A block counts many rows in shared memory, since most bodies fall on a few levels. */
@@ -61,6 +61,6 @@ tf_status tf_cuda_choose_levels(tf_device *device, const tf_level_choice *choice
 
 tf_status tf_cuda_apply_potential(tf_device *device, const tf_potential_work *pass, tf_error *error)
 {
-    return tf_for_each_row<apply_potential>(device, pass, pass->motion.count, "adding an external field",
+    return tf_for_each_row<apply_potential>(device, pass, pass->step.motion.count, "adding an external field",
                                             error);
 }

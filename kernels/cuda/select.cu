@@ -59,7 +59,7 @@ tf_status tf_cuda_select_active(tf_device *device, const tf_active_selection *se
                                      static_cast<int>(all.count), is_active{selection->activity, all.row},
                                      tf_stream(device));
     }));
-    if (!all.row)
+    if (!all.group_begin)
         return TF_OK;
     TF_TRY(narrow(device, selection, all.group_begin, all.groups, selection->group_begin, selection->entries,
                   error));
@@ -71,4 +71,10 @@ tf_status tf_cuda_count_estimates(tf_device *device, const tf_estimate_histogram
 {
     return tf_for_each_row<tf_count_estimate>(device, histogram, histogram->targets.count,
                                               "counting the error estimates", error);
+}
+
+tf_status tf_cuda_keep_scales(tf_device *device, const tf_scale_keeping *work, tf_error *error)
+{
+    return tf_for_each_row<tf_keep_scale>(device, work, work->targets.count,
+                                          "keeping the scales of the forces", error);
 }

@@ -9,7 +9,7 @@ tf_status tf_cuda_sort(tf_device *device, const tf_sort *sort, tf_error *error)
     cub::DoubleBuffer<uint32_t> order(sort->order, sort->spare_order);
     TF_TRY(tf_run_cub(sort, "sorting", error, [&](void *storage, size_t &bytes) {
         return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, order, static_cast<int>(sort->count), 0,
-                                               63, tf_stream(device));
+                                               64, tf_stream(device));
     }));
     if (keys.Current() == sort->keys) /* CUB swaps both buffers together */
         return TF_OK;

@@ -14,6 +14,7 @@ libtreefall_a_SOURCES += \
 	%D%/motion.h \
 	%D%/portable.h \
 	%D%/potential.h \
+	%D%/scale.h \
 	%D%/simd.h \
 	%D%/softening.h \
 	%D%/split.h \

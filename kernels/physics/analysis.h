@@ -60,6 +60,8 @@ typedef struct tf_weighted_bodies {
     uint32_t count;
     tf_weight weight; /* in units of the tally */
     double centre[3];
+    const uint32_t *indices; /* by row; unless it is NULL, only those bodies count whose index is ... */
+    uint32_t first, members; /* ... among so many from the first on */
 } tf_weighted_bodies;
 
 /* A shell is a value of the leading bits of a radius in float32: it is under 0.2% thick. */
@@ -144,10 +146,17 @@ TF_INLINE uint32_t tf_bits_of_positive(double value)
     return bits;
 }
 
+TF_INLINE tf_tally tf_tally_of(const tf_weighted_bodies *set, size_t row)
+{
+    return set->indices && set->indices[row] - set->first >= set->members
+               ? 0
+               : (tf_tally)tf_weigh(set->weight, &set->bodies[row]);
+}
+
 TF_INLINE void tf_add_to_shells(const tf_shell_count *count, size_t row)
 {
     const tf_body body = count->source.bodies[row];
-    const tf_tally weight = (tf_tally)tf_weigh(count->source.weight, &body);
+    const tf_tally weight = tf_tally_of(&count->source, row);
     double x[3];
     tf_offset_from(count->source.centre, &body, x);
     if (weight > 0)
@@ -157,7 +166,7 @@ TF_INLINE void tf_add_to_shells(const tf_shell_count *count, size_t row)
 TF_INLINE void tf_add_to_picture(const tf_projection *projection, size_t row)
 {
     const tf_body body = projection->source.bodies[row];
-    const tf_tally weight = (tf_tally)tf_weigh(projection->source.weight, &body);
+    const tf_tally weight = tf_tally_of(&projection->source, row);
     double x[3];
     tf_offset_from(projection->source.centre, &body, x);
     const double right = tf_inner(x, projection->right) + 0.5 * projection->width,

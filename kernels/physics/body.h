@@ -36,9 +36,9 @@ typedef enum tf_softening_kernel { TF_PLUMMER_KERNEL, TF_SPLINE_KERNEL } tf_soft
 
 #define TF_SPLINE_SUPPORT 2.8 /* the spline's reach, over the softening length */
 
-/* A softening class is a run of rows with one softening length. Each class has a tree of its own, so that no
- * cell and no group mixes lengths. Class c has the same range in rows and in tree order, and cell c is its
- * root. */
+/* A softening class is a run of rows with one softening length, or with lengths of their own and then 0 for
+ * the class's. Each class has a tree of its own, so that no cell and no group mixes classes. Class c has the
+ * same range in rows and in tree order, and cell c is its root. */
 enum { TF_MAX_CLASSES = 6 };
 typedef struct tf_softening_classes {
     int count;
@@ -52,6 +52,12 @@ TF_INLINE int tf_class_of(const tf_softening_classes *classes, uint32_t index)
     while (index >= classes->begin[s + 1])
         s++;
     return s;
+}
+
+/* `lengths` has one for each body if any has its own, and is otherwise NULL. */
+TF_INLINE double tf_length_of(const tf_softening_classes *classes, const double *lengths, uint32_t index)
+{
+    return lengths ? lengths[index] : classes->softening[tf_class_of(classes, index)];
 }
 
 typedef struct tf_gravity_law {

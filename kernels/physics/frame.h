@@ -12,40 +12,25 @@
 
 typedef struct tf_frame {
     double origin[3], per_length, per_mass;
-    double softening;       /* the targets' own, in the run's units */
+    double softening;       /* the least of the targets', in the run's units */
+    float most_softening;   /* the largest, if bodies have their own */
     float half[3];          /* of the box that holds the targets */
     float radius;           /* of the sphere that does; the walk measures it */
     float min_acceleration; /* the least of their previous accelerations, each times its tolerance */
 } tf_frame;
 
-/* The scale of some targets' previous forces, which the MAC measures errors against. */
-typedef struct tf_force_scale {
-    double acceleration2, depth; /* the least squared acceleration, and the least |phi| */
-} tf_force_scale;
-
-TF_INLINE tf_force_scale tf_no_scale(void)
-{
-    const tf_force_scale scale = {INFINITY, INFINITY};
-    return scale;
-}
-
-/* Where forces cancel, as in the middle of a sphere, a relative error would cost without bound. So the
- * acceleration counts as at least a small share of phi^2 / GM, a lower bound on the sum of their sizes. */
 TF_INLINE void tf_add_to_scale(tf_force_scale *scale, const tf_walk *walk, uint32_t index)
 {
     if (walk->opening.tolerance == 0) {
         scale->acceleration2 = scale->depth = 0;
         return;
     }
-    const tf_force force = walk->previous[walk->targets.row[index]];
+    const uint32_t row = tf_row_of(&walk->targets, index);
+    const tf_packed_scale own = walk->scales[row];
     const tf_tolerances *populations = &walk->populations;
-    const double tolerance =
-        populations->of_row ? populations->tolerance[populations->of_row[populations->row[index]]] : 1;
-    const double *a = force.acceleration, square = a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
-    const double least =
-        force.potential * (force.potential * (0.05 / (walk->law.G * walk->sources.mass_unit)));
-    const double acceleration2 = tolerance * tolerance * TF_MAX(square, least * least),
-                 depth = tolerance * -force.potential;
+    const double tolerance = populations->of_row ? populations->tolerance[populations->of_row[row]] : 1;
+    const double acceleration2 = tolerance * tolerance * tf_unpack_size(own.acceleration2),
+                 depth = tolerance * tf_unpack_size(own.depth);
     scale->acceleration2 = TF_MIN(scale->acceleration2, acceleration2);
     scale->depth = TF_MIN(scale->depth, depth);
 }
@@ -66,7 +51,7 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
     /* A tight pair has a huge acceleration but must still feel the rest, so |phi| / length caps it. */
     const double magnitude = sqrt(scale.acceleration2) * length;
     frame.min_acceleration = (float)(TF_MIN(magnitude, scale.depth) * length * frame.per_mass / walk->law.G);
-    frame.radius = 0;
+    frame.radius = frame.most_softening = 0;
 
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -77,6 +62,12 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
         frame.half[a] = (float)(half * frame.per_length);
     }
     return frame;
+}
+
+TF_INLINE void tf_take_softenings(tf_frame *frame, tf_length_range range)
+{
+    frame->softening = range.least;
+    frame->most_softening = (float)(range.most * frame->per_length);
 }
 
 /* A region is not searched for its farthest target: the corner of its box will do. */
@@ -100,6 +91,8 @@ TF_INLINE float tf_error_budget(tf_opening opening, const tf_frame *frame)
 {
     return opening.tolerance * frame->min_acceleration;
 }
+
+#define TF_LENGTH_SHARE 0.25 /* of that, for taking one softening length for several */
 
 TF_INLINE void tf_finish_region(tf_region *region, tf_opening opening, const tf_frame *frame, float variance)
 {
@@ -179,13 +172,17 @@ TF_INLINE float tf_own_psi(const tf_walk *walk, const tf_frame *frame, uint32_t 
 TF_INLINE void tf_store_force(const tf_walk *walk, const tf_frame *frame, uint32_t index,
                               const tf_target_sums *sums, float group_error)
 {
-    const uint32_t row = walk->targets.row[index];
+    const uint32_t row = walk->is_by_index ? index : tf_row_of(&walk->targets, index);
     const bool needs_direct = tf_needs_direct(walk, sums);
     walk->force[row] = tf_force_of(walk, frame, sums);
     if (walk->estimates)
-        walk->estimates[index] = needs_direct ? 0 : tf_relative_estimate(sums, frame, group_error);
-    if (needs_direct)
-        walk->direct_rows[TF_ATOMIC_ADD(&walk->report->direct, 1U)] = row;
+        walk->estimates[index] =
+            tf_shorten(needs_direct ? 0 : tf_relative_estimate(sums, frame, group_error));
+    if (!needs_direct)
+        return;
+    const uint32_t slot = TF_ATOMIC_ADD(&walk->report->direct, 1U);
+    if (slot < walk->direct_room)
+        walk->direct_rows[slot] = row;
 }
 
 #endif

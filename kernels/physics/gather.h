@@ -27,4 +27,15 @@ TF_INLINE char *tf_row_to_write(const tf_gather *move, bool is_scatter, uint32_t
     return (char *)move->to + (is_scatter ? move->index[k] : k) * move->row_bytes;
 }
 
+/* Finds the inverse of a permutation. */
+typedef struct tf_inversion {
+    const uint32_t *index;
+    uint32_t count, *inverse;
+} tf_inversion;
+
+TF_INLINE void tf_invert(const tf_inversion *inversion, size_t k)
+{
+    inversion->inverse[inversion->index[k]] = (uint32_t)k;
+}
+
 #endif

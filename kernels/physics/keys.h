@@ -63,10 +63,17 @@ TF_INLINE uint64_t tf_morton_key(const tf_body *body, const tf_box *box, int lev
     return key;
 }
 
+/* Each softening class has two branches: its masses, and then its tracers. So no walk opens a cell of
+ * tracers, and they form groups of their own. */
+TF_INLINE uint32_t tf_branch_of(const tf_softening_classes *classes, const tf_body *bodies, uint32_t index)
+{
+    return 2 * (uint32_t)tf_class_of(classes, index) + (bodies[index].mass == 0);
+}
+
 TF_INLINE void tf_make_key(const tf_tree *tree, size_t row)
 {
     const tf_box *box = tree->has_grid ? &tree->grid : &tree->report->box;
-    tree->keys[row] = (uint64_t)tf_class_of(&tree->classes, (uint32_t)row) << 3 * TF_KEY_LEVELS |
+    tree->keys[row] = (uint64_t)tf_branch_of(&tree->classes, tree->rows, (uint32_t)row) << 3 * TF_KEY_LEVELS |
                       tf_morton_key(&tree->rows[row], box, TF_KEY_LEVELS);
     tree->order[row] = (uint32_t)row;
 }
@@ -83,6 +90,23 @@ TF_INLINE uint32_t tf_first_key_from(const uint64_t *keys, uint32_t begin, uint3
         begin = past_middle ? (past_high ? TF_MAX(high, middle) : middle) + 1 : past_low ? low + 1 : begin;
     }
     return begin;
+}
+
+/* Puts the bodies from i on that share its key in order of index, if they are no crowd. The tree then does
+ * not depend on the order in which the rows were, which a resumed run does not know. */
+TF_INLINE void tf_order_ties(const tf_tree *tree, size_t i)
+{
+    const uint64_t *keys = tree->keys;
+    if (i + 1 == tree->count || keys[i + 1] != keys[i] || (i > 0 && keys[i - 1] == keys[i]) ||
+        (i + tree->leaf_bodies < tree->count && keys[i + tree->leaf_bodies] == keys[i]))
+        return;
+    for (size_t next = i + 1; next < tree->count && keys[next] == keys[i]; next++) {
+        const uint32_t row = tree->order[next];
+        size_t slot = next;
+        for (; slot > i && tree->indices[tree->order[slot - 1]] > tree->indices[row]; slot--)
+            tree->order[slot] = tree->order[slot - 1];
+        tree->order[slot] = row;
+    }
 }
 
 #define TF_NO_CROWD UINT32_MAX
@@ -105,14 +129,16 @@ TF_INLINE tf_box *tf_crowd_box(const tf_tree *tree, uint32_t crowd)
 /* The high bits keep crowds and other bodies in order. Coincident bodies are divided by index. */
 TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
 {
-    const int levels = (TF_LEADING_ZEROS((uint64_t)tree->count) - 1) / 3;
+    const int shift = TF_LEADING_ZEROS((uint64_t)tree->count) - 1;
     const uint32_t crowd = tf_crowd_of(tree, i);
     if (crowd == TF_NO_CROWD)
-        return (uint64_t)i << 3 * levels;
+        return (uint64_t)i << shift;
     const tf_box *box = tf_crowd_box(tree, crowd);
-    const uint64_t offset =
-        tf_longest_side(box) > 0 ? tf_morton_key(&tree->rows[tree->order[i]], box, levels) : i - crowd;
-    return ((uint64_t)crowd << 3 * levels) + offset;
+    const uint32_t row = tree->order[i];
+    const uint64_t offset = tf_longest_side(box) > 0 ? tf_morton_key(&tree->rows[row], box, shift / 3)
+                            : tree->indices          ? tree->indices[row]
+                                                     : row;
+    return ((uint64_t)crowd << shift) + offset;
 }
 
 /* How many of the ascending keys are below each wanted one. */

@@ -7,8 +7,9 @@
 /* A bounding box of some targets, in a tree of them: it holds the boxes that follow it, up to `next`. */
 typedef struct tf_let_box {
     tf_box box;
-    double min_acceleration; /* at most that of any of its groups, over G times the mass unit */
-    uint32_t next, softening_class;
+    double min_acceleration;   /* at most that of any of its groups, over G times the mass unit */
+    uint32_t next, branch;     /* the second is that of tf_branch_of */
+    tf_length_range softening; /* zeros, unless bodies have their own lengths */
 } tf_let_box;
 
 /* Makes a box of each region, and one more, which may be empty, of the targets after the last. */
@@ -31,6 +32,7 @@ typedef struct tf_let_count {
 typedef struct tf_let_selection {
     tf_sources sources;
     tf_opening opening;
+    tf_softening_kernel shape;
     const tf_let_box *boxes;
     uint32_t boxes_per_rank, room;
     tf_let_node *nodes;
@@ -55,24 +57,29 @@ typedef struct tf_let_packing {
     const tf_let_offsets *offsets; /* by rank */
     tf_cell *cells;
     tf_body *bodies;
+    double *softenings; /* if the sources have them */
 } tf_let_packing;
 
 /* The forces from the local tree and from the remote LETs, in tree order, where walks are quicker. */
 typedef struct tf_force_sum {
-    tf_targets targets;                  /* without `row`, all arrays are by row */
-    tf_force *local, *remote;            /* the second may be NULL */
-    uint32_t *identity;                  /* becomes 0, 1, ..., for the walks to take as `row` */
-    tf_force *force;                     /* by row; it may be `remote` */
-    float *estimates, *remote_estimates; /* the first become those of the sum; may be NULL */
+    tf_targets targets;
+    tf_force *local, *remote; /* the second may be NULL */
+
+    tf_force *force;                              /* by row; it may be `remote` */
+    tf_short_float *estimates, *remote_estimates; /* the first become those of the sum; may be NULL */
 } tf_force_sum;
+
+TF_INLINE uint32_t tf_region_end(const tf_targets *all, uint32_t region)
+{
+    return region < all->regions ? all->region_begin[region + 1] : all->count;
+}
 
 /* Adds a region's targets first, first + stride, ... to the box and the scale. */
 TF_INLINE void tf_bound_targets(const tf_walk *walk, uint32_t region, uint32_t first, uint32_t stride,
                                 tf_box *box, tf_force_scale *scale)
 {
     const tf_targets *all = &walk->targets;
-    const uint32_t end = region < all->regions ? all->region_begin[region + 1] : all->count;
-    for (uint32_t k = all->region_begin[region] + first; k < end; k += stride) {
+    for (uint32_t k = all->region_begin[region] + first; k < tf_region_end(all, region); k += stride) {
         const uint32_t index = tf_target_index(all, k);
         *box = tf_join_boxes(*box, tf_box_of(&all->bodies[index]));
         tf_add_to_scale(scale, walk, index);
@@ -83,7 +90,7 @@ TF_INLINE void tf_bound_targets(const tf_walk *walk, uint32_t region, uint32_t f
 TF_INLINE tf_let_box tf_let_box_of(const tf_walk *walk, uint32_t region, tf_box box, tf_force_scale scale)
 {
     const tf_targets *all = &walk->targets;
-    tf_let_box target = {box, 0, 0, 0};
+    tf_let_box target = {box, 0, 0, 0, {0, 0}};
     if (all->region_begin[region] == all->count)
         return target;
     double softening = walk->sources.point_length;
@@ -92,8 +99,10 @@ TF_INLINE tf_let_box tf_let_box_of(const tf_walk *walk, uint32_t region, tf_box 
     const double side = tf_longest_side(&box), least = sqrt(scale.acceleration2),
                  cap = scale.depth / (side + softening);
     target.min_acceleration = TF_MIN(least, cap) / (walk->law.G * walk->sources.mass_unit);
-    target.softening_class =
-        (uint32_t)tf_class_of(&all->classes, tf_target_index(all, all->region_begin[region]));
+    const uint32_t first = tf_target_index(all, all->region_begin[region]);
+    if (all->softenings)
+        target.softening = tf_softening_range(all, all->region_begin[region], tf_region_end(all, region), 1);
+    target.branch = tf_branch_of(&all->classes, all->bodies, first);
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
         target.box.low[a] -= 0x1p-7 * side;
@@ -102,8 +111,22 @@ TF_INLINE tf_let_box tf_let_box_of(const tf_walk *walk, uint32_t region, tf_box 
     return target;
 }
 
+/* tf_mac_of_lengths, with a margin for its float32. */
+TF_INLINE bool tf_lengths_are_harmless(const tf_let_box *target, const tf_cell *cell, double gap2,
+                                       tf_opening opening, tf_softening_kernel shape)
+{
+    const double most = 1.001 * TF_MAX(target->softening.most, tf_lengthen(cell->softening)),
+                 least = target->softening.least, reach = cell->radius + TF_SPLINE_SUPPORT * most;
+    return most == 0 || (shape == TF_SPLINE_KERNEL && reach * reach < 0.98 * gap2) ||
+           1.5 * cell->mass * (most * most - least * least) <=
+               0.9 * TF_LENGTH_SHARE * gap2 *
+                   (opening.tolerance * target->min_acceleration * gap2 +
+                    opening.monopole_share * cell->mass);
+}
+
 /* tf_mac's test for a leaf, with a margin for its float32. Softening only makes that easier. */
-TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell, tf_opening opening)
+TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell, tf_opening opening,
+                                  tf_softening_kernel shape)
 {
     double gap2 = 0;
     TF_UNROLL
@@ -120,13 +143,15 @@ TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell,
                  moment = cell->mass * (cell->square[0] + cell->square[1] + cell->square[2]);
     const double allowed =
         3 * (opening.tolerance * target->min_acceleration * gap2 + opening.monopole_share * cell->mass);
-    return moment * moment * angle2 * angle2 * angle2 <= allowed * allowed;
+    return moment * moment * angle2 * angle2 * angle2 <= allowed * allowed &&
+           tf_lengths_are_harmless(target, cell, gap2, opening, shape);
 }
 
-TF_INLINE bool tf_may_be_opened(const tf_let_box *boxes, const tf_cell *cell, tf_opening opening)
+TF_INLINE bool tf_may_be_opened(const tf_let_box *boxes, const tf_cell *cell, tf_opening opening,
+                                tf_softening_kernel shape)
 {
     for (uint32_t k = 0; cell->mass > 0 && k < boxes[0].next;)
-        if (tf_let_box_accepts(&boxes[k], cell, opening))
+        if (tf_let_box_accepts(&boxes[k], cell, opening, shape))
             k = boxes[k].next;
         else if (boxes[k].next == k + 1)
             return true;
@@ -151,7 +176,7 @@ TF_INLINE void tf_select_let_children(const tf_let_selection *selection, size_t 
     tf_let_count *size = &selection->counts[node->rank];
     const tf_cell cell = selection->sources.cells[node->cell];
     if (!tf_may_be_opened(&selection->boxes[(size_t)node->rank * selection->boxes_per_rank], &cell,
-                          selection->opening))
+                          selection->opening, selection->shape))
         return;
     if (cell.children == 0) {
         node->first = TF_ATOMIC_ADD(&size->bodies, (uint32_t)cell.bodies);
@@ -174,20 +199,15 @@ TF_INLINE void tf_pack_let_node(const tf_let_packing *packing, size_t k)
         cell.first = cell.children = 0;
         cell.bodies = TF_POISON_BODIES;
     } else {
-        for (uint32_t body = 0; body < cell.bodies; body++)
-            packing->bodies[offsets->leaving_bodies + node.first + body] =
-                packing->sources.bodies[cell.first + body];
+        for (uint32_t body = 0; body < cell.bodies; body++) {
+            const size_t slot = offsets->leaving_bodies + node.first + body;
+            packing->bodies[slot] = packing->sources.bodies[cell.first + body];
+            if (packing->sources.softenings)
+                packing->softenings[slot] = packing->sources.softenings[cell.first + body];
+        }
         cell.first = node.first + (cell.children > 0 ? offsets->arriving.cells : offsets->arriving.bodies);
     }
     packing->cells[offsets->leaving_cells + node.slot] = cell;
-}
-
-TF_INLINE void tf_sort_previous_force(const tf_force_sum *sum, size_t k)
-{
-    const uint32_t index = tf_target_index(&sum->targets, (uint32_t)k);
-    sum->identity[index] = index;
-    if (sum->force)
-        sum->remote[index] = sum->force[sum->targets.row[index]];
 }
 
 TF_INLINE void tf_add_local_and_remote(const tf_force_sum *sum, size_t k)
@@ -197,13 +217,14 @@ TF_INLINE void tf_add_local_and_remote(const tf_force_sum *sum, size_t k)
     if (sum->remote)
         tf_add_force(&force, &sum->remote[index]);
     if (sum->remote && sum->estimates) {
-        const double local = sum->estimates[index], remote = sum->remote_estimates[index];
+        const double local = tf_lengthen(sum->estimates[index]),
+                     remote = tf_lengthen(sum->remote_estimates[index]);
         const double *a = sum->local[index].acceleration, *b = sum->remote[index].acceleration,
                      variance = local * local * tf_inner(a, a) + remote * remote * tf_inner(b, b);
-        sum->estimates[index] =
-            variance > 0 ? (float)sqrt(variance / tf_inner(force.acceleration, force.acceleration)) : 0;
+        sum->estimates[index] = tf_shorten(
+            variance > 0 ? (float)sqrt(variance / tf_inner(force.acceleration, force.acceleration)) : 0);
     }
-    sum->force[sum->targets.row ? sum->targets.row[index] : index] = force;
+    sum->force[tf_row_of(&sum->targets, index)] = force;
 }
 
 #endif

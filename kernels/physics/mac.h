@@ -63,7 +63,7 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
      * since the cell may hold the targets themselves. */
     const float budget = tf_error_budget(opening, frame);
     const tf_vfloat core2 =
-        tf_select(0x1p-21F * monopole * (1.0F + to_gap) < budget, tf_splat(softening.squared), tf_splat(0));
+        tf_select(0x1p-21F * monopole * (1.0F + to_gap) < budget, softening.squared, tf_splat(0));
     const tf_vfloat reach = cell->radius + frame->radius;
     const tf_mask clear_of_targets =
         cell->radius * cell->radius < opening.angle * opening.angle * (gap2 + core2);
@@ -91,6 +91,29 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
     mac.monopole = monopole;
     mac.to_gap2 = to_gap2;
     return mac;
+}
+
+/* Where bodies have their own lengths, a cell acts with the least that any of its pairs with the targets has.
+ * It is opened unless that is as harmless as the series' error. `largest` is the cell's own, in the frame. */
+TF_INLINE void tf_mac_of_lengths(tf_mac_result *mac, const tf_multipole *cell, tf_vfloat largest,
+                                 const tf_frame *frame, tf_opening opening, tf_softening_kernel shape,
+                                 tf_softening used)
+{
+    const tf_vfloat most = tf_max(largest, tf_splat(frame->most_softening)),
+                    reach = cell->radius + (float)TF_SPLINE_SUPPORT * most;
+    const tf_vfloat share = 1.5F * tf_max(most * most - used.squared, tf_splat(0)) * mac->to_gap2;
+    tf_vfloat error = mac->monopole * share;
+    if (shape == TF_SPLINE_KERNEL)
+        error = tf_select(reach * reach < mac->gap2, tf_splat(0), error);
+    const float budget = tf_error_budget(opening, frame);
+    const tf_mask is_harmless =
+        error <= (float)TF_LENGTH_SHARE * (budget + opening.monopole_share * mac->monopole);
+    mac->is_far &= is_harmless;
+    mac->is_near &= is_harmless;
+    mac->suits_group &= is_harmless;
+    /* These errors all have one sign, so they add up more than the others do. */
+    const tf_vfloat of_budget = error / ((float)TF_LENGTH_SHARE * budget);
+    mac->variance += of_budget * of_budget;
 }
 
 /* Whether a cell is so near the targets' box, for that box's size, that smaller groups would need less of it.

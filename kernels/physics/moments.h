@@ -78,6 +78,18 @@ TF_INLINE tf_part tf_sum_parts(const tf_tree *tree, bool are_bodies, uint32_t fi
     return whole;
 }
 
+TF_INLINE tf_short_float tf_largest_softening(const tf_tree *tree, bool are_bodies, uint32_t first,
+                                              uint32_t end)
+{
+    const double of_class = are_bodies ? tree->classes.softening[tf_class_of(&tree->classes, first)] : 0;
+    double largest = 0;
+    for (uint32_t k = first; k < end; k++) {
+        const double own = are_bodies ? tree->softenings[k] : tf_lengthen(tree->cells[k].softening);
+        largest = TF_MAX(largest, own);
+    }
+    return tf_shorten(largest > of_class ? (float)largest : 0);
+}
+
 TF_INLINE tf_cell tf_make_cell(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t count)
 {
     const tf_part whole = tf_sum_parts(tree, are_bodies, first, first + count);
@@ -91,9 +103,10 @@ TF_INLINE tf_cell tf_make_cell(const tf_tree *tree, bool are_bodies, uint32_t fi
         cell.square[a] = (float)(whole.square[a] * scale);
         cell.cross[a] = (float)(whole.cross[a] * scale);
     }
+    cell.softening = tree->softenings ? tf_largest_softening(tree, are_bodies, first, first + count) : 0;
     cell.first = first;
-    cell.children = (uint16_t)(are_bodies ? 0 : count);
-    cell.bodies = (uint16_t)(are_bodies ? count : 0);
+    cell.children = (uint8_t)(are_bodies ? 0 : count);
+    cell.bodies = (uint8_t)(are_bodies ? count : 0);
     return cell;
 }
 

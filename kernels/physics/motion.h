@@ -25,12 +25,15 @@ typedef struct tf_level_choice {
     tf_softening_classes classes;
     double max_acceleration[TF_MAX_CLASSES]; /* the largest acceleration at level 0 */
     tf_level_report *report;                 /* is added to */
+    const double *softenings;                /* by row, or NULL. With them the largest acceleration is ... */
+    double per_softening;                    /* ... this many times the length, unless that is 0 */
 } tf_level_choice;
 
 /* velocity += kick * acceleration, and then position += drift * velocity. */
 typedef struct tf_kick_drift {
     tf_motion motion;
-    double kick, drift; /* the kick is that of level 0 */
+    double kick, drift;  /* the kick is that of level 0 */
+    double closing_kick; /* of the step before, if that was put off: it comes first */
 } tf_kick_drift;
 
 TF_INLINE double tf_acceleration(const tf_motion *motion, size_t row, int axis)
@@ -39,26 +42,35 @@ TF_INLINE double tf_acceleration(const tf_motion *motion, size_t row, int axis)
     return motion->external ? own + motion->external[row].acceleration[axis] : own;
 }
 
-/* Only active bodies are kicked, and all drift. */
-TF_INLINE void tf_kick_drift_axis(const tf_motion *motion, size_t row, int axis, double kick, double drift)
+TF_INLINE void tf_kick_drift_by(const tf_kick_drift *step, size_t row, int axis, double acceleration)
 {
-    const bool is_active = tf_is_active(motion->activity, row);
-    if (!is_active && drift == 0)
-        return;
+    const tf_motion *motion = &step->motion;
+    const uint8_t *levels = motion->activity.levels;
     double velocity = motion->velocities[3 * row + axis];
-    if (is_active) {
-        const uint8_t *levels = motion->activity.levels;
-        velocity += (levels ? kick / (double)(1U << levels[row]) : kick) * tf_acceleration(motion, row, axis);
-        motion->velocities[3 * row + axis] = velocity;
-    }
-    if (drift != 0)
-        motion->bodies[row].position[axis] += drift * velocity;
+    velocity += step->closing_kick * acceleration;
+    velocity += (levels ? step->kick / (double)(1U << levels[row]) : step->kick) * acceleration;
+    motion->velocities[3 * row + axis] = velocity;
+    if (step->drift != 0)
+        motion->bodies[row].position[axis] += step->drift * velocity;
+}
+
+/* Only active bodies are kicked, and all drift. */
+TF_INLINE void tf_kick_drift_axis(const tf_kick_drift *step, size_t row, int axis)
+{
+    const tf_motion *motion = &step->motion;
+    if (tf_is_active(motion->activity, row))
+        tf_kick_drift_by(step, row, axis, tf_acceleration(motion, row, axis));
+    else if (step->drift != 0)
+        motion->bodies[row].position[axis] += step->drift * motion->velocities[3 * row + axis];
 }
 
 /* The step goes as 1 / sqrt(a), so each level allows four times the acceleration of the one before. */
 TF_INLINE int tf_wanted_level(const tf_level_choice *choice, size_t row)
 {
-    const double per_max = 1 / choice->max_acceleration[tf_class_of(&choice->classes, (uint32_t)row)];
+    const double length = choice->softenings ? choice->softenings[row] : 0;
+    const double per_max =
+        1 / (length > 0 ? choice->per_softening * length
+                        : choice->max_acceleration[tf_class_of(&choice->classes, (uint32_t)row)]);
     double a[3];
     TF_UNROLL
     for (int axis = 0; axis < 3; axis++)

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef __CUDACC__
 #define TF_INLINE static __device__ __forceinline__
@@ -44,6 +45,24 @@ TF_INLINE float tf_to_float(double value)
 #else
     return (float)value;
 #endif
+}
+
+/* The upper half of a float32 that is not negative, rounded up. A NaN counts as infinite. */
+typedef uint16_t tf_short_float;
+
+TF_INLINE tf_short_float tf_shorten(float value)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return (tf_short_float)((TF_MIN(bits, 0x7f800000U) + 0xffffU) >> 16);
+}
+
+TF_INLINE float tf_lengthen(tf_short_float value)
+{
+    const uint32_t bits = (uint32_t)value << 16;
+    float whole = 0;
+    memcpy(&whole, &bits, sizeof whole);
+    return whole;
 }
 
 #endif

@@ -38,9 +38,10 @@ typedef struct tf_potential {
     tf_gamma_series series; /* of its power law, of which it has at most one */
 } tf_potential;
 
-/* Sets, or adds to, motion.external of the active bodies. */
+/* Sets, or adds to, motion.external of the active bodies. If the step has a drift, it
+ * moves them with the sum instead, and stores no force: they then pass through memory once. */
 typedef struct tf_potential_work {
-    tf_motion motion;
+    tf_kick_drift step;
     tf_potential potential;
     bool is_first;
     uint32_t *first_broken; /* is lowered to any row whose force is not finite */
@@ -149,13 +150,21 @@ TF_INLINE void tf_add_potential(tf_force *force, const tf_potential *potential, 
 /* Returns whether the force is finite. */
 TF_INLINE bool tf_apply_potential(const tf_potential_work *pass, size_t row)
 {
-    const tf_motion *motion = &pass->motion;
+    const tf_motion *motion = &pass->step.motion;
     if (!tf_is_active(motion->activity, row))
         return true;
     const tf_force none = {{0, 0, 0}, 0};
     tf_force force = pass->is_first ? none : motion->external[row];
     tf_add_potential(&force, &pass->potential, motion->bodies[row].position);
-    motion->external[row] = force;
+    if (pass->step.drift == 0) {
+        motion->external[row] = force;
+    } else {
+        TF_UNROLL
+        for (int a = 0; a < 3; a++)
+            tf_kick_drift_by(&pass->step, row, a,
+                             (motion->force ? motion->force[row].acceleration[a] : 0) +
+                                 force.acceleration[a]);
+    }
     return isfinite(force.potential + force.acceleration[0] + force.acceleration[1] + force.acceleration[2]);
 }
 

@@ -12,20 +12,26 @@
 #include "kernels/physics/simd.h"
 
 typedef struct tf_softening {
-    float squared; /* eps^2 */
-    float floor;   /* is added to r^2: eps^2 for Plummer; for the spline, just enough to avoid 0/0 */
-    float support2, inverse_support; /* h^2, which is 0 for Plummer, and 1 / h */
+    tf_vfloat squared; /* eps^2 */
+    tf_vfloat floor;   /* is added to r^2: eps^2 for Plummer; for the spline, just enough to avoid 0/0 */
+    tf_vfloat support2, inverse_support; /* h^2, which is 0 for Plummer, and 1 / h */
 } tf_softening;
+
+TF_INLINE tf_softening tf_softening_by_lane(tf_softening_kernel shape, tf_vfloat length)
+{
+    tf_softening softening;
+    softening.squared = length * length;
+    softening.floor = shape == TF_PLUMMER_KERNEL ? softening.squared : 1e-12F * softening.squared;
+    softening.support2 = shape == TF_PLUMMER_KERNEL
+                             ? tf_splat(0)
+                             : (float)(TF_SPLINE_SUPPORT * TF_SPLINE_SUPPORT) * softening.squared;
+    softening.inverse_support = 1.0F / ((float)TF_SPLINE_SUPPORT * length);
+    return softening;
+}
 
 TF_INLINE tf_softening tf_softening_of(tf_softening_kernel shape, double length)
 {
-    tf_softening softening;
-    softening.squared = (float)(length * length);
-    softening.floor = shape == TF_PLUMMER_KERNEL ? softening.squared : 1e-12F * softening.squared;
-    softening.support2 =
-        shape == TF_PLUMMER_KERNEL ? 0 : (float)(TF_SPLINE_SUPPORT * TF_SPLINE_SUPPORT) * softening.squared;
-    softening.inverse_support = 1.0F / (float)(TF_SPLINE_SUPPORT * length);
-    return softening;
+    return tf_softening_by_lane(shape, tf_splat((float)length));
 }
 
 /* (1/r d/dr)^k psi = c[k] inverse^(2k + 1), where `inverse` is 1 / sqrt(r^2 + floor). Keeping the powers
@@ -103,7 +109,7 @@ TF_INLINE tf_pair tf_spline_pair(tf_softening softening, tf_vfloat square, tf_vf
         mass * inverse *
         tf_select(is_inside, tf_select(is_inner, tf_splat(0), tf_splat(-1.0F / 15)), tf_splat(1));
     const tf_vfloat per_h = mass * softening.inverse_support;
-    const float per_h2 = softening.inverse_support * softening.inverse_support;
+    const tf_vfloat per_h2 = softening.inverse_support * softening.inverse_support;
     const tf_pair pair = {newtonian + tf_select(is_inside, per_h * psi, tf_splat(0)),
                           newtonian * (inverse * inverse) +
                               tf_select(is_inside, per_h * per_h2 * a_over_r, tf_splat(0))};

@@ -1,4 +1,4 @@
-/* The octree of Barnes and Hut (1986). It holds a copy of the bodies in Morton order, or "tree order". */
+/* The octree of Barnes and Hut (1986), over bodies in Morton order, or "tree order". */
 #ifndef TF_PHYSICS_TREE_H
 #define TF_PHYSICS_TREE_H
 
@@ -11,7 +11,8 @@ enum {
     TF_GROUP_BODIES = 64, /* at most this many targets share one walk */
 
     TF_REGION_BODIES = 1024, /* at most this many share the far field of one region */
-    TF_KEY_LEVELS = 20 /* octree levels in the first round of keys; three bits above them hold the class */
+    TF_KEY_LEVELS =
+        20 /* octree levels in the first round of keys; the four bits above them hold the branch */
 };
 
 /* A cell as the walk sees it. The float32 values are ratios or lengths, so no choice of units overflows. */
@@ -21,7 +22,8 @@ typedef struct tf_cell {
     float radius;                 /* about the centre; holds every body that has mass */
     float square[3], cross[3];    /* mean xx, yy, zz and yz, zx, xy about the centre, over radius^2 */
     uint32_t first;               /* child, or body of a leaf */
-    uint16_t children, bodies;    /* one of the two is 0 */
+    uint8_t children, bodies;     /* one of the two is 0 */
+    tf_short_float softening;     /* the largest length of a body in it; 0 if all have their class's */
 } tf_cell;
 
 /* A cell as the build sees it. */
@@ -54,11 +56,14 @@ typedef struct tf_tree {
     tf_softening_classes classes;
     double mass_unit;
     const tf_body *rows;
+    const uint32_t *indices; /* by row: they decide between equal keys. NULL: the rows do */
     bool has_grid;
     tf_box grid; /* for the keys, instead of the bodies' own box */
 
-    uint32_t *order; /* the row of each body in tree order */
-    tf_body *bodies; /* in tree order */
+    uint32_t *order;              /* the row of each body in tree order */
+    tf_body *bodies;              /* in tree order: a copy, or the rows themselves once they are sorted */
+    const double *row_softenings; /* see tf_length_of */
+    double *softenings;           /* the same, in tree order */
     tf_cell *cells;
     tf_span *spans;
     uint32_t *group_begin;  /* one entry for each group, and one for the end of the last */
@@ -84,7 +89,7 @@ typedef struct tf_bounding {
     size_t workspace_bytes;
 } tf_bounding;
 
-/* A stable sort of keys below 2^63, which moves `order` with them. */
+/* A stable sort of keys, which moves `order` with them. */
 typedef struct tf_sort {
     uint32_t count;
     uint64_t *keys, *spare_keys;
@@ -104,7 +109,7 @@ static inline uint32_t tf_max_regions(uint32_t bodies)
  * this is a bound on it, which the CUDA back end verifies. */
 static inline size_t tf_tree_workspace_bytes(size_t bodies)
 {
-    return 2 * bodies + ((size_t)1 << 20);
+    return bodies + ((size_t)1 << 20);
 }
 
 #endif

@@ -6,11 +6,13 @@
 #ifndef TF_PHYSICS_WALK_H
 #define TF_PHYSICS_WALK_H
 
+#include "kernels/physics/scale.h"
 #include "kernels/physics/tree.h"
 
 enum {
     TF_MAX_POPULATIONS = 240,
-    TF_REGION_CELLS = 4096, /* that a region can leave to its groups */
+    TF_REGION_CELLS = 2048,  /* that a region can leave to its groups */
+    TF_REGION_BATCH = 32768, /* so many regions have their lists at one time */
 
     TF_LOCAL_TERMS = 35,    /* of a local expansion */
     TF_DIRECT_BATCH = 4096, /* at most this many targets go into one direct sum ... */
@@ -24,7 +26,8 @@ typedef struct tf_sources {
     const tf_cell *cells; /* these four are for the walk alone */
     uint32_t depth;
     double mass_unit;
-    double point_length; /* length unit of a group with no size or softening; 0: from the first root */
+    double point_length;      /* length unit of a group with no size or softening; 0: from the first root */
+    const double *softenings; /* see tf_length_of */
 } tf_sources;
 
 /* The bodies that feel it. If `bodies` is the sources' own array, no body acts on itself. */
@@ -38,7 +41,8 @@ typedef struct tf_targets {
     const uint32_t *region_begin; /* likewise into regions of whole groups; any after the last have none */
     uint32_t groups, regions;
 
-    const uint32_t *row; /* for the walk: where the force on each of `bodies` goes */
+    const uint32_t *row;      /* of each of `bodies`, if they are a sorted copy; otherwise NULL */
+    const double *softenings; /* see tf_length_of; in a walk, they have these if the sources do */
 } tf_targets;
 
 /* When a cell may stand for its bodies: see mac.h. */
@@ -52,8 +56,8 @@ typedef struct tf_opening {
 
 /* Sets of targets that each have a tolerance of their own. A group takes the least among its targets. */
 typedef struct tf_tolerances {
-    const uint8_t *of_row;               /* each row's population; NULL: all have tf_opening.tolerance */
-    const uint32_t *row;                 /* of each of the targets' bodies */
+    const uint8_t *of_row; /* each row's population; NULL: all have tf_opening.tolerance */
+
     float tolerance[TF_MAX_POPULATIONS]; /* over tf_opening.tolerance */
 } tf_tolerances;
 
@@ -81,23 +85,33 @@ typedef struct tf_walk {
     tf_opening opening;
     tf_tolerances populations;
     bool has_tensor_cores;
-    const tf_force *previous;  /* by row; read only if opening.tolerance > 0, and may be `force` */
-    tf_force *force;           /* by row */
-    float *estimates;          /* of the relative error, by index; NULL unless opening.tolerance > 0 */
-    tf_region *regions;        /* scratch, one for each of the targets' */
-    uint32_t *deferred_groups; /* scratch for a GPU, with room for each target */
-    void *lists;               /* likewise, of list_bytes */
+    const tf_packed_scale *scales; /* of the previous forces, by row; read only if opening.tolerance > 0 */
+    tf_force *force;               /* by row, unless ... */
+    bool is_by_index;              /* ... this is set */
+    tf_short_float *estimates;     /* by index; NULL unless opening.tolerance > 0 */
+    tf_region *regions;            /* scratch, one for each of the targets' */
+    uint32_t *deferred_groups;     /* scratch for a GPU, with room for each group */
+    void *lists;                   /* likewise, of list_bytes */
     size_t list_bytes;
+    uint32_t direct_room;   /* the report may count more than are listed */
     uint32_t *direct_rows;  /* in no particular order; their force is not to be used */
     tf_walk_report *report; /* is added to */
 } tf_walk;
+
+/* Keeps the scales of the targets' forces. Both arrays are by row. */
+typedef struct tf_scale_keeping {
+    tf_targets targets;
+    const tf_force *force;
+    double per_GM;
+    tf_packed_scale *scales;
+} tf_scale_keeping;
 
 /* Bins the estimates of the targets whose hash is low enough. The end bins take all beyond them. */
 enum { TF_ESTIMATE_BINS = 192, TF_BINS_PER_OCTAVE = 8 };
 typedef struct tf_estimate_histogram {
     tf_targets targets;
     const uint8_t *of_row; /* as in tf_tolerances */
-    const float *estimates;
+    const tf_short_float *estimates;
     float lowest_edge;
     uint32_t highest_hash[TF_MAX_POPULATIONS];
     uint32_t *counts; /* TF_ESTIMATE_BINS for each population; is added to */
@@ -125,7 +139,7 @@ typedef struct tf_all_pairs {
 
 /* Narrows a set of targets to the active ones, in what is left of their groups and regions. */
 typedef struct tf_active_selection {
-    tf_targets all; /* with no `chosen`, from 0; without `row` they are in rows, and have no groups */
+    tf_targets all; /* with no `chosen`, from 0; without `group_begin` they have no groups */
     tf_activity activity;
     uint32_t count; /* of the active ones, as the host knows it */
     uint32_t *chosen, *group_begin, *region_begin;
@@ -155,15 +169,44 @@ TF_INLINE uint32_t tf_target_index(const tf_targets *targets, uint32_t k)
     return targets->chosen ? targets->chosen[k] : targets->first + k;
 }
 
+typedef struct tf_length_range {
+    double least, most;
+} tf_length_range;
+
+/* Of the own softening lengths of targets first, first + stride, ... */
+TF_INLINE tf_length_range tf_softening_range(const tf_targets *targets, uint32_t first, uint32_t end,
+                                             uint32_t stride)
+{
+    tf_length_range range = {INFINITY, 0};
+    for (uint32_t k = first; k < end; k += stride) {
+        const double length = targets->softenings[tf_target_index(targets, k)];
+        range.least = TF_MIN(range.least, length);
+        range.most = TF_MAX(range.most, length);
+    }
+    return range;
+}
+
+TF_INLINE uint32_t tf_row_of(const tf_targets *targets, uint32_t index)
+{
+    return targets->row ? targets->row[index] : index;
+}
+
+TF_INLINE void tf_keep_scale(const tf_scale_keeping *keeping, size_t k)
+{
+    const uint32_t row = tf_row_of(&keeping->targets, tf_target_index(&keeping->targets, (uint32_t)k));
+    keeping->scales[row] = tf_scale_of(keeping->force[row], keeping->per_GM);
+}
+
 /* Multiples of the golden ratio give an evenly spread sample, since the targets are in tree order. */
 TF_INLINE void tf_count_estimate(const tf_estimate_histogram *histogram, size_t k)
 {
     const uint32_t index = tf_target_index(&histogram->targets, (uint32_t)k);
-    const uint8_t population = histogram->of_row ? histogram->of_row[histogram->targets.row[index]] : 0;
+    const uint8_t population =
+        histogram->of_row ? histogram->of_row[tf_row_of(&histogram->targets, index)] : 0;
     if ((uint32_t)k * 0x9e3779b9U > histogram->highest_hash[population])
         return;
     const float octaves =
-        (float)TF_BINS_PER_OCTAVE * log2f(histogram->estimates[index] / histogram->lowest_edge);
+        (float)TF_BINS_PER_OCTAVE * log2f(tf_lengthen(histogram->estimates[index]) / histogram->lowest_edge);
     const int bin = octaves < (float)TF_ESTIMATE_BINS ? (int)TF_MAX(octaves, 0.0F) : TF_ESTIMATE_BINS - 1;
     TF_ATOMIC_ADD(&histogram->counts[population * TF_ESTIMATE_BINS + bin], 1U);
 }
@@ -171,7 +214,7 @@ TF_INLINE void tf_count_estimate(const tf_estimate_histogram *histogram, size_t 
 /* The tensor cores take as many groups at a time as have room for their lists. */
 static inline size_t tf_list_bytes(size_t targets)
 {
-    return TF_MIN(256 * targets + ((size_t)1 << 17), (size_t)1 << 28);
+    return TF_MIN(64 * targets + ((size_t)1 << 17), (size_t)1 << 28);
 }
 
 #endif

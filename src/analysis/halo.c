@@ -8,8 +8,8 @@ static const double opening_angle = 0.6; /* potentials are then right to about 1
 static const double shrinkage = 0.8, final_loss = 1e-4;
 enum { MAX_SHRINKINGS = 100, MAX_UNBINDINGS = 100 };
 
-tf_status tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies, int ranks,
-                                 const tf_key_range *key_range, tf_arena *arena, tf_error *error)
+tf_status tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies,
+                                 const tf_solver_options *of_run, tf_arena *arena, tf_error *error)
 {
     tf_motion *copy = &finder->request.motion;
     const size_t n = most_bodies;
@@ -18,11 +18,14 @@ tf_status tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies, i
                                                  .opening = tf_opening_by_angle(opening_angle),
                                                  .max_sources = most_bodies,
                                                  .use = TF_FOR_ONE_CALL,
-                                                 .ranks = ranks,
-                                                 .key_range = key_range};
+                                                 .has_softenings = of_run->has_softenings,
+                                                 .ranks = of_run->ranks,
+                                                 .key_range = of_run->key_range};
+    if (of_run->has_softenings)
+        TF_DECLARE(arena, "component's softenings", TF_SCRATCH, finder->softenings, n);
     TF_DECLARE(arena, "component's bodies", TF_SCRATCH, copy->bodies, n);
     TF_DECLARE(arena, "component's velocities", TF_SCRATCH, copy->velocities, 3 * n);
-    TF_DECLARE(arena, "component's IDs", TF_SCRATCH, finder->ids, n);
+
     TF_DECLARE(arena, "component's forces", TF_SCRATCH, finder->force, n);
     TF_DECLARE(arena, "partial totals", TF_SCRATCH, finder->request.parts, TF_TOTAL_PARTS);
     TF_DECLARE(arena, "deepest body", TF_SCRATCH, finder->deepest, 1);
@@ -45,14 +48,15 @@ static tf_status copy_bodies(tf_halo_finder *s, const tf_subset *subset, tf_erro
     const tf_gather copies[] = {
         {subset->rows, n, sizeof *copy->bodies, subset->all.bodies, copy->bodies},
         {subset->rows, n, 3 * sizeof *copy->velocities, subset->all.velocities, copy->velocities},
-        {subset->rows, n, sizeof *s->ids, subset->ids, s->ids},
+        {subset->rows, subset->softenings ? n : 0, sizeof *s->softenings, subset->softenings, s->softenings},
     };
     for (size_t k = 0; k < TF_COUNT(copies); k++)
         TF_TRY(device->kernels->gather(device, &copies[k], error));
     s->total = (double)subset->total;
     copy->force = NULL;
     s->solver.options.law = subset->law;
-    tf_solver_set_sources(&s->solver, (tf_body_set){copy->bodies, n, subset->classes, s->ids});
+    tf_solver_set_sources(&s->solver, (tf_body_set){copy->bodies, n, subset->classes, s->softenings,
+                                                    subset->store, subset->rows});
     return TF_OK;
 }
 

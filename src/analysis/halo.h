@@ -14,9 +14,10 @@ typedef struct tf_halo {
 /* Some rows of the run's bodies, in order of type. */
 typedef struct tf_subset {
     tf_motion all;
-    const int64_t *ids;
-    const uint32_t *rows; /* this rank's, on the device */
-    int64_t total;        /* on all ranks */
+    const tf_store *store;
+    const double *softenings; /* by row of the run, or NULL */
+    const uint32_t *rows;     /* this rank's, on the device */
+    int64_t total;            /* on all ranks */
     tf_softening_classes classes;
     tf_gravity_law law;
 } tf_subset;
@@ -25,16 +26,17 @@ typedef struct tf_subset {
 typedef struct tf_halo_finder {
     tf_arena *arena;
     tf_totals_sum request; /* its motion is the copy */
-    int64_t *ids;
+
     double total; /* of bodies */
     tf_force *force;
+    double *softenings;
     tf_solver solver;
     tf_shells shells;
     tf_tally *deepest;
 } tf_halo_finder;
 
-TF_STATUS tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies, int ranks,
-                                 const tf_key_range *key_range, tf_arena *arena, tf_error *error);
+TF_STATUS tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies,
+                                 const tf_solver_options *of_run, tf_arena *arena, tf_error *error);
 void tf_halo_finder_free(tf_halo_finder *finder);
 
 /* Also finds the Lagrangian radius of each of some shares of the mass. */

@@ -88,3 +88,11 @@ size_t tf_host_free_bytes(void)
             fmin(bytes, (double)limit.rlim_cur - 1024 * read_number("/proc/self", "status", "VmSize:", 0));
     return bytes < 0x1p63 ? (size_t)fmax(bytes, 0) : SIZE_MAX;
 }
+
+void tf_copy_in_parallel(void *to, const void *from, size_t bytes)
+{
+    const size_t piece = 1 << 20;
+#pragma omp parallel for if (bytes > 4 * piece)
+    for (size_t done = 0; done < bytes; done += piece)
+        memcpy((char *)to + done, (const char *)from + done, bytes - done < piece ? bytes - done : piece);
+}

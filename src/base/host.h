@@ -11,4 +11,7 @@ double tf_wall_seconds(void);
  * job's --mem, a container) and its address-space limit allow. */
 size_t tf_host_free_bytes(void);
 
+/* memcpy on all threads, which share the cost of first touching the pages too. */
+void tf_copy_in_parallel(void *to, const void *from, size_t bytes);
+
 #endif

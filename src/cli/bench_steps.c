@@ -12,6 +12,7 @@ enum { FIRST_TIMER = 1 };
 
 typedef struct bench {
     tf_arena arena;
+    tf_store store;
     tf_motion motion;
     tf_force *force;
     tf_solver solver;
@@ -30,14 +31,19 @@ static tf_status draw_bodies(bench *b, tf_device *device, tf_profile_kind kind, 
         status = tf_upload(device, b->motion.bodies, drawn.bodies, n * sizeof(tf_body), error);
     free(drawn.bodies);
     free(drawn.velocities);
-    return status == TF_OK ? tf_fill(device, b->motion.velocities, 0, 3 * n * sizeof(double), error) : status;
+    return status;
 }
 
 static tf_status set_up(bench *b, tf_device *device, tf_profile_kind kind, uint32_t n, tf_error *error)
 {
-    TF_DECLARE(&b->arena, "bodies", TF_LASTING, b->motion.bodies, (size_t)n);
-    TF_DECLARE(&b->arena, "velocities", TF_LASTING, b->motion.velocities, 3 * (size_t)n);
-    TF_DECLARE(&b->arena, "forces", TF_LASTING, b->force, (size_t)n);
+    tf_store_plan(&b->store, n, 1, NULL, &b->arena);
+    if (n > TF_LEAF_BODIES)
+        tf_store_make_sortable(&b->store);
+    tf_store_add(&b->store, (tf_column){{"bodies"}, TF_FLOAT64, 4, &b->motion.bodies});
+    tf_store_add(&b->store, (tf_column){{"velocities"}, TF_FLOAT64, 3, &b->motion.velocities});
+    tf_store_add(&b->store, (tf_column){{"forces"}, TF_FLOAT64, 4, &b->force, .is_spare = true});
+    tf_arena_reuse_scratch(&b->arena);
+    b->solver.options.store = &b->store;
     b->solver.options.law = (tf_gravity_law){1, TF_PLUMMER_KERNEL};
     b->solver.options.max_sources = n;
     tf_solver_declare_tree(&b->solver, &b->arena);
@@ -47,7 +53,7 @@ static tf_status set_up(bench *b, tf_device *device, tf_profile_kind kind, uint3
     TF_TRY(tf_require_memory(device, tf_arena_bytes(&b->arena), on_host, error));
     TF_TRY(tf_arena_allocate(&b->arena, device, error));
     b->motion.count = n;
-    b->motion.force = b->force;
+    TF_TRY(tf_store_open(&b->store, error));
     b->solver.octree.first_timer = FIRST_TIMER;
     tf_solver_set_sources(&b->solver, (tf_body_set){b->motion.bodies, n, {1, {0, n}, {softening}}});
     return draw_bodies(b, device, kind, error);
@@ -56,17 +62,17 @@ static tf_status set_up(bench *b, tf_device *device, tf_profile_kind kind, uint3
 static tf_status compute_forces(bench *b, tf_device *device, bool is_first, tf_error *error)
 {
     TF_TRY(tf_solver_build(&b->solver, 1, error));
+    b->motion.force = b->force; /* which a build moves */
     TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_WALKING, error));
     return tf_solver_evaluate(&b->solver, &(tf_force_request){b->force, is_first}, error);
 }
 
+/* As in a run, one pass closes a step and opens the next. */
 static tf_status take_step(bench *b, tf_device *device, tf_error *error)
 {
     TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_MOVING, error));
-    TF_TRY(device->kernels->kick_drift(device, &(tf_kick_drift){b->motion, step / 2, step}, error));
-    TF_TRY(compute_forces(b, device, false, error));
-    TF_TRY(tf_switch_timer(device, FIRST_TIMER + TF_MOVING, error));
-    return device->kernels->kick_drift(device, &(tf_kick_drift){b->motion, step / 2, 0}, error);
+    TF_TRY(device->kernels->kick_drift(device, &(tf_kick_drift){b->motion, step / 2, step, step / 2}, error));
+    return compute_forces(b, device, false, error);
 }
 
 static tf_status stop_timers(tf_device *device, tf_error *error)

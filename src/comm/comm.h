@@ -80,7 +80,7 @@ void tf_route_close(tf_route *route);
 TF_STATUS tf_comm_complete_route(tf_comm *comm, tf_route *route, tf_error *error);
 
 /* Starts sending all rows but those that a rank keeps. Up to TF_MAX_TRANSFERS end with one tf_comm_wait. */
-enum { TF_MAX_TRANSFERS = 2 };
+enum { TF_MAX_TRANSFERS = 3 };
 TF_STATUS tf_comm_send(tf_comm *comm, const tf_route *route, size_t row_bytes, const void *from, void *to,
                        tf_error *error);
 void tf_comm_wait(tf_comm *comm);

@@ -14,7 +14,25 @@ static const bool is_debug_build = true;
 static const bool is_debug_build = false;
 #endif
 
-/* Makes one of the descriptors' calls, given by its offset, for every stage that has it. */
+static tf_status catch_up(tf_run *run, tf_error *error)
+{
+    return run->pipeline->model->catch_up ? run->pipeline->model->catch_up(run, error) : TF_OK;
+}
+
+/* Only what is found at the starting time can be blamed on the input. */
+static tf_status at_this_time(tf_status status, const tf_run *run, tf_error *error)
+{
+    return status == TF_OK ? TF_OK
+                           : tf_in_context(TF_FAILED, error, "at time %s", tf_clock_words(&run->clock).text);
+}
+
+static tf_status take_checkpoint(tf_run *run, tf_error *error)
+{
+    TF_TRY(at_this_time(catch_up(run, error), run, error));
+    return tf_checkpoint_take(run, error);
+}
+
+/* Makes one of the descriptors'  calls, given by its offset, for every stage that has it. */
 static tf_status call_stages(tf_run *run, size_t offset, tf_error *error)
 {
     for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++) {
@@ -22,6 +40,8 @@ static tf_status call_stages(tf_run *run, size_t offset, tf_error *error)
         if (!call)
             continue;
         TF_TRY(tf_switch_timer(run->device, stage->timer, error));
+        if (call == stage->kind->step && (!stage->kind->looks || stage->kind->looks(stage, run)))
+            TF_TRY(catch_up(run, error));
         if (is_debug_build)
             TF_TRY(tf_arena_spoil_scratch(&run->arena, error));
         TF_TRY(call(stage, run, error));
@@ -40,12 +60,9 @@ static tf_status step_stages(tf_run *run, tf_error *error)
 static tf_status take_pass(tf_run *run, tf_error *error)
 {
     run->stride = TF_TICKS;
-    TF_TRY(call_stages(run, offsetof(tf_stage_kind, begin_step), error));
+    TF_TRY(at_this_time(call_stages(run, offsetof(tf_stage_kind, begin_step), error), run, error));
     tf_clock_advance(&run->clock, run->stride);
-    const tf_status status = step_stages(run, error);
-    /* Only what is found at the starting time can be blamed on the input. */
-    if (status != TF_OK)
-        return tf_in_context(TF_FAILED, error, "at time %s", tf_clock_words(&run->clock).text);
+    TF_TRY(at_this_time(step_stages(run, error), run, error));
     return tf_writer_poll(&run->writer, error);
 }
 
@@ -104,7 +121,7 @@ static tf_status finish(tf_run *run, tf_error *error)
         TF_TRY(run->pipeline->model->finish(run, error));
     for (size_t k = 0; k < run->numbered_count; k++)
         TF_TRY(tf_sequence_finish(run->numbered[k]->context, error));
-    TF_TRY(tf_checkpoint_take(run, error));
+    TF_TRY(take_checkpoint(run, error));
     TF_TRY(tf_writer_drain(&run->writer, error));
     TF_TRY(close_csvs(run, error));
     TF_TRY(tf_switch_timer(run->device, 0, error));
@@ -173,7 +190,7 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
         if (reason)
             return stop_early(run, tf_stop_words(reason), error);
         if (is_due && has_moved)
-            TF_TRY(tf_checkpoint_take(run, error));
+            TF_TRY(take_checkpoint(run, error));
         TF_TRY(take_pass(run, error));
     }
 }

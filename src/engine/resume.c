@@ -102,7 +102,7 @@ tf_status tf_resume_restore(tf_run *run, tf_error *error)
             TF_TRY(run->pipeline->model->upgrade(run, name, share, values.data));
         else
             TF_TRY(tf_resume_read(run, name, share.first, values));
-        TF_TRY(tf_upload(run->device, tf_column_data(column), values.data, tf_array_bytes(&values), error));
+        TF_TRY(tf_store_fill(&run->store, column, values.data, error));
     }
     tf_say(&run->log, TF_NOTE, "resuming from %s at time %s", run->resumed.path.text,
            tf_clock_words(&run->clock).text);

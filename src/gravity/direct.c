@@ -61,9 +61,11 @@ static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint
     const tf_direct_sum sum = {
         .sources = {.bodies = gravity->sources.bodies,
                     .classes = gravity->sources.classes,
+                    .softenings = gravity->sources.softenings,
                     .mass_unit = gravity->source_tree->tree.mass_unit},
         .targets = {.bodies = gravity->targets.bodies,
                     .classes = gravity->targets.classes,
+                    .softenings = gravity->targets.softenings,
                     .chosen = rows,
                     .first = first,
                     .count = count},

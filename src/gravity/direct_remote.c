@@ -19,6 +19,7 @@ typedef struct tf_remote_round {
     /* On their way to and from the device. */
     tf_body bodies[TF_DIRECT_BATCH];
     tf_force forces[TF_DIRECT_BATCH];
+    double softenings[TF_DIRECT_BATCH];
     uint32_t entries[TF_DIRECT_BATCH];
 } round_trip;
 
@@ -27,55 +28,43 @@ _Static_assert((int)TF_MAX_RANKS <= TF_DIRECT_BATCH, "every rank has a quota");
 tf_status tf_direct_remote_declare(tf_gravity *gravity, tf_arena *arena, tf_error *error)
 {
     TF_DECLARE(arena, "remote targets", TF_SCRATCH, gravity->remote_targets, TF_DIRECT_BATCH);
+    TF_DECLARE(arena, "their softenings", TF_SCRATCH, gravity->remote_softenings, TF_DIRECT_BATCH);
     gravity->round = malloc(sizeof *gravity->round);
     return gravity->round ? TF_OK : TF_OUT_OF_MEMORY(error);
+}
+
+/* Brings some rows of one of the targets' arrays to the host, by way of the batch. */
+static tf_status fetch(const tf_gravity *gravity, const void *from, size_t row_bytes, const uint32_t *rows,
+                       tf_window own, void *to, tf_error *error)
+{
+    if (!rows)
+        return tf_download(gravity->device, to, (const char *)from + own.first * row_bytes,
+                           own.count * row_bytes, error);
+    const tf_gather copy = {rows + own.first, (uint32_t)own.count, row_bytes, from, gravity->batch};
+    TF_TRY(gravity->device->kernels->gather(gravity->device, &copy, error));
+    return tf_download(gravity->device, to, gravity->batch, own.count * row_bytes, error);
 }
 
 /* Sends some targets to all ranks. Their rows stay in the round, for messages. */
 static tf_status ask(const tf_gravity *gravity, const uint32_t *rows, tf_window own, uint32_t quota,
                      tf_error *error)
 {
-    tf_device *device = gravity->device;
+    const tf_body_set *targets = &gravity->targets;
     round_trip *r = gravity->round;
-    const tf_body *bodies = gravity->remote_targets;
-    if (rows) {
-        const tf_gather copy = {rows + own.first, (uint32_t)own.count, sizeof(tf_body),
-                                gravity->targets.bodies, gravity->remote_targets};
-        TF_TRY(device->kernels->gather(device, &copy, error));
-        TF_TRY(tf_download(device, r->rows, copy.index, own.count * sizeof *rows, error));
-    } else {
-        bodies = gravity->targets.bodies + own.first;
-        for (size_t k = 0; k < own.count; k++)
-            r->rows[k] = (uint32_t)(own.first + k);
-    }
-    TF_TRY(tf_download(device, r->bodies, bodies, own.count * sizeof *bodies, error));
+    for (size_t k = 0; k < own.count; k++)
+        r->rows[k] = (uint32_t)(own.first + k);
+    if (rows)
+        TF_TRY(tf_download(gravity->device, r->rows, rows + own.first, own.count * sizeof *rows, error));
+    TF_TRY(fetch(gravity, targets->bodies, sizeof(tf_body), rows, own, r->bodies, error));
+    if (targets->softenings)
+        TF_TRY(fetch(gravity, targets->softenings, sizeof(double), rows, own, r->softenings, error));
     for (uint32_t k = 0; k < quota; k++)
-        r->own[k] =
-            k < own.count
-                ? (query){r->bodies[k], gravity->targets.classes
-                                            .softening[tf_class_of(&gravity->targets.classes, r->rows[k])]}
-                : (query){.softening = -1};
-    return tf_comm_allgather(device->comm, r->own, quota * sizeof *r->own, r->all, error);
-}
-
-/* Takes the entries out of `all`, one softening length after another. */
-static tf_softening_classes sort_into_classes(round_trip *r, uint32_t entries)
-{
-    tf_softening_classes classes = {0};
-    for (uint32_t first = 0, count = 0; first < entries; first++) {
-        const double softening = r->all[first].softening;
-        if (softening < 0)
-            continue;
-        for (uint32_t k = first; k < entries; k++)
-            if (r->all[k].softening == softening) {
-                r->all[k].softening = -1;
-                r->bodies[count] = r->all[k].body;
-                r->entries[count++] = k;
-            }
-        classes.softening[classes.count++] = softening;
-        classes.begin[classes.count] = count;
-    }
-    return classes;
+        r->own[k] = k >= own.count
+                        ? (query){.softening = -1}
+                        : (query){r->bodies[k], targets->softenings
+                                                    ? r->softenings[k]
+                                                    : tf_length_of(&targets->classes, NULL, r->rows[k])};
+    return tf_comm_allgather(gravity->device->comm, r->own, quota * sizeof *r->own, r->all, error);
 }
 
 static tf_status answer(const tf_gravity *gravity, uint32_t quota, tf_error *error)
@@ -83,13 +72,20 @@ static tf_status answer(const tf_gravity *gravity, uint32_t quota, tf_error *err
     tf_device *device = gravity->device;
     round_trip *r = gravity->round;
     const uint32_t entries = quota * (uint32_t)device->comm->size;
-    for (uint32_t k = 0; k < quota; k++)
-        r->all[quota * (uint32_t)device->comm->rank + k].softening = -1;
-    const tf_softening_classes classes = sort_into_classes(r, entries);
-    const uint32_t count = classes.begin[classes.count];
+    uint32_t count = 0;
+    for (uint32_t k = 0; k < entries; k++)
+        if (r->all[k].softening >= 0 && k / quota != (uint32_t)device->comm->rank) {
+            r->bodies[count] = r->all[k].body;
+            r->softenings[count] = r->all[k].softening;
+            r->entries[count++] = k;
+        }
     const tf_direct_sum sum = {
-        .sources = {.bodies = gravity->sources.bodies, .classes = gravity->sources.classes},
-        .targets = {.bodies = gravity->remote_targets, .classes = classes, .count = count},
+        .sources = {.bodies = gravity->sources.bodies,
+                    .classes = gravity->sources.classes,
+                    .softenings = gravity->sources.softenings},
+        .targets = {.bodies = gravity->remote_targets,
+                    .softenings = gravity->remote_softenings,
+                    .count = count},
         .law = gravity->law,
         .force = gravity->batch,
         .first_broken = gravity->first_broken,
@@ -97,6 +93,8 @@ static tf_status answer(const tf_gravity *gravity, uint32_t quota, tf_error *err
     };
     TF_TRY(tf_fill(device, gravity->first_broken, 0xff, sizeof *gravity->first_broken, error));
     TF_TRY(tf_upload(device, gravity->remote_targets, r->bodies, count * sizeof *r->bodies, error));
+    TF_TRY(
+        tf_upload(device, gravity->remote_softenings, r->softenings, count * sizeof *r->softenings, error));
     TF_TRY(device->kernels->sum_directly(device, &sum, error));
     TF_TRY(tf_download(device, r->forces, gravity->batch, count * sizeof *r->forces, error));
     memset(r->given, 0, entries * sizeof *r->given);

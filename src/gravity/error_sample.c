@@ -92,8 +92,8 @@ static void aim_at_entry(cursor *at, const tf_error_sample *sample, int populati
 
 enum { PIECE = 1 << 16 };
 
-/* Reads the rows' populations as stretches of equal ones. Those are long, since rows are in order of type and
- * ID. Starts as {.gravity}. */
+/* Reads the rows' populations as stretches of equal ones. Those are long, except where populations mix in
+ * tree order. Starts as {.gravity}. */
 typedef struct stretch {
     const tf_gravity *gravity;
     uint32_t first, count; /* the second is 0 after the last */

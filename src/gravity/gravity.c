@@ -9,8 +9,10 @@ tf_status tf_keep_active(tf_gravity *gravity, tf_targets *targets, tf_error *err
     selection->all = *targets;
     selection->activity = gravity->activity;
     selection->count = gravity->targets.count - gravity->idle;
+    TF_TRY(tf_arena_reserve(gravity->arena, &selection->group_begin,
+                            (targets->groups + 1) * sizeof *selection->group_begin, error));
     TF_TRY(gravity->device->kernels->select_active(gravity->device, selection, error));
-    if (targets->row)
+    if (targets->group_begin)
         TF_TRY(tf_download(gravity->device, entries, selection->entries, sizeof entries, error));
     targets->chosen = selection->chosen;
     targets->count = selection->count;
@@ -39,6 +41,8 @@ tf_status tf_find_id(tf_device *device, const tf_body_set *set, uint32_t body, i
 {
     if (set->row)
         TF_TRY(tf_download(device, &body, &set->row[body], sizeof body, error));
+    if (set->store_rows)
+        TF_TRY(tf_download(device, &body, &set->store_rows[body], sizeof body, error));
     *id = body;
-    return set->ids ? tf_download(device, id, &set->ids[body], sizeof *id, error) : TF_OK;
+    return set->store ? tf_store_read(set->store, "ids", body, id, error) : TF_OK;
 }

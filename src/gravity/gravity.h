@@ -3,23 +3,28 @@
 #define TF_GRAVITY_GRAVITY_H
 
 #include "src/gravity/let.h"
+#include "src/particles/store.h"
 
 /* Some bodies on the device: this rank's, in order of softening class. */
 typedef struct tf_body_set {
     const tf_body *bodies;
     uint32_t count;
     tf_softening_classes classes;
-    const int64_t *ids;  /* by row, for messages; NULL: a body is called by its row */
-    const uint32_t *row; /* of each of `bodies`; NULL unless they are a tree's sorted copy */
+    const double *softenings;   /* see tf_length_of */
+    const tf_store *store;      /* for messages, which give a body's ID there; NULL: they give its row */
+    const uint32_t *store_rows; /* by row, if the bodies are a copy of some of the store's */
+    const uint32_t *row;        /* of each of `bodies`; NULL unless they are a tree's sorted copy */
 } tf_body_set;
 
 typedef struct tf_gravity {
+    tf_arena *arena;
     tf_device *device;
     tf_gravity_law law;
     tf_body_set sources, targets; /* if they have the same `bodies`, no body acts on itself */
     const tf_octree *source_tree, *target_tree;
     const tf_key_range *key_range; /* NULL on one rank */
-    tf_force *force;               /* by row of the targets, as are the next two */
+    tf_force *force;               /* by row of the targets, as are the next three */
+    tf_packed_scale *scales;       /* of the last forces that a walk gave */
     tf_activity activity;
     tf_tolerances populations;
     uint32_t idle; /* the targets that are not active; with 0 the activity is not read */
@@ -31,22 +36,24 @@ typedef struct tf_gravity {
     tf_targets walked;
 
     /* Scratch. */
-    uint32_t *rows; /* of targets for the direct sum */
+    uint32_t *rows, row_room; /* of targets for the direct sum */
     tf_force *batch, *workspace;
     tf_region *regions;
+    uint32_t region_room;
     uint32_t *deferred_groups;
     void *lists;
     size_t list_bytes;
     tf_walk_report *report;
     uint32_t *first_broken;
     tf_active_selection selection;
-    float *estimates;
+    tf_short_float *estimates;
     uint32_t *histograms;
 
     /* For several ranks. */
     tf_force_sum sum; /* has scratch */
     tf_let let;
-    tf_body *remote_targets; /* scratch */
+    tf_body *remote_targets; /* scratch, as is the next */
+    double *remote_softenings;
     struct tf_remote_round *round;
 } tf_gravity;
 

@@ -18,12 +18,15 @@ tf_status tf_let_declare(tf_let *self, uint32_t bodies, uint32_t max_regions, in
     TF_DECLARE(arena, "leaving bodies", TF_SCRATCH, self->leaving_bodies, 2 * guess);
     TF_DECLARE(arena, "foreign cells", TF_SCRATCH, self->cells, guess);
     TF_DECLARE(arena, "foreign bodies", TF_SCRATCH, self->bodies, 2 * guess);
+    TF_DECLARE(arena, "leaving softenings", TF_SCRATCH, self->leaving_softenings, 1);
+    TF_DECLARE(arena, "foreign softenings", TF_SCRATCH, self->softenings, 1);
     self->headers = malloc(n * sizeof *self->headers);
     self->all_boxes = malloc(n * TF_MAX_LET_BOXES * sizeof *self->all_boxes);
     if (!self->headers || !self->all_boxes)
         return TF_OUT_OF_MEMORY(error);
     TF_TRY(tf_route_open(&self->cell_exchange.route, ranks, error));
     TF_TRY(tf_route_open(&self->body_exchange.route, ranks, error));
+    TF_TRY(tf_route_open(&self->softening_exchange.route, ranks, error));
     return tf_let_boxes_declare(&self->own_boxes, max_regions, arena, error);
 }
 
@@ -34,6 +37,7 @@ void tf_let_free(tf_let *self)
     free(self->all_boxes);
     tf_exchange_close(&self->cell_exchange);
     tf_exchange_close(&self->body_exchange);
+    tf_exchange_close(&self->softening_exchange);
 }
 
 static tf_status share_headers(tf_let *self, const tf_sources *sources, tf_error *error)
@@ -134,6 +138,20 @@ static tf_status agree_on_offsets(tf_let *self, const tf_let_count *leaving, tf_
     return tf_upload(device, self->offsets, offsets, sizeof offsets, error);
 }
 
+/* The bodies' own softening lengths go the same way as the bodies. */
+static tf_status route_softenings(tf_let *self, tf_error *error)
+{
+    const size_t ranks = (size_t)self->arena->device->comm->size;
+    const tf_route *bodies = &self->body_exchange.route, *route = &self->softening_exchange.route;
+    memcpy(route->out, bodies->out, (ranks + 1) * sizeof *route->out);
+    memcpy(route->in, bodies->in, (ranks + 1) * sizeof *route->in);
+    TF_TRY(
+        tf_arena_reserve(self->arena, &self->leaving_softenings, route->out[ranks] * sizeof(double), error));
+    TF_TRY(tf_arena_reserve(self->arena, &self->softenings,
+                            (TF_POISON_BODIES + route->in[ranks]) * sizeof(double), error));
+    return tf_fill(self->arena->device, self->softenings, 0, TF_POISON_BODIES * sizeof(double), error);
+}
+
 static tf_status pack_and_send(tf_let *self, tf_error *error)
 {
     tf_arena *arena = self->arena;
@@ -146,12 +164,18 @@ static tf_status pack_and_send(tf_let *self, tf_error *error)
     TF_TRY(tf_arena_reserve(arena, &self->cells, (top_cells + cells->in[ranks]) * sizeof(tf_cell), error));
     TF_TRY(tf_arena_reserve(arena, &self->bodies, (TF_POISON_BODIES + bodies->in[ranks]) * sizeof(tf_body),
                             error));
-    const tf_let_packing packing = {self->selection.sources,     self->selection.nodes,
-                                    (uint32_t)cells->out[ranks], self->offsets,
-                                    self->leaving_cells,         self->leaving_bodies};
+    const bool has_lengths = self->selection.sources.softenings;
+    if (has_lengths)
+        TF_TRY(route_softenings(self, error));
+    const tf_let_packing packing = {
+        self->selection.sources, self->selection.nodes, (uint32_t)cells->out[ranks], self->offsets,
+        self->leaving_cells,     self->leaving_bodies,  self->leaving_softenings};
     TF_TRY(device->kernels->pack_let(device, &packing, error));
     TF_TRY(tf_exchange_send(&self->cell_exchange, device, sizeof(tf_cell), self->leaving_cells,
                             self->cells + top_cells, error));
+    if (has_lengths)
+        TF_TRY(tf_exchange_send(&self->softening_exchange, device, sizeof(double), self->leaving_softenings,
+                                self->softenings + TF_POISON_BODIES, error));
     return tf_exchange_send(&self->body_exchange, device, sizeof(tf_body), self->leaving_bodies,
                             self->bodies + TF_POISON_BODIES, error);
 }
@@ -162,6 +186,7 @@ tf_status tf_let_send(tf_let *self, const tf_walk *walk, const tf_key_range *key
     tf_let_count counts[device->comm->size];
     self->selection.sources = walk->sources;
     self->selection.opening = walk->opening;
+    self->selection.shape = walk->law.shape;
     TF_TRY(tf_make_let_boxes(&self->own_boxes, device, walk, key_range, error));
     TF_TRY(share_headers(self, &walk->sources, error));
     TF_TRY(share_boxes(self, error));
@@ -179,9 +204,12 @@ tf_status tf_let_receive(tf_let *self, tf_sources *sources, tf_error *error)
         poison[k] = (tf_body){{NAN, NAN, NAN}, sources->mass_unit};
     memset(top_cells, 0, sizeof top_cells);
     *sources = (tf_sources){self->bodies, .cells = self->cells, .mass_unit = sources->mass_unit,
-                            .point_length = sources->point_length};
+                            .point_length = sources->point_length,
+                            .softenings = sources->softenings ? self->softenings : NULL};
     tf_merge_lets(self->headers, self->cell_exchange.route.in, device->comm->size, top_cells, sources);
     TF_TRY(tf_exchange_receive(&self->cell_exchange, error));
+    if (sources->softenings)
+        TF_TRY(tf_exchange_receive(&self->softening_exchange, error));
     TF_TRY(tf_exchange_receive(&self->body_exchange, error));
     TF_TRY(tf_upload(device, self->cells, top_cells, sizeof top_cells, error));
     return tf_upload(device, self->bodies, poison, sizeof poison, error);

@@ -50,7 +50,7 @@ typedef struct tf_let {
     tf_let_boxes own_boxes;
     tf_let_header *headers; /* by rank */
     tf_let_box *all_boxes;
-    tf_exchange cell_exchange, body_exchange;
+    tf_exchange cell_exchange, body_exchange, softening_exchange;
 
     /* Scratch, which grows as needed. */
     tf_let_box *boxes;
@@ -58,6 +58,7 @@ typedef struct tf_let {
     tf_let_offsets *offsets;
     tf_cell *leaving_cells, *cells;
     tf_body *leaving_bodies, *bodies;
+    double *leaving_softenings, *softenings;
 } tf_let;
 
 TF_STATUS tf_let_declare(tf_let *self, uint32_t bodies, uint32_t max_regions, int ranks, tf_arena *arena,

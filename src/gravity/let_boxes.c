@@ -35,7 +35,7 @@ static uint64_t key_of(const tf_let_box *region, const tf_box *grid)
     tf_body middle = {{0}};
     for (int a = 0; a < 3; a++)
         middle.position[a] = 0.5 * region->box.low[a] + 0.5 * region->box.high[a];
-    return region->softening_class * TF_KEY_END + tf_morton_key(&middle, grid, TF_KEY_LEVELS);
+    return region->branch * TF_KEY_END + tf_morton_key(&middle, grid, TF_KEY_LEVELS);
 }
 
 /* Where the keys pass from one half of a box to the other. Bodies that have drifted can make that happen at
@@ -68,7 +68,9 @@ static double add_box(tf_let_boxes *set, const limits *most, uint32_t first, uin
                      above_largest = add_box(set, most, cut, end);
         const tf_let_box *below = node + 1, *above = &set->boxes[below->next];
         *node = (tf_let_box){tf_join_boxes(below->box, above->box),
-                             TF_MIN(below->min_acceleration, above->min_acceleration)};
+                             TF_MIN(below->min_acceleration, above->min_acceleration),
+                             .softening = {TF_MIN(below->softening.least, above->softening.least),
+                                           TF_MAX(below->softening.most, above->softening.most)}};
         largest = TF_MAX(below_largest, above_largest);
     }
     if (end - first <= most->regions &&

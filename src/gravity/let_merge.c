@@ -13,7 +13,7 @@ static uint32_t join(top_tree *g, uint32_t top_cell, const uint32_t *roots, uint
 {
     const uint32_t children = TF_MIN(count, MAX_CHILDREN), first = count > 1 ? g->count : roots[0];
     g->top_cells[top_cell] =
-        (tf_cell){.mass = 1, .radius = INFINITY, .first = first, .children = (uint16_t)children};
+        (tf_cell){.mass = 1, .radius = INFINITY, .first = first, .children = (uint8_t)children};
     if (count <= 1)
         return 1;
     g->count += children;

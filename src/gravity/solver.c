@@ -8,15 +8,17 @@ void tf_solver_declare_tree(tf_solver *solver, tf_arena *arena)
 {
     solver->arena = arena;
     solver->octree.use = solver->options.use;
+    solver->octree.is_in_place = solver->options.store && solver->options.store->is_sortable;
+    solver->octree.has_softenings = solver->options.has_softenings;
     solver->octree.key_range = solver->options.key_range;
     tf_octree_declare(&solver->octree, solver->options.max_sources, arena);
 }
 
 static void declare_selection(tf_active_selection *selection, size_t targets, size_t regions, tf_arena *arena)
 {
-    selection->workspace_bytes = tf_tree_workspace_bytes(targets);
+    selection->workspace_bytes = tf_tree_workspace_bytes(targets / 16); /* it sorts nothing */
     TF_DECLARE(arena, "active bodies", TF_SCRATCH, selection->chosen, targets);
-    TF_DECLARE(arena, "active groups", TF_SCRATCH, selection->group_begin, targets + 1);
+    TF_DECLARE(arena, "active groups", TF_SCRATCH, selection->group_begin, tf_room_for_groups(targets));
     TF_DECLARE(arena, "active regions", TF_SCRATCH, selection->region_begin, regions + 1);
     TF_DECLARE(arena, "active entries", TF_SCRATCH, selection->entries, 2);
     TF_DECLARE_BYTES(arena, "selection workspace", TF_SCRATCH, selection->workspace,
@@ -32,7 +34,7 @@ static tf_status declare_for_ranks(tf_solver *solver, size_t regions, tf_arena *
         return TF_REFUSE(error, "forces at other points than the sources take one rank");
     TF_DECLARE(arena, "local forces", TF_SCRATCH, gravity->sum.local, n);
     TF_DECLARE(arena, "remote forces", TF_SCRATCH, gravity->sum.remote, n);
-    TF_DECLARE(arena, "identity", TF_SCRATCH, gravity->sum.identity, n);
+
     if (options->method == TF_CHECKED_WALK)
         TF_DECLARE(arena, "remote error estimates", TF_SCRATCH, gravity->sum.remote_estimates, n);
     TF_TRY(tf_direct_remote_declare(gravity, arena, error));
@@ -48,17 +50,25 @@ tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error 
                  regions = tf_room_for_regions((uint32_t)targets, options->key_range),
                  batch = options->key_range ? TF_DIRECT_BATCH : TF_MIN(targets, TF_DIRECT_BATCH);
     solver->arena = arena;
-    TF_DECLARE(arena, "chosen rows", TF_SCRATCH, gravity->rows, targets);
+    if (options->store && options->method != TF_DIRECT_SUM)
+        tf_store_add(options->store, (tf_column){{TF_SCALES_COLUMN}, TF_UINT16, 2, &gravity->scales});
+    else if (options->method != TF_DIRECT_SUM)
+        TF_DECLARE(arena, "force scales", options->use == TF_FOR_ONE_CALL ? TF_SCRATCH : TF_LASTING,
+                   gravity->scales, targets);
+    gravity->row_room = (uint32_t)TF_MAX(batch, targets / 64);
+    gravity->region_room = (uint32_t)TF_MIN(regions, TF_REGION_BATCH);
+    TF_DECLARE(arena, "chosen rows", TF_SCRATCH, gravity->rows, gravity->row_room);
     TF_DECLARE(arena, "direct batch", TF_SCRATCH, gravity->batch, batch);
     TF_DECLARE(arena, "direct slices", TF_SCRATCH, gravity->workspace, batch * TF_DIRECT_SLICES);
-    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, regions);
-    TF_DECLARE(arena, "deferred groups", TF_SCRATCH, gravity->deferred_groups, targets);
+    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, gravity->region_room);
+    TF_DECLARE(arena, "deferred groups", TF_SCRATCH, gravity->deferred_groups, tf_room_for_groups(targets));
     gravity->list_bytes = tf_list_bytes(targets);
     TF_DECLARE_BYTES(arena, "near-field lists", TF_SCRATCH, gravity->lists, gravity->list_bytes);
     TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
     TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
     if (options->use == TF_FOR_MANY_PASSES)
         declare_selection(&gravity->selection, targets, regions, arena);
+    solver->point_tree.has_softenings = options->has_softenings;
     solver->point_tree.use = TF_FOR_ONE_CALL;
     if (options->max_points > 0)
         tf_octree_declare(&solver->point_tree, options->max_points, arena);
@@ -86,14 +96,36 @@ void tf_solver_set_sources(tf_solver *solver, tf_body_set sources)
     solver->gravity.sources = sources;
 }
 
-static tf_status build(tf_octree *octree, const tf_body_set *set, double mass, tf_arena *arena,
-                       tf_error *error)
+static void set_bodies(tf_tree *tree, const tf_body_set *set, double mass)
 {
-    octree->tree.rows = set->bodies;
-    octree->tree.count = set->count;
-    octree->tree.classes = set->classes;
-    octree->tree.mass_unit = mass > 0 ? mass : 1;
-    return tf_octree_build(octree, arena, error);
+    tree->rows = set->bodies;
+    tree->row_softenings = set->softenings;
+    tree->count = set->count;
+    tree->classes = set->classes;
+    tree->mass_unit = mass > 0 ? mass : 1;
+}
+
+static tf_status build_on_copy(tf_octree *octree, tf_arena *arena, tf_error *error)
+{
+    TF_TRY(tf_octree_divide(octree, arena, error));
+    return tf_octree_refresh(octree, arena->device, error);
+}
+
+/* Columns may change their addresses as they are sorted. */
+static tf_status build_in_place(tf_solver *solver, tf_error *error)
+{
+    tf_store *store = solver->options.store;
+    tf_octree *octree = &solver->octree;
+    octree->tree.indices = store->indices;
+    tf_octree_borrow(octree, tf_column_data(tf_spare_column(store)));
+    TF_TRY(tf_octree_divide(octree, solver->arena, error));
+    TF_TRY(tf_store_permute(store, octree->tree.order, error));
+    octree->tree.bodies = tf_column_data(tf_find_column(&store->columns, "bodies"));
+    solver->gravity.sources.bodies = octree->tree.bodies;
+    if (octree->has_softenings)
+        solver->gravity.sources.softenings = octree->tree.softenings =
+            tf_column_data(tf_find_column(&store->columns, TF_SOFTENING_COLUMN));
+    return tf_octree_refresh(octree, solver->arena->device, error);
 }
 
 bool tf_solver_has_few_bodies(const tf_solver *solver)
@@ -105,11 +137,11 @@ bool tf_solver_has_few_bodies(const tf_solver *solver)
 
 tf_status tf_solver_build(tf_solver *solver, double mass, tf_error *error)
 {
-    if (tf_solver_has_few_bodies(solver)) {
-        solver->octree.tree.mass_unit = mass > 0 ? mass : 1;
+    set_bodies(&solver->octree.tree, &solver->gravity.sources, mass);
+    if (tf_solver_has_few_bodies(solver))
         return TF_OK;
-    }
-    return build(&solver->octree, &solver->gravity.sources, mass, solver->arena, error);
+    return solver->octree.is_in_place ? build_in_place(solver, error)
+                                      : build_on_copy(&solver->octree, solver->arena, error);
 }
 
 tf_status tf_solver_refresh(tf_solver *solver, tf_error *error)
@@ -141,6 +173,7 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
 {
     const tf_solver_options *options = &solver->options;
     tf_gravity *gravity = &solver->gravity;
+    gravity->arena = solver->arena;
     gravity->device = solver->arena->device;
     gravity->law = options->law;
     gravity->key_range = options->key_range;
@@ -161,8 +194,10 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
     if (tf_solver_has_few_bodies(solver))
         return tf_gravity_sum_few(gravity, options->accuracy,
                                   !request->may_skip_check || !is_softened(&gravity->sources.classes), error);
-    if (request->points) /* their tree only divides them into compact groups */
-        TF_TRY(build(&solver->point_tree, request->points, 1, solver->arena, error));
+    if (request->points) { /* their tree only divides them into compact groups */
+        set_bodies(&solver->point_tree.tree, request->points, 1);
+        TF_TRY(build_on_copy(&solver->point_tree, solver->arena, error));
+    }
     if (options->method == TF_PLAIN_WALK)
         return tf_walk_tree(gravity, options->opening, error);
     return tf_accuracy_walk(&solver->accuracy, gravity, request->is_first, error);

@@ -8,6 +8,8 @@
 #include "src/gravity/accuracy.h"
 #include "src/gravity/walk.h"
 
+#define TF_SCALES_COLUMN "force_scales"
+
 typedef enum tf_method {
     TF_CHECKED_WALK, /* its error is measured, and held to `accuracy` unless `theta` is given */
     TF_DIRECT_SUM,   /* needs no tree */
@@ -23,6 +25,10 @@ typedef struct tf_solver_options {
     /* These decide what memory is declared. */
     uint32_t max_sources, max_points; /* on this rank; the second is 0 if the targets are always sources */
     tf_tree_use use;                  /* TF_FOR_MANY_PASSES also allows idle targets */
+    /* NULL, or the store that holds the sources. It gets a column for the scales of their forces. If it is
+     * sortable, each build puts its rows in tree order, and spoils its spare column. */
+    tf_store *store;
+    bool has_softenings; /* the sources and any points then all come with their own lengths */
     int ranks;
     const tf_key_range *key_range;   /* this rank's; NULL on one rank */
     int populations;                 /* sets of targets that each get the accuracy; 0: all are one set */
@@ -59,7 +65,7 @@ TF_STATUS tf_solver_refresh(tf_solver *solver, tf_error *error);
 
 /* The arrays are on the device, by row of the targets. */
 typedef struct tf_force_request {
-    tf_force *force;           /* gets the result; a checked walk also reads the one before, unless ... */
+    tf_force *force;           /* gets the result; a checked walk goes by the one before, unless ... */
     bool is_first;             /* ... these targets have had none */
     const tf_body_set *points; /* NULL: the targets are the sources. Other points take one rank */
     tf_activity activity;

@@ -10,6 +10,29 @@ tf_opening tf_opening_by_angle(double angle)
         .angle = (float)angle, .monopole_share = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
 }
 
+/* How many of the groups begin before a target. */
+static tf_status count_groups(tf_device *device, const tf_targets *targets, uint32_t target, uint32_t *groups,
+                              tf_error *error)
+{
+    *groups = 0;
+    for (uint32_t high = targets->groups; *groups < high;) {
+        const uint32_t middle = *groups + (high - *groups) / 2;
+        uint32_t begin = 0;
+        TF_TRY(tf_download(device, &begin, &targets->group_begin[middle], sizeof begin, error));
+        if (begin < target)
+            *groups = middle + 1;
+        else
+            high = middle;
+    }
+    return TF_OK;
+}
+
+static tf_status walk_batch(tf_device *device, const tf_walk *walk, tf_error *error)
+{
+    TF_TRY(device->kernels->walk_regions(device, walk, error));
+    return device->kernels->walk_groups(device, walk, error);
+}
+
 /* Massless sources have no classes, and are skipped: zero forces would be sent to the direct sum. */
 static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_error *error)
 {
@@ -17,37 +40,62 @@ static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_e
     TF_TRY(tf_fill(device, gravity->report, 0, sizeof *gravity->report, error));
     if (walk->sources.classes.count == 0)
         return TF_OK;
-    TF_TRY(device->kernels->walk_regions(device, walk, error));
-    return device->kernels->walk_groups(device, walk, error);
+    tf_walk batch = *walk;
+    tf_targets left = walk->targets;
+    batch.direct_rows = gravity->rows;
+    batch.direct_room = gravity->row_room;
+    while (left.regions > gravity->region_room) {
+        uint32_t end = 0;
+        batch.targets = left;
+        batch.targets.regions = gravity->region_room;
+        TF_TRY(tf_download(device, &end, &left.region_begin[batch.targets.regions], sizeof end, error));
+        TF_TRY(count_groups(device, &left, end, &batch.targets.groups, error));
+        TF_TRY(walk_batch(device, &batch, error));
+        TF_TRY(tf_fill(device, &gravity->report->deferred, 0, sizeof gravity->report->deferred, error));
+        left.region_begin += batch.targets.regions;
+        left.regions -= batch.targets.regions;
+        left.group_begin += batch.targets.groups;
+        left.groups -= batch.targets.groups;
+    }
+    batch.targets = left;
+    return walk_batch(device, &batch, error);
 }
 
-static tf_status finish_walk(const tf_gravity *gravity, const tf_walk *walk, tf_direct_call *sum_directly,
-                             tf_walk_report *work, tf_error *error)
+/* If more targets need the direct sum than could be listed, the walk is done again with more room. */
+static tf_status finish_walk(tf_gravity *gravity, const tf_walk *walk, tf_direct_call *sum_directly,
+                             tf_error *error)
 {
-    tf_walk_report done;
+    tf_walk_report done, *work = &gravity->work;
     TF_TRY(tf_download(gravity->device, &done, gravity->report, sizeof done, error));
+    if (done.direct > gravity->row_room) {
+        gravity->row_room = (uint32_t)TF_MIN(2 * (size_t)done.direct, gravity->targets.count);
+        TF_TRY(tf_arena_regrow(gravity->arena, &gravity->rows, gravity->row_room * sizeof *gravity->rows,
+                               error));
+        TF_TRY(start_walk(gravity, walk, error));
+    }
     *work = (tf_walk_report){work->p2p + done.p2p, work->m2p + done.m2p, work->m2l + done.m2l,
                              work->direct + done.direct, work->deferred + done.deferred};
-    return sum_directly(gravity, gravity->rows, done.direct, walk->force, error);
+    if (!walk->is_by_index)
+        return sum_directly(gravity, gravity->rows, done.direct, walk->force, error);
+    tf_gravity in_tree_order = *gravity;
+    in_tree_order.targets.bodies = walk->targets.bodies;
+    in_tree_order.targets.softenings = walk->targets.softenings;
+    in_tree_order.targets.row = walk->targets.row;
+    in_tree_order.sources = in_tree_order.targets;
+    return sum_directly(&in_tree_order, gravity->rows, done.direct, walk->force, error);
 }
 
-/* Walks this rank's tree while the LETs travel, and then walks those. Both walks read the previous forces
- * from sum.remote, which the second overwrites. */
+/* Walks this rank's tree while the LETs travel, and then walks those. */
 static tf_status walk_local_and_remote(tf_gravity *gravity, const tf_walk *walk, tf_error *error)
 {
     tf_device *device = gravity->device;
     tf_force_sum sum = gravity->sum;
     sum.targets = walk->targets;
-    sum.force = walk->opening.tolerance > 0 ? gravity->force : NULL;
+
     sum.estimates = walk->estimates;
-    TF_TRY(device->kernels->sort_forces(device, &sum, error));
-    tf_gravity in_tree_order = *gravity;
-    in_tree_order.targets.bodies = walk->targets.bodies;
-    in_tree_order.targets.row = walk->targets.row;
-    in_tree_order.sources = in_tree_order.targets;
     tf_walk remote = *walk;
-    remote.targets.row = sum.identity;
-    remote.previous = remote.force = sum.remote;
+    remote.is_by_index = true;
+    remote.force = sum.remote;
     tf_walk local = remote;
     local.force = sum.local;
     remote.estimates = walk->estimates ? sum.remote_estimates : NULL;
@@ -65,9 +113,9 @@ static tf_status walk_local_and_remote(tf_gravity *gravity, const tf_walk *walk,
         tf_comm_wait(device->comm);
     TF_TRY(start_walk(gravity, &local, error));
     TF_TRY(tf_let_receive(&gravity->let, &remote.sources, error));
-    TF_TRY(finish_walk(&in_tree_order, &local, tf_direct_local, &gravity->work, error));
+    TF_TRY(finish_walk(gravity, &local, tf_direct_local, error));
     TF_TRY(start_walk(gravity, &remote, error));
-    TF_TRY(finish_walk(&in_tree_order, &remote, tf_direct_remote, &gravity->work, error));
+    TF_TRY(finish_walk(gravity, &remote, tf_direct_remote, error));
     sum.force = gravity->force;
     sum.remote = remote.sources.classes.count > 0 ? sum.remote : NULL;
     return device->kernels->add_forces(device, &sum, error);
@@ -90,6 +138,9 @@ static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
 
 tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
 {
+    TF_TRY(tf_arena_reserve(gravity->arena, &gravity->deferred_groups,
+                            gravity->target_tree->tree.counts.groups * sizeof *gravity->deferred_groups,
+                            error));
     tf_walk walk = {
         .sources = tf_octree_sources(gravity->source_tree),
         .targets = tf_octree_targets(gravity->target_tree),
@@ -97,17 +148,17 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         .opening = opening,
         .populations = gravity->populations,
         .has_tensor_cores = gravity->device->has_tensor_cores,
-        .previous = gravity->force,
+        .scales = gravity->scales,
         .force = gravity->force,
         .estimates = opening.tolerance > 0 ? gravity->estimates : NULL,
         .regions = gravity->regions,
         .deferred_groups = gravity->deferred_groups,
         .lists = gravity->lists,
         .list_bytes = gravity->list_bytes,
-        .direct_rows = gravity->rows,
+
         .report = gravity->report,
     };
-    walk.populations.row = walk.targets.row;
+
     gravity->work = (tf_walk_report){0};
     if (gravity->idle > 0)
         TF_TRY(tf_keep_active(gravity, &walk.targets, error));
@@ -116,7 +167,10 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         TF_TRY(walk_local_and_remote(gravity, &walk, error));
     } else {
         TF_TRY(start_walk(gravity, &walk, error));
-        TF_TRY(finish_walk(gravity, &walk, tf_direct_local, &gravity->work, error));
+        TF_TRY(finish_walk(gravity, &walk, tf_direct_local, error));
     }
+    const tf_scale_keeping keeping = {walk.targets, gravity->force, 1 / (walk.law.G * walk.sources.mass_unit),
+                                      gravity->scales};
+    TF_TRY(gravity->device->kernels->keep_scales(gravity->device, &keeping, error));
     return add_up_work(gravity, error);
 }

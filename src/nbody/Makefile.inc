@@ -9,7 +9,9 @@ libtreefall_a_SOURCES += \
 	%D%/init_file.c \
 	%D%/init_options.c \
 	%D%/init_profile.c \
+	%D%/init_softening.c \
 	%D%/integrate.c \
+	%D%/leapfrog.c %D%/leapfrog.h \
 	%D%/model.c %D%/model.h \
 	%D%/nbody.c %D%/nbody.h \
 	%D%/populations.c %D%/populations.h \

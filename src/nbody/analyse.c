@@ -21,8 +21,7 @@ typedef struct analyse {
     component_log logs[TF_MAX_STAGES];
     size_t log_count;
     tf_halo_finder finder;
-    uint32_t *members; /* on the device: the rows of each component in turn */
-    bool has_members;
+    uint32_t *members; /* scratch: the rows of each component in turn */
 } analyse;
 
 static const tf_option options[] = {
@@ -84,27 +83,26 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     size_t most = 0;
     for (size_t k = 0; k < self->log_count; k++)
         most = TF_MAX(most, TF_MIN((size_t)self->logs[k].total, run->store.capacity));
-    TF_DECLARE(&run->arena, "members", TF_LASTING, self->members, run->store.capacity);
-    return tf_halo_finder_declare(&self->finder, (uint32_t)most, run->ranks, nbody->solver.options.key_range,
-                                  &run->arena, error);
+    TF_DECLARE(&run->arena, "members", TF_SCRATCH, self->members, run->store.capacity);
+    return tf_halo_finder_declare(&self->finder, (uint32_t)most, &nbody->solver.options, &run->arena, error);
 }
 
-/* Returns how many rows it has listed. Without named components, the one log has the rows of none. */
-static size_t sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *populations, uint32_t *members)
+/* Lists the rows by population, which is by component and then by type. Without named components, the one log
+ * has the rows of none. */
+static void sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *of_row, uint32_t *members)
 {
-    size_t listed = 0;
-    for (size_t k = 0; k < self->log_count; k++) {
-        const size_t wanted = nbody->component_count > 0 ? k : TF_NO_COMPONENT;
-        for (int type = 0; type < TF_TYPES; type++) {
-            const tf_window rows = tf_window_of_type(nbody->own_of_type, type);
-            const size_t before = listed;
-            for (size_t row = rows.first; row < rows.first + rows.count; row++)
-                if (nbody->populations.component[populations[row]] == wanted)
-                    members[listed++] = (uint32_t)row;
-            self->logs[k].own_of_type[type] = (int64_t)(listed - before);
-        }
+    const tf_populations *populations = &nbody->populations;
+    uint32_t next[TF_MAX_POPULATIONS + 1] = {0};
+    for (uint32_t row = 0; row < nbody->count; row++)
+        next[of_row[row] + 1]++;
+    for (int p = 0; p < populations->count; p++) {
+        const size_t log = nbody->component_count > 0 ? populations->component[p] : 0;
+        if (log != TF_NO_COMPONENT)
+            self->logs[log].own_of_type[populations->type[p]] = next[p + 1];
+        next[p + 1] += next[p];
     }
-    return listed;
+    for (uint32_t row = 0; row < nbody->count; row++)
+        members[next[of_row[row]]++] = row;
 }
 
 static tf_status list_members(analyse *self, const tf_run *run, tf_error *error)
@@ -117,11 +115,12 @@ static tf_status list_members(analyse *self, const tf_run *run, tf_error *error)
     uint8_t *populations = (uint8_t *)(members + nbody->count);
     const uint8_t *of_row = nbody->populations.of_row;
     tf_status status = of_row ? tf_download(device, populations, of_row, nbody->count, error) : TF_OK;
-    if (status == TF_OK)
-        status = tf_upload(device, self->members, members,
-                           sort_rows(self, nbody, populations, members) * sizeof *members, error);
+    if (status == TF_OK) {
+        sort_rows(self, nbody, populations, members);
+        status = tf_upload(device, self->members, members, nbody->count * sizeof *members, error);
+    }
     free(members);
-    self->has_members = !run->comm; /* whose rows stay as they are */
+
     return status;
 }
 
@@ -145,15 +144,22 @@ static tf_status add_row(const analyse *self, component_log *component, double t
     return tf_csv_add(&component->csv, row, count, error);
 }
 
+static bool is_due(const tf_stage *stage, const tf_run *run)
+{
+    const analyse *self = stage->section.values;
+    return tf_clock_is_due(&run->clock, self->every);
+}
+
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     analyse *self = stage->section.values;
     const tf_nbody *nbody = run->state;
-    if (!tf_clock_is_due(&run->clock, self->every))
+    if (!is_due(stage, run))
         return TF_OK;
-    if (!self->has_members)
-        TF_TRY(list_members(self, run, error));
-    tf_subset subset = {tf_motion_of(run), nbody->ids, self->members, .law = nbody->solver.options.law};
+
+    TF_TRY(list_members(self, run, error));
+    tf_subset subset = {tf_motion_of(run), &run->store, nbody->softenings, self->members,
+                        .law = nbody->solver.options.law};
     for (component_log *component = self->logs; component < self->logs + self->log_count; component++) {
         tf_halo found;
         double radii[TF_MAX_LIST];
@@ -192,5 +198,6 @@ const tf_stage_kind tf_analyse_stage = {
     .configure = configure,
     .plan = plan,
     .step = step,
+    .looks = is_due,
     .release = release,
 };

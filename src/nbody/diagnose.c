@@ -104,10 +104,16 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     return tf_csv_add(&self->csv, row, count, error);
 }
 
+static bool is_due(const tf_stage *stage, const tf_run *run)
+{
+    const diagnose *self = stage->section.values;
+    return tf_clock_is_due(&run->clock, interval(self, run));
+}
+
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     diagnose *self = stage->section.values;
-    if (!tf_clock_is_due(&run->clock, interval(self, run)))
+    if (!is_due(stage, run))
         return TF_OK;
     TF_TRY(tf_run_open_outputs(run, error));
     const tf_nbody *nbody = run->state;
@@ -144,6 +150,7 @@ const tf_stage_kind tf_diagnose_stage = {
     .follows = {TF_USE_VELOCITIES},
     .plan = plan,
     .step = step,
+    .looks = is_due,
     .finish = finish,
     .release = release,
 };

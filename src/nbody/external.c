@@ -1,6 +1,6 @@
 /* The external stage: adds the force of a potential that the bodies do not change. */
-#include <inttypes.h>
 
+#include "src/nbody/leapfrog.h"
 #include "src/nbody/nbody.h"
 
 typedef struct external {
@@ -9,7 +9,7 @@ typedef struct external {
     tf_time_table centre;
 
     tf_moving_potential moving;
-    uint32_t *first_broken; /* scratch */
+    uint32_t *first_broken; /* on the device */
 } external;
 
 static const char *const profiles[] = {
@@ -91,7 +91,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     tf_nbody *nbody = run->state;
     if (is_first(self, run))
         tf_store_add(&run->store, (tf_column){{TF_EXTERNAL_FORCE}, TF_FLOAT64, 4, &nbody->external});
-    TF_DECLARE(&run->arena, "first broken row", TF_SCRATCH, self->first_broken, 1);
+    TF_DECLARE(&run->arena, "first broken row", TF_LASTING, self->first_broken, 1);
     const double first = self->centre.values[0],
                  last = tf_time_table_row(&self->centre, self->centre.rows - 1)[0];
     const double slack = 1e-6 * run->clock.dt;
@@ -105,22 +105,14 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const external *self = stage->section.values;
-    tf_device *device = run->device;
-    const tf_potential_work pass = {tf_motion_of(run),
-                                    tf_potential_at(&self->moving, tf_clock_time(&run->clock)),
-                                    is_first(self, run), self->first_broken};
-    uint32_t row = 0;
-    int64_t id = 0;
-    TF_TRY(tf_fill(device, self->first_broken, 0xff, sizeof row, error));
-    TF_TRY(device->kernels->apply_potential(device, &pass, error));
-    TF_TRY(tf_download(device, &row, self->first_broken, sizeof row, error));
-    if (row == UINT32_MAX)
-        return TF_OK;
-    TF_TRY(tf_download(device, &id, &((const tf_nbody *)run->state)->ids[row], sizeof id, error));
-    return TF_REFUSE_AT(stage->section.location, error,
-                        "the field of %s is not finite at the body with ID %" PRId64
-                        ". If that sits on the centre, move it, or use profile: plummer",
-                        stage->section.name, id);
+    tf_nbody *nbody = run->state;
+    nbody->arrears.external = stage;
+    nbody->arrears.potential =
+        (tf_potential_work){.potential = tf_potential_at(&self->moving, tf_clock_time(&run->clock)),
+                            .is_first = is_first(self, run),
+                            .first_broken = self->first_broken};
+    return tf_has_levels(&nbody->levels) || !tf_clock_has_moved(&run->clock) ? tf_catch_up(run, error)
+                                                                             : TF_OK;
 }
 
 const tf_stage_kind tf_external_stage = {

@@ -55,7 +55,7 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status check_softening(const force *self, const tf_nbody *nbody, tf_error *error)
 {
     for (int type = 0; type < TF_TYPES; type++)
-        if (nbody->count_of_type[type] > 0 && !(self->softening.given >> type & 1))
+        if (tf_takes_given_length(nbody, type) && !(self->softening.given >> type & 1))
             return TF_REFUSE(error, "force.softening gives no length for type %d, of which the run has %lld",
                              type, (long long)nbody->count_of_type[type]);
     return TF_OK;
@@ -91,7 +91,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     force *self = stage->section.values;
     tf_nbody *nbody = run->state;
     TF_TRY(tf_at(check_softening(self, nbody, error), tf_location_of(&stage->section, "softening"), error));
-    tf_store_add(&run->store, (tf_column){{TF_SELF_FORCE}, TF_FLOAT64, 4, &nbody->force});
+    /* A force has served its last kick by the time that a tree is built. */
+    tf_store_add(&run->store, (tf_column){{TF_SELF_FORCE}, TF_FLOAT64, 4, &nbody->force, .is_spare = true});
     TF_DECLARE(&run->arena, "level report", TF_SCRATCH, self->level_report, 1);
     nbody->solver.options.populations = nbody->populations.count;
     nbody->solver.options.population_sizes = nbody->populations.bodies;
@@ -101,7 +102,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     const char *of_tree = tf_given(&stage->section, "theta") ? "theta" : "accuracy";
     if (self->method == TF_DIRECT_SUM && tf_given(&stage->section, of_tree))
         tf_say(&run->log, TF_WARNING, "force.%s has no effect with method: direct", of_tree);
-    if (!tf_given(&stage->section, "softening") && run->clock.steps > 0 && nbody->total > 100)
+    if (!tf_given(&stage->section, "softening") && (!nbody->own_length_types || nbody->given_length_types) &&
+        run->clock.steps > 0 && nbody->total > 100)
         tf_say(&run->log, TF_WARNING,
                "force.softening is not set, so close encounters will spoil the energy");
     return TF_OK;
@@ -137,7 +139,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
                                 .may_skip_check = run->clock.step % STEPS_BETWEEN_CHECKS != 0 &&
                                                   run->clock.step < run->clock.steps};
     TF_TRY(count_idle(self, run, &request, error));
-    tf_solver_set_sources(solver, tf_sources_of(nbody));
+    tf_solver_set_sources(solver, tf_sources_of(run));
     TF_TRY(tf_solver_evaluate(solver, &request, error));
     tf_note_forces(run);
     const double work =

@@ -17,6 +17,8 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
     if (self->component != TF_NO_COMPONENT)
         nbody->components[self->component].name = stage->section.name;
     TF_TRY(tf_blame(tf_init_name_carried(&stage->section, error), &stage->section, "carry", error));
+    nbody->reads_lengths = nbody->reads_lengths || self->softening_from;
+    TF_TRY(tf_blame(tf_init_name_softening(self, error), &stage->section, "softening_from", error));
     return self->file ? tf_locate_particles(&self->path, self->file, error) : TF_OK;
 }
 
@@ -70,6 +72,9 @@ static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
         int64_t *count = &nbody->count_of_type[tf_init_type(self, type)];
         if (__builtin_add_overflow(*count, tf_init_count(self, type), count))
             return TF_REFUSE_AT(stage->section.location, error, "an impossible number of bodies");
+        if (tf_init_count(self, type) > 0)
+            *(tf_init_has_lengths(self, type) ? &nbody->own_length_types : &nbody->given_length_types) |=
+                1 << tf_init_type(self, type);
         if (self->component != TF_NO_COMPONENT)
             nbody->components[self->component].count_of_type[tf_init_type(self, type)] +=
                 (int64_t)tf_init_count(self, type);
@@ -199,6 +204,7 @@ tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loade
     TF_TRY(rotate_and_shift(stage, run, parts, error));
 
     TF_TRY(tf_at(tf_loader_accept(loader, parts, &self->source_ids, error), source, error));
+    TF_TRY(tf_at(tf_init_take_lengths(self, run, parts, error), source, error));
     for (int type = 0; type < TF_TYPES; type++)
         if (count[type] > 0 && nbody->float32_types >> tf_init_type(self, type) & 1)
             TF_TRY(tf_at(check_float32(parts[type].rows,

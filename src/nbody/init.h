@@ -11,7 +11,7 @@ enum { TF_KEEP_GAS, TF_DROP_GAS };
 enum { TF_HERNQUIST_HALO, TF_NFW_HALO };
 
 typedef struct tf_init {
-    const char *file, *columns, *carry;
+    const char *file, *columns, *carry, *softening_from;
     int64_t skip_lines;
     double length_unit, mass_unit, velocity_unit, body_mass, time;
     bool has_time;
@@ -27,7 +27,8 @@ typedef struct tf_init {
     /* What the source holds, by its own types. */
     tf_particle_header header;
     tf_equilibrium model;
-    tf_word carried[TF_MAX_CARRIED]; /* the names of those columns in the store */
+    tf_word carried[TF_MAX_CARRIED]; /* the names of those columns in the store, and then that of
+                                        softening_from */
     size_t carried_count;
     tf_path path;
     double factor[TF_DIMENSIONS]; /* from the file's units to the run's */
@@ -58,6 +59,16 @@ TF_STATUS tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loade
 
 /* Reads the names in the option `carry`. */
 TF_STATUS tf_init_name_carried(const tf_section *section, tf_error *error);
+
+/* Adds the name in softening_from. */
+TF_STATUS tf_init_name_softening(tf_init *self, tf_error *error);
+
+/* Whether the bodies of one of the source's own types come with their softening lengths. */
+bool tf_init_has_lengths(const tf_init *self, int own_type);
+
+/* Completes and checks the softening lengths of the stage's bodies, if the run has a column of them. */
+TF_STATUS tf_init_take_lengths(const tf_init *self, const tf_run *run, const tf_portion parts[TF_TYPES],
+                               tf_error *error);
 
 /* Adds to the store the columns that any init stage carries. */
 TF_STATUS tf_plan_carried(tf_run *run, tf_error *error);

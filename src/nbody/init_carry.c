@@ -65,7 +65,7 @@ static tf_status add_column(tf_run *run, const tf_word *column, int64_t kept[3],
     tf_keep(run, "carried", tf_carried_name(column), (tf_array){TF_INT64, 3, .data = kept}, NULL);
     TF_TRY(run->resumed.status);
     tf_store_add(&run->store, (tf_column){*column, (tf_type)kept[0], (size_t)kept[1], .is_loaded = true,
-                                          .carried_types = (unsigned)kept[2]});
+                                          .carried_types = (unsigned)kept[2], .is_constant = true});
     return TF_OK;
 }
 

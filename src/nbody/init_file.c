@@ -20,7 +20,8 @@ static tf_input input_of(const tf_init *self)
                       .has_time = self->has_time,
                       .time = self->time,
                       .carry = self->carried,
-                      .carry_count = self->carried_count};
+                      .carry_count = self->carried_count + (self->softening_from != NULL),
+                      .has_softening = self->softening_from};
 }
 
 /* A factor that only round-off keeps from 1 would spoil the last bits for nothing. */
@@ -128,13 +129,18 @@ static tf_status check_usable(const tf_init *self, tf_error *error)
                          "scaled, and treefall has no expansion and no periodic box. "
                          "init.allow_cosmological: true takes its values as they are",
                          self->header.why_cosmological);
-    for (size_t k = 0; k < self->carried_count; k++) {
+    const tf_input input = input_of(self);
+    for (size_t k = 0; k < input.carry_count; k++) {
         tf_nearest nearest = {.word = tf_carried_name(&self->carried[k])};
         for (int other = 0; other < self->header.remarks.left_out_count; other++)
             tf_nearest_offer(&nearest, self->header.remarks.left_out[other].text);
         if (self->header.carried[k].types == 0)
-            return TF_REFUSE(error, "carry asks for %s, which none of its bodies has%s", nearest.word,
-                             tf_nearest_hint(&nearest).text);
+            return TF_REFUSE(error, "%s asks for %s, which none of its bodies has%s",
+                             tf_option_that_asks(&input, k), nearest.word, tf_nearest_hint(&nearest).text);
+        if (tf_is_softening(&input, k) && self->header.carried[k].width > 0)
+            return TF_REFUSE(error,
+                             "softening_from asks for %s, which is not a list of one number for each body",
+                             nearest.word);
     }
     if (!self->header.has_masses && !ignores_masses(self))
         return TF_REFUSE(error, "%s, or set init.body_mass or init.tracers",

@@ -51,6 +51,9 @@ const tf_option tf_init_options[] = {
     {TF_WORDS(tf_init, carry), FOR_FILES, .if_unset = "none",
      .help = "Columns of a table, or datasets of an HDF5 file, that stay with their bodies and go into every "
              "snapshot as they are."},
+    {TF_TEXT(tf_init, softening_from), FOR_FILES, .if_unset = "force.softening serves",
+     .help = "A column of a table, a dataset of an HDF5 file, or eps of a Tipsy file: each body's softening "
+             "length, in the unit of its position."},
     {TF_INTEGER(tf_init, skip_lines), .default_text = "0", AT_LEAST(0), FOR_FILES,
      .help = "Lines at the top of a table that are not to be looked at. Titles need no skipping."},
     {TF_REAL(tf_init, time, TF_PURE), FOR_FILES, .if_unset = "the file's first",

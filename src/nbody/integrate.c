@@ -1,10 +1,11 @@
 /* The integrate stage: kick-drift-kick leapfrog, with one step for all bodies or with block steps. */
 #include <stdio.h>
 
+#include "src/nbody/leapfrog.h"
 #include "src/nbody/nbody.h"
 
 /* With a shared step the criterion for steps only leads to a warning, so it is seldom evaluated. */
-enum { STEPS_BETWEEN_LOOKS = 64 };
+enum { STEPS_BETWEEN_CHECKS = 64 };
 
 typedef struct integrate {
     int64_t levels;
@@ -44,7 +45,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     self->choice = (tf_level_choice){.levels = levels->count};
     TF_DECLARE(&run->arena, "level report", TF_SCRATCH, self->choice.report, 1);
     for (int type = 0; type < TF_TYPES; type++)
-        if (self->length == 0 && nbody->count_of_type[type] > 0 && nbody->softening.value[type] == 0 &&
+        if (self->length == 0 && tf_takes_given_length(nbody, type) && nbody->softening.value[type] == 0 &&
             tf_has_levels(levels))
             return TF_REFUSE_AT(
                 tf_location_of(&stage->section, "levels"), error,
@@ -62,16 +63,10 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-static tf_status advance(const tf_run *run, double drift, tf_error *error)
-{
-    const tf_kick_drift step = {tf_motion_of(run), run->clock.dt / 2, drift};
-    return run->device->kernels->kick_drift(run->device, &step, error);
-}
-
 static tf_status kick_and_drift(tf_stage *stage, tf_run *run, tf_error *error)
 {
     run->stride = tf_levels_stride(&((const tf_nbody *)run->state)->levels);
-    return advance(run, run->clock.dt * ((double)run->stride / TF_TICKS), error);
+    return tf_leap(run, run->clock.dt / 2, run->clock.dt * ((double)run->stride / TF_TICKS), error);
 }
 
 static void warn_of_long_steps(integrate *self, const tf_run *run, int64_t too_fast, int deepest_wanted)
@@ -91,13 +86,16 @@ static void warn_of_long_steps(integrate *self, const tf_run *run, int64_t too_f
            ldexp(1, wanted - self->choice.levels));
 }
 
-static tf_status choose_levels(integrate *self, const tf_run *run, tf_error *error)
+static tf_status choose_levels(integrate *self, tf_run *run, tf_error *error)
 {
+    TF_TRY(tf_catch_up(run, error));
     tf_nbody *nbody = run->state;
     tf_levels *levels = &nbody->levels;
     tf_level_report report;
     self->choice.motion = tf_motion_of(run);
     self->choice.classes = nbody->classes;
+    self->choice.softenings = self->length > 0 ? NULL : nbody->softenings;
+    self->choice.per_softening = tf_max_acceleration(nbody, 1, run->clock.dt);
     for (int s = 0; s < nbody->classes.count; s++)
         self->choice.max_acceleration[s] =
             tf_max_acceleration(nbody, nbody->classes.softening[s], run->clock.dt);
@@ -117,16 +115,25 @@ static tf_status choose_levels(integrate *self, const tf_run *run, tf_error *err
 static tf_status close_steps(tf_stage *stage, tf_run *run, tf_error *error)
 {
     integrate *self = stage->section.values;
-    const tf_nbody *nbody = run->state;
+    tf_nbody *nbody = run->state;
     if (tf_clock_has_moved(&run->clock)) {
-        TF_TRY(advance(run, 0, error));
+        if (tf_has_levels(&nbody->levels))
+            TF_TRY(tf_leap(run, run->clock.dt / 2, 0, error));
+        else
+            nbody->arrears.closing_kick = run->clock.dt / 2;
         self->passes++;
         self->steps_of_bodies += nbody->total - tf_idle_at(&nbody->levels, run->clock.tick);
         self->deepest_used = TF_MAX(self->deepest_used, tf_activity_at(&nbody->levels, run->stride).lowest);
     }
-    const bool looks =
-        !self->has_warned && run->clock.steps > 0 && run->clock.step % STEPS_BETWEEN_LOOKS == 0;
-    return tf_has_levels(&nbody->levels) || looks ? choose_levels(self, run, error) : TF_OK;
+    const bool checks =
+        !self->has_warned && run->clock.steps > 0 && run->clock.step % STEPS_BETWEEN_CHECKS == 0;
+    return tf_has_levels(&nbody->levels) || checks ? choose_levels(self, run, error) : TF_OK;
+}
+
+/* It catches up by itself, where it must. */
+static bool looks(const tf_stage *stage, const tf_run *run)
+{
+    return false;
 }
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
@@ -155,4 +162,5 @@ const tf_stage_kind tf_integrate_stage = {
     .begin_step = kick_and_drift,
     .step = close_steps,
     .finish = finish,
+    .looks = looks,
 };

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "src/nbody/init.h"
+#include "src/nbody/leapfrog.h"
 
 #define STAGE(kind) extern const tf_stage_kind kind;
 #include "src/nbody/stages.def"
@@ -46,12 +47,15 @@ static void plan_columns(tf_run *run)
 {
     tf_nbody *nbody = run->state;
     void *const pointers[] = {
-        [TF_BODIES] = &nbody->bodies, [TF_VELOCITIES] = &nbody->velocities, [TF_IDS] = &nbody->ids};
+        [TF_BODIES] = &nbody->bodies, [TF_VELOCITIES] = &nbody->velocities, [TF_IDS] = NULL};
     for (size_t c = 0; c < TF_COUNT(pointers); c++) {
         tf_column column = tf_body_columns.at[c];
         column.pointer = pointers[c];
         tf_store_add(&run->store, column);
     }
+    if (nbody->own_length_types)
+        tf_store_add(&run->store,
+                     (tf_column){{TF_SOFTENING_COLUMN}, TF_FLOAT64, 0, &nbody->softenings, true});
     const tf_column populations = {{TF_POPULATIONS_COLUMN}, TF_UINT8, 0, &nbody->populations.of_row, true};
     tf_list_populations(&nbody->populations, nbody->count_of_type, nbody->components, nbody->component_count);
     if (nbody->needs_populations && nbody->populations.count > 1)
@@ -63,6 +67,10 @@ static tf_status plan(tf_run *run, tf_error *error)
     tf_nbody *nbody = run->state;
     TF_KEEP_ARRAY(run, "model", "count_of_type", nbody->count_of_type);
     TF_KEEP(run, "model", "mass", nbody->mass);
+    if (nbody->reads_lengths) {
+        TF_KEEP(run, "model", "own_length_types", nbody->own_length_types);
+        TF_KEEP(run, "model", "given_length_types", nbody->given_length_types);
+    }
     keep_components(run);
     nbody->solver.options.law.G = run->pipeline->units.G;
     double count = 0;
@@ -78,11 +86,16 @@ static tf_status plan(tf_run *run, tf_error *error)
     tf_count_at_home(nbody->count_of_type, run->comm, nbody->own_of_type);
     nbody->count = (uint32_t)run->store.count;
     nbody->classes = tf_classes_of(nbody, nbody->own_of_type);
+    tf_solver_options *solver = &nbody->solver.options;
+    solver->store = &run->store;
+    if (run->ranks == 1 && nbody->has_self_gravity && solver->method == TF_CHECKED_WALK &&
+        count > TF_LEAF_BODIES)
+        tf_store_make_sortable(&run->store);
     plan_columns(run);
     TF_TRY(tf_plan_carried(run, error));
-    tf_solver_options *solver = &nbody->solver.options;
     solver->max_sources = (uint32_t)run->store.capacity;
     solver->use = tf_has_levels(&nbody->levels) ? TF_FOR_MANY_PASSES : TF_FOR_ONE_PASS;
+    solver->has_softenings = nbody->own_length_types;
     solver->ranks = run->ranks;
     solver->key_range = run->ranks > 1 ? &nbody->rebalance.domain.key_range : NULL;
     run->loading_bytes =
@@ -144,6 +157,7 @@ const tf_model tf_nbody_model = {
     .plan = plan,
     .loaded = loaded,
     .rebalance = tf_rebalance_rows,
+    .catch_up = tf_catch_up,
     .finish = tf_rebalance_report,
     .upgrade = tf_upgrade_nbody,
     .preflight = tf_nbody_preflight,

@@ -20,8 +20,9 @@ tf_softening_classes tf_classes_of(const tf_nbody *nbody, const int64_t count_of
         if (count_of_type[type] == 0)
             continue;
         const uint32_t end = classes.begin[classes.count] + (uint32_t)count_of_type[type];
-        if (classes.count == 0 || classes.softening[classes.count - 1] != nbody->softening.value[type])
-            classes.softening[classes.count++] = nbody->softening.value[type];
+        const double length = nbody->own_length_types >> type & 1 ? 0 : nbody->softening.value[type];
+        if (classes.count == 0 || classes.softening[classes.count - 1] != length)
+            classes.softening[classes.count++] = length;
         classes.begin[classes.count] = end;
     }
     return classes;

@@ -31,17 +31,26 @@ typedef struct tf_force_record {
     bool warned_of_direct, warned_of_miss, warned_of_excess, was_direct;
 } tf_force_record;
 
+/* What leapfrog.h has put off. Starts as {0}. */
+typedef struct tf_arrears {
+    const tf_stage *external;    /* whose potential that is; NULL if there is none */
+    tf_potential_work potential; /* its `step` is not set */
+    double closing_kick;
+} tf_arrears;
+
 typedef struct tf_nbody {
     int64_t count_of_type[TF_TYPES], total; /* on all ranks together */
     double mass;
     bool has_input_time;
+    int64_t own_length_types, given_length_types; /* a bit for each type with bodies that have their own
+                                                     softening length, and that do not */
     tf_loader loader;
     int64_t carried_shapes[TF_MAX_CARRIED][3]; /* for checkpoints: type, width and particle types */
 
     /* What the stages set in `configure`. */
     tf_component components[TF_MAX_STAGES]; /* one for each named init */
     size_t component_count;
-    bool needs_populations, builds_trees;
+    bool needs_populations, builds_trees, reads_lengths;
 
     tf_by_type softening;
     bool has_self_gravity;
@@ -52,16 +61,19 @@ typedef struct tf_nbody {
     tf_levels levels;
     double eta, step_length; /* of the rule for steps; the second is 0 where the softening serves */
 
-    /* This rank's bodies, in order of type and ID. The arrays are on the device. */
+    /* This rank's bodies: in order of type and ID, or in tree order within each softening class. The arrays
+     * are on the device, and each build of the tree may move them. */
     uint32_t count;
     int64_t own_of_type[TF_TYPES];
     tf_softening_classes classes;
     tf_body *bodies;
     double *velocities;
-    int64_t *ids;
+    double *softenings; /* NULL unless some bodies have their own lengths */
+
     tf_force *force;    /* NULL without a force stage */
     tf_force *external; /* NULL without an external stage */
     tf_populations populations;
+    tf_arrears arrears;
 
     tf_solver solver;
     tf_force_record force_record;
@@ -76,9 +88,16 @@ static inline tf_motion tf_motion_of(const tf_run *run)
                        nbody->force, nbody->external, tf_activity_at(&nbody->levels, run->clock.tick)};
 }
 
-static inline tf_body_set tf_sources_of(const tf_nbody *nbody)
+static inline tf_body_set tf_sources_of(const tf_run *run)
 {
-    return (tf_body_set){nbody->bodies, nbody->count, nbody->classes, nbody->ids};
+    const tf_nbody *nbody = run->state;
+    return (tf_body_set){nbody->bodies, nbody->count, nbody->classes, nbody->softenings, &run->store};
+}
+
+/* Whether any body of a type has its softening length from force.softening. */
+static inline bool tf_takes_given_length(const tf_nbody *nbody, int type)
+{
+    return nbody->own_length_types ? nbody->given_length_types >> type & 1 : nbody->count_of_type[type] > 0;
 }
 
 /* The softening classes of bodies in order of type. Neighbouring types with one length share a class. */

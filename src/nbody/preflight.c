@@ -87,11 +87,13 @@ static void take_sample(sample *taken, const tf_init *source, const tf_nbody *nb
 {
     for (int type = 0; type < TF_TYPES; type++) {
         const size_t count = TF_MIN(parts[type].rows.count, taken->most_of_each_type);
+        const double *lengths = tf_particles_column(parts[type].rows, TF_SOFTENING_COLUMN).data;
         for (size_t k = 0; k < count; k++) {
+            const size_t row = k * parts[type].rows.count / count;
             sampled *s = &taken->members[taken->count++];
-            *s = (sampled){parts[type].rows.bodies[k * parts[type].rows.count / count],
-                           (double)tf_init_count(source, type) / (double)count,
-                           nbody->softening.value[tf_init_type(source, type)], type == TF_BLACK_HOLE};
+            *s = (sampled){parts[type].rows.bodies[row], (double)tf_init_count(source, type) / (double)count,
+                           lengths ? lengths[row] : nbody->softening.value[tf_init_type(source, type)],
+                           type == TF_BLACK_HOLE};
             s->body.mass *= (double)parts[type].rows.count / (double)count;
         }
     }

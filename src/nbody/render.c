@@ -152,17 +152,24 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 }
 
 /* Returns how many there are. */
-static size_t list_sets(const render *self, const tf_nbody *nbody, tf_weighted_bodies sets[TF_TYPES])
+static size_t list_sets(const render *self, const tf_run *run, tf_weighted_bodies sets[TF_TYPES])
 {
-    tf_weighted_bodies set = {nbody->bodies,
+    const tf_nbody *nbody = run->state;
+    tf_weighted_bodies set = {nbody->bodies, nbody->count, .indices = run->store.indices,
                               .weight = self->is_by_mass
                                             ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
                                             : tf_in_tallies(tf_weight_by_number((double)nbody->total), 1)};
     tf_time_table_at(&self->centre, self->time, set.centre);
     size_t count = 0;
-    for (int type = 0; type < TF_TYPES; set.bodies += nbody->own_of_type[type++]) {
-        set.count = self->count_of_type[type] > 0 ? (uint32_t)nbody->own_of_type[type] : 0;
-        if (set.count > 0)
+    for (int type = 0; type < TF_TYPES; type++) {
+        const tf_window rows = tf_window_of_type(nbody->own_of_type, type);
+        set.first = (uint32_t)rows.first;
+        set.members = (uint32_t)rows.count;
+        if (!set.indices) {
+            set.bodies = nbody->bodies + set.first;
+            set.count = set.members;
+        }
+        if (self->count_of_type[type] > 0 && set.members > 0)
             sets[count++] = set;
     }
     return count;
@@ -173,7 +180,7 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
     tf_device *device = run->device;
     tf_projection *projection = &self->projection;
     tf_weighted_bodies sets[TF_TYPES];
-    const size_t count = list_sets(self, run->state, sets), bytes = pixel_count(self) * sizeof(tf_pixel);
+    const size_t count = list_sets(self, run, sets), bytes = pixel_count(self) * sizeof(tf_pixel);
     if (self->width_in_use == 0) {
         TF_TRY(tf_shells_count(&self->shells, device, sets, count, error));
         const double radius = tf_shells_radius(&self->shells, 0.5);
@@ -214,10 +221,16 @@ static tf_status find_peak(render *self, const tf_stage *stage, tf_run *run, tf_
     return TF_OK;
 }
 
+static bool is_due(const tf_stage *stage, const tf_run *run)
+{
+    const render *self = stage->section.values;
+    return tf_clock_is_due(&run->clock, self->every);
+}
+
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     render *self = stage->section.values;
-    if (!tf_clock_is_due(&run->clock, self->every))
+    if (!is_due(stage, run))
         return TF_OK;
     TF_TRY(tf_sequence_begin(&self->files, error));
     self->time = tf_clock_time(&run->clock);
@@ -246,5 +259,6 @@ const tf_stage_kind tf_render_stage = {
     .plan = plan,
     .start = start,
     .step = step,
+    .looks = is_due,
     .release = release,
 };

@@ -48,8 +48,12 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         return tf_solver_refresh(&nbody->solver, error);
     }
     *self = (tree){.is_built = true};
-    tf_solver_set_sources(&nbody->solver, tf_sources_of(nbody));
-    return tf_solver_build(&nbody->solver, nbody->mass, error);
+    tf_solver_set_sources(&nbody->solver, tf_sources_of(run));
+    TF_TRY(tf_solver_build(&nbody->solver, nbody->mass, error));
+    /* The build has spoilt the forces. Idle bodies need none, but checkpoints hold theirs. */
+    return run->store.is_sortable && tf_idle_at(&nbody->levels, run->clock.tick) > 0
+               ? tf_fill(run->device, nbody->force, 0, nbody->count * sizeof *nbody->force, error)
+               : TF_OK;
 }
 
 const tf_stage_kind tf_tree_stage = {

@@ -1,5 +1,6 @@
-/* The columns that checkpoints of earlier formats hold in another form. Up to format 3 they have no
- * populations, and only those of runs with an analyse stage say which component a row belongs to. */
+/* The columns that checkpoints of earlier formats hold in another form. Up to format 3 they have no scales of
+ * forces and no populations, and only those of runs with an analyse stage say which component a row belongs
+ * to. */
 #include <string.h>
 
 #include "src/engine/resume.h"
@@ -59,10 +60,26 @@ static tf_status read_ids(tf_run *run, tf_window rows, uint8_t *components)
     return TF_OK;
 }
 
+static tf_status find_scales(tf_run *run, tf_window rows, tf_packed_scale *scales)
+{
+    const tf_nbody *nbody = run->state;
+    for (size_t done = 0; done < rows.count; done += PIECE) {
+        tf_force force[PIECE];
+        const size_t some = TF_MIN(rows.count - done, PIECE);
+        TF_TRY(tf_resume_read(run, TF_SELF_FORCE, rows.first + done,
+                              (tf_array){TF_FLOAT64, some, 4, .data = force}));
+        for (size_t k = 0; k < some; k++)
+            scales[done + k] = tf_scale_of(force[k], 1 / (run->pipeline->units.G * nbody->mass));
+    }
+    return TF_OK;
+}
+
 tf_status tf_upgrade_nbody(tf_run *run, const char *column, tf_window rows, void *values)
 {
     const tf_nbody *nbody = run->state;
     tf_h5 *file = &run->resumed;
+    if (strcmp(column, TF_SCALES_COLUMN) == 0)
+        return find_scales(run, rows, values);
     if (strcmp(column, TF_POPULATIONS_COLUMN) != 0 || tf_checkpoint_version(file) > 3)
         tf_h5_reject(file, "%s is missing", tf_column_path(column).text);
     TF_TRY(file->status);

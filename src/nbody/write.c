@@ -188,11 +188,17 @@ static tf_status copy_columns(output *self, const tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+static bool is_due(const tf_stage *stage, const tf_run *run)
+{
+    const output *self = stage->section.values;
+    return tf_clock_is_due(&run->clock, self->every);
+}
+
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     output *self = stage->section.values;
     const tf_nbody *nbody = run->state;
-    if (!tf_clock_is_due(&run->clock, self->every))
+    if (!is_due(stage, run))
         return TF_OK;
     tf_force_errors force_errors = {0}; /* measured while the last snapshot may still be being written */
     if (nbody->has_self_gravity)
@@ -219,4 +225,5 @@ const tf_stage_kind tf_write_stage = {
     .configure = configure,
     .plan = plan,
     .step = step,
+    .looks = is_due,
 };

@@ -15,7 +15,11 @@ typedef struct tf_column {
     bool is_loaded; /* its first values are made on the host; otherwise a stage computes them */
     unsigned carried_types; /* a bit for each particle type that has this column, if it is a user's own */
     void *data;
+    bool is_constant; /* and no kernel reads it */
+    bool is_spare;    /* whenever the rows are permuted, its values are no longer needed */
 } tf_column;
+
+#define TF_SOFTENING_COLUMN "softening" /* of every body, in a run in which some have their own lengths */
 
 /* A user's column has this before its name, which may be any that leaves room for that. */
 #define TF_CARRIED "carried/"
@@ -40,6 +44,11 @@ static inline tf_array tf_column_rows(const tf_column *column, tf_window rows)
         memcpy(&data, column->pointer, sizeof data);
     return (tf_array){column->type, rows.count, column->width,
                       .data = data ? data + rows.first * tf_column_bytes(column) : NULL};
+}
+
+static inline void tf_set_column_data(tf_column *column, void *data)
+{
+    memcpy(column->pointer ? column->pointer : &column->data, &data, sizeof data);
 }
 
 static inline void *tf_column_data(const tf_column *column)

@@ -11,7 +11,7 @@
 const tf_columns tf_body_columns = {3,
                                     {[TF_BODIES] = {{"bodies"}, TF_FLOAT64, 4, .is_loaded = true},
                                      [TF_VELOCITIES] = {{"velocities"}, TF_FLOAT64, 3, .is_loaded = true},
-                                     [TF_IDS] = {{"ids"}, TF_INT64, .is_loaded = true}}};
+                                     [TF_IDS] = {{"ids"}, TF_INT64, .is_loaded = true, .is_constant = true}}};
 
 typedef struct sort_entry {
     int64_t id;
@@ -205,9 +205,7 @@ tf_status tf_loader_sort(tf_loader *loader, const int64_t count[TF_TYPES], tf_er
 tf_status tf_loader_upload(const tf_loader *loader, const tf_store *store, tf_error *error)
 {
     for (const tf_column *own = loader->columns.at; own < loader->columns.at + loader->columns.count; own++)
-        TF_TRY(tf_upload(store->arena->device,
-                         tf_column_data(tf_find_column(&store->columns, own->name.text)), own->data,
-                         loader->all.count * tf_column_bytes(own), error));
+        TF_TRY(tf_store_fill(store, tf_find_column(&store->columns, own->name.text), own->data, error));
     return TF_OK;
 }
 

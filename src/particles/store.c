@@ -2,7 +2,17 @@
 
 #include <stdlib.h>
 
+#include "kernels/physics/body.h"
+#include "kernels/physics/gather.h"
+#include "src/base/host.h"
 #include "src/comm/splitters.h"
+
+enum { PIECE_BYTES = 1 << 25 }; /* of a column that is being put back in order */
+
+static const tf_column *end_of(const tf_store *store)
+{
+    return store->columns.at + store->columns.count;
+}
 
 void tf_store_plan(tf_store *store, size_t total, int ranks, const tf_comm *comm, tf_arena *arena)
 {
@@ -19,6 +29,24 @@ void tf_store_plan(tf_store *store, size_t total, int ranks, const tf_comm *comm
     TF_DECLARE(arena, "global indices", TF_LASTING, store->global_indices, store->capacity);
 }
 
+static bool is_on_host(const tf_store *store, const tf_column *column)
+{
+    return store->is_sortable && column->is_constant;
+}
+
+static size_t piece_bytes(const tf_store *store)
+{
+    return TF_MIN(store->capacity * sizeof(tf_body), PIECE_BYTES);
+}
+
+void tf_store_make_sortable(tf_store *store)
+{
+    store->is_sortable = true;
+    TF_DECLARE(store->arena, "global indices", TF_LASTING, store->indices, store->capacity);
+    TF_DECLARE(store->arena, "rows by index", TF_SCRATCH, store->inverse, store->capacity);
+    TF_DECLARE(store->arena, "rows for output", TF_SCRATCH, store->piece, piece_bytes(store));
+}
+
 void tf_store_add(tf_store *store, tf_column column)
 {
     if (store->columns.count == TF_MAX_COLUMNS) {
@@ -27,6 +55,8 @@ void tf_store_add(tf_store *store, tf_column column)
     }
     tf_column *added = &store->columns.at[store->columns.count++];
     *added = column;
+    if (is_on_host(store, added))
+        return;
     tf_arena_declare(store->arena, (tf_buffer){.name = added->name.text,
                                                .lifetime = TF_LASTING,
                                                .bytes = store->capacity * tf_column_bytes(added),
@@ -41,25 +71,56 @@ size_t tf_store_column_bytes(const tf_store *store)
 
 size_t tf_store_host_bytes(const tf_store *store)
 {
-    return store->ranks > 1 ? store->capacity * sizeof *store->host_indices + 2 * tf_store_column_bytes(store)
-                            : 0;
+    size_t bytes = store->ranks > 1
+                       ? store->capacity * sizeof *store->host_indices + 2 * tf_store_column_bytes(store)
+                       : 0;
+    for (const tf_column *column = store->columns.at; column < end_of(store); column++)
+        bytes += is_on_host(store, column) ? store->capacity * tf_column_bytes(column) : 0;
+    return bytes;
+}
+
+static tf_status number_rows(const tf_store *store, tf_error *error)
+{
+    uint32_t *numbers = malloc(store->count * sizeof *numbers);
+    if (!numbers)
+        return TF_OUT_OF_MEMORY(error);
+#pragma omp parallel for if (store->count > 1 << 16)
+    for (size_t row = 0; row < store->count; row++)
+        numbers[row] = (uint32_t)row;
+    const tf_status status =
+        tf_upload(store->arena->device, store->indices, numbers, store->count * sizeof *numbers, error);
+    free(numbers);
+    return status;
+}
+
+/* Rows move before some of their columns are first computed, so all start as zeros. */
+static tf_status open_columns(tf_store *store, tf_error *error)
+{
+    for (tf_column *column = store->columns.at; column < end_of(store); column++) {
+        const size_t bytes = store->capacity * tf_column_bytes(column);
+        if (is_on_host(store, column))
+            tf_set_column_data(column, malloc(bytes));
+        else if (!column->is_loaded || store->ranks > 1)
+            TF_TRY(tf_fill(store->arena->device, tf_column_data(column), 0, bytes, error));
+        if (bytes > 0 && !tf_column_data(column))
+            return TF_OUT_OF_MEMORY(error);
+    }
+    return TF_OK;
 }
 
 tf_status tf_store_open(tf_store *store, tf_error *error)
 {
     tf_device *device = store->arena->device;
+    TF_TRY(open_columns(store, error));
     if (!device->comm)
-        return TF_OK;
+        return store->is_sortable ? number_rows(store, error) : TF_OK;
     TF_TRY(tf_route_open(&store->route, store->ranks, error));
     store->host_indices = malloc(store->capacity * sizeof *store->host_indices);
     store->leaving = malloc(tf_store_column_bytes(store));
     store->arriving = malloc(tf_store_column_bytes(store));
     if (!store->host_indices || !store->leaving || !store->arriving)
         return TF_OUT_OF_MEMORY(error);
-    /* Rows migrate before some of their columns are first computed. */
-    for (const tf_column *column = store->columns.at; column < store->columns.at + store->columns.count;
-         column++)
-        TF_TRY(tf_fill(device, tf_column_data(column), 0, store->capacity * tf_column_bytes(column), error));
+
     const tf_window home = tf_own_share(device->comm, store->total);
     for (size_t row = 0; row < home.count; row++)
         store->host_indices[row] = home.first + row;
@@ -69,10 +130,92 @@ tf_status tf_store_open(tf_store *store, tf_error *error)
 
 void tf_store_close(tf_store *store)
 {
+    for (const tf_column *column = store->columns.at; column < end_of(store); column++)
+        if (is_on_host(store, column))
+            free(tf_column_data(column));
     tf_route_close(&store->route);
     free(store->host_indices);
     free(store->leaving);
     free(store->arriving);
+}
+
+tf_status tf_store_fill(const tf_store *store, const tf_column *column, const void *values, tf_error *error)
+{
+    const size_t bytes = store->count * tf_column_bytes(column);
+    if (!is_on_host(store, column))
+        return tf_upload(store->arena->device, tf_column_data(column), values, bytes, error);
+    tf_copy_in_parallel(tf_column_data(column), values, bytes);
+    return TF_OK;
+}
+
+tf_status tf_store_read(const tf_store *store, const char *name, uint32_t row, void *value, tf_error *error)
+{
+    tf_device *device = store->arena->device;
+    const tf_column *column = tf_find_column(&store->columns, name);
+    if (!is_on_host(store, column))
+        return tf_download(device, value, tf_column_rows(column, (tf_window){row}).data,
+                           tf_column_bytes(column), error);
+    TF_TRY(tf_download(device, &row, &store->indices[row], sizeof row, error));
+    memcpy(value, tf_column_rows(column, (tf_window){row}).data, tf_column_bytes(column));
+    return TF_OK;
+}
+
+const tf_column *tf_spare_column(const tf_store *store)
+{
+    const tf_column *column = store->columns.at;
+    while (!column->is_spare)
+        column++;
+    return column;
+}
+
+/* The rows go to the spare column. If the two are as wide they then trade places, which saves copying back.
+ */
+static tf_status permute_column(tf_store *store, tf_column *column, const uint32_t *order, tf_error *error)
+{
+    tf_device *device = store->arena->device;
+    tf_column *spare = &store->columns.at[tf_spare_column(store) - store->columns.at];
+    void *own = tf_column_data(column);
+    const tf_gather move = {order, (uint32_t)store->count, tf_column_bytes(column), own,
+                            tf_column_data(spare)};
+    if (move.row_bytes > tf_column_bytes(spare))
+        return TF_FAIL(error, "the column '%s' is too wide to be sorted, which is a bug in treefall",
+                       column->name.text);
+    TF_TRY(device->kernels->gather(device, &move, error));
+    if (move.row_bytes < tf_column_bytes(spare))
+        return tf_copy(device, own, move.to, move.count * move.row_bytes, error);
+    tf_set_column_data(column, move.to);
+    tf_set_column_data(spare, own);
+    return TF_OK;
+}
+
+tf_status tf_store_permute(tf_store *store, const uint32_t *order, tf_error *error)
+{
+    for (tf_column *column = store->columns.at; column < end_of(store); column++)
+        if (!column->is_constant && !column->is_spare)
+            TF_TRY(permute_column(store, column, order, error));
+    return permute_column(store, &(tf_column){.type = TF_UINT32, .data = store->indices}, order, error);
+}
+
+static tf_status stage_sorted(const tf_store *store, const tf_column *column, tf_window wanted,
+                              tf_staging *to, size_t offset, tf_error *error)
+{
+    tf_device *device = store->arena->device;
+    const size_t row_bytes = tf_column_bytes(column), rows = piece_bytes(store) / row_bytes;
+    if (is_on_host(store, column)) {
+        tf_copy_in_parallel(to->data + offset, tf_column_rows(column, wanted).data, wanted.count * row_bytes);
+        return TF_OK;
+    }
+    TF_TRY(device->kernels->invert(
+        device, &(tf_inversion){store->indices, (uint32_t)store->count, store->inverse}, error));
+    for (size_t done = 0; done < wanted.count; done += rows) {
+        const tf_gather move = {store->inverse + wanted.first + done,
+                                (uint32_t)TF_MIN(wanted.count - done, rows), row_bytes,
+                                tf_column_data(column), store->piece};
+        TF_TRY(device->kernels->gather(device, &move, error));
+        TF_TRY(device->ops->stage(device, to, offset + done * row_bytes, store->piece, move.count * row_bytes,
+                                  error));
+    }
+    return TF_OK;
 }
 
 /* Sets the route, and puts the global indices of the rows that will arrive in host_indices. */
@@ -93,6 +236,8 @@ tf_status tf_store_stage(tf_store *store, const tf_column *column, tf_window wan
 {
     tf_device *device = store->arena->device;
     const size_t row_bytes = tf_column_bytes(column);
+    if (store->is_sortable)
+        return stage_sorted(store, column, wanted, to, offset, error);
     if (!device->comm)
         return device->ops->stage(device, to, offset, tf_column_rows(column, wanted).data,
                                   wanted.count * row_bytes, error);

@@ -43,6 +43,10 @@ typedef struct tf_stage_kind {
     /* Whether the next pass will use a buffer outside the store as the last one left it. A checkpoint holds
      * none, so it waits until no stage says so, which must be by the end of the step. */
     bool (*carries_over)(const tf_stage *stage, const tf_run *run);
+
+    /* Optional: whether its step will look at the state this time. If not, the model need not catch up first.
+     */
+    bool (*looks)(const tf_stage *stage, const tf_run *run);
 } tf_stage_kind;
 
 struct tf_stage {
@@ -75,6 +79,10 @@ typedef struct tf_model {
     /* For a model that several ranks can share: migrates rows, between begin_step and step. */
     tf_status (*rebalance)(tf_run *run, tf_error *error);
     tf_status (*finish)(tf_run *run, tf_error *error); /* optional: after the stages' */
+
+    /* Optional: does the work that its stages have put off, before a step looks at the state or a checkpoint
+     * does. */
+    tf_status (*catch_up)(tf_run *run, tf_error *error);
 
     /* Optional: makes some rows of a column that the resumed checkpoint is too old to hold. */
     tf_status (*upgrade)(tf_run *run, const char *column, tf_window rows, void *values);

@@ -14,13 +14,13 @@ typedef struct tf_key_range {
 /* Halving the grid again and again cuts a key range into at most two boxes of each size. A region stays
  * within one of them, so its targets do not surround the bodies of other ranks, all of which it would then
  * need. */
-enum { TF_MAX_BOXES = 2 * 3 * TF_KEY_LEVELS, TF_MAX_EDGES = TF_MAX_CLASSES * TF_MAX_BOXES };
+enum { TF_MAX_BOXES = 2 * 3 * TF_KEY_LEVELS, TF_MAX_EDGES = 2 * TF_MAX_CLASSES * TF_MAX_BOXES };
 
-/* Lists the first tree key of each box of each softening class, and returns their number. */
+/* Lists the first tree key of each box of each branch (see tf_branch_of), and returns their number. */
 static inline uint32_t tf_list_edges(const tf_key_range *key_range, int classes, uint64_t keys[TF_MAX_EDGES])
 {
     uint32_t count = 0;
-    for (uint64_t s = 0; s < (uint64_t)classes; s++)
+    for (uint64_t s = 0; s < 2 * (uint64_t)classes; s++)
         for (uint64_t key = key_range->low, size = 0; key < key_range->end; key += size) {
             keys[count++] = s * TF_KEY_END + key;
             for (size = TF_KEY_END; key % size != 0 || key + size > key_range->end;)

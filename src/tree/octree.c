@@ -3,29 +3,49 @@
 #include "kernels/physics/gather.h"
 #include "kernels/physics/split.h"
 
+static void declare_copy(tf_tree *tree, tf_lifetime lasting, tf_arena *arena)
+{
+    const size_t n = tree->count;
+    TF_DECLARE(arena, "tree bodies", lasting, tree->bodies, n);
+    TF_DECLARE(arena, "keys", TF_SCRATCH, tree->keys, n);
+    TF_DECLARE(arena, "spare keys", TF_SCRATCH, tree->spare_keys, n);
+    TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_MIN_LEAF_BODIES + 1);
+    TF_DECLARE(arena, "spare order", TF_SCRATCH, tree->spare_order, n);
+    TF_DECLARE(arena, "group marks", TF_SCRATCH, tree->marks, n + 1);
+}
+
+void tf_octree_borrow(tf_octree *octree, void *memory)
+{
+    tf_tree *tree = &octree->tree;
+    const size_t n = tree->count;
+    tree->keys = memory;
+    tree->spare_keys = tree->keys + n;
+    tree->crowd_boxes = (tf_box *)(tree->spare_keys + n);
+    tree->spare_order = (uint32_t *)(tree->crowd_boxes + n / TF_MIN_LEAF_BODIES + 1);
+    tree->marks = (uint8_t *)(tree->spare_order + n);
+}
+
 void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
 {
     tf_tree *tree = &octree->tree;
     const size_t n = bodies;
     const tf_lifetime lasting = octree->use == TF_FOR_ONE_CALL ? TF_SCRATCH : TF_LASTING;
     tree->count = bodies;
-    tree->cell_capacity =
-        (uint32_t)(n * 2 / 5 + 64); /* smooth systems need 0.15 to 0.4 cells for each body */
+    /* A smooth system has 0.15 cells for each body with the larger leaves, and 0.23 with the smaller. */
+    tree->cell_capacity = (uint32_t)(n * 4 / 25 + TF_MIN(n / 4, 1 << 18) + 64);
     tree->workspace_bytes = tf_tree_workspace_bytes(n);
-    TF_DECLARE(arena, "tree order", lasting, tree->order, n);
-    TF_DECLARE(arena, "tree bodies", lasting, tree->bodies, n);
+    if (!octree->is_in_place)
+        declare_copy(tree, lasting, arena);
+    if (!octree->is_in_place && octree->has_softenings)
+        TF_DECLARE(arena, "tree softenings", lasting, tree->softenings, n);
+    TF_DECLARE(arena, "tree order", octree->is_in_place ? TF_SCRATCH : lasting, tree->order, n);
     TF_DECLARE(arena, "tree cells", lasting, tree->cells, tree->cell_capacity);
-    TF_DECLARE(arena, "tree groups", lasting, tree->group_begin, n + 1);
+    TF_DECLARE(arena, "tree groups", lasting, tree->group_begin, tf_room_for_groups(n));
     TF_DECLARE(arena, "tree regions", lasting, tree->region_begin,
                tf_room_for_regions(bodies, octree->key_range) + 1);
     TF_DECLARE(arena, "tree spans", octree->use == TF_FOR_MANY_PASSES ? TF_LASTING : TF_SCRATCH, tree->spans,
                tree->cell_capacity);
     TF_DECLARE(arena, "tree report", TF_SCRATCH, tree->report, 1);
-    TF_DECLARE(arena, "keys", TF_SCRATCH, tree->keys, n);
-    TF_DECLARE(arena, "spare keys", TF_SCRATCH, tree->spare_keys, n);
-    TF_DECLARE(arena, "spare order", TF_SCRATCH, tree->spare_order, n);
-    TF_DECLARE(arena, "group marks", TF_SCRATCH, tree->marks, n + 1);
-    TF_DECLARE(arena, "crowd boxes", TF_SCRATCH, tree->crowd_boxes, n / TF_MIN_LEAF_BODIES + 1);
     TF_DECLARE_BYTES(arena, "tree workspace", TF_SCRATCH, tree->workspace, tree->workspace_bytes);
     if (octree->key_range) {
         TF_DECLARE(arena, "edge keys", TF_SCRATCH, octree->edge_keys, TF_MAX_EDGES);
@@ -79,6 +99,8 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
     uint32_t edges = 0;
     for (int round = 0;; round++) {
         TF_TRY(kernels->sort(device, &sort, error));
+        if (tree->indices)
+            TF_TRY(kernels->order_ties(device, tree, error));
         if (round == 0 && octree->key_range)
             TF_TRY(find_edges(octree, device, &edges, error));
         TF_TRY(begin_phase(octree, device, TF_SPLITTING, error));
@@ -103,7 +125,7 @@ static tf_status make_room(tf_octree *octree, tf_arena *arena, tf_error *error)
     return tf_arena_regrow(arena, &tree->spans, tree->cell_capacity * sizeof *tree->spans, error);
 }
 
-tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
+tf_status tf_octree_divide(tf_octree *octree, tf_arena *arena, tf_error *error)
 {
     tf_device *device = arena->device;
     const tf_kernels *kernels = device->kernels;
@@ -125,9 +147,10 @@ tf_status tf_octree_build(tf_octree *octree, tf_arena *arena, tf_error *error)
         TF_TRY(make_room(octree, arena, error));
         TF_TRY(make_cells(octree, device, error));
     }
+    TF_TRY(tf_arena_reserve(arena, &tree->group_begin, (tree->counts.groups + 1) * sizeof *tree->group_begin,
+                            error));
     TF_TRY(kernels->list_groups(device, tree, error));
-    TF_TRY(begin_phase(octree, device, TF_SUMMING, error));
-    return tf_octree_refresh(octree, device, error);
+    return begin_phase(octree, device, TF_SUMMING, error);
 }
 
 tf_status tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error *error)
@@ -135,8 +158,11 @@ tf_status tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error
     const tf_tree *tree = &octree->tree;
     if (tree->count == 0)
         return TF_OK;
-    const tf_gather into_order = {tree->order, tree->count, sizeof(tf_body), tree->rows, tree->bodies};
-    TF_TRY(device->kernels->gather(device, &into_order, error));
+    const tf_gather copies[] = {
+        {tree->order, tree->count, sizeof(tf_body), tree->rows, tree->bodies},
+        {tree->order, tree->count, sizeof(double), tree->row_softenings, tree->softenings}};
+    for (int k = 0; !octree->is_in_place && k < 1 + octree->has_softenings; k++)
+        TF_TRY(device->kernels->gather(device, &copies[k], error));
     return device->kernels->sum_moments(device, tree, error);
 }
 
@@ -145,6 +171,7 @@ tf_sources tf_octree_sources(const tf_octree *octree)
     const tf_tree *tree = &octree->tree;
     return (tf_sources){.bodies = tree->bodies,
                         .classes = tree->classes,
+                        .softenings = tree->softenings,
                         .cells = tree->cells,
                         .depth = octree->tree.counts.depth,
                         .mass_unit = tree->mass_unit,
@@ -156,11 +183,12 @@ tf_targets tf_octree_targets(const tf_octree *octree)
     const tf_tree *tree = &octree->tree;
     return (tf_targets){.bodies = tree->bodies,
                         .classes = tree->classes,
+                        .softenings = tree->softenings,
                         .count = tree->count,
                         .group_begin = tree->group_begin,
                         .region_begin = tree->region_begin,
                         .groups = octree->tree.counts.groups,
                         .regions = TF_MIN(octree->tree.counts.regions, tree->max_regions),
 
-                        .row = tree->order};
+                        .row = octree->is_in_place ? NULL : tree->order};
 }

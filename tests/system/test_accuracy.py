@@ -27,7 +27,7 @@ def true_and_recorded(path, name, softening):
     with h5py.File(path) as f:
         (low, high), recorded = f["Run/Components"].attrs[name], f["Run/ComponentForceErrors"].attrs[name]
     ids = read(path, "ParticleIDs")
-    rows = np.random.default_rng(0).permutation(np.flatnonzero((ids >= low) & (ids <= high)))[:600]
+    rows = np.flatnonzero((ids >= low) & (ids <= high))
     exact = direct_sum(read(path, "Coordinates"), read(path, "Masses"), softening, rows)[0]
     errors = np.linalg.norm(read(path, "Acceleration")[rows] - exact, axis=1) / np.linalg.norm(exact, axis=1)
     return np.quantile(errors, 0.99), recorded

@@ -52,8 +52,8 @@ static void all_translation_units_see_the_same_fields_and_parameters(void **stat
 
 static int run_walk_tests(void)
 {
-    return run_gravity_tests() + run_point_tests() + run_near_field_tests() + run_block_step_tests() +
-           run_hard_input_tests();
+    return run_gravity_tests() + run_point_tests() + run_near_field_tests() + run_length_tests() +
+           run_tree_order_tests() + run_block_step_tests() + run_hard_input_tests();
 }
 
 int main(int argc, char **argv)

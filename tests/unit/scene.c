@@ -30,6 +30,7 @@ void scene_free(scene *s)
     tf_arena_release(&s->arena);
     free(s->bodies);
     free(s->force);
+    free(s->softenings);
     free(s);
 }
 
@@ -88,8 +89,11 @@ void scene_load(scene *s)
     tf_device *device = device_under_test;
     s->arena.is_scattered = true;
     TF_DECLARE(&s->arena, "bodies", TF_LASTING, s->device_bodies, s->count);
-    TF_DECLARE(&s->arena, "ids", TF_LASTING, s->device_ids, s->count);
+
     TF_DECLARE(&s->arena, "forces", TF_LASTING, s->device_force, s->count);
+    if (s->softenings)
+        TF_DECLARE(&s->arena, "softenings", TF_LASTING, s->device_softenings, s->count);
+    s->solver.options.has_softenings = s->softenings;
     s->solver.options.law = s->law;
     s->solver.options.max_sources = s->count;
     s->solver.options.use = TF_FOR_MANY_PASSES;
@@ -97,16 +101,16 @@ void scene_load(scene *s)
     assert_ok(tf_solver_declare_forces(&s->solver, &s->arena, &error));
     assert_ok(tf_arena_allocate(&s->arena, device, &error));
 
-    int64_t *ids = zeros(s->count, sizeof *ids);
     double mass = 0;
-    for (uint32_t row = 0; row < s->count; row++) {
-        ids[row] = row + 1;
+    for (uint32_t row = 0; row < s->count; row++)
         mass += s->bodies[row].mass;
-    }
-    assert_ok(tf_upload(device, s->device_ids, ids, s->count * sizeof *ids, &error));
     assert_ok(tf_upload(device, s->device_bodies, s->bodies, s->count * sizeof *s->bodies, &error));
-    free(ids);
-    tf_solver_set_sources(&s->solver, (tf_body_set){s->device_bodies, s->count, s->classes, s->device_ids});
+
+    if (s->softenings)
+        assert_ok(
+            tf_upload(device, s->device_softenings, s->softenings, s->count * sizeof *s->softenings, &error));
+    tf_solver_set_sources(&s->solver,
+                          (tf_body_set){s->device_bodies, s->count, s->classes, s->device_softenings});
     assert_ok(tf_solver_build(&s->solver, mass, &error));
 }
 
@@ -181,7 +185,7 @@ static void reference_pair(tf_softening_kernel shape, long double softening, lon
 
 static double softening_of(const scene *s, uint32_t row)
 {
-    return s->classes.softening[tf_class_of(&s->classes, row)];
+    return s->softenings ? s->softenings[row] : s->classes.softening[tf_class_of(&s->classes, row)];
 }
 
 tf_force reference_force(const scene *s, const double position[3], double softening, uint32_t self)

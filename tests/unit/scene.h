@@ -12,7 +12,7 @@ extern tf_device *device_under_test;
 int run_tree_tests(void), run_gravity_tests(void), run_hard_input_tests(void), run_motion_tests(void),
     run_block_step_tests(void), run_analysis_tests(void), run_let_tests(void), run_migration_tests(void),
     run_gather_tests(void), run_potential_tests(void), run_point_tests(void), run_near_field_tests(void),
-    run_vegetation_tests(void);
+    run_length_tests(void), run_tree_order_tests(void), run_vegetation_tests(void);
 
 typedef struct scene {
     /* Filled by the test, between scene_new and scene_load. */
@@ -20,6 +20,7 @@ typedef struct scene {
     tf_body *bodies;
     tf_softening_classes classes;
     tf_gravity_law law;
+    double *softenings; /* NULL, or for scene_free to free */
 
     tf_force *force; /* the host's copy, after each scene_solve_* */
     tf_arena arena;
@@ -27,7 +28,8 @@ typedef struct scene {
     tf_force_request request; /* a test may set its activity */
     tf_force *device_force;
     tf_body *device_bodies;
-    int64_t *device_ids; /* row + 1 */
+    double *device_softenings;
+
 } scene;
 
 /* All at the origin, of total mass 1, with G = 1 and the Plummer kernel. */

@@ -52,6 +52,9 @@ static void lend_listed(const tf_node *list, size_t cells, tf_text_columns *colu
             if (listed == cells ? columns->index[meaning] == index
                                 : tf_meaning_of(text_of(column, "name")) == meaning)
                 tf_note_unit(&found, meaning, text_of(column, "unit"));
+    index = 0;
+    for (const tf_node *column = list->first; column && listed == cells; column = column->next, index++)
+        found.as_length[index] = tf_read_column_unit(TF_X, text_of(column, "unit")).in_cgs;
     tf_add_units(&columns->units, &found);
     index = 0;
     for (const tf_node *column = list->first; column && listed == cells; column = column->next, index++)

@@ -28,11 +28,28 @@ typedef struct tf_input {
     double time;
     const tf_word *carry; /* the columns to fill, each named TF_CARRIED and then as in the file */
     size_t carry_count;
+    bool has_softening; /* the last of those is the softening length, and fills TF_SOFTENING_COLUMN instead */
 } tf_input;
 
 static inline const char *tf_carried_name(const tf_word *column)
 {
     return column->text + strlen(TF_CARRIED);
+}
+
+static inline bool tf_is_softening(const tf_input *input, size_t k)
+{
+    return input->has_softening && k + 1 == input->carry_count;
+}
+
+/* The column that the input's `carry` k fills, and the option that asks for it. */
+static inline const char *tf_column_to_fill(const tf_input *input, size_t k)
+{
+    return tf_is_softening(input, k) ? TF_SOFTENING_COLUMN : input->carry[k].text;
+}
+
+static inline const char *tf_option_that_asks(const tf_input *input, size_t k)
+{
+    return tf_is_softening(input, k) ? "softening_from" : "carry";
 }
 
 enum { TF_MAX_WARNINGS = 6, TF_MAX_LEFT_OUT = 24 };

@@ -107,7 +107,7 @@ static void take_carried(tf_h5 *file, const tf_input *input, tf_particle_header 
             tf_h5_reject(file, "%s", cause.message);
         if (into && into->rows.count > 0)
             tf_h5_read_rows(file, path, into->whole, into->first,
-                            tf_particles_column(into->rows, input->carry[k].text));
+                            tf_particles_column(into->rows, tf_column_to_fill(input, k)));
     }
 }
 

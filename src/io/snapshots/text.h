@@ -21,6 +21,8 @@ typedef struct tf_text_table {
     tf_text_columns columns; /* in use */
     double scale[TF_M + 1];  /* from each column's unit to that of its dimension */
 
+    double softening_scale; /* likewise */
+
     size_t carried_cell[TF_MAX_CARRIED]; /* of each of the input's `carry` */
     bool has_row_names;                  /* a first cell that the header has no name for, as R writes them */
 

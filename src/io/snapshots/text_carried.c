@@ -34,6 +34,22 @@ static likeness compare(tf_cell_text title, const char *name)
     return UNLIKE;
 }
 
+/* A softening length without a unit has that of the positions. */
+static tf_status scale_softening(tf_text_table *t, tf_cell_text title, size_t cell)
+{
+    const size_t name = TF_MIN(strcspn(title.text, "[("), title.length);
+    const tf_column_unit bracketed =
+        tf_read_column_unit(TF_X, (tf_cell_text){title.text + name, title.length - name});
+    const double own = bracketed.in_cgs > 0 ? bracketed.in_cgs : t->columns.units.as_length[cell],
+                 of_positions = t->header->in_cgs[TF_LENGTH];
+    t->softening_scale = own > 0 ? own / of_positions : 1;
+    return own == 0 || of_positions > 0 ? TF_OK
+                                        : TF_REFUSE(t->error,
+                                                    "column %zu has a unit, and the positions have none to "
+                                                    "convert it to: give both one, or neither",
+                                                    cell + 1);
+}
+
 tf_status tf_find_carried(tf_text_table *t)
 {
     tf_cells titles;
@@ -49,12 +65,15 @@ tf_status tf_find_carried(tf_text_table *t)
             best = TF_MAX(best, found);
         }
         if (best == UNLIKE)
-            return TF_REFUSE(t->error, "carry asks for %s, and %s names no such column", name,
+            return TF_REFUSE(t->error, "%s asks for %s, and %s names no such column",
+                             tf_option_that_asks(t->input, k), name,
                              t->input->columns ? "columns" : "the header");
         if (equals > 1)
-            return TF_REFUSE(t->error,
-                             "carry asks for %s, which fits %zu columns: name them apart with columns", name,
-                             equals);
+            return TF_REFUSE(t->error, "%s asks for %s, which fits %zu columns: name them apart with columns",
+                             tf_option_that_asks(t->input, k), name, equals);
+        if (tf_is_softening(t->input, k))
+            TF_TRY(
+                scale_softening(t, titles.cells[t->carried_cell[k] - t->has_row_names], t->carried_cell[k]));
         const int declared = t->columns.declared[t->carried_cell[k]];
         t->header->carried[k] =
             (tf_carried){declared ? (tf_type)(declared - 1) : TF_INT64, .is_guessed = !declared};
@@ -127,7 +146,7 @@ tf_status tf_read_carried(tf_text_table *t, int type, tf_particles into)
         if (found->is_guessed && !is_plain_integer(cell))
             *found = (tf_carried){TF_FLOAT64, .types = found->types};
         found->types |= 1U << type;
-        const tf_array room = tf_particles_column(into, t->input->carry[k].text);
+        const tf_array room = tf_particles_column(into, tf_column_to_fill(t->input, k));
         const tf_type wanted = room.data ? room.type : found->type;
         tf_decimal decimal = {0};
         any_value value = {0};
@@ -143,6 +162,8 @@ tf_status tf_read_carried(tf_text_table *t, int type, tf_particles into)
                 "column %zu (%s): '%.*s' would lose digits, since other cells make the column float64",
                 index + 1, tf_carried_name(&t->input->carry[k]), (int)TF_MIN(cell.length, 40), cell.text);
         TF_TRY(tf_note_decimal_mark(t, cell, decimal));
+        if (room.data && tf_is_softening(t->input, k))
+            value.float64 *= t->softening_scale;
         if (room.data)
             memcpy(room.data, &value, tf_type_bytes(wanted));
     }

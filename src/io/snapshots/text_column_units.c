@@ -41,6 +41,9 @@ void tf_add_units(tf_units_found *units, const tf_units_found *more)
     for (tf_meaning meaning = TF_X; meaning <= TF_M; meaning++)
         if (!*units->of[meaning].text.text)
             units->of[meaning] = more->of[meaning];
+    for (size_t cell = 0; cell < TF_MAX_CELLS; cell++)
+        if (units->as_length[cell] == 0)
+            units->as_length[cell] = more->as_length[cell];
 }
 
 /* Blanks cannot show an empty cell, so a row may also skip the columns that have no dimension. */
@@ -74,8 +77,11 @@ bool tf_take_units(const tf_cells *units, tf_text_columns *columns)
             does_one_fit = does_one_fit || found.of[meaning].in_cgs > 0;
         }
     bool has_gaps = false;
-    for (size_t k = 0; k < units->count; k++)
+    for (size_t k = 0; k < units->count; k++) {
         has_gaps = has_gaps || strspn(units->cells[k].text, "-") >= units->cells[k].length;
+        found.as_length[k] =
+            units->count == columns->count ? tf_read_column_unit(TF_X, units->cells[k]).in_cgs : 0;
+    }
     if (!tf_look_like_units(units) && !(does_one_fit && has_gaps && units->count == columns->count))
         return false;
     tf_add_units(&found, &columns->units);

@@ -56,6 +56,7 @@ typedef struct tf_column_unit {
 
 typedef struct tf_units_found {
     tf_column_unit of[TF_M + 1];
+    double as_length[TF_MAX_CELLS]; /* in cm, of any cell whose unit is a length; otherwise 0 */
 } tf_units_found;
 
 tf_dimension tf_dimension_of(tf_meaning meaning);

@@ -3,6 +3,7 @@
  * A header is followed by one record for each gas, dark and star body: mass, position, velocity, and more
  * that differs by family. The file's size tells the variants apart. */
 #include <float.h>
+#include <string.h>
 
 #include "src/io/snapshots/binary.h"
 #include "src/io/snapshots/formats.h"
@@ -19,6 +20,7 @@ enum {
 };
 static const int family_types[FAMILIES] = {0, 1, 4};
 static const size_t extra_bytes[FAMILIES] = {20, 8, 16};
+static const size_t softening_before_end[FAMILIES] = {12, 8, 8}; /* the gas has it in place of hsmooth */
 
 /* ChaNGa and PKDGRAV can write positions, velocities or both in float64. The last two layouts give files of
  * one size. */
@@ -31,6 +33,7 @@ typedef struct reader {
     tf_binary binary;
     const struct layout *layout;
     size_t id_width; /* at the end of a record, if Bonsai wrote it */
+    bool takes_softening;
 } reader;
 
 /* The sum of the families' counts, or 0 if this is no Tipsy header. */
@@ -118,14 +121,14 @@ static tf_status choose_wide_part(reader *r, const tf_particle_header *header, t
     return TF_OK;
 }
 
-static void note_other_fields(tf_particle_header *header)
+static void note_other_fields(const reader *r, tf_particle_header *header)
 {
-    static const char *const names[FAMILIES] = {"the gas's density, temperature and metals",
-                                                "softening lengths", "the stars' metals and formation times"};
-    for (int family = 0; family < FAMILIES; family++)
-        if (header->count[family_types[family]] > 0)
-            tf_leave_out(&header->remarks, "%s", names[family]);
-    tf_leave_out(&header->remarks, "softening lengths");
+    if (header->count[family_types[0]] > 0)
+        tf_leave_out(&header->remarks, "the gas's density, temperature and metals");
+    if (header->count[family_types[2]] > 0)
+        tf_leave_out(&header->remarks, "the stars' metals and formation times");
+    if (!r->takes_softening)
+        tf_leave_out(&header->remarks, "softening lengths");
     tf_leave_out(&header->remarks, "potentials");
 }
 
@@ -145,10 +148,12 @@ static tf_status count_input(reader *r, tf_particle_header *header, tf_error *er
         header->count[family_types[family]] = tf_binary_bits(&r->binary, start + FAMILIES_AT + 4 * family, 4);
     header->time = tf_binary_real(&r->binary, start, 8);
     header->G = 1;
-    note_other_fields(header);
+
     snprintf(header->format, sizeof header->format, "Tipsy, %s",
              r->binary.is_big_endian ? "standard" : "native");
     r->id_width = tf_binary_bits(&r->binary, start + PAD_AT, 4) == 2 ? 8 : 4;
+    r->takes_softening = r->takes_softening && r->id_width == 4; /* a wider ID has taken its place */
+    note_other_fields(r, header);
     for (r->layout = layouts; r->layout < layouts + TF_COUNT(layouts); r->layout++)
         if (file_bytes(r->layout, header) == (size_t)r->binary.bytes)
             return r->layout == &layouts[WIDE_POSITIONS] ? choose_wide_part(r, header, error) : TF_OK;
@@ -175,14 +180,19 @@ static tf_status read_bodies(const reader *r, const tf_portion into[TF_TYPES], t
     for (int family = 0; family < FAMILIES; family++) {
         const tf_portion *portion = &into[family_types[family]];
         const tf_particles part = portion->rows;
+        double *lengths = r->takes_softening ? tf_particles_column(part, TF_SOFTENING_COLUMN).data : NULL;
         const size_t bytes = record_bytes(r->layout, family);
         for (size_t first = 0; first < part.count; first += BATCH) {
             const size_t batch = TF_MIN(part.count - first, BATCH);
             if (!tf_binary_read(&r->binary, (off_t)(at + (portion->first + first) * bytes), records,
                                 batch * bytes))
                 return TF_REFUSE_ERRNO(error, "cannot read its bodies");
-            for (size_t k = 0; k < batch; k++)
+            for (size_t k = 0; k < batch; k++) {
                 store(r, records + k * bytes, bytes, part, first + k);
+                if (lengths)
+                    lengths[first + k] = tf_binary_real(
+                        &r->binary, records + (k + 1) * bytes - softening_before_end[family], 4);
+            }
         }
         at += portion->whole * bytes;
     }
@@ -215,10 +225,15 @@ static tf_status read_file(reader *r, tf_particle_header *header, const tf_porti
 tf_status tf_read_tipsy(const tf_input *input, tf_particle_header *header, const tf_portion into[TF_TYPES],
                         tf_error *error)
 {
-    reader r = {0};
+    const size_t last = input->carry_count - 1;
+    reader r = {.takes_softening =
+                    input->has_softening && strcmp(tf_carried_name(&input->carry[last]), "eps") == 0};
     if (!tf_binary_open(&r.binary, input->path))
         return TF_REFUSE_ERRNO(error, "%s", input->path);
     const tf_status status = read_file(&r, header, into, error);
     fclose(r.binary.file);
+    if (r.takes_softening)
+        header->carried[last] = (tf_carried){
+            TF_FLOAT32, .types = 1U << family_types[0] | 1U << family_types[1] | 1U << family_types[2]};
     return tf_in_context(status, error, "%s", input->path);
 }

@@ -9,7 +9,7 @@ typedef struct dataset {
     const char *name, *column;
     size_t first, width; /* as in tf_column */
     tf_type stored;
-    unsigned option;            /* the bit that asks for it; 0: always written */
+    unsigned option;            /* the bit that asks for it; 0: written if there is such a column */
     int length, mass, velocity; /* exponents of its unit */
 } dataset;
 
@@ -18,6 +18,7 @@ static const dataset standard[] = {
     {"Velocities", "velocities", 0, 3, TF_FLOAT64, .velocity = 1},
     {"Masses", "bodies", 3, 0, TF_FLOAT64, .mass = 1},
     {"ParticleIDs", "ids", 0, 0, TF_UINT64},
+    {"Softening", TF_SOFTENING_COLUMN, 0, 0, TF_FLOAT64, .length = 1},
     {"Acceleration", TF_TOTAL_FORCE, 0, 3, TF_FLOAT32, TF_WITH_ACCELERATION, .length = -1, .velocity = 2},
     {"Potential", TF_TOTAL_FORCE, 3, 0, TF_FLOAT32, TF_WITH_POTENTIAL, .velocity = 2},
     {"SelfPotential", TF_SELF_FORCE, 3, 0, TF_FLOAT32, TF_WITH_SELF_POTENTIAL, .velocity = 2},
@@ -35,7 +36,7 @@ static datasets datasets_of(const tf_snapshot *snapshot, unsigned form, int type
     for (size_t k = 0; k < TF_COUNT(standard); k++) {
         dataset next = standard[k];
         next.stored = next.stored == TF_FLOAT64 && form & TF_IN_FLOAT32 ? TF_FLOAT32 : next.stored;
-        if ((next.option & ~form) == 0)
+        if (next.option ? next.option & form : tf_find_column(&snapshot->columns, next.column) != NULL)
             list.at[list.count++] = next;
     }
     for (const tf_column *column = snapshot->columns.at;

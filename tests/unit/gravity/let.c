@@ -19,6 +19,7 @@ static tf_let_count select_for(delivery *d, const tf_walk *walk, const tf_let_he
     d->selection =
         (tf_let_selection){walk->sources,
                            walk->opening,
+                           walk->law.shape,
                            boxes,
                            .room = d->selection.room,
                            .nodes = d->selection.nodes,
@@ -91,9 +92,10 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
                         tf_octree_targets(&receiver->solver.octree),
                         g->law,
                         seed % 3 ? (tf_opening){0.9F, 1e-4F, 0, 1e-3F} : tf_opening_by_angle(0.4),
-                        .previous = g->force,
+                        .scales = g->scales,
                         .force = g->force,
                         .regions = g->regions,
+                        .direct_room = g->row_room,
                         .direct_rows = g->rows,
                         .report = g->report};
         walk.sources.point_length = 1e-3;

@@ -31,7 +31,7 @@ static void an_external_field_is_added_to_active_bodies_and_a_singular_one_is_re
     const double *centre = host->bodies[1501].position;
     memory *device_copy = on_device(host, sizeof *host);
     const tf_potential_work pass = {
-        {COUNT, device_copy->bodies, .external = device_copy->force, .activity = {device_copy->levels, 1}},
+        {{COUNT, device_copy->bodies, .external = device_copy->force, .activity = {device_copy->levels, 1}}},
         {1, {{TF_POINT_POTENTIAL, 2}}, {centre[0], centre[1], centre[2]}},
         false,
         &device_copy->first_broken};

@@ -187,7 +187,8 @@ static void the_boxes_of_a_key_range_are_aligned_and_tile_it(void **state)
                        b = seed % 7 ? tf_random_bits(&random) % TF_KEY_END : TF_KEY_END;
         const tf_key_range key_range = {.low = TF_MIN(a, b), .end = TF_MAX(a, b)};
         uint64_t keys[TF_MAX_EDGES + 1];
-        const uint32_t count = tf_list_edges(&key_range, 1, keys);
+        const uint32_t count = tf_list_edges(&key_range, 1, keys) / 2; /* the tracers have the same again */
+        assert_int_equal(keys[count], TF_KEY_END + key_range.low);
         keys[count] = key_range.end;
         assert_at_most(count, TF_MAX_BOXES);
         assert_int_equal(keys[0], key_range.low);

@@ -1,6 +1,6 @@
 /* The walk for groups in plain float32: all of them, or those that the tensor cores have left. Between the
  * rounds of the traversal, lanes hold targets, two each, and do M2P and P2P from shared memory. */
-#include "kernels/cuda/traversal.cuh"
+#include "kernels/cuda/walk/traversal.cuh"
 
 namespace
 {
@@ -25,16 +25,17 @@ struct shared_memory {
     tf_traversal_memory traversal;
 };
 
-template <tf_softening_kernel shape> struct walker {
+template <tf_softening_kernel shape, bool has_lengths> struct walker {
     const tf_walk &walk;
     shared_memory &shared;
     uint32_t *const stack;
     const uint32_t first, count;
 
-    tf_traversal<shape> traversal = {walk, shared.traversal, stack};
+    tf_traversal<shape, has_lengths> traversal = {walk, shared.traversal, stack};
     tf_softening softening = {};
     tf_target targets[SLOTS] = {};
     uint32_t index[SLOTS] = {};  /* of each target */
+    float length[SLOTS] = {};    /* and its own softening length, if bodies have those */
     int queued = 0, waiting = 0; /* bodies and cells */
     bool has_soft_cells = false; /* among those, one within the spline's support of a target */
     uint32_t p2p = 0, m2p = 0;
@@ -67,6 +68,8 @@ template <tf_softening_kernel shape> struct walker {
             const float4 x = shared.cells[member(t)];
             targets[t] = {{x.x, x.y, x.z}};
             index[t] = __float_as_uint(x.w);
+            if (has_lengths)
+                length[t] = tf_to_float(walk.targets.softenings[index[t]] * traversal.frame.per_length);
         }
         __syncwarp();
     }
@@ -94,11 +97,24 @@ template <tf_softening_kernel shape> struct walker {
             }
     }
 
+    /* Each lane brings the length of one body. */
+    __device__ void add_bodies_with_lengths(int t, const uint32_t *sources, int batch, float own)
+    {
+        for (int first = 0; first < batch; first += ways(t)) {
+            const int k = first + way(t);
+            const float4 body = shared.bodies[padded(k)];
+            const float position[3] = {body.x, body.y, body.z},
+                        larger = fmaxf(length[t], __shfl_sync(TF_WHOLE_WARP, own, k));
+            tf_p2p(&targets[t], shape, tf_softening_by_lane(shape, larger), position, body.w,
+                   k < batch && traversal.self_span > 0 && sources[k] == index[t]);
+        }
+    }
+
     /* Spare lanes and massless bodies become massless points at a harmless distance. */
     __device__ void add_bodies(const uint32_t *sources, int batch)
     {
         const tf_frame &frame = traversal.frame;
-        float y[3] = {4, 4, 4}, mass = 0;
+        float y[3] = {4, 4, 4}, mass = 0, own_length = 0;
         bool is_special = false;
         if (static_cast<int>(threadIdx.x) < batch) {
             const uint32_t source = sources[threadIdx.x];
@@ -109,6 +125,8 @@ template <tf_softening_kernel shape> struct walker {
                     y[a] = tf_offset(&frame, body.position, a);
                 mass = static_cast<float>(body.mass * frame.per_mass);
             }
+            if (has_lengths)
+                own_length = tf_to_float(walk.sources.softenings[source] * frame.per_length);
             is_special = source - traversal.lowest_self < traversal.self_span ||
                          (shape == TF_SPLINE_KERNEL && tf_gap2(&frame, y) < softening.support2);
         }
@@ -117,7 +135,9 @@ template <tf_softening_kernel shape> struct walker {
         __syncwarp();
         TF_UNROLL
         for (int t = 0; t < SLOTS; t++)
-            if (is_filled(t))
+            if (is_filled(t) && has_lengths)
+                add_bodies_with_lengths(t, sources, batch, own_length);
+            else if (is_filled(t))
                 add_staged_bodies(t, sources, batch, special);
         __syncwarp();
         p2p += batch;
@@ -262,7 +282,7 @@ __device__ range deferred_targets(const tf_walk &walk, uint32_t entry, uint32_t 
 
 /* A first launch takes a group in each block, and defers the heavy ones. The last halves what is still heavy.
  */
-template <tf_softening_kernel shape>
+template <tf_softening_kernel shape, bool has_lengths>
 __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
     walk_plainly(const __grid_constant__ tf_walk walk, bool is_last)
 {
@@ -277,7 +297,7 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
                              : range{walk.targets.group_begin[share], walk.targets.group_begin[share + 1]};
 
         for (uint32_t count = left.end - left.first; left.first < left.end;) {
-            if (walker<shape>{walk, shared, stack, left.first, count}.run()) {
+            if (walker<shape, has_lengths>{walk, shared, stack, left.first, count}.run()) {
                 left.first += count;
                 count = left.end - left.first;
             } else if (is_last) {
@@ -293,8 +313,7 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
 
 tf_status tf_cuda_walk_groups(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    const auto kernel = walk->law.shape == TF_PLUMMER_KERNEL ? walk_plainly<TF_PLUMMER_KERNEL>
-                                                             : walk_plainly<TF_SPLINE_KERNEL>;
+    const auto kernel = TF_INSTANCE_FOR(walk, walk_plainly);
     TF_TRY(tf_suits_tensor_cores(walk) ? tf_walk_on_tensor_cores(device, walk, error)
                                        : tf_launch_walk(kernel, walk->targets.groups, TF_WIDE_STACK,
                                                         tf_stream(device), walk, error, false));

@@ -10,12 +10,12 @@
  * of G.
  *
  * All this is less precise than float32, so a guard bounds the round-off. */
-#ifndef TF_CUDA_TENSOR_SUM_CUH
-#define TF_CUDA_TENSOR_SUM_CUH
+#ifndef TF_CUDA_WALK_TENSOR_SUM_CUH
+#define TF_CUDA_WALK_TENSOR_SUM_CUH
 
 #include <cuda_fp16.h>
 
-#include "kernels/cuda/walk.cuh"
+#include "kernels/cuda/walk/walk.cuh"
 
 /* tf32 keeps ten bits of a weight. It cuts off the rest, which takes 3.5e-4 on average, with this scatter. */
 constexpr float TF_WEIGHT_BIAS = 3.5e-4F, TF_WEIGHT_NOISE = 2e-4F;

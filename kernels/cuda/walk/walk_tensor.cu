@@ -3,8 +3,8 @@
  *
  * Each group of a batch has a record of one size. A group whose lists do not fit, or whose round-off the
  * guard refuses, is deferred to the plain walk. Neither depends on the other groups, so runs repeat. */
-#include "kernels/cuda/tensor_sum.cuh"
-#include "kernels/cuda/traversal.cuh"
+#include "kernels/cuda/walk/tensor_sum.cuh"
+#include "kernels/cuda/walk/traversal.cuh"
 
 namespace
 {
@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(TF_WARP, LISTING_WARPS)
     const lists out = lists_of(groups, count);
     const auto room =
         static_cast<uint32_t>(out.last_cell - reinterpret_cast<uint32_t *>(out.leaves)) - 2 * TF_WARP;
-    tf_traversal<shape> traversal = {walk, shared, stack};
+    tf_traversal<shape, false> traversal = {walk, shared, stack};
     traversal.start(first, count, targets);
     const tf_frame &frame = traversal.frame;
 
@@ -321,10 +321,11 @@ tf_status walk_batches(tf_device *device, const tf_walk *walk, tf_error *error)
 
 } // namespace
 
-/* Below this tolerance the guard would refuse most groups. */
+/* Below this tolerance the guard would refuse most groups. A tile has one softening length. */
 bool tf_suits_tensor_cores(const tf_walk *walk)
 {
-    return walk->has_tensor_cores && walk->opening.tolerance > 1e-6F && walk->targets.groups > 0;
+    return walk->has_tensor_cores && !walk->sources.softenings && walk->opening.tolerance > 1e-6F &&
+           walk->targets.groups > 0;
 }
 
 tf_status tf_walk_on_tensor_cores(tf_device *device, const tf_walk *walk, tf_error *error)

@@ -1,11 +1,11 @@
 /* The walk for regions: M2L for the far field that a region's groups share, and a list of the other cells. */
-#include "kernels/cuda/walk.cuh"
+#include "kernels/cuda/walk/walk.cuh"
 
 namespace
 {
 constexpr int WIDE_STACK = 1280; /* see TF_STACK_CELLS */
 
-__device__ tf_frame frame_of_region(const tf_walk &walk)
+template <bool has_lengths> __device__ tf_frame frame_of_region(const tf_walk &walk)
 {
     const tf_targets &all = walk.targets;
     const uint32_t first = all.region_begin[blockIdx.x], end = all.region_begin[blockIdx.x + 1];
@@ -20,16 +20,19 @@ __device__ tf_frame frame_of_region(const tf_walk &walk)
         for (int j = 0; j < at_once; j++)
             finder.add(all.bodies[index[j]], index[j]);
     }
-    return finder.finish();
+    tf_frame frame = finder.finish();
+    if (has_lengths)
+        tf_warp_take_softenings(frame, walk, first, end);
+    return frame;
 }
 
-template <tf_softening_kernel shape>
+template <tf_softening_kernel shape, bool has_lengths>
 __global__ void __launch_bounds__(TF_WARP, 20) walk_regions(const __grid_constant__ tf_walk walk)
 {
     __shared__ tf_warp_scan::TempStorage scan;
     extern __shared__ uint32_t stack[];
     tf_region &region = walk.regions[blockIdx.x];
-    const tf_frame frame = tf_start_region(&region, frame_of_region(walk), threadIdx.x == 0);
+    const tf_frame frame = tf_start_region(&region, frame_of_region<has_lengths>(walk), threadIdx.x == 0);
     float local[TF_LOCAL_TERMS] = {}, variance = 0;
     uint32_t listed = 0, m2l = 0;
 
@@ -44,7 +47,8 @@ __global__ void __launch_bounds__(TF_WARP, 20) walk_regions(const __grid_constan
             const bool has_cell = tf_pop_cell(stack, top, WIDE_STACK, index);
             const tf_cell cell = tf_load_cell(walk, index);
             const tf_multipole multipole = tf_in_frame(cell, frame);
-            const tf_mac_result mac = tf_mac(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
+            const tf_mac_result mac =
+                tf_judge_cell<shape, has_lengths>(cell, multipole, walk, frame, softening);
             const bool is_used = has_cell && cell.mass > 0, is_far = is_used && mac.is_far;
             const bool is_opened =
                 is_used && !is_far && has_room && tf_region_opens(&multipole, cell.bodies > 0, mac, &frame);
@@ -81,7 +85,6 @@ __global__ void __launch_bounds__(TF_WARP, 20) walk_regions(const __grid_constan
 
 tf_status tf_cuda_walk_regions(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    return tf_launch_walk(walk->law.shape == TF_PLUMMER_KERNEL ? walk_regions<TF_PLUMMER_KERNEL>
-                                                               : walk_regions<TF_SPLINE_KERNEL>,
-                          walk->targets.regions, WIDE_STACK, tf_stream(device), walk, error);
+    return tf_launch_walk(TF_INSTANCE_FOR(walk, walk_regions), walk->targets.regions, WIDE_STACK,
+                          tf_stream(device), walk, error);
 }

@@ -1,9 +1,9 @@
 /* A group's traversal of the tree, where cells are opened as tf_mac decides. Each lane tests one cell, and
  * does M2L if that is far. What happens to the near field is up to walk_groups.cu or walk_tensor.cu. */
-#ifndef TF_CUDA_TRAVERSAL_CUH
-#define TF_CUDA_TRAVERSAL_CUH
+#ifndef TF_CUDA_WALK_TRAVERSAL_CUH
+#define TF_CUDA_WALK_TRAVERSAL_CUH
 
-#include "kernels/cuda/walk.cuh"
+#include "kernels/cuda/walk/walk.cuh"
 
 constexpr int TF_WIDE_STACK = 640; /* see TF_STACK_CELLS */
 
@@ -33,7 +33,7 @@ struct tf_visit {
     bool is_near, is_last_round;
 };
 
-template <tf_softening_kernel shape> struct tf_traversal {
+template <tf_softening_kernel shape, bool has_lengths> struct tf_traversal {
     const tf_walk &walk;
     tf_traversal_memory &shared;
     uint32_t *const stack;
@@ -65,6 +65,8 @@ template <tf_softening_kernel shape> struct tf_traversal {
         }
         region = tf_warp_region_of(walk, first);
         frame = finder.finish();
+        if (has_lengths)
+            tf_warp_take_softenings(frame, walk, first, first + count);
         float radius2 = 0;
         TF_UNROLL
         for (int t = 0; t < slots; t++) {
@@ -115,7 +117,7 @@ template <tf_softening_kernel shape> struct tf_traversal {
             const tf_cell cell = tf_load_cell(walk, visit.index);
             visit.multipole = tf_in_frame(cell, frame);
             const tf_mac_result &mac = visit.mac =
-                tf_mac(&visit.multipole, cell.bodies > 0, &frame, walk.opening, softening);
+                tf_judge_cell<shape, has_lengths>(cell, visit.multipole, walk, frame, softening);
             const bool is_used = has_cell && cell.mass > 0,
                        is_cheap = cell.bodies > 0 && cell.bodies <= TF_CHEAP_LEAF_BODIES;
             const bool is_far = is_used && mac.is_far;

@@ -1,7 +1,7 @@
 /* What the walks for regions and for groups share. A warp walks for one, with a cell in each lane, and is a
  * block of its own, so the hardware balances the load. */
-#ifndef TF_CUDA_WALK_CUH
-#define TF_CUDA_WALK_CUH
+#ifndef TF_CUDA_WALK_WALK_CUH
+#define TF_CUDA_WALK_WALK_CUH
 
 #include <cub/warp/warp_scan.cuh>
 
@@ -54,6 +54,15 @@ struct tf_frame_finder {
     }
 };
 
+/* For targets that have their own lengths. */
+__device__ inline void tf_warp_take_softenings(tf_frame &frame, const tf_walk &walk, uint32_t first,
+                                               uint32_t end)
+{
+    const tf_length_range own = tf_softening_range(&walk.targets, first + threadIdx.x, end, TF_WARP);
+    tf_take_softenings(&frame, {tf_warp_reduce(own.least, [](double x, double y) { return TF_MIN(x, y); }),
+                                tf_warp_reduce(own.most, [](double x, double y) { return TF_MAX(x, y); })});
+}
+
 /* As tf_region_of, but all lanes probe at once, since each round of the search waits for memory. */
 __device__ inline const tf_region *tf_warp_region_of(const tf_walk &walk, uint32_t k)
 {
@@ -103,6 +112,25 @@ __device__ inline tf_multipole tf_in_frame(const tf_cell &cell, const tf_frame &
     tf_scale_multipole(&multipole, &frame);
     return multipole;
 }
+
+template <tf_softening_kernel shape, bool has_lengths>
+__device__ inline tf_mac_result tf_judge_cell(const tf_cell &cell, const tf_multipole &multipole,
+                                              const tf_walk &walk, const tf_frame &frame,
+                                              tf_softening softening)
+{
+    tf_mac_result mac = tf_mac(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
+    if (has_lengths)
+        tf_mac_of_lengths(&mac, &multipole, tf_lengthen(cell.softening) * tf_to_float(frame.per_length),
+                          &frame, walk.opening, shape, softening);
+    return mac;
+}
+
+/* The instance of a kernel's template for a walk's softening kernel, and for whether bodies have their own
+ * lengths. */
+#define TF_INSTANCE_FOR(walk, kernel)                                                                        \
+    ((walk)->law.shape == TF_PLUMMER_KERNEL                                                                  \
+         ? ((walk)->sources.softenings ? kernel<TF_PLUMMER_KERNEL, true> : kernel<TF_PLUMMER_KERNEL, false>) \
+         : ((walk)->sources.softenings ? kernel<TF_SPLINE_KERNEL, true> : kernel<TF_SPLINE_KERNEL, false>))
 
 /* Writes first, first + 1, ... to `count` slots, which is at most `most`. */
 template <int most> __device__ inline void tf_write_run(uint32_t *slots, uint32_t first, uint32_t count)
