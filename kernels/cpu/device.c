@@ -21,7 +21,7 @@ static tf_status free_bytes(tf_device *device, size_t *bytes, tf_error *error)
 
 static tf_status allocate(tf_device *device, size_t bytes, void **memory, tf_error *error)
 {
-    *memory = aligned_alloc(TF_DEVICE_ALIGNMENT, tf_aligned(bytes + 1));
+    *memory = tf_allocate_pages(bytes);
     return *memory ? TF_OK : TF_FAIL(error, "out of memory: cannot allocate %zu bytes", bytes);
 }
 

@@ -81,15 +81,24 @@ tf_status open_staging(tf_device *, tf_staging *staging, size_t bytes, tf_error 
     TF_TRY(tf_check(cudaEventCreateWithFlags(&arrival, cudaEventBlockingSync | cudaEventDisableTiming),
                     "creating an event", error));
     staging->arrival = arrival;
-    return tf_check(cudaMallocHost(&staging->data, bytes), "pinning host memory for output", error);
+    /* cudaMallocHost touches the pages on one thread, and takes seven times as long. */
+    staging->data = static_cast<char *>(tf_allocate_pages(bytes));
+    if (!staging->data)
+        return TF_OUT_OF_MEMORY(error);
+    tf_touch_pages(staging->data, bytes);
+    return tf_check(cudaHostRegister(staging->data, bytes + (bytes == 0), cudaHostRegisterDefault),
+                    "pinning host memory for output", error);
 }
 
 void close_staging(tf_device *, tf_staging *staging)
 {
-    if (staging->arrival)
+    if (staging->arrival) {
+        cudaEventSynchronize(arrival_of(staging)); /* a run that has failed may still be copying */
         cudaEventDestroy(arrival_of(staging));
-    if (staging->data)
-        cudaFreeHost(staging->data);
+    }
+    if (staging->data && cudaHostUnregister(staging->data) != cudaSuccess)
+        cudaGetLastError(); /* it was never pinned, and no later launch is to be blamed for that */
+    free(staging->data);
 }
 
 /* The copy uses the one stream: the next step changes the same columns, so it would wait anyway. */
@@ -170,6 +179,7 @@ constexpr tf_kernels kernels = {
 #define KERNEL(name, work) .name = tf_cuda_##name,
 #define SIMD_KERNEL KERNEL
 #include "kernels/physics/kernels.def"
+#include "src/base/host.h"
 };
 
 /* CUDA calls a missing driver an insufficient one, which sends people the wrong way. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -95,4 +96,22 @@ void tf_copy_in_parallel(void *to, const void *from, size_t bytes)
 #pragma omp parallel for if (bytes > 4 * piece)
     for (size_t done = 0; done < bytes; done += piece)
         memcpy((char *)to + done, (const char *)from + done, bytes - done < piece ? bytes - done : piece);
+}
+
+void *tf_allocate_pages(size_t bytes)
+{
+    const size_t huge = 1 << 21;
+    void *memory = NULL;
+    if (posix_memalign(&memory, bytes < huge ? 4096 : huge, bytes + (bytes == 0)) != 0)
+        return NULL;
+    if (bytes >= huge)
+        madvise(memory, bytes / huge * huge, MADV_HUGEPAGE); /* only advice, so it may fail */
+    return memory;
+}
+
+void tf_touch_pages(void *memory, size_t bytes)
+{
+#pragma omp parallel for if (bytes > 1 << 22)
+    for (size_t byte = 0; byte < bytes; byte += 4096)
+        ((char *)memory)[byte] = 0;
 }

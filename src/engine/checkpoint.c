@@ -38,13 +38,18 @@ size_t tf_checkpoint_bytes(const tf_run *run)
 static tf_status check_finite(const tf_run *run, const tf_column *column, tf_array values, tf_error *error)
 {
     const tf_type type = values.type;
-    const size_t first = tf_own_share(run->comm, run->store.total).first, columns = tf_row_values(&values);
-    for (size_t k = 0; (type == TF_FLOAT64 || type == TF_FLOAT32) && k < values.rows * columns; k++)
-        if (!isfinite(type == TF_FLOAT64 ? ((const double *)values.data)[k]
-                                         : ((const float *)values.data)[k]))
-            return TF_FAIL(error, "row %zu of '%s' is not finite, so no checkpoint is written",
-                           first + k / columns, column->name.text);
-    return TF_OK;
+    const size_t columns = tf_row_values(&values),
+                 count = type == TF_FLOAT64 || type == TF_FLOAT32 ? values.rows * columns : 0;
+    size_t first = count;
+#pragma omp parallel for reduction(min : first) if (count > 64 * TF_FEW_ROWS)
+    for (size_t k = 0; k < count; k++)
+        if (k < first && !isfinite(type == TF_FLOAT64 ? ((const double *)values.data)[k]
+                                                      : ((const float *)values.data)[k]))
+            first = k;
+    return first == count ? TF_OK
+                          : TF_FAIL(error, "row %zu of '%s' is not finite, so no checkpoint is written",
+                                    tf_own_share(run->comm, run->store.total).first + first / columns,
+                                    column->name.text);
 }
 
 static void write_columns(tf_h5 *file, const tf_run *run)

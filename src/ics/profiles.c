@@ -1,6 +1,8 @@
 /* Each profile is drawn with G = mass = radius = 1 and a virial ratio of 1, and then scaled. */
 #include "src/ics/profiles.h"
 
+#include "src/base/host.h"
+
 void tf_draw_direction(tf_random *random, double length, double vector[3])
 {
     const double z = 2 * tf_random_uniform(random) - 1, angle = 2 * M_PI * tf_random_uniform(random);
@@ -49,7 +51,7 @@ static void draw_body(tf_profile_kind kind, tf_random *random, double position[3
 tf_status tf_realise_profile(const tf_profile *profile, tf_portion portion, tf_error *error)
 {
     const tf_particles into = portion.rows;
-#pragma omp parallel for if (into.count > 1 << 16)
+#pragma omp parallel for if (into.count > TF_FEW_ROWS)
     for (size_t i = 0; i < into.count; i++) {
         tf_random random = tf_random_stream(profile->seed, portion.first + i);
         draw_body(profile->kind, &random, into.bodies[i].position, &into.velocities[3 * i]);
@@ -64,6 +66,7 @@ tf_status tf_realise_profile(const tf_profile *profile, tf_portion portion, tf_e
     TF_TRY(tf_comm_sum_reals(profile->comm, centre, 3, error));
     TF_TRY(tf_comm_sum_reals(profile->comm, drift, 3, error));
     const double count = (double)portion.whole, speed = tf_profile_speed(profile);
+#pragma omp parallel for if (into.count > TF_FEW_ROWS)
     for (size_t i = 0; i < into.count; i++) {
         into.bodies[i].mass = profile->mass / count;
         for (int a = 0; a < 3; a++) {

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "src/base/host.h"
 #include "src/base/rotation.h"
 #include "src/engine/resume_check.h"
 #include "src/nbody/nbody.h"
@@ -143,7 +144,7 @@ static tf_status rotate_and_shift(const tf_stage *stage, const tf_run *run, cons
         TF_TRY(follow_backwards(stage, run, position, velocity, error));
     for (int type = 0; type < TF_TYPES; type++) {
         const tf_particles *part = &parts[type].rows;
-#pragma omp parallel for if (part->count > 1 << 16)
+#pragma omp parallel for if (part->count > TF_FEW_ROWS)
         for (size_t row = 0; row < part->count; row++) {
             double *x = part->bodies[row].position, *v = &part->velocities[3 * row];
             if (turns) {

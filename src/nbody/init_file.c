@@ -1,6 +1,7 @@
 /* An init stage's file: what becomes of its units, its gas and its time. */
 #include <string.h>
 
+#include "src/base/host.h"
 #include "src/nbody/init.h"
 #include "src/nbody/nbody.h"
 
@@ -182,6 +183,7 @@ tf_status tf_init_read_file(tf_init *self, tf_comm *comm, const tf_portion parts
     TF_TRY(tf_comm_allreduce(comm, TF_MINIMUM, &kind, 1, error));
     self->source_ids.kind = (tf_id_kind)kind;
     for (const tf_portion *part = parts; part < parts + TF_TYPES; part++)
+#pragma omp parallel for if (part->rows.count > TF_FEW_ROWS)
         for (size_t row = 0; row < part->rows.count; row++) {
             tf_body *body = &part->rows.bodies[row];
             body->mass = ignores_masses(self) ? self->body_mass : body->mass * self->factor[TF_MASS];

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "src/base/host.h"
 #include "src/base/random.h"
 
 /* Each is the least over all ranks. */
@@ -10,10 +11,11 @@ enum { LOWEST, MINUS_HIGHEST, LOWEST_DUPLICATE, ARE_ALL_NEW, FACTS };
 
 bool tf_are_ascending(const int64_t *ids, size_t count)
 {
+    size_t descents = 0;
+#pragma omp parallel for reduction(+ : descents) if (count > TF_FEW_ROWS)
     for (size_t i = 1; i < count; i++)
-        if (ids[i] < ids[i - 1])
-            return false;
-    return true;
+        descents += ids[i] < ids[i - 1];
+    return descents == 0;
 }
 
 static void sort_ids(int64_t *ids, size_t count)
@@ -26,13 +28,34 @@ void tf_number_bodies(const tf_portion parts[TF_TYPES])
 {
     size_t before = 0;
     for (const tf_portion *part = parts; part < parts + TF_TYPES; before += part++->whole)
+#pragma omp parallel for if (part->rows.count > TF_FEW_ROWS)
         for (size_t row = 0; row < part->rows.count; row++)
             part->rows.ids[row] = (int64_t)(before + part->first + row) + 1;
 }
 
 static size_t keeper_of(const tf_comm *comm, int64_t id)
 {
-    return comm ? tf_mix_bits((uint64_t)id) % (size_t)comm->size : 0;
+    return tf_mix_bits((uint64_t)id) % (size_t)comm->size;
+}
+
+static tf_status make_room(tf_id_set *id_set, size_t more, tf_error *error)
+{
+    int64_t *grown = realloc(id_set->ids, (id_set->count + more + 1) * sizeof *grown);
+    if (!grown)
+        return TF_OUT_OF_MEMORY(error);
+    id_set->ids = grown;
+    return TF_OK;
+}
+
+static tf_status keep_all(tf_id_set *id_set, const tf_portion parts[TF_TYPES], size_t *count, tf_error *error)
+{
+    *count = 0;
+    for (const tf_portion *part = parts; part < parts + TF_TYPES; *count += part++->rows.count) {
+        TF_TRY(make_room(id_set, *count + part->rows.count, error));
+        tf_copy_in_parallel(id_set->ids + id_set->count + *count, part->rows.ids,
+                            part->rows.count * sizeof *id_set->ids);
+    }
+    return TF_OK;
 }
 
 static tf_status send_to_keepers(tf_id_set *id_set, tf_comm *comm, const tf_portion parts[TF_TYPES],
@@ -47,10 +70,7 @@ static tf_status send_to_keepers(tf_id_set *id_set, tf_comm *comm, const tf_port
         route->out[rank + 1] += next[rank] = route->out[rank];
     TF_TRY(tf_comm_complete_route(comm, route, error));
     *count = route->in[ranks];
-    int64_t *grown = realloc(id_set->ids, (id_set->count + *count + 1) * sizeof *grown);
-    if (!grown)
-        return TF_OUT_OF_MEMORY(error);
-    id_set->ids = grown;
+    TF_TRY(make_room(id_set, *count, error));
     int64_t *leaving = malloc((route->out[ranks] + 1) * sizeof *leaving);
     if (!leaving)
         return TF_OUT_OF_MEMORY(error);
@@ -69,21 +89,25 @@ static tf_status examine(tf_id_set *id_set, tf_comm *comm, const tf_portion part
 {
     tf_route route;
     TF_TRY(tf_route_open(&route, tf_ranks(comm), error));
-    const tf_status status = send_to_keepers(id_set, comm, parts, &route, count, error);
+    const tf_status status = comm ? send_to_keepers(id_set, comm, parts, &route, count, error)
+                                  : keep_all(id_set, parts, count, error);
     tf_route_close(&route);
     TF_TRY(status);
     int64_t *ids = id_set->ids + id_set->count;
     sort_ids(ids, *count);
     facts[LOWEST] = *count > 0 ? ids[0] : INT64_MAX;
     facts[MINUS_HIGHEST] = *count > 0 ? -ids[*count - 1] : 0;
-    facts[LOWEST_DUPLICATE] = INT64_MAX;
-    facts[ARE_ALL_NEW] = true;
+    int64_t duplicate = INT64_MAX, are_new = true;
+#pragma omp parallel for reduction(min : duplicate, are_new) if (*count > TF_FEW_ROWS)
     for (size_t i = 0; i < *count; i++) {
         if (i > 0 && ids[i] == ids[i - 1])
-            facts[LOWEST_DUPLICATE] = TF_MIN(facts[LOWEST_DUPLICATE], ids[i]);
-        if (facts[ARE_ALL_NEW] && bsearch(&ids[i], id_set->ids, id_set->count, sizeof *ids, tf_by_id))
-            facts[ARE_ALL_NEW] = false;
+            duplicate = TF_MIN(duplicate, ids[i]);
+        if (are_new && ids[i] < id_set->next &&
+            bsearch(&ids[i], id_set->ids, id_set->count, sizeof *ids, tf_by_id))
+            are_new = false;
     }
+    facts[LOWEST_DUPLICATE] = duplicate;
+    facts[ARE_ALL_NEW] = are_new;
     return tf_comm_allreduce(comm, TF_MINIMUM, facts, FACTS, error);
 }
 

@@ -45,7 +45,7 @@ tf_status tf_loader_open(tf_loader *loader, const tf_columns *columns, const int
         tf_column *added = &own[loader->columns.count++];
         *added = *column;
         added->pointer = NULL;
-        added->data = malloc(TF_MAX(rows, 1) * tf_column_bytes(column));
+        added->data = tf_allocate_pages(rows * tf_column_bytes(column));
         if (!added->data)
             return TF_OUT_OF_MEMORY(error);
         if (column->carried_types) /* bodies that lack it get NaN, or else 0 */
@@ -85,18 +85,27 @@ static const char *fault_of(tf_particles part, size_t row)
                                                            : NULL;
 }
 
+static size_t first_faulty(tf_particles part)
+{
+    size_t first = part.count;
+#pragma omp parallel for reduction(min : first) if (part.count > TF_FEW_ROWS)
+    for (size_t row = 0; row < part.count; row++)
+        if (fault_of(part, row))
+            first = TF_MIN(first, row);
+    return first;
+}
+
 tf_status tf_loader_accept(tf_loader *loader, const tf_portion parts[TF_TYPES], tf_source_ids *source_ids,
                            tf_error *error)
 {
     if (source_ids->kind == TF_NO_IDS)
         tf_number_bodies(parts);
-    for (int type = 0; type < TF_TYPES; type++)
-        for (size_t row = 0; row < parts[type].rows.count; row++) {
-            const char *fault = fault_of(parts[type].rows, row);
-            if (fault)
-                return TF_REFUSE(error, "type %d, row %zu (ID %" PRId64 "): %s", type,
-                                 parts[type].first + row, parts[type].rows.ids[row], fault);
-        }
+    for (int type = 0; type < TF_TYPES; type++) {
+        const size_t row = first_faulty(parts[type].rows);
+        if (row < parts[type].rows.count)
+            return TF_REFUSE(error, "type %d, row %zu (ID %" PRId64 "): %s", type, parts[type].first + row,
+                             parts[type].rows.ids[row], fault_of(parts[type].rows, row));
+    }
     return tf_add_ids(&loader->id_set, loader->comm, parts, source_ids, error);
 }
 

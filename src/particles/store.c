@@ -81,10 +81,10 @@ size_t tf_store_host_bytes(const tf_store *store)
 
 static tf_status number_rows(const tf_store *store, tf_error *error)
 {
-    uint32_t *numbers = malloc(store->count * sizeof *numbers);
+    uint32_t *numbers = tf_allocate_pages(store->count * sizeof *numbers);
     if (!numbers)
         return TF_OUT_OF_MEMORY(error);
-#pragma omp parallel for if (store->count > 1 << 16)
+#pragma omp parallel for if (store->count > TF_FEW_ROWS)
     for (size_t row = 0; row < store->count; row++)
         numbers[row] = (uint32_t)row;
     const tf_status status =
@@ -99,7 +99,7 @@ static tf_status open_columns(tf_store *store, tf_error *error)
     for (tf_column *column = store->columns.at; column < end_of(store); column++) {
         const size_t bytes = store->capacity * tf_column_bytes(column);
         if (is_on_host(store, column))
-            tf_set_column_data(column, malloc(bytes));
+            tf_set_column_data(column, tf_allocate_pages(bytes));
         else if (!column->is_loaded || store->ranks > 1)
             TF_TRY(tf_fill(store->arena->device, tf_column_data(column), 0, bytes, error));
         if (bytes > 0 && !tf_column_data(column))

@@ -95,6 +95,7 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
                         .scales = g->scales,
                         .force = g->force,
                         .regions = g->regions,
+                        .deferred_groups = g->deferred_groups,
                         .direct_room = g->row_room,
                         .direct_rows = g->rows,
                         .report = g->report};
