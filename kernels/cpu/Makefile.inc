@@ -1,6 +1,7 @@
 libtreefall_a_SOURCES += \
 	%D%/analysis.c \
 	%D%/device.c \
+	%D%/direct_float.h \
 	%D%/domain.c \
 	%D%/gather.c \
 	%D%/grow.h \
@@ -9,6 +10,7 @@ libtreefall_a_SOURCES += \
 	%D%/let.c \
 	%D%/moments.c \
 	%D%/motion.c \
+	%D%/near_field.h \
 	%D%/select.c \
 	%D%/sort.c \
 	%D%/split.c \

@@ -1,6 +1,7 @@
-/* The float64 direct sum. Lanes hold targets, and each adds its sources in the order of their rows. */
+/* The direct sum in float64. Lanes hold targets, and each adds its sources in the order of their rows. */
 #include "kernels/physics/direct.h"
 
+#include "kernels/cpu/direct_float.h"
 #include "kernels/cpu/internal.h"
 #include "kernels/physics/simd.h"
 
@@ -65,13 +66,13 @@ TF_INLINE void add_class(batch *restrict targets, const tf_sources *sources, int
     }
 }
 
-static void sum_batch(const tf_direct_sum *sum, uint32_t first)
+/* For up to WIDTH targets, given by their numbers. */
+static void sum_batch(const tf_direct_sum *sum, const uint32_t *numbers, uint32_t count)
 {
     const tf_targets *all = &sum->targets;
-    const uint32_t count = TF_MIN(all->count - first, WIDTH);
     batch targets = {0};
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
-        const uint32_t index = tf_target_index(all, first + TF_MIN(lane, count - 1));
+        const uint32_t index = tf_target_index(all, numbers[TF_MIN(lane, count - 1)]);
         for (int a = 0; a < 3; a++)
             targets.position[a][lane] = all->bodies[index].position[a];
         targets.softening[lane] = tf_length_of(&all->classes, all->softenings, index);
@@ -84,15 +85,26 @@ static void sum_batch(const tf_direct_sum *sum, uint32_t first)
             add_class(&targets, &sum->sources, source_class, TF_SPLINE_KERNEL);
 
     for (uint32_t lane = 0; lane < count; lane++) {
-        tf_force *force = &sum->force[first + lane];
+        tf_force *force = &sum->force[numbers[lane]];
         for (int a = 0; a < 3; a++)
             force->acceleration[a] = sum->law.G * targets.acceleration[a][lane];
         force->potential = -sum->law.G * targets.psi[lane];
         if (!tf_force_is_finite(force)) {
 #pragma omp critical
-            *sum->first_broken = TF_MIN(*sum->first_broken, tf_target_index(all, first + lane));
+            *sum->first_broken = TF_MIN(*sum->first_broken, tf_target_index(all, numbers[lane]));
         }
     }
+}
+
+static void sum_some(const tf_direct_sum *sum, uint32_t first, uint32_t count, bool tries_float32)
+{
+    const uint64_t left = tries_float32 ? tf_sum_in_float32(sum, first, count) : UINT64_MAX;
+    uint32_t numbers[TF_FLOAT_TARGETS], listed = 0;
+    for (uint32_t k = 0; k < count; k++)
+        if (left >> k & 1)
+            numbers[listed++] = first + k;
+    for (uint32_t done = 0; done < listed; done += WIDTH)
+        sum_batch(sum, numbers + done, TF_MIN(listed - done, WIDTH));
 }
 
 static size_t pairs_in(const tf_direct_sum *sum)
@@ -102,8 +114,10 @@ static size_t pairs_in(const tf_direct_sum *sum)
 
 tf_status TF_FOR_THIS_SIMD(tf_cpu_sum_directly)(tf_device *device, const tf_direct_sum *sum, tf_error *error)
 {
+    const bool tries_float32 = sum->round_off > 0 && pairs_in(sum) > 0 && !sum->sources.softenings;
+    const uint32_t step = tries_float32 ? TF_FLOAT_TARGETS : WIDTH;
 #pragma omp parallel for schedule(dynamic) num_threads(tf_threads_for(device, pairs_in(sum) / 8))
-    for (uint32_t first = 0; first < sum->targets.count; first += WIDTH)
-        sum_batch(sum, first);
+    for (uint32_t first = 0; first < sum->targets.count; first += step)
+        sum_some(sum, first, TF_MIN(sum->targets.count - first, step), tries_float32);
     return TF_OK;
 }

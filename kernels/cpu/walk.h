@@ -69,6 +69,18 @@ TF_INLINE void tf_transpose(const tf_vfloat rows[4], tf_vfloat columns[4])
 typedef float tf_four_floats __attribute__((vector_size(4 * sizeof(float))));
 typedef double tf_four_doubles __attribute__((vector_size(4 * sizeof(double))));
 
+TF_INLINE tf_vfloat tf_join_quadruples(const tf_four_floats q[TF_LANES / 4])
+{
+#if TF_LANES == 16
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_set_m128(q[1], q[0])),
+                              _mm256_set_m128(q[3], q[2]), 1);
+#elif TF_LANES == 8
+    return _mm256_set_m128(q[1], q[0]);
+#else
+    return q[0];
+#endif
+}
+
 /* Copies each cell in three quadruples, which is far quicker than filling the lanes value by value. */
 TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
                              const uint32_t *indices, int count)
@@ -76,34 +88,46 @@ TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf
     _Static_assert(offsetof(tf_cell, square) == offsetof(tf_cell, mass) + 2 * sizeof(float) &&
                        offsetof(tf_cell, first) == offsetof(tf_cell, square) + 6 * sizeof(float),
                    "eight floats in a row");
-    union {
-        tf_four_floats quadruple[4][TF_LANES / 4];
-        tf_vfloat row[4];
-    } parts[3];
+
     const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0};
     const tf_four_doubles scale = {frame->per_length, frame->per_length, frame->per_length, 1};
-    for (int lane = 0; lane < TF_LANES; lane++) {
-        const tf_cell *cell = &walk->sources.cells[batch->index[lane] = indices[TF_MIN(lane, count - 1)]];
-        const tf_four_doubles centre = {cell->centre[0], cell->centre[1], cell->centre[2], cell->bodies};
-        const char *floats = (const char *)cell + offsetof(tf_cell, mass);
-        parts[0].quadruple[lane % 4][lane / 4] =
-            __builtin_convertvector((centre - origin) * scale, tf_four_floats);
-        memcpy(&parts[1].quadruple[lane % 4][lane / 4], floats, sizeof(tf_four_floats));
-        memcpy(&parts[2].quadruple[lane % 4][lane / 4], floats + sizeof(tf_four_floats),
-               sizeof(tf_four_floats));
-    }
-    tf_vfloat v[12];
+    const tf_cell *cells[TF_LANES];
+    for (int lane = 0; lane < TF_LANES; lane++)
+        cells[lane] = &walk->sources.cells[batch->index[lane] = indices[TF_MIN(lane, count - 1)]];
+    tf_vfloat v[12], rows[4];
     TF_UNROLL
-    for (int part = 0; part < 3; part++)
-        tf_transpose(parts[part].row, &v[4 * part]);
+    for (int part = 0; part < 3; part++) {
+        TF_UNROLL
+        for (int row = 0; row < 4; row++) {
+            tf_four_floats quadruples[TF_LANES / 4];
+            TF_UNROLL
+            for (int q = 0; q < TF_LANES / 4; q++) {
+                const tf_cell *cell = cells[4 * q + row];
+                const tf_four_doubles centre = {cell->centre[0], cell->centre[1], cell->centre[2], 0};
+                if (part == 0)
+                    quadruples[q] = __builtin_convertvector((centre - origin) * scale, tf_four_floats);
+                else
+                    memcpy(&quadruples[q],
+                           (const char *)cell + offsetof(tf_cell, mass) +
+                               (size_t)(part - 1) * sizeof *quadruples,
+                           sizeof *quadruples);
+            }
+            rows[row] = tf_join_quadruples(quadruples);
+        }
+        tf_transpose(rows, &v[4 * part]);
+    }
+    tf_mask bodies;
+    TF_UNROLL
+    for (int lane = 0; lane < TF_LANES; lane++)
+        bodies[lane] = cells[lane]->bodies;
     batch->multipoles = (tf_multipole){.position = {v[0], v[1], v[2]},
                                        .mass = v[4],
                                        .radius = v[5],
                                        .square = {v[6], v[7], v[8]},
                                        .cross = {v[9], v[10], v[11]}};
     tf_scale_multipole(&batch->multipoles, frame);
-    batch->is_leaf = v[3] > 0.0F;
-    batch->is_cheap = batch->is_leaf & (v[3] <= (float)TF_CHEAP_LEAF_BODIES);
+    batch->is_leaf = bodies > 0;
+    batch->is_cheap = batch->is_leaf & (bodies <= TF_CHEAP_LEAF_BODIES);
     batch->is_used = ((tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} < count) & (v[4] > 0.0F);
 }
 

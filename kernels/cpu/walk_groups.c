@@ -1,39 +1,17 @@
 /* The walk for groups, where cells are opened as tf_mac decides. A thread walks for one group at a time.
  * Lanes hold cells while it tests them and does M2L, and hold targets while it does M2P and P2P. */
-#include "kernels/cpu/walk.h"
-
-enum {
-    PACKS = TF_GROUP_BODIES / TF_LANES,
-
-    QUEUE = 256, /* sources wait in lists this long, so that a pack of targets stays in registers */
-};
-
-typedef struct queued_body {
-    float position[3], mass;
-    int32_t index;
-} queued_body;
-
-typedef struct queued_cell {
-    float position[3], mass, square[3], cross[3], trace;
-    bool is_soft; /* some target may lie within the spline's support */
-} queued_cell;
+#include "kernels/cpu/near_field.h"
 
 typedef struct walker {
-    tf_target targets[PACKS];
-    tf_mask self[PACKS];      /* each target's index among the sources, or -1 */
-    tf_vfloat lengths[PACKS]; /* their own softening lengths, if bodies have those */
+    tf_near_field near;
     tf_vfloat local[TF_LOCAL_TERMS], variance;
-    tf_softening softening;
     const tf_walk *walk;
     const tf_region *region;
     tf_frame frame;
-    uint32_t first, count, packs;
+    uint32_t first, count;
     uint32_t close_work;  /* see tf_is_within_reach */
     uint32_t lowest_self; /* the index of the first target; all are within TF_GROUP_BODIES of it */
     uint64_t met;         /* a bit for each index from there on that was a single source */
-    int bodies_queued, cells_queued;
-    queued_body bodies[QUEUE + TF_LEAF_BODIES];
-    queued_cell cells[QUEUE];
     tf_walk_report work;
 } walker;
 
@@ -50,22 +28,22 @@ static void load_group(walker *w, uint32_t first, uint32_t count)
     w->count = count;
     w->lowest_self = target_index(w, 0);
     w->met = w->close_work = 0;
-    w->packs = (w->count + TF_LANES - 1) / TF_LANES;
+    w->near.packs = (w->count + TF_LANES - 1) / TF_LANES;
 
     w->frame = tf_frame_of_range(w->walk, w->first, w->first + w->count);
     w->region = tf_region_of(w->walk, w->first);
 
     tf_vfloat radius2 = {0};
-    for (uint32_t pack = 0; pack < w->packs; pack++) {
-        tf_target *target = &w->targets[pack];
+    for (uint32_t pack = 0; pack < w->near.packs; pack++) {
+        tf_target *target = &w->near.targets[pack];
         *target = (tf_target){0};
         for (uint32_t lane = 0; lane < TF_LANES; lane++) {
             const uint32_t index = target_index(w, pack * TF_LANES + lane);
             for (int a = 0; a < 3; a++)
                 target->position[a][lane] = tf_offset(&w->frame, targets->bodies[index].position, a);
-            w->self[pack][lane] = targets->bodies == w->walk->sources.bodies ? (int32_t)index : -1;
+            w->near.self[pack][lane] = targets->bodies == w->walk->sources.bodies ? (int32_t)index : -1;
             if (targets->softenings)
-                w->lengths[pack][lane] = (float)(targets->softenings[index] * w->frame.per_length);
+                w->near.lengths[pack][lane] = (float)(targets->softenings[index] * w->frame.per_length);
         }
         radius2 = tf_max(radius2, tf_dot(target->position, target->position));
     }
@@ -76,94 +54,67 @@ static void load_group(walker *w, uint32_t first, uint32_t count)
     w->variance = tf_splat(0);
 }
 
-static void add_bodies_with_lengths(walker *w, tf_softening_kernel shape)
+static void add_bodies(walker *w, int kind)
 {
-    for (const queued_body *body = w->bodies; body < w->bodies + w->bodies_queued; body++) {
-        const tf_vfloat position[3] = {tf_splat(body->position[0]), tf_splat(body->position[1]),
-                                       tf_splat(body->position[2])};
-        const tf_vfloat length =
-            tf_splat((float)(w->walk->sources.softenings[body->index] * w->frame.per_length));
-        for (uint32_t pack = 0; pack < w->packs; pack++)
-            tf_p2p(&w->targets[pack], shape, tf_softening_by_lane(shape, tf_max(w->lengths[pack], length)),
-                   position, tf_splat(body->mass), w->self[pack] == body->index);
-    }
+    tf_near_field *near = &w->near;
+    tf_body_queue *queue = &near->bodies[kind];
+    const tf_walk *walk = w->walk;
+    for (uint32_t pack = 0; queue->count > 0 && pack < near->packs; pack++)
+        if (kind == TF_ORDINARY)
+            tf_add_ordinary_bodies(&near->targets[pack], &near->softening, queue->at, queue->count);
+        else if (kind == TF_SOFT)
+            tf_add_soft_bodies(&near->targets[pack], &near->softening, queue->at, queue->count);
+        else
+            tf_add_special_bodies(near, pack, walk->law.shape, walk->sources.softenings, w->frame.per_length);
+    w->work.p2p += (size_t)queue->count * w->count;
+    queue->count = 0;
 }
 
-TF_INLINE void add_bodies(walker *w, tf_softening_kernel shape)
+static void add_cells(walker *w, int kind)
 {
-    for (uint32_t pack = 0; pack < w->packs; pack++) {
-        tf_target target = w->targets[pack];
-        const int32_t lowest = w->self[pack][0], highest = w->self[pack][TF_LANES - 1];
-        for (const queued_body *body = w->bodies; body < w->bodies + w->bodies_queued; body++) {
-            const tf_vfloat position[3] = {tf_splat(body->position[0]), tf_splat(body->position[1]),
-                                           tf_splat(body->position[2])};
-            if ((uint32_t)body->index - (uint32_t)lowest > (uint32_t)(highest - lowest))
-                tf_p2p(&target, shape, w->softening, position, tf_splat(body->mass), (tf_mask){0});
-            else
-                tf_p2p(&target, shape, w->softening, position, tf_splat(body->mass),
-                       w->self[pack] == body->index);
-        }
-        w->targets[pack] = target;
-    }
+    tf_near_field *near = &w->near;
+    tf_cell_queue *queue = &near->cells[kind];
+    for (uint32_t pack = 0; queue->count > 0 && pack < near->packs; pack++)
+        (kind == TF_ORDINARY ? tf_add_ordinary_cells : tf_add_soft_cells)(&near->targets[pack],
+                                                                          &near->softening, queue);
+    w->work.m2p += (size_t)queue->count * w->count;
+    queue->count = 0;
 }
 
-TF_INLINE void add_queued_bodies(walker *w, tf_softening_kernel shape)
-{
-    if (w->walk->sources.softenings)
-        add_bodies_with_lengths(w, shape);
-    else
-        add_bodies(w, shape);
-    w->work.p2p += (size_t)w->bodies_queued * w->count;
-    w->bodies_queued = 0;
-}
-
-TF_INLINE void add_queued_cells(walker *w, tf_softening_kernel shape)
-{
-    for (uint32_t pack = 0; pack < w->packs; pack++) {
-        tf_target target = w->targets[pack];
-        for (const queued_cell *cell = w->cells; cell < w->cells + w->cells_queued; cell++) {
-            tf_multipole spread = {.mass = tf_splat(cell->mass), .trace = tf_splat(cell->trace)};
-            TF_UNROLL
-            for (int a = 0; a < 3; a++) {
-                spread.position[a] = tf_splat(cell->position[a]);
-                spread.square[a] = tf_splat(cell->square[a]);
-                spread.cross[a] = tf_splat(cell->cross[a]);
-            }
-            if (shape == TF_SPLINE_KERNEL && cell->is_soft)
-                tf_m2p(&target, TF_SPLINE_KERNEL, w->softening, &spread);
-            else
-                tf_m2p(&target, TF_PLUMMER_KERNEL, w->softening, &spread);
-        }
-        w->targets[pack] = target;
-    }
-    w->work.m2p += (size_t)w->cells_queued * w->count;
-    w->cells_queued = 0;
-}
-
-TF_INLINE void queue_leaf(walker *w, tf_softening_kernel shape, const tf_cell *leaf)
+/* `is_soft`: it may reach to within the spline's support of a target. */
+TF_INLINE void queue_leaf(walker *w, const tf_cell *leaf, bool is_soft)
 {
     const int64_t from = (int64_t)leaf->first - w->lowest_self;
     const uint64_t members = (UINT64_C(1) << leaf->bodies) - 1;
-    if (from > -TF_LEAF_BODIES && from < TF_GROUP_BODIES)
+    const bool may_hold_targets = from > -leaf->bodies && from < TF_GROUP_BODIES;
+    if (may_hold_targets)
         w->met |= from < 0 ? members >> -from : members << from;
-    for (uint32_t index = leaf->first; index < leaf->first + leaf->bodies; index++) {
-        const tf_body *body = &w->walk->sources.bodies[index];
-        queued_body *queued = &w->bodies[w->bodies_queued];
-        for (int a = 0; a < 3; a++)
-            queued->position[a] = tf_offset(&w->frame, body->position, a);
-        queued->mass = (float)(body->mass * w->frame.per_mass);
-        queued->index = (int32_t)index;
-        w->bodies_queued += body->mass > 0;
+    const int kind = may_hold_targets || w->walk->sources.softenings ? TF_SPECIAL
+                     : is_soft                                       ? TF_SOFT
+                                                                     : TF_ORDINARY;
+    tf_body_queue *queue = &w->near.bodies[kind];
+    const tf_frame *frame = &w->frame;
+    const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0},
+                          scale = {frame->per_length, frame->per_length, frame->per_length, frame->per_mass};
+    const tf_body *bodies = w->walk->sources.bodies;
+    int count = queue->count;
+    for (uint32_t index = leaf->first, end = index + leaf->bodies; index < end; index++) {
+        tf_four_doubles body;
+        memcpy(&body, &bodies[index], sizeof body);
+        const tf_four_floats in_frame = __builtin_convertvector((body - origin) * scale, tf_four_floats);
+        memcpy(&queue->at[count], &in_frame, sizeof in_frame);
+        queue->index[count] = (int32_t)index;
+        count += bodies[index].mass > 0;
     }
-    if (w->bodies_queued >= QUEUE)
-        add_queued_bodies(w, shape);
+    queue->count = count;
+    if (count >= TF_QUEUE)
+        add_bodies(w, kind);
 }
 
-TF_INLINE void queue_cell(walker *w, tf_softening_kernel shape, const tf_multipole *cells, unsigned lane,
-                          float gap2)
+TF_INLINE void queue_cell(walker *w, const tf_multipole *cells, unsigned lane, int kind)
 {
-    queued_cell *queued = &w->cells[w->cells_queued++];
-    queued->is_soft = gap2 < w->softening.support2[0];
+    tf_cell_queue *queue = &w->near.cells[kind];
+    tf_queued_cell *queued = &queue->at[queue->count++];
     queued->mass = cells->mass[lane];
     queued->trace = cells->trace[lane];
     for (int a = 0; a < 3; a++) {
@@ -171,8 +122,8 @@ TF_INLINE void queue_cell(walker *w, tf_softening_kernel shape, const tf_multipo
         queued->square[a] = cells->square[a][lane];
         queued->cross[a] = cells->cross[a][lane];
     }
-    if (w->cells_queued == QUEUE)
-        add_queued_cells(w, shape);
+    if (queue->count == TF_QUEUE)
+        add_cells(w, kind);
 }
 
 /* Applies the MAC to some cells of the stack. Each acts by M2L, is queued for M2P, or is opened. */
@@ -183,28 +134,38 @@ TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack
     *top -= count;
     tf_cell_batch batch;
     tf_load_cells(&batch, w->walk, &w->frame, stack + *top, count);
-    const tf_mac_result mac = tf_judge_cells(&batch, w->walk, &w->frame, shape, w->softening);
-    w->work.m2l += tf_m2l_lanes(w->local, shape, w->softening, batch.multipoles, mac.is_far & batch.is_used);
+    const tf_mac_result mac = tf_judge_cells(&batch, w->walk, &w->frame, shape, w->near.softening);
+    w->work.m2l +=
+        tf_m2l_lanes(w->local, shape, w->near.softening, batch.multipoles, mac.is_far & batch.is_used);
     const tf_mask is_near = mac.is_near & ~batch.is_cheap;
     w->variance += tf_select((mac.is_far | is_near) & batch.is_used, mac.variance, tf_splat(0));
 
     const unsigned rest = tf_lane_bits(batch.is_used & ~mac.is_far), leaves = tf_lane_bits(batch.is_leaf);
     const unsigned near = tf_lane_bits(is_near), close = tf_lane_bits(tf_is_within_reach(mac, &w->frame));
+    unsigned soft_cells = 0, soft_leaves = 0;
+    if (shape == TF_SPLINE_KERNEL) {
+        const tf_vfloat reach =
+            batch.multipoles.radius + w->near.softening.support2 * w->near.softening.inverse_support;
+        soft_cells = tf_lane_bits(mac.gap2 < w->near.softening.support2);
+        soft_leaves = tf_lane_bits(mac.gap2 < reach * reach);
+    }
     w->close_work += TF_CELL_WORK * (uint32_t)__builtin_popcount(rest & near & close);
     for (unsigned lanes = rest & ~near & ~leaves; lanes != 0; lanes &= lanes - 1)
         tf_push_children(stack, top, &cells[batch.index[tf_lowest_lane(lanes)]]);
     for (unsigned lanes = rest & near; lanes != 0; lanes &= lanes - 1)
-        queue_cell(w, shape, &batch.multipoles, tf_lowest_lane(lanes), mac.gap2[tf_lowest_lane(lanes)]);
+        queue_cell(w, &batch.multipoles, tf_lowest_lane(lanes), soft_cells >> tf_lowest_lane(lanes) & 1);
     for (unsigned lanes = rest & ~near & leaves; lanes != 0; lanes &= lanes - 1) {
         const tf_cell *leaf = &cells[batch.index[tf_lowest_lane(lanes)]];
         w->close_work += close >> tf_lowest_lane(lanes) & 1 ? leaf->bodies : 0;
-        queue_leaf(w, shape, leaf);
+        queue_leaf(w, leaf, soft_leaves >> tf_lowest_lane(lanes) & 1);
     }
 }
 
+/* A thread holds up no others, so halving need only save work, for which a group must be heavier than on a
+ * GPU. */
 static bool is_heavy(const walker *w)
 {
-    return w->close_work > TF_HEAVY_WORK && w->count > 1;
+    return w->close_work > 8 * TF_HEAVY_WORK && w->count > 1;
 }
 
 TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class, uint32_t *stack)
@@ -212,14 +173,16 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
     const uint32_t root = (uint32_t)source_class;
     const uint32_t *next = w->region ? w->region->cells + w->region->begin[source_class] : &root;
     const uint32_t *end = w->region ? w->region->cells + w->region->begin[source_class + 1] : &root + 1;
-    w->softening = tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
+    w->near.softening = tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
     for (int top = 0; (top > 0 || next < end) && !is_heavy(w);) {
         while (top < TF_LANES && next < end)
             stack[top++] = *next++;
         visit_cells(w, shape, stack, &top);
     }
-    add_queued_cells(w, shape);
-    add_queued_bodies(w, shape);
+    for (int kind = TF_ORDINARY; kind <= TF_SOFT; kind++)
+        add_cells(w, kind);
+    for (int kind = TF_ORDINARY; kind <= TF_SPECIAL; kind++)
+        add_bodies(w, kind);
 }
 
 static void store_group(walker *w)
@@ -227,16 +190,16 @@ static void store_group(walker *w)
     const tf_walk *walk = w->walk;
     float local[TF_LOCAL_TERMS];
     tf_sum_lanes(w->local, local);
-    for (uint32_t pack = 0; pack < w->packs; pack++) {
-        tf_l2p(&w->targets[pack], local);
+    for (uint32_t pack = 0; pack < w->near.packs; pack++) {
+        tf_l2p(&w->near.targets[pack], local);
         if (w->region)
-            tf_add_region(&w->targets[pack], &w->frame, w->region);
+            tf_add_region(&w->near.targets[pack], &w->frame, w->region);
     }
 
     const float group_error =
         tf_group_error(walk->opening, &w->frame, tf_sum_of_lanes(w->variance), w->region);
     for (uint32_t k = 0; k < w->count; k++) {
-        const tf_target *target = &w->targets[k / TF_LANES];
+        const tf_target *target = &w->near.targets[k / TF_LANES];
         const uint32_t lane = k % TF_LANES;
         tf_target_sums sums = {.psi = target->psi[lane], .stiffness = target->stiffness[lane]};
         for (int a = 0; a < 3; a++) {

@@ -1,4 +1,4 @@
-/* The bounding box of all bodies. */
+/* The extent of all bodies. */
 #include <cub/device/device_reduce.cuh>
 #include <thrust/iterator/transform_iterator.h>
 
@@ -7,17 +7,17 @@
 
 namespace
 {
-struct box_of_body {
-    __device__ tf_box operator()(const tf_body &body) const
+struct extent_of_body {
+    __device__ tf_extent operator()(const tf_body &body) const
     {
-        return tf_box_of(&body);
+        return tf_extent_of(&body);
     }
 };
 
-struct join_boxes {
-    __device__ tf_box operator()(const tf_box &a, const tf_box &b) const
+struct join_extents {
+    __device__ tf_extent operator()(const tf_extent &a, const tf_extent &b) const
     {
-        return tf_join_boxes(a, b);
+        return tf_join_extents(a, b);
     }
 };
 
@@ -25,12 +25,12 @@ struct join_boxes {
 
 tf_status tf_cuda_bound(tf_device *device, const tf_bounding *bounding, tf_error *error)
 {
-    const thrust::transform_iterator<box_of_body, const tf_body *, tf_box, tf_box> boxes(bounding->bodies,
-                                                                                         box_of_body{});
-    const tf_box empty = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    const thrust::transform_iterator<extent_of_body, const tf_body *, tf_extent, tf_extent> extents(
+        bounding->bodies, extent_of_body{});
+    const tf_extent empty = {{{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}, 0};
     return tf_run_cub(bounding, "bounding the bodies", error, [&](void *storage, size_t &bytes) {
-        return cub::DeviceReduce::Reduce(storage, bytes, boxes, bounding->box,
-                                         static_cast<int>(bounding->count), join_boxes{}, empty,
+        return cub::DeviceReduce::Reduce(storage, bytes, extents, bounding->extent,
+                                         static_cast<int>(bounding->count), join_extents{}, empty,
                                          tf_stream(device));
     });
 }

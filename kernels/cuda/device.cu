@@ -7,6 +7,7 @@
 
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/walk.h"
+#include "src/base/host.h"
 
 namespace
 {
@@ -179,7 +180,6 @@ constexpr tf_kernels kernels = {
 #define KERNEL(name, work) .name = tf_cuda_##name,
 #define SIMD_KERNEL KERNEL
 #include "kernels/physics/kernels.def"
-#include "src/base/host.h"
 };
 
 /* CUDA calls a missing driver an insufficient one, which sends people the wrong way. */

@@ -35,6 +35,12 @@ TF_INLINE void tf_add_to_scale(tf_force_scale *scale, const tf_walk *walk, uint3
     scale->depth = TF_MIN(scale->depth, depth);
 }
 
+/* A tight pair has a huge acceleration but must still feel the rest, so its potential caps what counts. */
+TF_INLINE double tf_acceleration_cap(tf_force_scale scale, double per_length)
+{
+    return 0.5 * scale.depth * per_length;
+}
+
 TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target,
                                tf_force_scale scale)
 {
@@ -48,9 +54,8 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
                      : walk->sources.cells[0].radius + fabs(walk->sources.cells[0].centre[0] - box->low[0]);
     frame.per_length = 1 / length;
     frame.per_mass = 1 / walk->sources.mass_unit;
-    /* A tight pair has a huge acceleration but must still feel the rest, so |phi| / length caps it. */
-    const double magnitude = sqrt(scale.acceleration2) * length;
-    frame.min_acceleration = (float)(TF_MIN(magnitude, scale.depth) * length * frame.per_mass / walk->law.G);
+    const double magnitude = sqrt(scale.acceleration2), cap = tf_acceleration_cap(scale, frame.per_length);
+    frame.min_acceleration = (float)(TF_MIN(magnitude, cap) * length * length * frame.per_mass / walk->law.G);
     frame.radius = frame.most_softening = 0;
 
     TF_UNROLL

@@ -23,6 +23,16 @@ typedef struct tf_multipole {
     tf_vfloat trace, radius;       /* the sum of `square` */
 } tf_multipole;
 
+/* `d` leads from the target to the source. */
+TF_INLINE void tf_add_pair(tf_target *target, tf_pair pair, const tf_vfloat d[3])
+{
+    target->psi += pair.psi;
+    target->stiffness = tf_max(target->stiffness, pair.a_over_r);
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        target->acceleration[a] += pair.a_over_r * d[a];
+}
+
 /* `is_self` marks lanes in which source and target are the same body. */
 TF_INLINE void tf_p2p(tf_target *target, tf_softening_kernel shape, tf_softening softening,
                       const tf_vfloat position[3], tf_vfloat mass, tf_mask is_self)
@@ -35,11 +45,7 @@ TF_INLINE void tf_p2p(tf_target *target, tf_softening_kernel shape, tf_softening
     const tf_pair pair = shape == TF_SPLINE_KERNEL && tf_any(square < softening.support2)
                              ? tf_spline_pair(softening, apart, others)
                              : tf_plummer_pair(apart, others);
-    target->psi += pair.psi;
-    target->stiffness = tf_max(target->stiffness, pair.a_over_r);
-    TF_UNROLL
-    for (int a = 0; a < 3; a++)
-        target->acceleration[a] += pair.a_over_r * d[a];
+    tf_add_pair(target, pair, d);
 }
 
 /* The terms that depend on the offset from a cell to a point. */
@@ -50,17 +56,21 @@ typedef struct tf_separation {
     tf_vfloat nqn, inverse2;
 } tf_separation;
 
-TF_INLINE tf_separation tf_separation_of(const tf_vfloat point[3], tf_softening_kernel shape,
-                                         tf_softening softening, const tf_multipole *cell)
+TF_INLINE tf_radial tf_radial_between(const tf_vfloat x[3], const tf_vfloat y[3], tf_softening_kernel shape,
+                                      tf_softening softening)
 {
-    const tf_vfloat d[3] = {point[0] - cell->position[0], point[1] - cell->position[1],
-                            point[2] - cell->position[2]};
+    const tf_vfloat d[3] = {x[0] - y[0], x[1] - y[1], x[2] - y[2]};
+    return tf_radial_at(shape, softening, softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+}
+
+TF_INLINE tf_separation tf_separation_of(const tf_vfloat point[3], tf_radial radial, const tf_multipole *cell)
+{
     tf_separation sep;
-    sep.radial = tf_radial_at(shape, softening, softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+    sep.radial = radial;
     sep.inverse2 = sep.radial.inverse * sep.radial.inverse;
     TF_UNROLL
     for (int a = 0; a < 3; a++)
-        sep.n[a] = d[a] * sep.radial.inverse;
+        sep.n[a] = (point[a] - cell->position[a]) * sep.radial.inverse;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
@@ -89,10 +99,9 @@ TF_INLINE void tf_add_value_and_slope(tf_vfloat *psi, tf_vfloat slope[3], const 
         slope[a] = slope[a] + along_n * sep->n[a] + along_qn * sep->qn[a];
 }
 
-TF_INLINE void tf_m2p(tf_target *target, tf_softening_kernel shape, tf_softening softening,
-                      const tf_multipole *cell)
+TF_INLINE void tf_m2p(tf_target *target, tf_radial radial, const tf_multipole *cell)
 {
-    const tf_separation sep = tf_separation_of(target->position, shape, softening, cell);
+    const tf_separation sep = tf_separation_of(target->position, radial, cell);
     tf_add_value_and_slope(&target->psi, target->acceleration, &sep, cell);
 }
 
@@ -117,7 +126,8 @@ TF_INLINE void tf_m2l(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel shape
                       const tf_multipole *cell)
 {
     const tf_vfloat origin[3] = {tf_splat(0), tf_splat(0), tf_splat(0)};
-    const tf_separation sep = tf_separation_of(origin, shape, softening, cell);
+    const tf_separation sep =
+        tf_separation_of(origin, tf_radial_between(origin, cell->position, shape, softening), cell);
     tf_add_value_and_slope(&local[TF_PSI], &local[TF_A], &sep, cell);
 
     const tf_vfloat *n = sep.n, *radial = sep.radial.c;

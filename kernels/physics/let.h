@@ -97,7 +97,7 @@ TF_INLINE tf_let_box tf_let_box_of(const tf_walk *walk, uint32_t region, tf_box 
     for (int s = 0; s < all->classes.count; s++)
         softening = TF_MAX(softening, all->classes.softening[s]);
     const double side = tf_longest_side(&box), least = sqrt(scale.acceleration2),
-                 cap = scale.depth / (side + softening);
+                 cap = tf_acceleration_cap(scale, 1 / (side + softening));
     target.min_acceleration = TF_MIN(least, cap) / (walk->law.G * walk->sources.mass_unit);
     const uint32_t first = tf_target_index(all, all->region_begin[region]);
     if (all->softenings)

@@ -70,14 +70,21 @@ TF_INLINE void tf_soften_radial(tf_radial *radial, tf_softening softening, tf_vf
     radial->c[2] += 8.0F * fourth;
 }
 
-/* `square` is r^2 + floor. The compiler drops the coefficients that a caller does not use. */
-TF_INLINE tf_radial tf_radial_at(tf_softening_kernel shape, tf_softening softening, tf_vfloat square)
+/* The compiler drops the coefficients that a caller does not use. */
+TF_INLINE tf_radial tf_plummer_radial(tf_vfloat inverse)
 {
     tf_radial radial;
-    radial.inverse = tf_rsqrt(square);
+    radial.inverse = inverse;
     TF_UNROLL
     for (int k = 0; k < 5; k++)
         radial.c[k] = tf_splat(tf_power_factor(-1, k));
+    return radial;
+}
+
+/* `square` is r^2 + floor. */
+TF_INLINE tf_radial tf_radial_at(tf_softening_kernel shape, tf_softening softening, tf_vfloat square)
+{
+    tf_radial radial = tf_plummer_radial(tf_rsqrt(square));
     if (shape == TF_SPLINE_KERNEL && tf_any(square < softening.support2))
         tf_soften_radial(&radial, softening, square);
     return radial;

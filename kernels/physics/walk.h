@@ -121,8 +121,8 @@ typedef struct tf_direct_sum {
     tf_sources sources;
     tf_targets targets;
     tf_gravity_law law;
-    float round_off; /* a GPU may sum few sources in float32, where the relative error stays below this */
-    tf_force *force; /* one for each target, in their order */
+    float round_off;        /* a target may be summed in float32 if its relative error stays below this */
+    tf_force *force;        /* one for each target, in their order */
     uint32_t *first_broken; /* is lowered to the index of any body whose force is not finite */
     tf_force *workspace;    /* TF_DIRECT_SLICES for each target, unless the sources are few */
 } tf_direct_sum;

@@ -134,7 +134,7 @@ tf_status tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, ui
 {
     TF_TRY(tf_upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
     TF_TRY(begin_direct_sums(gravity, error));
-    TF_TRY(sum_batch(gravity, gravity->rows, 0, count, 0, gravity->batch, error));
+    TF_TRY(sum_batch(gravity, gravity->rows, 0, count, gravity->sample_round_off, gravity->batch, error));
     TF_TRY(end_direct_sums(gravity, error));
     TF_TRY(tf_download(gravity->device, force, gravity->batch, count * sizeof *force, error));
     if (!gravity->device->comm)

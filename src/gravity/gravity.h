@@ -27,7 +27,8 @@ typedef struct tf_gravity {
     tf_packed_scale *scales;       /* of the last forces that a walk gave */
     tf_activity activity;
     tf_tolerances populations;
-    uint32_t idle; /* the targets that are not active; with 0 the activity is not read */
+    float sample_round_off; /* that the direct sum may have where it checks the tree; 0 asks for float64 */
+    uint32_t idle;          /* the targets that are not active; with 0 the activity is not read */
 
     /* These describe the last walk. All but the last two are sums over the ranks. */
     int64_t total_sources, total, active;

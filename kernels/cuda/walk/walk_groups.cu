@@ -179,7 +179,8 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
                 const float4 p = shared.cells[3 * k], s = shared.cells[3 * k + 1],
                              c = shared.cells[3 * k + 2];
                 const tf_multipole cell = {{p.x, p.y, p.z}, p.w, {s.x, s.y, s.z}, {c.x, c.y, c.z}, s.w, 0};
-                tf_m2p(&targets[t], formula, softening, &cell);
+                tf_m2p(&targets[t], tf_radial_between(targets[t].position, cell.position, formula, softening),
+                       &cell);
             }
         }
         __syncwarp();

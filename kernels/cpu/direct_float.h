@@ -1,0 +1,161 @@
+/* The direct sum in float32, for a check of the tree that needs no more. It is several times as fast as
+ * float64.
+ *
+ * Bodies have no compact frame, so each offset from the first target is held as the sum of two floats. The
+ * unit of length is so large that r^-3 overflows before those run out of digits. */
+#ifndef TF_CPU_DIRECT_FLOAT_H
+#define TF_CPU_DIRECT_FLOAT_H
+
+#include <float.h>
+
+#include "kernels/physics/softening.h"
+#include "kernels/physics/walk.h"
+
+/* A thread takes so many targets, and sums a tile of sources in float32 before it adds that in float64. */
+enum { TF_FLOAT_TARGETS = 64, TF_FLOAT_PACKS = TF_FLOAT_TARGETS / TF_LANES, TF_FLOAT_TILE = 128 };
+
+/* The sums of each target: the acceleration, psi, and the sizes of the pulls. */
+enum { TF_PSI_SUM = 3, TF_PULL_SUM, TF_FLOAT_SUMS };
+
+typedef struct tf_split_body {
+    float high[3], low[3], mass;
+    int32_t index;
+} tf_split_body;
+
+typedef struct tf_split_pack {
+    tf_vfloat high[3], low[3], length;
+    tf_mask self;
+    double sums[TF_FLOAT_SUMS][TF_LANES];
+} tf_split_pack;
+
+typedef struct tf_float_sum {
+    tf_split_pack packs[TF_FLOAT_PACKS];
+    uint32_t pack_count;
+    double origin[3], per_length, per_mass;
+} tf_float_sum;
+
+TF_INLINE tf_split_body tf_split(const tf_float_sum *self, const tf_body *bodies, uint32_t index)
+{
+    tf_split_body parts = {.mass = (float)(bodies[index].mass * self->per_mass), .index = (int32_t)index};
+    for (int a = 0; a < 3; a++) {
+        const double offset = (bodies[index].position[a] - self->origin[a]) * self->per_length;
+        parts.high[a] = (float)offset;
+        parts.low[a] = (float)(offset - parts.high[a]);
+    }
+    return parts;
+}
+
+/* The unit follows from the targets, and from a source in case there is only one. */
+static void tf_load_split_targets(tf_float_sum *self, const tf_direct_sum *sum, uint32_t first,
+                                  uint32_t count)
+{
+    const tf_targets *all = &sum->targets;
+    *self = (tf_float_sum){.pack_count = (count + TF_LANES - 1) / TF_LANES,
+                           .per_mass = 1 / sum->sources.mass_unit};
+    memcpy(self->origin, all->bodies[tf_target_index(all, first)].position, sizeof self->origin);
+    double extent = 0;
+    for (uint32_t k = 0; k < count; k++) {
+        const tf_body *other = k > 0 ? &all->bodies[tf_target_index(all, first + k)] : sum->sources.bodies;
+        for (int a = 0; a < 3; a++)
+            extent = fmax(extent, fabs(other->position[a] - self->origin[a]));
+    }
+    self->per_length = 0x1p-16 / extent;
+    for (uint32_t k = 0; k < self->pack_count * TF_LANES; k++) {
+        const uint32_t index = tf_target_index(all, first + TF_MIN(k, count - 1)), lane = k % TF_LANES;
+        const tf_split_body target = tf_split(self, all->bodies, index);
+        tf_split_pack *pack = &self->packs[k / TF_LANES];
+        for (int a = 0; a < 3; a++) {
+            pack->high[a][lane] = target.high[a];
+            pack->low[a][lane] = target.low[a];
+        }
+        pack->length[lane] = (float)(tf_length_of(&all->classes, all->softenings, index) * self->per_length);
+        pack->self[lane] = all->bodies == sum->sources.bodies ? target.index : -1;
+    }
+}
+
+/* Returns r^2 + floor. */
+TF_INLINE tf_vfloat tf_split_offset(const tf_split_pack *pack, const tf_split_body *source,
+                                    tf_softening softening, tf_vfloat d[3])
+{
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        d[a] = (source->high[a] - pack->high[a]) + (source->low[a] - pack->low[a]);
+    return softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+}
+
+/* As in near_field.h, pairs within the spline's support come last. */
+static void tf_add_tile(tf_split_pack *restrict pack, const tf_split_body *tile, int count,
+                        tf_softening_kernel shape, float length)
+{
+    const tf_softening softening = tf_softening_by_lane(shape, tf_max(pack->length, tf_splat(length)));
+    tf_vfloat d[TF_FLOAT_TILE][3], inverse[TF_FLOAT_TILE], sums[TF_FLOAT_SUMS] = {0};
+    unsigned left[TF_FLOAT_TILE];
+    for (int k = 0; k < count; k++) {
+        const tf_vfloat square = tf_split_offset(pack, &tile[k], softening, d[k]);
+        const tf_mask is_left = (square < softening.support2) | (pack->self == tile[k].index);
+        left[k] = tf_lane_bits(is_left);
+        inverse[k] = tf_select(is_left, tf_splat(0), tf_rsqrt(square));
+    }
+    for (int k = 0; k < count; k++) {
+        const tf_vfloat psi = tile[k].mass * inverse[k], pull = psi * inverse[k];
+        TF_UNROLL
+        for (int a = 0; a < 3; a++)
+            sums[a] += pull * inverse[k] * d[k][a];
+        sums[TF_PSI_SUM] += psi;
+        sums[TF_PULL_SUM] += pull;
+    }
+    for (int k = 0; shape == TF_SPLINE_KERNEL && k < count; k++) {
+        if (left[k] == 0)
+            continue;
+        const tf_vfloat square = tf_split_offset(pack, &tile[k], softening, d[k]);
+        const tf_mask counts = (inverse[k] == 0) & (pack->self != tile[k].index);
+        const tf_pair pair = tf_spline_pair(softening, tf_select(counts, square, tf_splat(1)),
+                                            tf_select(counts, tf_splat(tile[k].mass), tf_splat(0)));
+        TF_UNROLL
+        for (int a = 0; a < 3; a++)
+            sums[a] += pair.a_over_r * d[k][a];
+        sums[TF_PSI_SUM] += pair.psi;
+        sums[TF_PULL_SUM] += tf_select(counts, pair.a_over_r * (square * tf_rsqrt(square)), tf_splat(0));
+    }
+    for (int k = 0; k < TF_FLOAT_SUMS; k++)
+        for (int lane = 0; lane < TF_LANES; lane++)
+            pack->sums[k][lane] += sums[k][lane];
+}
+
+/* For up to TF_FLOAT_TARGETS. Returns a bit for each whose force is not precise enough, and is not to be
+ * used. */
+static uint64_t tf_sum_in_float32(const tf_direct_sum *sum, uint32_t first, uint32_t count)
+{
+    const tf_softening_classes *classes = &sum->sources.classes;
+    tf_float_sum self;
+    tf_load_split_targets(&self, sum, first, count);
+    for (int s = 0; s < classes->count; s++)
+        for (uint32_t next = classes->begin[s]; next < classes->begin[s + 1];) {
+            tf_split_body tile[TF_FLOAT_TILE];
+            int filled = 0;
+            for (; filled < TF_FLOAT_TILE && next < classes->begin[s + 1]; next++) {
+                tile[filled] = tf_split(&self, sum->sources.bodies, next);
+                filled += sum->sources.bodies[next].mass > 0;
+            }
+            for (uint32_t pack = 0; filled > 0 && pack < self.pack_count; pack++)
+                tf_add_tile(&self.packs[pack], tile, filled, sum->law.shape,
+                            (float)(classes->softening[s] * self.per_length));
+        }
+    uint64_t refused = 0;
+    const double unit = sum->law.G * sum->sources.mass_unit * self.per_length, underflow = 1e-18;
+    for (uint32_t k = 0; k < count; k++) {
+        double own[TF_FLOAT_SUMS];
+        for (int j = 0; j < TF_FLOAT_SUMS; j++)
+            own[j] = self.packs[k / TF_LANES].sums[j][k % TF_LANES];
+        for (int a = 0; a < 3; a++)
+            sum->force[first + k].acceleration[a] = own[a] * unit * self.per_length;
+        sum->force[first + k].potential = -own[TF_PSI_SUM] * unit;
+        const double magnitude = sqrt(tf_inner(own, own));
+        const bool is_precise = magnitude > underflow && isfinite(magnitude + own[TF_PSI_SUM]) &&
+                                8 * FLT_EPSILON * own[TF_PULL_SUM] <= sum->round_off * magnitude;
+        refused |= (uint64_t)!is_precise << k;
+    }
+    return refused;
+}
+
+#endif
