@@ -111,7 +111,8 @@ SYSTEM_TESTS = \
 	tests/system/test_outputs.py \
 	tests/system/test_pipeline_errors.py \
 	tests/system/test_readers.py \
-	tests/system/test_slurm.py
+	tests/system/test_slurm.py \
+	tests/system/test_softening_lengths.py
 EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py tests/system/support.py
 
 if PYTEST

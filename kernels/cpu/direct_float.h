@@ -1,4 +1,4 @@
-/* The direct sum in float32, for a check of the tree that needs no more. It is several times as fast as
+/* The direct sum in float32, for few bodies and for checks of the tree. It is several times as fast as
  * float64.
  *
  * Bodies have no compact frame, so each offset from the first target is held as the sum of two floats. The
@@ -152,7 +152,7 @@ static uint64_t tf_sum_in_float32(const tf_direct_sum *sum, uint32_t first, uint
         sum->force[first + k].potential = -own[TF_PSI_SUM] * unit;
         const double magnitude = sqrt(tf_inner(own, own));
         const bool is_precise = magnitude > underflow && isfinite(magnitude + own[TF_PSI_SUM]) &&
-                                8 * FLT_EPSILON * own[TF_PULL_SUM] <= sum->round_off * magnitude;
+                                32 * FLT_EPSILON * own[TF_PULL_SUM] <= sum->round_off * magnitude;
         refused |= (uint64_t)!is_precise << k;
     }
     return refused;

@@ -7,15 +7,15 @@
 
 tf_status tf_cpu_bound(tf_device *device, const tf_bounding *bounding, tf_error *error)
 {
-    *bounding->extent = (tf_extent){tf_empty_box()};
+    *bounding->box = tf_empty_box();
 #pragma omp parallel num_threads(tf_threads_for(device, bounding->count))
     {
-        tf_extent own = {tf_empty_box()};
+        tf_box box = tf_empty_box();
 #pragma omp for nowait
         for (uint32_t row = 0; row < bounding->count; row++)
-            own = tf_join_extents(own, tf_extent_of(&bounding->bodies[row]));
+            box = tf_join_boxes(box, tf_box_of(&bounding->bodies[row]));
 #pragma omp critical
-        *bounding->extent = tf_join_extents(*bounding->extent, own);
+        *bounding->box = tf_join_boxes(*bounding->box, box);
     }
     return TF_OK;
 }

@@ -1,4 +1,4 @@
-/* The extent of all bodies. */
+/* The bounding box of all bodies. */
 #include <cub/device/device_reduce.cuh>
 #include <thrust/iterator/transform_iterator.h>
 
@@ -7,17 +7,17 @@
 
 namespace
 {
-struct extent_of_body {
-    __device__ tf_extent operator()(const tf_body &body) const
+struct box_of_body {
+    __device__ tf_box operator()(const tf_body &body) const
     {
-        return tf_extent_of(&body);
+        return tf_box_of(&body);
     }
 };
 
-struct join_extents {
-    __device__ tf_extent operator()(const tf_extent &a, const tf_extent &b) const
+struct join_boxes {
+    __device__ tf_box operator()(const tf_box &a, const tf_box &b) const
     {
-        return tf_join_extents(a, b);
+        return tf_join_boxes(a, b);
     }
 };
 
@@ -25,12 +25,12 @@ struct join_extents {
 
 tf_status tf_cuda_bound(tf_device *device, const tf_bounding *bounding, tf_error *error)
 {
-    const thrust::transform_iterator<extent_of_body, const tf_body *, tf_extent, tf_extent> extents(
-        bounding->bodies, extent_of_body{});
-    const tf_extent empty = {{{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}, 0};
+    const thrust::transform_iterator<box_of_body, const tf_body *, tf_box, tf_box> boxes(bounding->bodies,
+                                                                                         box_of_body{});
+    const tf_box empty = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
     return tf_run_cub(bounding, "bounding the bodies", error, [&](void *storage, size_t &bytes) {
-        return cub::DeviceReduce::Reduce(storage, bytes, extents, bounding->extent,
-                                         static_cast<int>(bounding->count), join_extents{}, empty,
+        return cub::DeviceReduce::Reduce(storage, bytes, boxes, bounding->box,
+                                         static_cast<int>(bounding->count), join_boxes{}, empty,
                                          tf_stream(device));
     });
 }

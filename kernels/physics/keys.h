@@ -40,32 +40,6 @@ TF_INLINE double tf_longest_side(const tf_box *box)
     return TF_MAX(x, TF_MAX(y, z));
 }
 
-/* The biased exponent of a float64 value that is not negative. */
-TF_INLINE int tf_octave(double size)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, &size, sizeof bits);
-    return (int)(bits >> 52);
-}
-
-TF_INLINE double tf_largest_coordinate(const tf_body *body)
-{
-    const double x = fabs(body->position[0]), y = fabs(body->position[1]), z = fabs(body->position[2]);
-    return TF_MAX(x, TF_MAX(y, z));
-}
-
-TF_INLINE tf_extent tf_extent_of(const tf_body *body)
-{
-    const tf_extent extent = {tf_box_of(body), tf_octave(tf_largest_coordinate(body))};
-    return extent;
-}
-
-TF_INLINE tf_extent tf_join_extents(tf_extent one, tf_extent other)
-{
-    const tf_extent both = {tf_join_boxes(one.box, other.box), one.octaves + other.octaves};
-    return both;
-}
-
 /* Moves bit k of 21 to bit 3k. */
 TF_INLINE uint64_t tf_spread_bits(uint64_t bits)
 {
@@ -89,39 +63,6 @@ TF_INLINE uint64_t tf_morton_key(const tf_body *body, const tf_box *box, int lev
     return key;
 }
 
-/* Morton order in a cube about the origin, with the levels counted as a float's digits are: the key holds the
- * octant, the body's octave below `top`, and its place in the cube of that octave. */
-TF_INLINE uint64_t tf_floating_key(const tf_body *body, int top)
-{
-    enum { LEVELS = TF_KEY_LEVELS - 3, OCTAVES = 64 };
-    const int own = tf_octave(tf_largest_coordinate(body)), lowest = top - (OCTAVES - 1),
-              octave = TF_MAX(own, lowest);
-    const uint64_t bits = (uint64_t)(LEVELS + 2045 - octave) << 52;
-    double per_cell = 0; /* 2^LEVELS over the side of that cube */
-    memcpy(&per_cell, &bits, sizeof bits);
-    uint64_t octant = 0, place = 0;
-    TF_UNROLL
-    for (int a = 0; a < 3; a++) {
-        octant = octant << 1 | (body->position[a] < 0);
-        place = place << 1 | tf_spread_bits((uint32_t)(fabs(body->position[a]) * per_cell));
-    }
-    return (octant * OCTAVES + (uint64_t)(octave - lowest)) << 3 * LEVELS | place;
-}
-
-/* A few bodies may be so far out that a key in their box would not tell the others apart. */
-TF_INLINE uint64_t tf_key_in_extent(const tf_body *body, const tf_extent *extent, uint32_t count)
-{
-    enum {
-        FAR_OUT = 10,
-        LEAST = 100,
-        MOST = 2000
-    }; /* in octaves; the last two keep within the range of float64 */
-    const int top = tf_octave(tf_longest_side(&extent->box)) + 1;
-    return top > LEAST && top < MOST && extent->octaves < (int64_t)count * (top - 1 - FAR_OUT)
-               ? tf_floating_key(body, top)
-               : tf_morton_key(body, &extent->box, TF_KEY_LEVELS);
-}
-
 /* Each softening class has two branches: its masses, and then its tracers. So no walk opens a cell of
  * tracers, and they form groups of their own. */
 TF_INLINE uint32_t tf_branch_of(const tf_softening_classes *classes, const tf_body *bodies, uint32_t index)
@@ -131,11 +72,9 @@ TF_INLINE uint32_t tf_branch_of(const tf_softening_classes *classes, const tf_bo
 
 TF_INLINE void tf_make_key(const tf_tree *tree, size_t row)
 {
-    const tf_body body = tree->rows[row];
-    const uint64_t key = tree->has_grid ? tf_morton_key(&body, &tree->grid, TF_KEY_LEVELS)
-                                        : tf_key_in_extent(&body, &tree->report->extent, tree->count);
-    tree->keys[row] =
-        (uint64_t)tf_branch_of(&tree->classes, tree->rows, (uint32_t)row) << 3 * TF_KEY_LEVELS | key;
+    const tf_box *box = tree->has_grid ? &tree->grid : &tree->report->box;
+    tree->keys[row] = (uint64_t)tf_branch_of(&tree->classes, tree->rows, (uint32_t)row) << 3 * TF_KEY_LEVELS |
+                      tf_morton_key(&tree->rows[row], box, TF_KEY_LEVELS);
     tree->order[row] = (uint32_t)row;
 }
 

@@ -35,14 +35,8 @@ typedef struct tf_span {
 } tf_span;
 #define TF_NO_CELL UINT32_MAX
 
-/* Where some bodies are. */
-typedef struct tf_extent {
-    tf_box box;      /* not finite if a position is not */
-    int64_t octaves; /* the sum over the bodies of tf_octave of their largest coordinate */
-} tf_extent;
-
 typedef struct tf_tree_report {
-    tf_extent extent;
+    tf_box box;     /* not finite if a position is not */
     uint32_t cells; /* above the capacity: the tree is unusable, and needs at least this many */
     uint32_t groups, regions;
     uint32_t crowded;    /* cells that are too full but whose keys are all equal */
@@ -86,11 +80,11 @@ typedef struct tf_tree {
     size_t workspace_bytes;
 } tf_tree;
 
-/* Finds the extent of some bodies. */
+/* Finds the bounding box of some bodies. */
 typedef struct tf_bounding {
     const tf_body *bodies;
     uint32_t count;
-    tf_extent *extent;
+    tf_box *box;
     void *workspace;
     size_t workspace_bytes;
 } tf_bounding;

@@ -42,7 +42,7 @@ tf_status tf_domain_declare(tf_domain *domain, const tf_store *store, tf_error *
     bounding->workspace_bytes = tf_tree_workspace_bytes(0);
     TF_DECLARE(arena, "sample points", TF_SCRATCH, domain->sampling.points, ROOM);
     TF_DECLARE(arena, "sample size", TF_SCRATCH, domain->sampling.count, 1);
-    TF_DECLARE(arena, "bounding box", TF_SCRATCH, bounding->extent, 1);
+    TF_DECLARE(arena, "bounding box", TF_SCRATCH, bounding->box, 1);
     TF_DECLARE_BYTES(arena, "bounding workspace", TF_SCRATCH, bounding->workspace, bounding->workspace_bytes);
     const double share = (double)SAMPLE_POINTS * store->ranks / (double)store->total;
     domain->sampling.highest_hash = share < 1 ? (uint64_t)(share * 0x1p64) : UINT64_MAX;
@@ -189,7 +189,7 @@ static tf_status find_reach(tf_domain *domain, tf_device *device, const double m
     all->bodies = domain->sampling.local.bodies;
     all->count = domain->sampling.local.count;
     TF_TRY(device->kernels->bound(device, all, error));
-    TF_TRY(tf_download(device, &box, &all->extent->box, sizeof box, error));
+    TF_TRY(tf_download(device, &box, all->box, sizeof box, error));
     *reach = 0;
     for (int a = 0; a < 3; a++)
         *reach = fmax(*reach, fmax(middle[a] - box.low[a], box.high[a] - middle[a]));

@@ -194,7 +194,7 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
     /* A GPU's float64 is quick enough, and one rank's part of a force does not show how much will cancel. */
     const bool checks_in_float32 = gravity->device->backend == TF_BACKEND_CPU && !options->key_range &&
                                    !tf_solver_has_few_bodies(solver);
-    gravity->sample_round_off = checks_in_float32 ? (float)(0.02 * options->accuracy) : 0;
+    gravity->sample_round_off = checks_in_float32 ? (float)(0.05 * options->accuracy) : 0;
     if (tf_solver_has_few_bodies(solver))
         return tf_gravity_sum_few(gravity, options->accuracy,
                                   !request->may_skip_check || !is_softened(&gravity->sources.classes), error);

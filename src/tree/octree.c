@@ -88,7 +88,7 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
 {
     const tf_kernels *kernels = device->kernels;
     const tf_tree *tree = &octree->tree;
-    const tf_bounding bounding = {tree->rows, tree->count, &tree->report->extent, tree->workspace,
+    const tf_bounding bounding = {tree->rows, tree->count, &tree->report->box, tree->workspace,
                                   tree->workspace_bytes};
     const tf_sort sort = {tree->count,       tree->keys,      tree->spare_keys,     tree->order,
                           tree->spare_order, tree->workspace, tree->workspace_bytes};
@@ -106,7 +106,7 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
         TF_TRY(begin_phase(octree, device, TF_SPLITTING, error));
         TF_TRY(kernels->split(device, tree, error));
         TF_TRY(tf_download(device, &octree->tree.counts, tree->report, sizeof octree->tree.counts, error));
-        if (!is_finite(&octree->tree.counts.extent.box))
+        if (!is_finite(&octree->tree.counts.box))
             return TF_FAIL(error, "the bodies' positions have left the range of float64");
         if (octree->tree.counts.crowded == 0 || octree->tree.counts.cells > tree->cell_capacity)
             return edges > 0 ? mark_edges(octree, device, edges, error) : TF_OK;

@@ -221,3 +221,18 @@ stages: [init: {profile: galaxy, star_share: 1, bodies: 5e4, halo: nfw}, tree, f
 """)
     assert read(snapshots()[0], "Masses").sum() == pytest.approx(0.04)
     assert diagnostics()["virial_ratio"][0] == pytest.approx(1, abs=0.015)
+
+
+@pytest.mark.parametrize("gravity", ["", "tree, force: {softening: 0.1}, "])
+def test_steps_that_nothing_looks_at_give_the_same_bits(run, gravity):
+    """Those take the field, both kicks and the drift in one pass over memory."""
+    for every in ("2 Myr", "40 Myr"):
+        run(
+            "units: galactic\ntime: {end: 40 Myr, step: 2 Myr}\n"
+            "stages: [init: {bodies: 500, mass: 1e10 Msun, radius: 5 kpc}, "
+            f"{gravity}external: {{preset: MWPotential2014}}, external: {{profile: plummer, mass: 1, radius: 2}}, "
+            f"integrate, diagnose: {{every: {every}}}, write]",
+            output=every,
+        )
+    for name in ("Coordinates", "Velocities"):
+        assert np.array_equal(read(snapshots("2 Myr")[-1], name), read(snapshots("40 Myr")[-1], name))

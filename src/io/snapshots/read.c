@@ -43,7 +43,7 @@ static tf_status read_part(const tf_input *whole, const char *path, tf_particle_
     if (reader != tf_read_table && (input.columns || input.skip_lines > 0))
         return TF_REFUSE(error, "%s: columns and skip_lines are for tables, and this is %s", path,
                          header->format);
-    if (reader != tf_read_table && reader != tf_read_gadget_hdf5 && input.carry_count > 0)
+    if (reader != tf_read_table && reader != tf_read_gadget_hdf5 && input.carry_count > input.has_softening)
         return TF_REFUSE(error, "%s: carry is for tables and HDF5 files, and this is %s", path,
                          header->format);
     if (input.has_time && !(header->has_time && tf_is_time_asked(&input, header->time)))
