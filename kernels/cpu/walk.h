@@ -33,6 +33,7 @@ TF_INLINE tf_frame tf_frame_of_range(const tf_walk *walk, uint32_t first, uint32
 
 typedef struct tf_cell_batch {
     tf_multipole multipoles;
+    tf_vfloat bodies; /* of a leaf */
     tf_mask is_leaf, is_cheap;
     tf_mask is_used; /* spare lanes and massless cells are not */
     uint32_t index[TF_LANES];
@@ -126,6 +127,7 @@ TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf
                                        .square = {v[6], v[7], v[8]},
                                        .cross = {v[9], v[10], v[11]}};
     tf_scale_multipole(&batch->multipoles, frame);
+    batch->bodies = __builtin_convertvector(bodies, tf_vfloat);
     batch->is_leaf = bodies > 0;
     batch->is_cheap = batch->is_leaf & (bodies <= TF_CHEAP_LEAF_BODIES);
     batch->is_used = ((tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} < count) & (v[4] > 0.0F);
@@ -134,7 +136,7 @@ TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf
 TF_INLINE tf_mac_result tf_judge_cells(const tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
                                        tf_softening_kernel shape, tf_softening softening)
 {
-    tf_mac_result mac = tf_mac(&batch->multipoles, batch->is_leaf, frame, walk->opening, softening);
+    tf_mac_result mac = tf_mac(&batch->multipoles, batch->bodies, frame, walk->opening, softening);
     if (!walk->sources.softenings)
         return mac;
     tf_vfloat largest = {0};

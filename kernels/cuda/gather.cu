@@ -4,16 +4,25 @@
 
 namespace
 {
+constexpr int AT_ONCE = 4; /* rows for each thread, which keeps several loads in flight */
+
 /* Threads along x take the words of a row, and threads along y take rows. */
 template <typename Word, bool is_scatter> __global__ void move_rows(const __grid_constant__ tf_gather move)
 {
-    const uint32_t k = blockIdx.x * blockDim.y + threadIdx.y;
-    if (k >= move.count)
-        return;
-    const auto *from = reinterpret_cast<const Word *>(tf_row_to_read(&move, is_scatter, k));
-    auto *to = reinterpret_cast<Word *>(tf_row_to_write(&move, is_scatter, k));
-    for (size_t word = threadIdx.x; word < move.row_bytes / sizeof(Word); word += blockDim.x)
-        to[word] = from[word];
+    const uint32_t first = blockIdx.x * AT_ONCE * blockDim.y + threadIdx.y;
+    for (size_t word = threadIdx.x; first < move.count && word < move.row_bytes / sizeof(Word);
+         word += blockDim.x) {
+        Word words[AT_ONCE];
+        TF_UNROLL
+        for (uint32_t j = 0; j < AT_ONCE; j++) {
+            const uint32_t k = TF_MIN(first + j * blockDim.y, move.count - 1);
+            words[j] = reinterpret_cast<const Word *>(tf_row_to_read(&move, is_scatter, k))[word];
+        }
+        TF_UNROLL
+        for (uint32_t j = 0; j < AT_ONCE; j++)
+            if (const uint32_t k = first + j * blockDim.y; k < move.count)
+                reinterpret_cast<Word *>(tf_row_to_write(&move, is_scatter, k))[word] = words[j];
+    }
 }
 
 /* Takes the widest word that divides a row, since rows are aligned to that. */
@@ -24,9 +33,12 @@ template <bool is_scatter> tf_status launch(tf_device *device, const tf_gather *
                         : bytes % 8 == 0 ? move_rows<uint64_t, is_scatter>
                         : bytes % 4 == 0 ? move_rows<uint32_t, is_scatter>
                                          : move_rows<uint8_t, is_scatter>;
-    const unsigned lanes = bytes % 32 == 0 ? 2 : bytes > 8 ? 4 : 1;
-    kernel<<<tf_blocks_for(move->count, TF_BLOCK / lanes), dim3(lanes, TF_BLOCK / lanes), 0,
-             tf_stream(device)>>>(*move);
+    const unsigned lanes = bytes % 32 == 0 ? 2
+                           : bytes > 8     ? 3
+                                           : 1,
+                   rows = TF_BLOCK / TF_WARP / lanes * TF_WARP;
+    kernel<<<tf_blocks_for(move->count, size_t{AT_ONCE} * rows), dim3(lanes, rows), 0, tf_stream(device)>>>(
+        *move);
     return tf_launched("moving rows", error);
 }
 

@@ -62,6 +62,8 @@ __global__ void split(const __grid_constant__ tf_tree tree)
 {
     const auto lanes = cg::tiled_partition<OCTANTS>(cg::this_thread_block());
     tf_tree_report *report = tree.report;
+    if (report->unordered > 0)
+        return;
     uint32_t level = 0, groups = 0, regions = 0, end = report->cells;
     for (uint32_t begin = 0; begin < end && end <= tree.cell_capacity; level++) {
         uint32_t *claimed = &report->claimed[level % 3];

@@ -75,11 +75,13 @@ TF_INLINE void tf_take_softenings(tf_frame *frame, tf_length_range range)
     frame->most_softening = (float)(range.most * frame->per_length);
 }
 
-/* A region is not searched for its farthest target: the corner of its box will do. */
+/* A region is not searched for its farthest target: few are quite in the corners of its box. Its far cells
+ * cost little for each target, so they get half the budget. */
 TF_INLINE tf_frame tf_start_region(tf_region *region, tf_frame frame, bool may_write)
 {
-    frame.radius =
-        sqrtf(frame.half[0] * frame.half[0] + frame.half[1] * frame.half[1] + frame.half[2] * frame.half[2]);
+    frame.min_acceleration *= 0.5F;
+    frame.radius = 0.9F * sqrtf(frame.half[0] * frame.half[0] + frame.half[1] * frame.half[1] +
+                                frame.half[2] * frame.half[2]);
     if (may_write) {
         TF_UNROLL
         for (int a = 0; a < 3; a++)
@@ -97,7 +99,9 @@ TF_INLINE float tf_error_budget(tf_opening opening, const tf_frame *frame)
     return opening.tolerance * frame->min_acceleration;
 }
 
-#define TF_LENGTH_SHARE 0.25 /* of that, for taking one softening length for several */
+#define TF_LENGTH_SHARE 0.25    /* of that, for taking one softening length for several */
+#define TF_SHARE_OF_BODY 0.045  /* and for each body of a near leaf */
+#define TF_OCTUPOLE_WEIGHT 0.08 /* see tf_mac */
 
 TF_INLINE void tf_finish_region(tf_region *region, tf_opening opening, const tf_frame *frame, float variance)
 {

@@ -92,20 +92,38 @@ TF_INLINE uint32_t tf_first_key_from(const uint64_t *keys, uint32_t begin, uint3
     return begin;
 }
 
-/* Puts the bodies from i on that share its key in order of index, if they are no crowd. The tree then does
- * not depend on the order in which the rows were, which a resumed run does not know. */
+TF_INLINE bool tf_is_tie(const tf_tree *tree, size_t i, size_t other)
+{
+    return other < tree->count && (tree->keys[i] ^ tree->keys[other]) >> tree->low_bits == 0;
+}
+
+/* Puts the bodies from i on that the sort could not tell apart in order of key and then of index, if they are
+ * no crowd. The tree then does not depend on the order in which the rows were, which a resumed run does not
+ * know. Other threads read only the high bits of these keys, which stay as they are. */
 TF_INLINE void tf_order_ties(const tf_tree *tree, size_t i)
 {
-    const uint64_t *keys = tree->keys;
-    if (i + 1 == tree->count || keys[i + 1] != keys[i] || (i > 0 && keys[i - 1] == keys[i]) ||
-        (i + tree->leaf_bodies < tree->count && keys[i + tree->leaf_bodies] == keys[i]))
+    if (!tf_is_tie(tree, i, i + 1) || tf_is_tie(tree, i, i - 1))
         return;
-    for (size_t next = i + 1; next < tree->count && keys[next] == keys[i]; next++) {
+    if (tf_is_tie(tree, i, i + tree->leaf_bodies)) {
+        TF_ATOMIC_ADD(&tree->report->unordered, tree->low_bits > 0 ? 1U : 0U);
+        return;
+    }
+    uint64_t *keys = tree->keys;
+    for (size_t next = i + 1; tf_is_tie(tree, i, next); next++) {
+        const uint64_t key = keys[next];
         const uint32_t row = tree->order[next];
         size_t slot = next;
-        for (; slot > i && tree->indices[tree->order[slot - 1]] > tree->indices[row]; slot--)
+        for (;
+             slot > i && (keys[slot - 1] != key ? keys[slot - 1] > key
+                                                : tree->indices[tree->order[slot - 1]] > tree->indices[row]);
+             slot--) {
+            keys[slot] = keys[slot - 1];
             tree->order[slot] = tree->order[slot - 1];
-        tree->order[slot] = row;
+        }
+        if (slot < next) {
+            keys[slot] = key;
+            tree->order[slot] = row;
+        }
     }
 }
 

@@ -46,9 +46,9 @@ typedef struct tf_let_offsets {
     tf_let_count arriving;
 } tf_let_offsets;
 
-/* A cell that is sent without its contents becomes a leaf of so many NaN bodies, too many for a cheap leaf. A
+/* A cell that is sent without its contents becomes a leaf of so many NaN bodies. A
  * walk that opened it after all would send its targets to the direct sum, and not get a wrong result. */
-enum { TF_POISON_BODIES = TF_CHEAP_LEAF_BODIES + 1 };
+enum { TF_POISON_BODIES = TF_MIN_LEAF_BODIES };
 
 typedef struct tf_let_packing {
     tf_sources sources;
@@ -124,7 +124,8 @@ TF_INLINE bool tf_lengths_are_harmless(const tf_let_box *target, const tf_cell *
                     opening.monopole_share * cell->mass);
 }
 
-/* tf_mac's test for a leaf, with a margin for its float32. Softening only makes that easier. */
+/* tf_mac's test for a near leaf of TF_POISON_BODIES, at the box's edge, with a margin for its float32.
+ * Softening only makes that easier. */
 TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell, tf_opening opening,
                                   tf_softening_kernel shape)
 {
@@ -139,11 +140,13 @@ TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell,
     const double radius2 = (double)cell->radius * cell->radius;
     if (!(radius2 < 0.98 * opening.angle * opening.angle * gap2))
         return false;
-    const double angle2 = radius2 / gap2,
-                 moment = cell->mass * (cell->square[0] + cell->square[1] + cell->square[2]);
-    const double allowed =
-        3 * (opening.tolerance * target->min_acceleration * gap2 + opening.monopole_share * cell->mass);
-    return moment * moment * angle2 * angle2 * angle2 <= allowed * allowed &&
+    const double angle = sqrt(radius2 / gap2),
+                 error = cell->mass * (cell->square[0] + cell->square[1] + cell->square[2]) * angle * angle *
+                         angle,
+                 budget = 0.9 * TF_SHARE_OF_BODY * TF_POISON_BODIES * opening.tolerance *
+                          target->min_acceleration * gap2;
+    return (error * (TF_OCTUPOLE_WEIGHT + angle) <= budget ||
+            error <= 3 * opening.monopole_share * cell->mass) &&
            tf_lengths_are_harmless(target, cell, gap2, opening, shape);
 }
 

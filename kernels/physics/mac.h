@@ -43,20 +43,22 @@ typedef struct tf_mac_result {
     tf_vfloat monopole, to_gap2; /* the cell's largest pull on a target, and 1 / (gap^2 + eps^2) */
 } tf_mac_result;
 
-TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const tf_frame *frame,
+/* `bodies` are those of a leaf, and otherwise 0. */
+TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_vfloat bodies, const tf_frame *frame,
                                tf_opening opening, tf_softening softening)
 {
     const tf_vfloat gap2 = tf_gap2(frame, cell->position), distance2 = tf_dot(cell->position, cell->position);
 
-    /* The cell's series is judged at the nearest target, and the group's halfway from there to its centre. */
-    const tf_vfloat to_gap = tf_rsqrt(gap2 + softening.squared), to_gap2 = to_gap * to_gap;
-    const tf_vfloat halfway = 0.5F * (to_gap + tf_rsqrt(distance2 + softening.squared)),
-                    halfway2 = halfway * halfway;
+    /* Few targets are as near as the box's edge, so both series are judged part of the way to its centre. */
+    const tf_vfloat to_gap = tf_rsqrt(gap2 + softening.squared), to_gap2 = to_gap * to_gap,
+                    inwards = tf_rsqrt(distance2 + softening.squared) - to_gap;
+    const tf_vfloat for_cell = to_gap + 0.4F * inwards, for_cell2 = for_cell * for_cell,
+                    for_group = to_gap + 0.8F * inwards, for_group2 = for_group * for_group;
     const tf_vfloat monopole = cell->mass * to_gap2, spread2 = 2.0F * cell->trace,
-                    group2 = frame->radius * frame->radius * halfway2;
-    const tf_vfloat cell_error = monopole * (spread2 * to_gap2) * (cell->radius * to_gap);
+                    angle = cell->radius * for_cell, group2 = frame->radius * frame->radius * for_group2;
+    const tf_vfloat cell_error = cell->mass * for_cell2 * (spread2 * for_cell2) * angle;
     const tf_vfloat group_error =
-        cell->mass * halfway2 * group2 * (1.6F * group2 + 4.0F * spread2 * halfway2);
+        cell->mass * for_group2 * group2 * (3.0F * group2 + 4.0F * spread2 * for_group2);
 
     /* The opening angle. The series converge for a cell that is clear of all targets, or small beside the
      * softening length. The second serves only where float32 can add the cell's pull and take it off again,
@@ -69,23 +71,31 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_mask is_leaf, const 
         cell->radius * cell->radius < opening.angle * opening.angle * (gap2 + core2);
     const tf_mask clear_of_group = reach * reach < 0.8F * (distance2 + core2);
 
-    /* Opening a cell costs more than turning a far one into a near one, so its own series is granted more. */
-    const tf_vfloat by_angle = opening.monopole_share * monopole;
-    const tf_mask suits_group = clear_of_group & (group_error <= opening.group_share * budget + by_angle);
-    const tf_mask passes_near = clear_of_targets & (cell_error <= 3.5F * (budget + by_angle));
-    const tf_mask passes_far = passes_near & (is_leaf | (cell_error <= budget + by_angle));
+    /* A cell's octupole is mostly noise, while the hexadecapoles of many cells have one sign and add up. So
+     * the share of the budget that a cell takes grows as one more power of its angle. Each case is granted
+     * what refusing it would cost: a leaf, for one, a pair for each of its bodies. */
+    const tf_vfloat by_angle = opening.monopole_share * monopole,
+                    of_budget = cell_error * ((float)TF_OCTUPOLE_WEIGHT + angle);
+    const tf_vfloat near_share = tf_select(bodies > 0.0F, (float)TF_SHARE_OF_BODY * bodies, tf_splat(1.85F));
+    const tf_mask suits_group =
+        clear_of_group & ((6.5F * cell->mass * for_group2 * group2 * group2 <= opening.group_share * budget) |
+                          (group_error <= 0.6F * by_angle));
+    const tf_mask passes_near = (of_budget <= near_share * budget) | (cell_error <= 3.5F * by_angle);
+    const tf_mask passes_far =
+        (of_budget <= 1.1F * budget) |
+        (cell_error <= tf_select(bodies > 0.0F, tf_splat(3.5F), tf_splat(0.7F)) * by_angle);
 
     tf_mac_result mac;
     mac.suits_group = suits_group;
-    mac.is_far = suits_group & passes_far;
-    mac.is_near = (suits_group == 0) & passes_near;
+    mac.is_far = clear_of_targets & suits_group & passes_far;
+    mac.is_near = clear_of_targets & (suits_group == 0) & passes_near;
 
-    /* The errors of a near cell and of the group's series are those of the worst target, and a typical one
-     * has about a quarter of that. A far cell's own series is as wrong for all of them. */
+    /* A typical target has a part of the errors of a near cell and of the group's series. A far cell's own
+     * series is as wrong for all of them. */
     const tf_vfloat root = tf_rsqrt(tf_splat(budget)), /* quicker than a division */
-        per_budget = root * root, quarter = 0.25F * per_budget;
-    const tf_vfloat of_cell = cell_error * tf_select(suits_group, per_budget, quarter),
-                    of_group = tf_select(suits_group, group_error * quarter, tf_splat(0));
+        per_budget = root * root, part = 0.4F * per_budget;
+    const tf_vfloat of_cell = cell_error * tf_select(suits_group, per_budget, part),
+                    of_group = tf_select(suits_group, group_error * part, tf_splat(0));
     mac.variance = of_cell * of_cell + of_group * of_group;
     mac.gap2 = gap2;
     mac.monopole = monopole;
@@ -128,7 +138,7 @@ enum { TF_HEAVY_WORK = 1024, TF_CELL_WORK = 3 }; /* in single sources */
 TF_INLINE tf_mask tf_region_opens(const tf_multipole *cell, tf_mask is_leaf, tf_mac_result mac,
                                   const tf_frame *frame)
 {
-    return (is_leaf == 0) & (mac.suits_group | (cell->radius > 1.2F * frame->radius));
+    return (is_leaf == 0) & (mac.suits_group | (cell->radius > 1.3F * frame->radius));
 }
 
 /* Whether the region's list has room for all that is on the stack, the children of one more round, and the

@@ -63,7 +63,7 @@ TF_INLINE void tf_plant_roots(const tf_tree *tree)
     }
     tree->marks[tree->count] = TF_REGION_MARK;
     tree->report->cells = tree->report->groups = tree->report->regions = (uint32_t)classes->count;
-    tree->report->depth = tree->report->crowded = 0;
+    tree->report->depth = tree->report->crowded = tree->report->unordered = 0;
     for (int k = 0; k < 3; k++)
         tree->report->claimed[k] = 0;
 }

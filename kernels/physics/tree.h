@@ -39,6 +39,7 @@ typedef struct tf_tree_report {
     tf_box box;     /* not finite if a position is not */
     uint32_t cells; /* above the capacity: the tree is unusable, and needs at least this many */
     uint32_t groups, regions;
+    uint32_t unordered;  /* not 0 if tf_order_ties has left keys out of order: no cell is then split */
     uint32_t crowded;    /* cells that are too full but whose keys are all equal */
     uint32_t depth;      /* no path from a root holds more cells */
     uint32_t claimed[3]; /* the GPU's counts of the new cells of three levels in turn; 0 between splits */
@@ -57,6 +58,7 @@ typedef struct tf_tree {
     double mass_unit;
     const tf_body *rows;
     const uint32_t *indices; /* by row: they decide between equal keys. NULL: the rows do */
+    int low_bits;            /* of the keys, which the sort may have left to tf_order_ties */
     bool has_grid;
     tf_box grid; /* for the keys, instead of the bodies' own box */
 
@@ -96,6 +98,7 @@ typedef struct tf_sort {
     uint32_t *order, *spare_order;
     void *workspace;
     size_t workspace_bytes;
+    int low_bits; /* so many may be left out of the comparison */
 } tf_sort;
 
 /* Only this many regions are listed, which is enough for any but contrived bodies. Groups beyond them start

@@ -23,7 +23,7 @@ static const double recovery = 1.01;
 static const double check_share = 0.01; /* of the work */
 enum { CHECKS_PER_CALIBRATION = 16, MAX_LOOSENINGS = 3 };
 
-static const float widest_angle = 0.9F, bootstrap_angle = 0.7F;
+static const float widest_angle = 0.9F, bootstrap_angle = 0.9F;
 
 /* The direct sum takes over only where it is still affordable. */
 static const double most_direct_pairs = 0x1p32;

@@ -17,6 +17,7 @@ typedef struct tf_column {
     void *data;
     bool is_constant; /* and no kernel reads it */
     bool is_spare;    /* whenever the rows are permuted, its values are no longer needed */
+    bool is_bundled;  /* set by the store: see tf_store.bundle */
 } tf_column;
 
 #define TF_SOFTENING_COLUMN "softening" /* of every body, in a run in which some have their own lengths */

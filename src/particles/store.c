@@ -42,7 +42,7 @@ static size_t piece_bytes(const tf_store *store)
 void tf_store_make_sortable(tf_store *store)
 {
     store->is_sortable = true;
-    TF_DECLARE(store->arena, "global indices", TF_LASTING, store->indices, store->capacity);
+    TF_DECLARE(store->arena, "narrow columns", TF_LASTING, store->bundle, store->capacity * sizeof(tf_body));
     TF_DECLARE(store->arena, "rows by index", TF_SCRATCH, store->inverse, store->capacity);
     TF_DECLARE(store->arena, "rows for output", TF_SCRATCH, store->piece, piece_bytes(store));
 }
@@ -57,9 +57,17 @@ void tf_store_add(tf_store *store, tf_column column)
     *added = column;
     if (is_on_host(store, added))
         return;
+    const size_t bytes = tf_column_bytes(added), alignment = bytes & -bytes;
+    added->is_bundled = store->is_sortable && alignment >= sizeof *store->indices &&
+                        store->bundled_bytes % alignment == 0 &&
+                        store->bundled_bytes + bytes + sizeof *store->indices <= sizeof(tf_body);
+    if (added->is_bundled) {
+        store->bundled_bytes += bytes;
+        return;
+    }
     tf_arena_declare(store->arena, (tf_buffer){.name = added->name.text,
                                                .lifetime = TF_LASTING,
-                                               .bytes = store->capacity * tf_column_bytes(added),
+                                               .bytes = store->capacity * bytes,
                                                .pointer = added->pointer ? added->pointer : &added->data});
 }
 
@@ -93,6 +101,17 @@ static tf_status number_rows(const tf_store *store, tf_error *error)
     return status;
 }
 
+static void place_bundle(tf_store *store, char *memory)
+{
+    store->bundle = memory;
+    for (tf_column *column = store->columns.at; column < end_of(store); column++)
+        if (column->is_bundled) {
+            tf_set_column_data(column, memory);
+            memory += store->capacity * tf_column_bytes(column);
+        }
+    store->indices = (uint32_t *)memory;
+}
+
 /* Rows move before some of their columns are first computed, so all start as zeros. */
 static tf_status open_columns(tf_store *store, tf_error *error)
 {
@@ -111,6 +130,7 @@ static tf_status open_columns(tf_store *store, tf_error *error)
 tf_status tf_store_open(tf_store *store, tf_error *error)
 {
     tf_device *device = store->arena->device;
+    place_bundle(store, store->bundle);
     TF_TRY(open_columns(store, error));
     if (!device->comm)
         return store->is_sortable ? number_rows(store, error) : TF_OK;
@@ -170,10 +190,29 @@ const tf_column *tf_spare_column(const tf_store *store)
 
 /* The rows go to the spare column. If the two are as wide they then trade places, which saves copying back.
  */
-static tf_status permute_column(tf_store *store, tf_column *column, const uint32_t *order, tf_error *error)
+static tf_status permute_bundle(tf_store *store, tf_column *spare, const uint32_t *order, tf_error *error)
 {
     tf_device *device = store->arena->device;
-    tf_column *spare = &store->columns.at[tf_spare_column(store) - store->columns.at];
+    char *to = tf_column_data(spare);
+    tf_gather move = {order, (uint32_t)store->count, .to = to};
+    for (const tf_column *column = store->columns.at; column < end_of(store); column++)
+        if (column->is_bundled) {
+            move.row_bytes = tf_column_bytes(column);
+            move.from = tf_column_data(column);
+            TF_TRY(device->kernels->gather(device, &move, error));
+            move.to = (char *)move.to + store->capacity * move.row_bytes;
+        }
+    move.row_bytes = sizeof *store->indices;
+    move.from = store->indices;
+    tf_set_column_data(spare, store->bundle);
+    place_bundle(store, to);
+    return device->kernels->gather(device, &move, error);
+}
+
+static tf_status permute_column(tf_store *store, tf_column *column, tf_column *spare, const uint32_t *order,
+                                tf_error *error)
+{
+    tf_device *device = store->arena->device;
     void *own = tf_column_data(column);
     const tf_gather move = {order, (uint32_t)store->count, tf_column_bytes(column), own,
                             tf_column_data(spare)};
@@ -190,10 +229,11 @@ static tf_status permute_column(tf_store *store, tf_column *column, const uint32
 
 tf_status tf_store_permute(tf_store *store, const uint32_t *order, tf_error *error)
 {
+    tf_column *spare = &store->columns.at[tf_spare_column(store) - store->columns.at];
     for (tf_column *column = store->columns.at; column < end_of(store); column++)
-        if (!column->is_constant && !column->is_spare)
-            TF_TRY(permute_column(store, column, order, error));
-    return permute_column(store, &(tf_column){.type = TF_UINT32, .data = store->indices}, order, error);
+        if (!column->is_constant && !column->is_spare && !column->is_bundled)
+            TF_TRY(permute_column(store, column, spare, order, error));
+    return permute_bundle(store, spare, order, error);
 }
 
 static tf_status stage_sorted(const tf_store *store, const tf_column *column, tf_window wanted,

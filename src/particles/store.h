@@ -30,6 +30,10 @@ typedef struct tf_store {
     uint32_t *indices; /* then each row's global index, on the device; otherwise NULL */
     uint32_t *inverse; /* scratch, as is the next */
     char *piece;
+    /* The indices and the first narrow columns lie one after another in memory as large as the spare column.
+     * Once they are permuted, the two change places, and nothing is copied back. */
+    char *bundle;
+    size_t bundled_bytes; /* of a row, without the index */
 
     /* On the host, for sending rows home. */
     tf_route route;
@@ -43,7 +47,8 @@ typedef struct tf_store {
 /* `comm` is NULL in a run that is only planned, whatever its ranks. */
 void tf_store_plan(tf_store *store, size_t total, int ranks, const tf_comm *comm, tf_arena *arena);
 
-/* Before any column is added. One of those must be spare, and as wide as any other that is not constant. */
+/* Before any column is added. One of those must be spare, and as wide as a body. No other that is not
+ * constant may be wider. */
 void tf_store_make_sortable(tf_store *store);
 
 /* Declares a column with room for `capacity` rows. Too many are refused when the arena is allocated. */

@@ -83,15 +83,15 @@ static tf_status mark_edges(tf_octree *octree, tf_device *device, uint32_t count
     return tf_download(device, &octree->tree.counts, octree->tree.report, sizeof octree->tree.counts, error);
 }
 
-/* Stops early if the cells run out. */
+/* Stops early if the cells run out, or if the sort has left out too many bits. */
 static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *error)
 {
     const tf_kernels *kernels = device->kernels;
     const tf_tree *tree = &octree->tree;
     const tf_bounding bounding = {tree->rows, tree->count, &tree->report->box, tree->workspace,
                                   tree->workspace_bytes};
-    const tf_sort sort = {tree->count,       tree->keys,      tree->spare_keys,     tree->order,
-                          tree->spare_order, tree->workspace, tree->workspace_bytes};
+    const tf_sort sort = {tree->count,       tree->keys,      tree->spare_keys,      tree->order,
+                          tree->spare_order, tree->workspace, tree->workspace_bytes, tree->low_bits};
     TF_TRY(begin_phase(octree, device, TF_SORTING, error));
     TF_TRY(kernels->bound(device, &bounding, error));
     TF_TRY(kernels->make_keys(device, tree, error));
@@ -142,7 +142,16 @@ tf_status tf_octree_divide(tf_octree *octree, tf_arena *arena, tf_error *error)
     octree->tree.counts = (tf_tree_report){0};
     if (tree->count == 0)
         return TF_OK;
+    /* A GPU's sort takes a pass for every eight bits, and few systems need the lowest. The tree is the same.
+     */
+    octree->tree.low_bits =
+        device->backend == TF_BACKEND_CUDA && tree->indices && !octree->needs_all_bits ? 16 : 0;
     TF_TRY(make_cells(octree, device, error));
+    if (tree->counts.unordered > 0) {
+        octree->needs_all_bits = true;
+        octree->tree.low_bits = 0;
+        TF_TRY(make_cells(octree, device, error));
+    }
     while (octree->tree.counts.cells > tree->cell_capacity) {
         TF_TRY(make_room(octree, arena, error));
         TF_TRY(make_cells(octree, device, error));

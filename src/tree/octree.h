@@ -21,6 +21,8 @@ typedef struct tf_octree {
     tf_tree tree;    /* its owner sets classes, mass_unit, rows and their softenings before a build, and may
                         lower count */
 
+    bool needs_all_bits; /* of its keys to be sorted, as some build has found */
+
     /* Scratch, for a key range. */
     uint64_t *edge_keys;
     uint32_t *edges;

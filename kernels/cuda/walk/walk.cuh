@@ -118,7 +118,7 @@ __device__ inline tf_mac_result tf_judge_cell(const tf_cell &cell, const tf_mult
                                               const tf_walk &walk, const tf_frame &frame,
                                               tf_softening softening)
 {
-    tf_mac_result mac = tf_mac(&multipole, cell.bodies > 0, &frame, walk.opening, softening);
+    tf_mac_result mac = tf_mac(&multipole, cell.bodies, &frame, walk.opening, softening);
     if (has_lengths)
         tf_mac_of_lengths(&mac, &multipole, tf_lengthen(cell.softening) * tf_to_float(frame.per_length),
                           &frame, walk.opening, shape, softening);

@@ -77,6 +77,7 @@ static void the_bits_do_not_depend_on_the_order_of_the_rows(void **state)
         for (int trial = 0; trial < 2; trial++) {
             sorted *self = calloc(1, sizeof *self);
             open_sorted(self, s);
+            self->solver.octree.needs_all_bits = trial == 0;
             if (trial > 0)
                 shuffle(self, seed);
             memcpy(first, s->force, s->count * sizeof *first);
