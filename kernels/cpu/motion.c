@@ -6,10 +6,15 @@
 
 tf_status tf_cpu_kick_drift(tf_device *device, const tf_kick_drift *step, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, step->motion.count))
-    for (size_t row = 0; row < step->motion.count; row++)
+    const tf_kick_drift own = *step; /* which no store can change, so it stays in registers */
+#pragma omp parallel for firstprivate(own) num_threads(tf_threads_for(device, own.motion.count))
+    for (size_t row = 0; row < own.motion.count; row++) {
+        if (own.drift == 0 && !tf_is_active(own.motion.activity, row))
+            continue;
+        TF_UNROLL
         for (int axis = 0; axis < 3; axis++)
-            tf_kick_drift_axis(step, row, axis);
+            tf_kick_drift_axis(&own, row, axis);
+    }
     return TF_OK;
 }
 

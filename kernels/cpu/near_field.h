@@ -6,7 +6,7 @@
 
 #include "kernels/cpu/walk.h"
 
-enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 128 };
+enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 64 };
 
 typedef struct tf_queued_body {
     float position[3], mass;
@@ -18,7 +18,6 @@ typedef struct tf_queued_cell {
 
 typedef struct tf_body_queue {
     int count;
-    tf_queued_body at[TF_QUEUE + TF_LEAF_BODIES];
     int32_t index[TF_QUEUE + TF_LEAF_BODIES];
 } tf_body_queue;
 
@@ -38,6 +37,7 @@ typedef struct tf_near_field {
     tf_softening softening;
     uint32_t packs;
     tf_body_queue bodies[3];
+    tf_queued_body staged[TF_QUEUE + TF_LEAF_BODIES]; /* those of the queue that is being summed */
     tf_cell_queue cells[2];
 } tf_near_field;
 
@@ -71,15 +71,17 @@ TF_INLINE tf_vfloat tf_offset_of_body(const tf_target *target, tf_softening soft
     return softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
 }
 
-/* Plummer's formula, given 1 / sqrt(r^2 + floor) for each body. */
-TF_INLINE void tf_add_by_inverse(tf_target *target, const tf_softening *softening,
-                                 const tf_queued_body *bodies, const tf_vfloat *inverse, int count)
+typedef struct tf_pair_geometry {
+    tf_vfloat d[3], inverse; /* 1 / sqrt(r^2 + floor) */
+} tf_pair_geometry;
+
+/* Plummer's formula. */
+TF_INLINE void tf_add_by_inverse(tf_target *target, const tf_queued_body *bodies,
+                                 const tf_pair_geometry *pairs, int count)
 {
     for (int k = 0; k < count; k++) {
-        tf_vfloat d[3];
-        tf_offset_of_body(target, *softening, &bodies[k], d);
-        const tf_vfloat psi = bodies[k].mass * inverse[k];
-        tf_add_pair(target, (tf_pair){psi, psi * (inverse[k] * inverse[k])}, d);
+        const tf_vfloat inverse = pairs[k].inverse, psi = bodies[k].mass * inverse;
+        tf_add_pair(target, (tf_pair){psi, psi * (inverse * inverse)}, pairs[k].d);
     }
 }
 
@@ -87,12 +89,12 @@ TF_INLINE void tf_add_by_inverse(tf_target *target, const tf_softening *softenin
 static __attribute__((noinline)) void tf_add_ordinary_bodies(tf_target *sum, const tf_softening *softening,
                                                              const tf_queued_body *bodies, int count)
 {
-    tf_vfloat inverse[TF_QUEUE + TF_LEAF_BODIES], d[3];
+    tf_pair_geometry pairs[TF_QUEUE + TF_LEAF_BODIES];
     tf_target target;
     tf_copy_target(&target, sum);
     for (int k = 0; k < count; k++)
-        inverse[k] = tf_rsqrt(tf_offset_of_body(&target, *softening, &bodies[k], d));
-    tf_add_by_inverse(&target, softening, bodies, inverse, count);
+        pairs[k].inverse = tf_rsqrt(tf_offset_of_body(&target, *softening, &bodies[k], pairs[k].d));
+    tf_add_by_inverse(&target, bodies, pairs, count);
     tf_copy_target(sum, &target);
 }
 
@@ -100,24 +102,24 @@ static __attribute__((noinline)) void tf_add_ordinary_bodies(tf_target *sum, con
 static __attribute__((noinline)) void tf_add_soft_bodies(tf_target *sum, const tf_softening *softening,
                                                          const tf_queued_body *bodies, int count)
 {
-    tf_vfloat inverse[TF_QUEUE + TF_LEAF_BODIES], d[3];
-    unsigned inside[TF_QUEUE + TF_LEAF_BODIES];
+    tf_pair_geometry pairs[TF_QUEUE + TF_LEAF_BODIES];
+    int inside[TF_QUEUE + TF_LEAF_BODIES], found = 0;
     tf_target target;
     tf_copy_target(&target, sum);
     for (int k = 0; k < count; k++) {
-        const tf_vfloat square = tf_offset_of_body(&target, *softening, &bodies[k], d);
+        const tf_vfloat square = tf_offset_of_body(&target, *softening, &bodies[k], pairs[k].d);
         const tf_mask is_inside = square < softening->support2;
-        inside[k] = tf_lane_bits(is_inside);
-        inverse[k] = tf_select(is_inside, tf_splat(0), tf_rsqrt(square));
+        inside[found] = k;
+        found += tf_any(is_inside);
+        pairs[k].inverse = tf_select(is_inside, tf_splat(0), tf_rsqrt(square));
     }
-    tf_add_by_inverse(&target, softening, bodies, inverse, count);
-    for (int k = 0; k < count; k++) {
-        if (inside[k] == 0)
-            continue;
-        const tf_vfloat square = tf_offset_of_body(&target, *softening, &bodies[k], d);
+    tf_add_by_inverse(&target, bodies, pairs, count);
+    for (int j = 0; j < found; j++) {
+        const int k = inside[j];
+        const tf_vfloat *d = pairs[k].d, square = softening->floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
         tf_add_pair(&target,
                     tf_spline_pair(*softening, square,
-                                   tf_select(inverse[k] == 0, tf_splat(bodies[k].mass), tf_splat(0))),
+                                   tf_select(pairs[k].inverse == 0, tf_splat(bodies[k].mass), tf_splat(0))),
                     d);
     }
     tf_copy_target(sum, &target);
@@ -136,9 +138,9 @@ static __attribute__((noinline)) void tf_add_special_bodies(tf_near_field *near,
         if (lengths) {
             const tf_vfloat own = tf_splat((float)(lengths[queue->index[k]] * per_length));
             tf_add_queued_body(&target, shape, tf_softening_by_lane(shape, tf_max(near->lengths[pack], own)),
-                               &queue->at[k], is_self);
+                               &near->staged[k], is_self);
         } else {
-            tf_add_queued_body(&target, shape, near->softening, &queue->at[k], is_self);
+            tf_add_queued_body(&target, shape, near->softening, &near->staged[k], is_self);
         }
     }
     tf_copy_target(&near->targets[pack], &target);

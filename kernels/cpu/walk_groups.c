@@ -54,16 +54,38 @@ static void load_group(walker *w, uint32_t first, uint32_t count)
     w->variance = tf_splat(0);
 }
 
+/* Puts a queue's bodies in the frame, and drops the massless ones. */
+static void stage_bodies(walker *w, tf_body_queue *queue)
+{
+    const tf_frame *frame = &w->frame;
+    const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0},
+                          scale = {frame->per_length, frame->per_length, frame->per_length, frame->per_mass};
+    const tf_body *bodies = w->walk->sources.bodies;
+    int kept = 0;
+    for (int k = 0, count = queue->count; k < count; k++) {
+        const int32_t index = queue->index[kept] = queue->index[k];
+        tf_four_doubles body;
+        int64_t mass = 0; /* as an integer it is compared sooner */
+        memcpy(&body, &bodies[index], sizeof body);
+        memcpy(&mass, &bodies[index].mass, sizeof mass);
+        const tf_four_floats in_frame = __builtin_convertvector((body - origin) * scale, tf_four_floats);
+        memcpy(&w->near.staged[kept], &in_frame, sizeof in_frame);
+        kept += mass > 0;
+    }
+    queue->count = kept;
+}
+
 static void add_bodies(walker *w, int kind)
 {
     tf_near_field *near = &w->near;
     tf_body_queue *queue = &near->bodies[kind];
     const tf_walk *walk = w->walk;
+    stage_bodies(w, queue);
     for (uint32_t pack = 0; queue->count > 0 && pack < near->packs; pack++)
         if (kind == TF_ORDINARY)
-            tf_add_ordinary_bodies(&near->targets[pack], &near->softening, queue->at, queue->count);
+            tf_add_ordinary_bodies(&near->targets[pack], &near->softening, near->staged, queue->count);
         else if (kind == TF_SOFT)
-            tf_add_soft_bodies(&near->targets[pack], &near->softening, queue->at, queue->count);
+            tf_add_soft_bodies(&near->targets[pack], &near->softening, near->staged, queue->count);
         else
             tf_add_special_bodies(near, pack, walk->law.shape, walk->sources.softenings, w->frame.per_length);
     w->work.p2p += (size_t)queue->count * w->count;
@@ -93,21 +115,14 @@ TF_INLINE void queue_leaf(walker *w, const tf_cell *leaf, bool is_soft)
                      : is_soft                                       ? TF_SOFT
                                                                      : TF_ORDINARY;
     tf_body_queue *queue = &w->near.bodies[kind];
-    const tf_frame *frame = &w->frame;
-    const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0},
-                          scale = {frame->per_length, frame->per_length, frame->per_length, frame->per_mass};
-    const tf_body *bodies = w->walk->sources.bodies;
-    int count = queue->count;
-    for (uint32_t index = leaf->first, end = index + leaf->bodies; index < end; index++) {
-        tf_four_doubles body;
-        memcpy(&body, &bodies[index], sizeof body);
-        const tf_four_floats in_frame = __builtin_convertvector((body - origin) * scale, tf_four_floats);
-        memcpy(&queue->at[count], &in_frame, sizeof in_frame);
-        queue->index[count] = (int32_t)index;
-        count += bodies[index].mass > 0;
-    }
-    queue->count = count;
-    if (count >= TF_QUEUE)
+    /* Writing all slots costs less than a loop whose end cannot be foreseen. */
+    int32_t *slots = queue->index + queue->count;
+    const uint32_t first = leaf->first;
+#pragma omp simd
+    for (uint32_t k = 0; k < TF_LEAF_BODIES; k++)
+        slots[k] = (int32_t)(first + k);
+    queue->count += leaf->bodies;
+    if (queue->count >= TF_QUEUE)
         add_bodies(w, kind);
 }
 
