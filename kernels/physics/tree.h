@@ -8,11 +8,9 @@ enum {
     TF_CHEAP_LEAF_BODIES = 2, /* so few cost less one by one than by M2P */
     TF_MIN_LEAF_BODIES = 16,  /* the bounds of tf_tree.leaf_bodies */
     TF_LEAF_BODIES = 24,
-    TF_GROUP_BODIES = 64, /* at most this many targets share one walk */
-
+    TF_GROUP_BODIES = 64,    /* at most this many targets share one walk */
     TF_REGION_BODIES = 1024, /* at most this many share the far field of one region */
-    TF_KEY_LEVELS =
-        20 /* octree levels in the first round of keys; the four bits above them hold the branch */
+    TF_KEY_LEVELS = 20       /* in the first round of keys; the four bits above hold the branch */
 };
 
 /* A cell as the walk sees it. The float32 values are ratios or lengths, so no choice of units overflows. */
@@ -52,8 +50,7 @@ typedef struct tf_tree {
     uint32_t count, cell_capacity;
     uint32_t leaf_bodies;  /* a cell with more is split */
     uint32_t group_bodies; /* the most in a group: from leaf_bodies to TF_GROUP_BODIES */
-
-    uint32_t max_regions; /* that get an entry in region_begin */
+    uint32_t max_regions;  /* that get an entry in region_begin */
     tf_softening_classes classes;
     double mass_unit;
     const tf_body *rows;

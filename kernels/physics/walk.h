@@ -13,10 +13,9 @@ enum {
     TF_MAX_POPULATIONS = 240,
     TF_REGION_CELLS = 2048,  /* that a region can leave to its groups */
     TF_REGION_BATCH = 32768, /* so many regions have their lists at one time */
-
-    TF_LOCAL_TERMS = 35,    /* of a local expansion */
-    TF_DIRECT_BATCH = 4096, /* at most this many targets go into one direct sum ... */
-    TF_FEW_SOURCES = 20480  /* ... of more sources than this */
+    TF_LOCAL_TERMS = 35,     /* of a local expansion */
+    TF_DIRECT_BATCH = 4096,  /* at most this many targets go into one direct sum ... */
+    TF_FEW_SOURCES = 20480   /* ... of more sources than this */
 };
 
 /* The bodies whose gravity is wanted. */
@@ -56,8 +55,7 @@ typedef struct tf_opening {
 
 /* Sets of targets that each have a tolerance of their own. A group takes the least among its targets. */
 typedef struct tf_tolerances {
-    const uint8_t *of_row; /* each row's population; NULL: all have tf_opening.tolerance */
-
+    const uint8_t *of_row;               /* each row's population; NULL: all have tf_opening.tolerance */
     float tolerance[TF_MAX_POPULATIONS]; /* over tf_opening.tolerance */
 } tf_tolerances;
 
@@ -73,9 +71,8 @@ typedef struct tf_region {
 /* P2P and M2P are counted once for each target, and M2L once for each group or region. */
 typedef struct tf_walk_report {
     unsigned long long p2p, m2p, m2l;
-    uint32_t direct;   /* targets that need the direct sum */
-    uint32_t deferred; /* groups that a GPU has left to its last launch */
-
+    uint32_t direct;            /* targets that need the direct sum */
+    uint32_t deferred, refused; /* groups that a GPU has left to later launches: see tf_defer */
 } tf_walk_report;
 
 typedef struct tf_walk {

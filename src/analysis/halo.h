@@ -8,7 +8,6 @@
 typedef struct tf_halo {
     double centre[3], velocity[3];
     double mass, bound_mass, bound_radius; /* the last holds half of the bound mass */
-
 } tf_halo;
 
 /* Some rows of the run's bodies, in order of type. */

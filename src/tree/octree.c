@@ -198,6 +198,5 @@ tf_targets tf_octree_targets(const tf_octree *octree)
                         .region_begin = tree->region_begin,
                         .groups = octree->tree.counts.groups,
                         .regions = TF_MIN(octree->tree.counts.regions, tree->max_regions),
-
                         .row = octree->is_in_place ? NULL : tree->order};
 }

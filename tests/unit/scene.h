@@ -29,7 +29,6 @@ typedef struct scene {
     tf_force *device_force;
     tf_body *device_bodies;
     double *device_softenings;
-
 } scene;
 
 /* All at the origin, of total mass 1, with G = 1 and the Plummer kernel. */

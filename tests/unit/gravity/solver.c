@@ -309,7 +309,6 @@ int run_gravity_tests(void)
         cmocka_unit_test(checks_are_as_cheap_where_float64_is_slow),
         cmocka_unit_test(two_solutions_have_the_same_bits),
         cmocka_unit_test(the_targets_may_be_a_subset),
-
     };
     return cmocka_run_group_tests_name("gravity", tests, NULL, NULL);
 }
