@@ -47,8 +47,8 @@ tf_status tf_cpu_apply_potential(tf_device *device, const tf_potential_work *pas
     const uint32_t count = pass->step.motion.count;
 
     uint32_t broken = *pass->first_broken;
-    const int threads = tf_threads_for(device, 8 * (size_t)count);
-#pragma omp parallel for schedule(dynamic, 256) reduction(min : broken) num_threads(threads)
+#pragma omp parallel num_threads(tf_threads_for(device, 8 * (size_t)count))
+#pragma omp for schedule(dynamic, 256) reduction(min : broken)
     for (uint32_t row = 0; row < count; row++)
         if (!tf_apply_potential(pass, row))
             broken = TF_MIN(broken, row);

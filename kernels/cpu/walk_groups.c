@@ -168,7 +168,8 @@ TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack
     for (unsigned lanes = rest & ~near & ~leaves; lanes != 0; lanes &= lanes - 1)
         tf_push_children(stack, top, &cells[batch.index[tf_lowest_lane(lanes)]]);
     for (unsigned lanes = rest & near; lanes != 0; lanes &= lanes - 1)
-        queue_cell(w, &batch.multipoles, tf_lowest_lane(lanes), soft_cells >> tf_lowest_lane(lanes) & 1);
+        queue_cell(w, &batch.multipoles, tf_lowest_lane(lanes),
+                   soft_cells >> tf_lowest_lane(lanes) & 1 ? TF_SOFT : TF_ORDINARY);
     for (unsigned lanes = rest & ~near & leaves; lanes != 0; lanes &= lanes - 1) {
         const tf_cell *leaf = &cells[batch.index[tf_lowest_lane(lanes)]];
         w->close_work += close >> tf_lowest_lane(lanes) & 1 ? leaf->bodies : 0;

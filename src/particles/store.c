@@ -176,7 +176,8 @@ tf_status tf_store_read(const tf_store *store, const char *name, uint32_t row, v
         return tf_download(device, value, tf_column_rows(column, (tf_window){row}).data,
                            tf_column_bytes(column), error);
     TF_TRY(tf_download(device, &row, &store->indices[row], sizeof row, error));
-    memcpy(value, tf_column_rows(column, (tf_window){row}).data, tf_column_bytes(column));
+    const char *values = tf_column_data(column);
+    memcpy(value, &values[row * tf_column_bytes(column)], tf_column_bytes(column));
     return TF_OK;
 }
 
