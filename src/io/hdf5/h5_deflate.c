@@ -7,6 +7,8 @@
 
 #include "src/io/hdf5/h5_internal.h"
 
+enum { MAX_THREADS = 64 }; /* so many outrun any disk */
+
 typedef struct chunk {
     unsigned char *values, *shuffled, *packed;
     uLongf packed_bytes;
@@ -46,8 +48,9 @@ void tf_h5_write_deflated(tf_h5 *file, const char *name, hid_t dataset, const tf
                  size = tf_type_bytes(stored);
     const size_t room = compressBound(count * sizeof(double)) / sizeof(double) + 1,
                  total = (values->rows + rows - 1) / rows;
-    const size_t threads = (size_t)omp_get_max_threads(), at_once = threads < total ? threads : total;
-    chunk chunks[at_once];
+    const size_t threads = (size_t)omp_get_max_threads(), most = total < MAX_THREADS ? total : MAX_THREADS,
+                 at_once = threads < most ? threads : most;
+    chunk chunks[MAX_THREADS];
     double *memory = tf_h5_allocate(file, 3 * at_once * room, sizeof(double));
     for (size_t first = 0; first < total && file->status == TF_OK; first += at_once) {
         const size_t some = total - first < at_once ? total - first : at_once;
