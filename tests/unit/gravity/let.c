@@ -59,12 +59,13 @@ static tf_let_count deliver(delivery *d, const scene *s, tf_walk *walk)
     assert_ok(device->kernels->pack_let(device, &d->packing, &error));
     discard(address);
     tf_cell top_cells[TOP_CELLS] = {0};
-    const tf_body poison = {{NAN, NAN, NAN}, 1};
+    tf_body poison[TF_POISON_BODIES];
+    for (int k = 0; k < TF_POISON_BODIES; k++)
+        poison[k] = (tf_body){{NAN, NAN, NAN}, 1};
     assert_int_equal(TOP_CELLS, tf_room_for_top_cells(2));
     tf_merge_lets(headers, (size_t[]){0, size.cells, size.cells}, 2, top_cells, &walk->sources);
     assert_ok(tf_upload(device, d->packing.cells, top_cells, sizeof top_cells, &error));
-    assert_ok(tf_upload(device, d->packing.bodies, (tf_body[]){poison, poison, poison},
-                        TF_POISON_BODIES * sizeof poison, &error));
+    assert_ok(tf_upload(device, d->packing.bodies, poison, sizeof poison, &error));
     walk->sources.cells = d->packing.cells;
     walk->sources.bodies = d->packing.bodies;
     return size;
