@@ -214,9 +214,7 @@ tf_status find_gpu(int *number, cudaDeviceProp *properties, int *compiled_for, t
 tf_status create_handles(tf_cuda_device *gpu, tf_error *error)
 {
     TF_TRY(tf_check(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "starting", error));
-    constexpr int urgent = -1;
-    TF_TRY(tf_check(cudaStreamCreateWithPriority(&gpu->side_stream, cudaStreamNonBlocking, urgent),
-                    "starting", error));
+    TF_TRY(tf_check(cudaStreamCreateWithFlags(&gpu->side_stream, cudaStreamNonBlocking), "starting", error));
     TF_TRY(tf_check(cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "starting", error));
     for (cudaEvent_t &event : gpu->events)
         TF_TRY(tf_check(cudaEventCreate(&event), "starting", error));

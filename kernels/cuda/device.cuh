@@ -15,7 +15,7 @@ struct tf_cuda_device {
     tf_device base;
     cudaStream_t stream;
     cudaStream_t
-        side_stream;      /* of higher priority; `stream` waits for it before a kernel of the table ends */
+        side_stream;      /* for within one kernel of the table, which ends with `stream` waiting for it */
     cudaEvent_t handover; /* between the two */
     int number, multiprocessors;
 

@@ -71,8 +71,8 @@ typedef struct tf_region {
 /* P2P and M2P are counted once for each target, and M2L once for each group or region. */
 typedef struct tf_walk_report {
     unsigned long long p2p, m2p, m2l;
-    uint32_t direct;            /* targets that need the direct sum */
-    uint32_t deferred, refused; /* groups that a GPU has left to later launches: see tf_defer */
+    uint32_t direct;   /* targets that need the direct sum */
+    uint32_t deferred; /* groups that a GPU has left to its last launch */
 } tf_walk_report;
 
 typedef struct tf_walk {

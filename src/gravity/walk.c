@@ -52,7 +52,6 @@ static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_e
         TF_TRY(count_groups(device, &left, end, &batch.targets.groups, error));
         TF_TRY(walk_batch(device, &batch, error));
         TF_TRY(tf_fill(device, &gravity->report->deferred, 0, sizeof gravity->report->deferred, error));
-        TF_TRY(tf_fill(device, &gravity->report->refused, 0, sizeof gravity->report->refused, error));
         left.region_begin += batch.targets.regions;
         left.regions -= batch.targets.regions;
         left.group_begin += batch.targets.groups;
@@ -75,7 +74,7 @@ static tf_status finish_walk(tf_gravity *gravity, const tf_walk *walk, tf_direct
         TF_TRY(start_walk(gravity, walk, error));
     }
     *work = (tf_walk_report){work->p2p + done.p2p, work->m2p + done.m2p, work->m2l + done.m2l,
-                             work->direct + done.direct, work->deferred + done.deferred + done.refused};
+                             work->direct + done.direct, work->deferred + done.deferred};
     if (!walk->is_by_index)
         return sum_directly(gravity, gravity->rows, done.direct, walk->force, error);
     tf_gravity in_tree_order = *gravity;

@@ -228,13 +228,11 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
         return __any_sync(TF_WHOLE_WARP, least < __float_as_int(softening.support2));
     }
 
-    /* The first two entries are those of the tile's first eight targets. */
-    template <int entries>
     __device__ void add_pairs(int tile, const tf_tile &squares, float2 mass, float2 moments)
     {
-        tf_tile weights = {};
+        tf_tile weights;
         TF_UNROLL
-        for (int e = 0; e < entries; e++) {
+        for (int e = 0; e < 4; e++) {
             const tf_pair pair = tf_plummer_pair(squares.at[e], 1);
             psi[tile][e / 2] += tf_for_entry(mass, e) * pair.psi;
             weights.at[e] = pair.a_over_r;
@@ -302,16 +300,9 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
                 hide_selves(squares, tile);
             if (shape == TF_SPLINE_KERNEL)
                 add_soft_pairs(tile, squares);
-            /* The spline has no registers to spare for this. */
-            if (shape == TF_PLUMMER_KERNEL && tile > 0 && count <= 16 * tile + 8) {
-                TF_UNROLL
-                for (int block = 0; block < BLOCKS; block++)
-                    add_pairs<2>(tile, squares[block], masses[block], moments[block]);
-                break;
-            }
             TF_UNROLL
             for (int block = 0; block < BLOCKS; block++)
-                add_pairs<4>(tile, squares[block], masses[block], moments[block]);
+                add_pairs(tile, squares[block], masses[block], moments[block]);
         }
         __syncwarp();
     }

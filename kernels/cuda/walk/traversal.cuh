@@ -7,25 +7,14 @@
 
 constexpr int TF_WIDE_STACK = 640; /* see TF_STACK_CELLS */
 
-/* Leaves a group to a later launch. An entry is twice the group's number, plus 1 if it is heavy. */
+/* Leaves a group to the last launch. An entry is twice the group's number, plus 1 if it is heavy. */
 __device__ inline void tf_defer(const tf_walk &walk, uint32_t group, bool is_heavy)
 {
     if (threadIdx.x == 0)
         walk.deferred_groups[atomicAdd(&walk.report->deferred, 1)] = 2 * group + is_heavy;
 }
 
-/* The same for the guard, whose verdict comes too late for that launch. Its entries go from the end back. */
-__device__ inline void tf_refuse(const tf_walk &walk, uint32_t group)
-{
-    if (threadIdx.x == 0)
-        walk.deferred_groups[walk.targets.groups - 1 - atomicAdd(&walk.report->refused, 1)] = 2 * group;
-}
-
-enum tf_group_list { TF_ALL_GROUPS, TF_DEFERRED_GROUPS, TF_REFUSED_GROUPS };
-TF_STATUS tf_walk_plainly(tf_device *device, cudaStream_t stream, const tf_walk *walk, tf_group_list list,
-                          tf_error *error);
-
-/* The whole walk, if the device has tensor cores and the accuracy suits them. */
+/* The first launch of a walk, if the device has tensor cores and the accuracy suits them. */
 bool tf_suits_tensor_cores(const tf_walk *walk);
 TF_STATUS tf_walk_on_tensor_cores(tf_device *device, const tf_walk *walk, tf_error *error);
 

@@ -281,24 +281,19 @@ __device__ range deferred_targets(const tf_walk &walk, uint32_t entry, uint32_t 
     return {first + count * k / parts, k < parts ? first + count * (k + 1) / parts : 0};
 }
 
-/* A launch for all groups takes one in each block, and defers the heavy ones. The others halve what is heavy.
+/* A first launch takes a group in each block, and defers the heavy ones. The last halves what is still heavy.
  */
 template <tf_softening_kernel shape, bool has_lengths>
 __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
-    walk_plainly(const __grid_constant__ tf_walk walk, tf_group_list list)
+    walk_plainly(const __grid_constant__ tf_walk walk, bool is_last)
 {
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
-    const bool is_last = list != TF_ALL_GROUPS;
-    const uint32_t entries = !is_last                     ? 0
-                             : list == TF_DEFERRED_GROUPS ? walk.report->deferred
-                                                          : walk.report->refused;
-    const uint32_t *groups =
-        walk.deferred_groups + (list == TF_REFUSED_GROUPS ? walk.targets.groups - entries : 0);
+    const uint32_t entries = is_last ? walk.report->deferred : 0;
 
     const size_t shares = is_last ? size_t{entries} * heavy_parts(TF_MAX(entries, 1U)) : gridDim.x;
     for (size_t share = blockIdx.x; share < shares; share += gridDim.x) {
-        range left = is_last ? deferred_targets(walk, groups[share % entries],
+        range left = is_last ? deferred_targets(walk, walk.deferred_groups[share % entries],
                                                 static_cast<uint32_t>(share / entries), entries)
                              : range{walk.targets.group_begin[share], walk.targets.group_begin[share + 1]};
 
@@ -317,22 +312,14 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
 
 } // namespace
 
-tf_status tf_walk_plainly(tf_device *device, cudaStream_t stream, const tf_walk *walk, tf_group_list list,
-                          tf_error *error)
-{
-    const size_t groups = walk->targets.groups,
-                 resident = size_t{RESIDENT_WARPS} * tf_cuda(device)->multiprocessors;
-    const size_t warps = list == TF_ALL_GROUPS ? groups
-                                               : TF_MIN(TF_GROUP_BODIES * groups,
-                                                        (list == TF_DEFERRED_GROUPS ? 4 : 2) * resident);
-    return tf_launch_walk(TF_INSTANCE_FOR(walk, walk_plainly), static_cast<unsigned>(warps), TF_WIDE_STACK,
-                          stream, walk, error, list);
-}
-
 tf_status tf_cuda_walk_groups(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    if (tf_suits_tensor_cores(walk))
-        return tf_walk_on_tensor_cores(device, walk, error);
-    TF_TRY(tf_walk_plainly(device, tf_stream(device), walk, TF_ALL_GROUPS, error));
-    return tf_walk_plainly(device, tf_stream(device), walk, TF_DEFERRED_GROUPS, error);
+    const auto kernel = TF_INSTANCE_FOR(walk, walk_plainly);
+    TF_TRY(tf_suits_tensor_cores(walk) ? tf_walk_on_tensor_cores(device, walk, error)
+                                       : tf_launch_walk(kernel, walk->targets.groups, TF_WIDE_STACK,
+                                                        tf_stream(device), walk, error, false));
+    const size_t warps = TF_MIN(size_t{TF_GROUP_BODIES} * walk->targets.groups,
+                                size_t{4} * RESIDENT_WARPS * tf_cuda(device)->multiprocessors);
+    return tf_launch_walk(kernel, static_cast<unsigned>(warps), TF_WIDE_STACK, tf_stream(device), walk, error,
+                          true);
 }

@@ -282,7 +282,7 @@ __global__ void __launch_bounds__(TF_WARP, SUMMING_WARPS)
     const uint32_t count = shared.head.count;
     const lists in = lists_of(groups, count);
     if (count > 0 && !summer<shape>{walk, shared, in, {shared.tensor, count}}.run())
-        tf_refuse(walk, groups.first_group + blockIdx.x);
+        tf_defer(walk, groups.first_group + blockIdx.x, false);
 }
 
 tf_status wait_for(cudaStream_t waiting, cudaStream_t other, cudaEvent_t event, tf_error *error)
@@ -306,19 +306,16 @@ tf_status walk_batches(tf_device *device, const tf_walk *walk, tf_error *error)
     if (batches > 1)
         TF_TRY(wait_for(gpu->side_stream, gpu->stream, gpu->handover, error));
     for (size_t k = 0; k < batches; k++) {
-        cudaStream_t stream = (batches - k) % 2 ? gpu->stream : gpu->side_stream;
+        cudaStream_t stream = k % 2 ? gpu->side_stream : gpu->stream;
         const batch some = {static_cast<char *>(walk->lists) + k % 2 * (room / 2) * record_bytes,
                             static_cast<uint32_t>(groups * k / batches), static_cast<uint32_t>(record_bytes)};
         const auto count = static_cast<unsigned>(groups * (k + 1) / batches - some.first_group);
         TF_TRY(tf_launch_walk(list_near_field<shape>, count, TF_WIDE_STACK, stream, walk, error, some));
-        if (k + 1 == batches) { /* the deferred groups are few and slow, so they go beside the last sum */
-            TF_TRY(wait_for(gpu->side_stream, gpu->stream, gpu->handover, error));
-            TF_TRY(tf_walk_plainly(device, gpu->side_stream, walk, TF_DEFERRED_GROUPS, error));
-        }
         sum_near_field<shape><<<count, TF_WARP, 0, stream>>>(*walk, some);
     }
-    TF_TRY(wait_for(gpu->stream, gpu->side_stream, gpu->handover, error));
-    return tf_walk_plainly(device, gpu->stream, walk, TF_REFUSED_GROUPS, error);
+    if (batches > 1)
+        TF_TRY(wait_for(gpu->stream, gpu->side_stream, gpu->handover, error));
+    return tf_launched("walking the tree", error);
 }
 
 } // namespace
