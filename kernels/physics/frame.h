@@ -100,8 +100,8 @@ TF_INLINE float tf_error_budget(tf_opening opening, const tf_frame *frame)
 }
 
 #define TF_LENGTH_SHARE 0.25    /* of that, for taking one softening length for several */
-#define TF_SHARE_OF_BODY 0.045  /* and for each body of a near leaf */
-#define TF_OCTUPOLE_WEIGHT 0.08 /* see tf_mac */
+#define TF_SHARE_OF_BODY 0.045  /* of the error budget, for each body of a near leaf */
+#define TF_OCTUPOLE_WEIGHT 0.08 /* of a cell's octupole, beside its angle: see tf_mac */
 
 TF_INLINE void tf_finish_region(tf_region *region, tf_opening opening, const tf_frame *frame, float variance)
 {

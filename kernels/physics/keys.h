@@ -92,6 +92,7 @@ TF_INLINE uint32_t tf_first_key_from(const uint64_t *keys, uint32_t begin, uint3
     return begin;
 }
 
+/* Whether the sort could not tell two keys apart. `other` may lie beyond either end. */
 TF_INLINE bool tf_is_tie(const tf_tree *tree, size_t i, size_t other)
 {
     return other < tree->count && (tree->keys[i] ^ tree->keys[other]) >> tree->low_bits == 0;

@@ -46,8 +46,8 @@ typedef struct tf_let_offsets {
     tf_let_count arriving;
 } tf_let_offsets;
 
-/* A cell that is sent without its contents becomes a leaf of so many NaN bodies. A
- * walk that opened it after all would send its targets to the direct sum, and not get a wrong result. */
+/* A cell that is sent without its contents becomes a leaf of so many NaN bodies. A walk that opened it after
+ * all would send its targets to the direct sum, and not get a wrong result. */
 enum { TF_POISON_BODIES = TF_MIN_LEAF_BODIES };
 
 typedef struct tf_let_packing {

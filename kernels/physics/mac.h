@@ -2,7 +2,7 @@
  *
  * It is a relative criterion of the kind in Dehnen (2014): the estimated error of an interaction must stay
  * below a share of the targets' least previous acceleration. The estimates are the first terms that each
- * series leaves out. Their weights gave the least time at equal accuracy over a sphere, a disc, a merger and
+ * series leaves out. Their weights gave the least work at equal accuracy over a sphere, a disc, a merger and
  * a set of clumps together; src/gravity/accuracy.c steers the overall tolerance. tf_let_box_accepts in let.h
  * is a stricter copy of the test for M2P, and must change with it. */
 #ifndef TF_PHYSICS_MAC_H

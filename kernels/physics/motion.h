@@ -42,19 +42,13 @@ TF_INLINE double tf_acceleration(const tf_motion *motion, size_t row, int axis)
     return motion->external ? own + motion->external[row].acceleration[axis] : own;
 }
 
-/* Without a division. */
-TF_INLINE double tf_half_to_the(int level)
-{
-    return (double)(1U << (30 - level)) * 0x1p-30;
-}
-
 TF_INLINE void tf_kick_drift_by(const tf_kick_drift *step, size_t row, int axis, double acceleration)
 {
     const tf_motion *motion = &step->motion;
     const uint8_t *levels = motion->activity.levels;
     double velocity = motion->velocities[3 * row + axis];
     velocity += step->closing_kick * acceleration;
-    velocity += (levels ? step->kick * tf_half_to_the(levels[row]) : step->kick) * acceleration;
+    velocity += (levels ? step->kick / (double)(1U << levels[row]) : step->kick) * acceleration;
     motion->velocities[3 * row + axis] = velocity;
     if (step->drift != 0)
         motion->bodies[row].position[axis] += step->drift * velocity;

@@ -23,7 +23,7 @@ static const double recovery = 1.01;
 static const double check_share = 0.01; /* of the work */
 enum { CHECKS_PER_CALIBRATION = 16, MAX_LOOSENINGS = 3 };
 
-static const float widest_angle = 0.9F, bootstrap_angle = 0.9F;
+static const float widest_angle = 0.9F;
 
 /* The direct sum takes over only where it is still affordable. */
 static const double most_direct_pairs = 0x1p32;
@@ -142,7 +142,7 @@ static tf_status first_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_
     accuracy->is_direct = accuracy->is_calibrated = false;
     /* The MAC measures errors against the previous accelerations, and there are none yet. */
     if (is_first && accuracy->max_error > 0)
-        TF_TRY(tf_walk_tree(gravity, tf_opening_by_angle(bootstrap_angle), error));
+        TF_TRY(tf_walk_tree(gravity, tf_opening_by_angle(widest_angle), error));
     return walk(accuracy, gravity, error);
 }
 

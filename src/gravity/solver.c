@@ -191,13 +191,12 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
         TF_TRY(restart_accuracy(solver, error));
     solver->accuracy.max_error = options->accuracy;
     solver->accuracy.angle = options->theta;
-    /* A GPU's float64 is quick enough, and one rank's part of a force does not show how much will cancel. */
-    const bool checks_in_float32 = gravity->device->backend == TF_BACKEND_CPU && !options->key_range &&
-                                   !tf_solver_has_few_bodies(solver);
-    gravity->sample_round_off = checks_in_float32 ? (float)(0.05 * options->accuracy) : 0;
     if (tf_solver_has_few_bodies(solver))
         return tf_gravity_sum_few(gravity, options->accuracy,
                                   !request->may_skip_check || !is_softened(&gravity->sources.classes), error);
+    /* A GPU's float64 is quick enough, and one rank's part of a force does not show how much will cancel. */
+    const bool checks_in_float32 = gravity->device->backend == TF_BACKEND_CPU && !options->key_range;
+    gravity->sample_round_off = checks_in_float32 ? (float)(0.05 * options->accuracy) : 0;
     if (request->points) { /* their tree only divides them into compact groups */
         set_bodies(&solver->point_tree.tree, request->points, 1);
         TF_TRY(build_on_copy(&solver->point_tree, solver->arena, error));

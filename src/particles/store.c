@@ -189,8 +189,6 @@ const tf_column *tf_spare_column(const tf_store *store)
     return column;
 }
 
-/* The rows go to the spare column. If the two are as wide they then trade places, which saves copying back.
- */
 static tf_status permute_bundle(tf_store *store, tf_column *spare, const uint32_t *order, tf_error *error)
 {
     tf_device *device = store->arena->device;
@@ -210,6 +208,7 @@ static tf_status permute_bundle(tf_store *store, tf_column *spare, const uint32_
     return device->kernels->gather(device, &move, error);
 }
 
+/* The rows go to the spare column. If the two are as wide they trade places, which saves copying back. */
 static tf_status permute_column(tf_store *store, tf_column *column, tf_column *spare, const uint32_t *order,
                                 tf_error *error)
 {
