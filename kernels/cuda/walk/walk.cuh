@@ -8,6 +8,13 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/mac.h"
 
+/* For each multiprocessor; sets the register budget of a traversal. Some older GPUs hold only 16 blocks. */
+#if __CUDA_ARCH__ >= 890
+constexpr int TF_TRAVERSING_WARPS = 20;
+#else
+constexpr int TF_TRAVERSING_WARPS = 16;
+#endif
+
 using tf_warp_scan = cub::WarpScan<uint32_t>;
 
 __device__ inline unsigned tf_lanes_below(unsigned lanes)

@@ -8,8 +8,7 @@
 
 namespace
 {
-constexpr int LISTING_WARPS = 20,
-              SUMMING_WARPS = 16; /* for each multiprocessor; they set the register budgets */
+constexpr int SUMMING_WARPS = 16; /* for each multiprocessor; sets the register budget */
 constexpr int LEAVES_AT_ONCE = 6 * TF_WARP;
 static_assert(TF_LEAF_BODIES <= 32, "a word of bits serves each leaf");
 
@@ -61,7 +60,7 @@ __device__ float allowed_noise(tf_opening opening, const tf_frame &frame)
 }
 
 template <tf_softening_kernel shape>
-__global__ void __launch_bounds__(TF_WARP, LISTING_WARPS)
+__global__ void __launch_bounds__(TF_WARP, TF_TRAVERSING_WARPS)
     list_near_field(const __grid_constant__ tf_walk walk, batch groups)
 {
     __shared__ tf_traversal_memory shared;
