@@ -7,6 +7,7 @@ libtreefall_a_SOURCES += \
 	%D%/grow.h \
 	%D%/internal.h \
 	%D%/keys.c \
+	%D%/lanes.h \
 	%D%/let.c \
 	%D%/moments.c \
 	%D%/motion.c \

@@ -8,6 +8,7 @@
 
 #include <float.h>
 
+#include "kernels/cpu/lanes.h"
 #include "kernels/physics/softening.h"
 #include "kernels/physics/walk.h"
 
@@ -18,7 +19,7 @@ enum { TF_FLOAT_TARGETS = 64, TF_FLOAT_PACKS = TF_FLOAT_TARGETS / TF_LANES, TF_F
 enum { TF_PSI_SUM = 3, TF_PULL_SUM, TF_FLOAT_SUMS };
 
 typedef struct tf_split_body {
-    float high[3], low[3], mass;
+    tf_four_floats high, low; /* of the position, and then of the mass */
     int32_t index;
 } tf_split_body;
 
@@ -36,13 +37,15 @@ typedef struct tf_float_sum {
 
 TF_INLINE tf_split_body tf_split(const tf_float_sum *self, const tf_body *bodies, uint32_t index)
 {
-    tf_split_body parts = {.mass = (float)(bodies[index].mass * self->per_mass), .index = (int32_t)index};
-    for (int a = 0; a < 3; a++) {
-        const double offset = (bodies[index].position[a] - self->origin[a]) * self->per_length;
-        parts.high[a] = (float)offset;
-        parts.low[a] = (float)(offset - parts.high[a]);
-    }
-    return parts;
+    const tf_four_doubles origin = {self->origin[0], self->origin[1], self->origin[2], 0},
+                          scale = {self->per_length, self->per_length, self->per_length, self->per_mass};
+    tf_four_doubles body;
+    memcpy(&body, &bodies[index], sizeof body);
+    body = (body - origin) * scale;
+    const tf_four_floats high = __builtin_convertvector(body, tf_four_floats),
+                         low = __builtin_convertvector(body - __builtin_convertvector(high, tf_four_doubles),
+                                                       tf_four_floats);
+    return (tf_split_body){high, low, (int32_t)index};
 }
 
 /* The unit follows from the targets, and from a source in case there is only one. */
@@ -83,40 +86,53 @@ TF_INLINE tf_vfloat tf_split_offset(const tf_split_pack *pack, const tf_split_bo
     return softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
 }
 
-/* As in near_field.h, pairs within the spline's support come last. */
+/* As in near_field.h, pairs within the spline's support come last. So do those at no distance, among which
+ * are the targets themselves. */
 static void tf_add_tile(tf_split_pack *restrict pack, const tf_split_body *tile, int count,
                         tf_softening_kernel shape, float length)
 {
     const tf_softening softening = tf_softening_by_lane(shape, tf_max(pack->length, tf_splat(length)));
-    tf_vfloat d[TF_FLOAT_TILE][3], inverse[TF_FLOAT_TILE], sums[TF_FLOAT_SUMS] = {0};
-    unsigned left[TF_FLOAT_TILE];
-    for (int k = 0; k < count; k++) {
-        const tf_vfloat square = tf_split_offset(pack, &tile[k], softening, d[k]);
-        const tf_mask is_left = (square < softening.support2) | (pack->self == tile[k].index);
-        left[k] = tf_lane_bits(is_left);
-        inverse[k] = tf_select(is_left, tf_splat(0), tf_rsqrt(square));
-    }
-    for (int k = 0; k < count; k++) {
-        const tf_vfloat psi = tile[k].mass * inverse[k], pull = psi * inverse[k];
+    const tf_vfloat least = tf_max(softening.support2, softening.floor);
+    tf_vfloat sums[TF_FLOAT_SUMS] = {0};
+    uint16_t beyond[TF_FLOAT_TILE];
+    for (int first = 0; first < count; first += TF_AT_ONCE) {
+        tf_vfloat d[TF_AT_ONCE][3], square[TF_AT_ONCE], inverse[TF_AT_ONCE];
         TF_UNROLL
-        for (int a = 0; a < 3; a++)
-            sums[a] += pull * inverse[k] * d[k][a];
-        sums[TF_PSI_SUM] += psi;
-        sums[TF_PULL_SUM] += pull;
-    }
-    for (int k = 0; shape == TF_SPLINE_KERNEL && k < count; k++) {
-        if (left[k] == 0)
-            continue;
-        const tf_vfloat square = tf_split_offset(pack, &tile[k], softening, d[k]);
-        const tf_mask counts = (inverse[k] == 0) & (pack->self != tile[k].index);
-        const tf_pair pair = tf_spline_pair(softening, tf_select(counts, square, tf_splat(1)),
-                                            tf_select(counts, tf_splat(tile[k].mass), tf_splat(0)));
+        for (int k = 0; k < TF_AT_ONCE; k++)
+            square[k] = tf_split_offset(pack, &tile[first + k], softening, d[k]);
         TF_UNROLL
-        for (int a = 0; a < 3; a++)
-            sums[a] += pair.a_over_r * d[k][a];
-        sums[TF_PSI_SUM] += pair.psi;
-        sums[TF_PULL_SUM] += tf_select(counts, pair.a_over_r * (square * tf_rsqrt(square)), tf_splat(0));
+        for (int k = 0; k < TF_AT_ONCE; k++)
+            inverse[k] = tf_twice_rsqrt_beyond(square[k], least, &beyond[first + k]);
+        TF_UNROLL
+        for (int k = 0; k < TF_AT_ONCE; k++) {
+            const tf_vfloat psi = tile[first + k].high[3] * inverse[k], pull = psi * inverse[k];
+            TF_UNROLL
+            for (int a = 0; a < 3; a++)
+                sums[a] += pull * inverse[k] * d[k][a];
+            sums[TF_PSI_SUM] += psi;
+            sums[TF_PULL_SUM] += pull;
+        }
     }
+    TF_UNROLL
+    for (int k = 0; k < TF_FLOAT_SUMS; k++)
+        sums[k] *= k == TF_PSI_SUM ? 0.5F : k == TF_PULL_SUM ? 0.25F : 0.125F;
+    for (int first = 0; first < count; first += TF_LANES)
+        for (unsigned left = tf_not_all_lanes(beyond + first, count - first); left != 0; left &= left - 1) {
+            const int k = first + (int)tf_lowest_lane(left);
+            const tf_split_body *source = &tile[k];
+            tf_vfloat offset[3];
+            const tf_vfloat found = tf_split_offset(pack, source, softening, offset);
+            const tf_mask counts = tf_lanes_outside(beyond[k]) & (pack->self != source->index);
+            const tf_vfloat square = tf_select(counts, found, tf_splat(1)),
+                            mass = tf_select(counts, tf_splat(source->high[3]), tf_splat(0));
+            const tf_pair pair = shape == TF_SPLINE_KERNEL ? tf_spline_pair(softening, square, mass)
+                                                           : tf_plummer_pair(square, mass);
+            TF_UNROLL
+            for (int a = 0; a < 3; a++)
+                sums[a] += pair.a_over_r * offset[a];
+            sums[TF_PSI_SUM] += pair.psi;
+            sums[TF_PULL_SUM] += pair.a_over_r * (square * tf_rsqrt(square));
+        }
     for (int k = 0; k < TF_FLOAT_SUMS; k++)
         for (int lane = 0; lane < TF_LANES; lane++)
             pack->sums[k][lane] += sums[k][lane];
@@ -133,10 +149,11 @@ static uint64_t tf_sum_in_float32(const tf_direct_sum *sum, uint32_t first, uint
         for (uint32_t next = classes->begin[s]; next < classes->begin[s + 1];) {
             tf_split_body tile[TF_FLOAT_TILE];
             int filled = 0;
-            for (; filled < TF_FLOAT_TILE && next < classes->begin[s + 1]; next++) {
-                tile[filled] = tf_split(&self, sum->sources.bodies, next);
-                filled += sum->sources.bodies[next].mass > 0;
-            }
+            for (; filled < TF_FLOAT_TILE && next < classes->begin[s + 1]; next++)
+                if (sum->sources.bodies[next].mass > 0)
+                    tile[filled++] = tf_split(&self, sum->sources.bodies, next);
+            for (int k = filled; k % TF_AT_ONCE != 0; k++)
+                tile[k] = (tf_split_body){.high = {1, 1, 1, 0}};
             for (uint32_t pack = 0; filled > 0 && pack < self.pack_count; pack++)
                 tf_add_tile(&self.packs[pack], tile, filled, sum->law.shape,
                             (float)(classes->softening[s] * self.per_length));

@@ -1,12 +1,12 @@
 /* P2P and M2P for one group. Sources wait in queues, so that a pack of targets stays in registers, and each
- * queue has loops without branches. The inverse distances get a loop of their own: in one with the rest, the
- * chain of operations would be too long for a processor to overlap several sources. */
+ * queue has loops without branches. */
 #ifndef TF_CPU_NEAR_FIELD_H
 #define TF_CPU_NEAR_FIELD_H
 
 #include "kernels/cpu/walk.h"
 
-enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 64 };
+enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 64, TF_QUEUE_ROOM = TF_QUEUE + TF_LEAF_BODIES };
+_Static_assert(TF_QUEUE_ROOM % TF_AT_ONCE == 0, "a queue is summed in whole runs");
 
 typedef struct tf_queued_body {
     float position[3], mass;
@@ -18,7 +18,7 @@ typedef struct tf_queued_cell {
 
 typedef struct tf_body_queue {
     int count;
-    int32_t index[TF_QUEUE + TF_LEAF_BODIES];
+    int32_t index[TF_QUEUE_ROOM];
 } tf_body_queue;
 
 typedef struct tf_cell_queue {
@@ -37,7 +37,8 @@ typedef struct tf_near_field {
     tf_softening softening;
     uint32_t packs;
     tf_body_queue bodies[3];
-    tf_queued_body staged[TF_QUEUE + TF_LEAF_BODIES]; /* those of the queue that is being summed */
+    tf_queued_body staged[TF_QUEUE_ROOM]; /* those of the queue that is being summed, and massless ones to the
+                                             end of a run */
     tf_cell_queue cells[2];
 } tf_near_field;
 
@@ -71,57 +72,59 @@ TF_INLINE tf_vfloat tf_offset_of_body(const tf_target *target, tf_softening soft
     return softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
 }
 
-typedef struct tf_pair_geometry {
-    tf_vfloat d[3], inverse; /* 1 / sqrt(r^2 + floor) */
-} tf_pair_geometry;
-
-/* Plummer's formula. */
-TF_INLINE void tf_add_by_inverse(tf_target *target, const tf_queued_body *bodies,
-                                 const tf_pair_geometry *pairs, int count)
+/* Plummer's formula, which is also the spline beyond its support. With `beyond`, pairs within the support are
+ * left out, and the others get their bits there. The factors of 2 come off at the end. */
+TF_INLINE void tf_add_plummer_pairs(tf_target *target, tf_softening softening, const tf_queued_body *bodies,
+                                    int count, uint16_t *beyond)
 {
-    for (int k = 0; k < count; k++) {
-        const tf_vfloat inverse = pairs[k].inverse, psi = bodies[k].mass * inverse;
-        tf_add_pair(target, (tf_pair){psi, psi * (inverse * inverse)}, pairs[k].d);
+    tf_target sum = {.position = {target->position[0], target->position[1], target->position[2]}};
+    for (int first = 0; first < count; first += TF_AT_ONCE) {
+        tf_vfloat d[TF_AT_ONCE][3], square[TF_AT_ONCE], inverse[TF_AT_ONCE];
+        TF_UNROLL
+        for (int k = 0; k < TF_AT_ONCE; k++)
+            square[k] = tf_offset_of_body(&sum, softening, &bodies[first + k], d[k]);
+        TF_UNROLL
+        for (int k = 0; k < TF_AT_ONCE; k++)
+            inverse[k] = beyond ? tf_twice_rsqrt_beyond(square[k], softening.support2, &beyond[first + k])
+                                : tf_twice_rsqrt(square[k]);
+        TF_UNROLL
+        for (int k = 0; k < TF_AT_ONCE; k++) {
+            const tf_vfloat psi = bodies[first + k].mass * inverse[k];
+            tf_add_pair(&sum, (tf_pair){psi, psi * (inverse[k] * inverse[k])}, d[k]);
+        }
     }
+    target->psi += 0.5F * sum.psi;
+    target->stiffness = tf_max(target->stiffness, 0.125F * sum.stiffness);
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        target->acceleration[a] += 0.125F * sum.acceleration[a];
 }
 
-/* Beyond its support the spline is Plummer's formula, with a floor that is too small to matter. */
 static __attribute__((noinline)) void tf_add_ordinary_bodies(tf_target *sum, const tf_softening *softening,
                                                              const tf_queued_body *bodies, int count)
 {
-    tf_pair_geometry pairs[TF_QUEUE + TF_LEAF_BODIES];
-    tf_target target;
-    tf_copy_target(&target, sum);
-    for (int k = 0; k < count; k++)
-        pairs[k].inverse = tf_rsqrt(tf_offset_of_body(&target, *softening, &bodies[k], pairs[k].d));
-    tf_add_by_inverse(&target, bodies, pairs, count);
-    tf_copy_target(sum, &target);
+    tf_add_plummer_pairs(sum, *softening, bodies, count, NULL);
 }
 
-/* Few of their pairs are within the support. Those are left out at first, and come last. */
+/* Few of their pairs are within the support, and those come last. */
 static __attribute__((noinline)) void tf_add_soft_bodies(tf_target *sum, const tf_softening *softening,
                                                          const tf_queued_body *bodies, int count)
 {
-    tf_pair_geometry pairs[TF_QUEUE + TF_LEAF_BODIES];
-    int inside[TF_QUEUE + TF_LEAF_BODIES], found = 0;
+    uint16_t beyond[TF_QUEUE_ROOM + TF_LANES];
+    tf_add_plummer_pairs(sum, *softening, bodies, count, beyond);
     tf_target target;
     tf_copy_target(&target, sum);
-    for (int k = 0; k < count; k++) {
-        const tf_vfloat square = tf_offset_of_body(&target, *softening, &bodies[k], pairs[k].d);
-        const tf_mask is_inside = square < softening->support2;
-        inside[found] = k;
-        found += tf_any(is_inside);
-        pairs[k].inverse = tf_select(is_inside, tf_splat(0), tf_rsqrt(square));
-    }
-    tf_add_by_inverse(&target, bodies, pairs, count);
-    for (int j = 0; j < found; j++) {
-        const int k = inside[j];
-        const tf_vfloat *d = pairs[k].d, square = softening->floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
-        tf_add_pair(&target,
-                    tf_spline_pair(*softening, square,
-                                   tf_select(pairs[k].inverse == 0, tf_splat(bodies[k].mass), tf_splat(0))),
-                    d);
-    }
+    for (int first = 0; first < count; first += TF_LANES)
+        for (unsigned left = tf_not_all_lanes(beyond + first, count - first); left != 0; left &= left - 1) {
+            const int k = first + (int)tf_lowest_lane(left);
+            tf_vfloat d[3];
+            const tf_vfloat square = tf_offset_of_body(&target, *softening, &bodies[k], d);
+            tf_add_pair(
+                &target,
+                tf_spline_pair(*softening, square,
+                               tf_select(tf_lanes_outside(beyond[k]), tf_splat(bodies[k].mass), tf_splat(0))),
+                d);
+        }
     tf_copy_target(sum, &target);
 }
 

@@ -5,14 +5,10 @@
 #include <string.h>
 
 #include "kernels/cpu/internal.h"
+#include "kernels/cpu/lanes.h"
 #include "kernels/physics/mac.h"
 
 enum { TF_WIDE_STACK = 1024 };
-
-TF_INLINE unsigned tf_lowest_lane(unsigned lanes)
-{
-    return (unsigned)__builtin_ctz(lanes);
-}
 
 /* The frame of the targets from `first` to before `end`. */
 TF_INLINE tf_frame tf_frame_of_range(const tf_walk *walk, uint32_t first, uint32_t end)
@@ -67,9 +63,6 @@ TF_INLINE void tf_transpose(const tf_vfloat rows[4], tf_vfloat columns[4])
     columns[3] = TF_SHUFFLE(high01, high23, 2, 3, Y + 2, Y + 3);
 }
 
-typedef float tf_four_floats __attribute__((vector_size(4 * sizeof(float))));
-typedef double tf_four_doubles __attribute__((vector_size(4 * sizeof(double))));
-
 TF_INLINE tf_vfloat tf_join_quadruples(const tf_four_floats q[TF_LANES / 4])
 {
 #if TF_LANES == 16
@@ -82,55 +75,57 @@ TF_INLINE tf_vfloat tf_join_quadruples(const tf_four_floats q[TF_LANES / 4])
 #endif
 }
 
-/* Copies each cell in three quadruples, which is far quicker than filling the lanes value by value. */
+typedef double tf_vdouble __attribute__((vector_size(TF_LANES * sizeof(double))));
+
+/* Copies what follows each cell's centre in quadruples, which is far quicker than filling the lanes value by
+ * value. `indices` must have TF_LANES entries, of which `count` matter. */
 TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
                              const uint32_t *indices, int count)
 {
-    _Static_assert(offsetof(tf_cell, square) == offsetof(tf_cell, mass) + 2 * sizeof(float) &&
-                       offsetof(tf_cell, first) == offsetof(tf_cell, square) + 6 * sizeof(float),
-                   "eight floats in a row");
+    enum { SKIPPED = 4, WORDS = sizeof(tf_cell) / sizeof(float) };
+    const tf_mask is_listed = (tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} < count;
+    tf_mask index;
+    memcpy(&index, indices, sizeof index);
+    index &= is_listed;
+    memcpy(batch->index, &index, sizeof index);
+    const tf_cell *cells = walk->sources.cells;
 
-    const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0};
-    const tf_four_doubles scale = {frame->per_length, frame->per_length, frame->per_length, 1};
-    const tf_cell *cells[TF_LANES];
-    for (int lane = 0; lane < TF_LANES; lane++)
-        cells[lane] = &walk->sources.cells[batch->index[lane] = indices[TF_MIN(lane, count - 1)]];
-    tf_vfloat v[12], rows[4];
+    tf_vfloat words[WORDS], rows[4];
     TF_UNROLL
-    for (int part = 0; part < 3; part++) {
+    for (size_t word = SKIPPED; word < WORDS; word += 4) {
         TF_UNROLL
         for (int row = 0; row < 4; row++) {
             tf_four_floats quadruples[TF_LANES / 4];
             TF_UNROLL
-            for (int q = 0; q < TF_LANES / 4; q++) {
-                const tf_cell *cell = cells[4 * q + row];
-                const tf_four_doubles centre = {cell->centre[0], cell->centre[1], cell->centre[2], 0};
-                if (part == 0)
-                    quadruples[q] = __builtin_convertvector((centre - origin) * scale, tf_four_floats);
-                else
-                    memcpy(&quadruples[q],
-                           (const char *)cell + offsetof(tf_cell, mass) +
-                               (size_t)(part - 1) * sizeof *quadruples,
-                           sizeof *quadruples);
-            }
+            for (int q = 0; q < TF_LANES / 4; q++)
+                memcpy(&quadruples[q], (const char *)&cells[batch->index[4 * q + row]] + word * sizeof(float),
+                       sizeof *quadruples);
             rows[row] = tf_join_quadruples(quadruples);
         }
-        tf_transpose(rows, &v[4 * part]);
+        tf_transpose(rows, &words[word]);
     }
-    tf_mask bodies;
+#define TF_WORD_OF(member) (offsetof(tf_cell, member) / sizeof(float))
+    tf_multipole *multipoles = &batch->multipoles;
+    multipoles->mass = words[TF_WORD_OF(mass)];
+    multipoles->radius = words[TF_WORD_OF(radius)];
     TF_UNROLL
-    for (int lane = 0; lane < TF_LANES; lane++)
-        bodies[lane] = cells[lane]->bodies;
-    batch->multipoles = (tf_multipole){.position = {v[0], v[1], v[2]},
-                                       .mass = v[4],
-                                       .radius = v[5],
-                                       .square = {v[6], v[7], v[8]},
-                                       .cross = {v[9], v[10], v[11]}};
-    tf_scale_multipole(&batch->multipoles, frame);
+    for (size_t a = 0; a < 3; a++) {
+        tf_vdouble centre;
+        TF_UNROLL
+        for (int lane = 0; lane < TF_LANES; lane++)
+            centre[lane] = cells[batch->index[lane]].centre[a];
+        multipoles->position[a] =
+            __builtin_convertvector((centre - frame->origin[a]) * frame->per_length, tf_vfloat);
+        multipoles->square[a] = words[TF_WORD_OF(square) + a];
+        multipoles->cross[a] = words[TF_WORD_OF(cross) + a];
+    }
+    tf_scale_multipole(multipoles, frame);
+    const tf_mask bodies =
+        (tf_mask)words[TF_WORD_OF(bodies)] >> 8 * (offsetof(tf_cell, bodies) % sizeof(float)) & 0xff;
     batch->bodies = __builtin_convertvector(bodies, tf_vfloat);
     batch->is_leaf = bodies > 0;
     batch->is_cheap = batch->is_leaf & (bodies <= TF_CHEAP_LEAF_BODIES);
-    batch->is_used = ((tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} < count) & (v[4] > 0.0F);
+    batch->is_used = is_listed & (multipoles->mass > 0.0F);
 }
 
 TF_INLINE tf_mac_result tf_judge_cells(const tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,

@@ -63,16 +63,18 @@ static void stage_bodies(walker *w, tf_body_queue *queue)
     const tf_body *bodies = w->walk->sources.bodies;
     int kept = 0;
     for (int k = 0, count = queue->count; k < count; k++) {
-        const int32_t index = queue->index[kept] = queue->index[k];
+        const int32_t index = queue->index[k];
+        if (bodies[index].mass == 0)
+            continue;
         tf_four_doubles body;
-        int64_t mass = 0; /* as an integer it is compared sooner */
         memcpy(&body, &bodies[index], sizeof body);
-        memcpy(&mass, &bodies[index].mass, sizeof mass);
         const tf_four_floats in_frame = __builtin_convertvector((body - origin) * scale, tf_four_floats);
         memcpy(&w->near.staged[kept], &in_frame, sizeof in_frame);
-        kept += mass > 0;
+        queue->index[kept++] = index;
     }
     queue->count = kept;
+    for (; kept % TF_AT_ONCE != 0; kept++)
+        w->near.staged[kept] = (tf_queued_body){{4, 4, 4}, 0};
 }
 
 static void add_bodies(walker *w, int kind)
@@ -255,7 +257,7 @@ tf_status TF_FOR_THIS_SIMD(tf_cpu_walk_groups)(tf_device *device, const tf_walk 
     {
         walker w = {.walk = walk};
         const uint32_t *begin = walk->targets.group_begin;
-        uint32_t stack[TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth)];
+        uint32_t stack[TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth) + TF_LANES];
 #pragma omp for schedule(dynamic, 4) nowait
         for (uint32_t group = 0; group < walk->targets.groups; group++)
             walk_group(&w, begin[group], begin[group + 1] - begin[group], stack);

@@ -40,7 +40,7 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
 static uint32_t walk_region(const tf_walk *walk, uint32_t number)
 {
     const uint32_t *begin = walk->targets.region_begin;
-    uint32_t stack[TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth)];
+    uint32_t stack[TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth) + TF_LANES];
     walker w = {.walk = walk, .region = &walk->regions[number]};
     w.frame = tf_start_region(w.region, tf_frame_of_range(walk, begin[number], begin[number + 1]), true);
     for (int source_class = 0; source_class < walk->sources.classes.count; source_class++)

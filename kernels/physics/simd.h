@@ -88,16 +88,32 @@ TF_INLINE tf_vfloat tf_max(tf_vfloat a, tf_vfloat b)
     return TF_LANE_MAX(a, b);
 }
 
-TF_INLINE tf_vfloat tf_rsqrt(tf_vfloat square)
+/* 2 / sqrt(square), by one of Newton's steps from an estimate. An estimate of 0 stays 0. */
+TF_INLINE tf_vfloat tf_refine_twice_rsqrt(tf_vfloat square, tf_vfloat estimate)
+{
+    return estimate * (3.0F - (square * estimate) * estimate);
+}
+
+/* An operation cheaper than tf_rsqrt, for loops that can halve their sums afterwards. */
+TF_INLINE tf_vfloat tf_twice_rsqrt(tf_vfloat square)
 {
 #ifdef TF_RSQRT_ESTIMATE
-    const tf_vfloat estimate = TF_RSQRT_ESTIMATE(square);
-    return (0.5F * estimate) * (3.0F - (square * estimate) * estimate); /* one Newton step */
+    return tf_refine_twice_rsqrt(square, TF_RSQRT_ESTIMATE(square));
 #else
     tf_vfloat root = square;
     for (int lane = 0; lane < TF_LANES; lane++)
         root[lane] = sqrtf(square[lane]);
-    return 1.0F / root;
+    return 2.0F / root;
+#endif
+}
+
+TF_INLINE tf_vfloat tf_rsqrt(tf_vfloat square)
+{
+#ifdef TF_RSQRT_ESTIMATE
+    const tf_vfloat estimate = TF_RSQRT_ESTIMATE(square);
+    return (0.5F * estimate) * (3.0F - (square * estimate) * estimate);
+#else
+    return 0.5F * tf_twice_rsqrt(square);
 #endif
 }
 
