@@ -44,9 +44,14 @@ tf_status tf_cpu_refine_keys(tf_device *device, const tf_tree *tree, tf_error *e
         for (uint32_t i = 0; i < tree->count; i++)
             if ((i == 0 || tree->keys[i - 1] != tree->keys[i]) && tf_crowd_of(tree, i) == i)
                 bound_crowd(tree, i);
+        uint32_t crowd = TF_NO_CROWD, last = 0;
 #pragma omp for
-        for (uint32_t i = 0; i < tree->count; i++)
-            tree->spare_keys[i] = tf_refined_key(tree, i);
+        for (uint32_t i = 0; i < tree->count; i++) {
+            if (last == 0 || tree->keys[i] != tree->keys[last])
+                crowd = tf_crowd_of(tree, i);
+            last = i;
+            tree->spare_keys[i] = tf_refined_key(tree, i, crowd);
+        }
     }
     tree->report->crowded = 0;
     memcpy(tree->keys, tree->spare_keys, tree->count * sizeof *tree->keys);

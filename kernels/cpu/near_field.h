@@ -164,16 +164,18 @@ TF_INLINE tf_multipole tf_splat_cell(const tf_queued_cell *cell)
 static __attribute__((noinline)) void tf_add_ordinary_cells(tf_target *sum, const tf_softening *softening,
                                                             const tf_cell_queue *queue)
 {
-    tf_vfloat inverse[TF_QUEUE];
     tf_target target;
     tf_copy_target(&target, sum);
+    /* The next cell's inverse distance is begun early, since all else waits for it. */
+    tf_multipole cell = tf_splat_cell(&queue->at[0]);
+    tf_radial radial = tf_radial_between(target.position, cell.position, TF_PLUMMER_KERNEL, *softening);
     for (int k = 0; k < queue->count; k++) {
-        const tf_multipole cell = tf_splat_cell(&queue->at[k]);
-        inverse[k] = tf_radial_between(target.position, cell.position, TF_PLUMMER_KERNEL, *softening).inverse;
-    }
-    for (int k = 0; k < queue->count; k++) {
-        const tf_multipole cell = tf_splat_cell(&queue->at[k]);
-        tf_m2p(&target, tf_plummer_radial(inverse[k]), &cell);
+        const tf_multipole next = tf_splat_cell(&queue->at[TF_MIN(k + 1, queue->count - 1)]);
+        const tf_radial coming =
+            tf_radial_between(target.position, next.position, TF_PLUMMER_KERNEL, *softening);
+        cell = tf_splat_cell(&queue->at[k]);
+        tf_m2p(&target, tf_plummer_radial(radial.inverse), &cell);
+        radial.inverse = coming.inverse;
     }
     tf_copy_target(sum, &target);
 }

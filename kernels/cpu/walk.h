@@ -76,46 +76,64 @@ TF_INLINE tf_vfloat tf_join_quadruples(const tf_four_floats q[TF_LANES / 4])
 }
 
 typedef double tf_vdouble __attribute__((vector_size(TF_LANES * sizeof(double))));
+typedef uint64_t tf_vlong __attribute__((vector_size(TF_LANES * sizeof(uint64_t))));
+typedef uint32_t tf_vword __attribute__((vector_size(TF_LANES * sizeof(uint32_t))));
 
-/* Copies what follows each cell's centre in quadruples, which is far quicker than filling the lanes value by
- * value. `indices` must have TF_LANES entries, of which `count` matter. */
-TF_INLINE void tf_load_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
-                             const uint32_t *indices, int count)
+/* From the two words of each coordinate. */
+TF_INLINE tf_vfloat tf_offsets_of(const tf_vfloat words[2], double origin, double per_length)
 {
-    enum { SKIPPED = 4, WORDS = sizeof(tf_cell) / sizeof(float) };
-    const tf_mask is_listed = (tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} < count;
-    tf_mask index;
-    memcpy(&index, indices, sizeof index);
-    index &= is_listed;
-    memcpy(batch->index, &index, sizeof index);
-    const tf_cell *cells = walk->sources.cells;
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low word comes first");
+    const tf_vlong bits = __builtin_convertvector((tf_vword)words[0], tf_vlong) |
+                          __builtin_convertvector((tf_vword)words[1], tf_vlong) << 32;
+    return __builtin_convertvector(((tf_vdouble)bits - origin) * per_length, tf_vfloat);
+}
 
-    tf_vfloat words[WORDS], rows[4];
+/* A stack has TF_LANES zeros below its bottom, so that a whole batch can always be read from its top. */
+#define TF_STACK_ROOM(walk) (TF_LANES + TF_STACK_CELLS(TF_WIDE_STACK, (walk)->sources.depth))
+
+TF_INLINE uint32_t *tf_start_stack(uint32_t *room)
+{
+    memset(room, 0, TF_LANES * sizeof *room);
+    return room + TF_LANES;
+}
+
+/* Takes cells off the stack. They are copied in quadruples of words, which is far quicker than filling the
+ * lanes value by value. */
+TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
+                            const uint32_t *stack, int *top)
+{
+    enum { WORDS = sizeof(tf_cell) / sizeof(float) };
+    const int count = tf_cells_to_pop(*top, TF_WIDE_STACK, TF_LANES);
+    const uint32_t *indices = stack + *top - TF_LANES;
+    *top -= count;
+    const tf_mask is_listed = (tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} >= TF_LANES - count;
+    memcpy(batch->index, indices, sizeof batch->index);
+
+    tf_vfloat words[WORDS], rows[WORDS / 4][4];
     TF_UNROLL
-    for (size_t word = SKIPPED; word < WORDS; word += 4) {
+    for (int row = 0; row < 4; row++) {
         TF_UNROLL
-        for (int row = 0; row < 4; row++) {
+        for (size_t part = 0; part < WORDS / 4; part++) {
             tf_four_floats quadruples[TF_LANES / 4];
             TF_UNROLL
             for (int q = 0; q < TF_LANES / 4; q++)
-                memcpy(&quadruples[q], (const char *)&cells[batch->index[4 * q + row]] + word * sizeof(float),
+                memcpy(&quadruples[q],
+                       (const char *)&walk->sources.cells[indices[4 * q + row]] + part * sizeof *quadruples,
                        sizeof *quadruples);
-            rows[row] = tf_join_quadruples(quadruples);
+            rows[part][row] = tf_join_quadruples(quadruples);
         }
-        tf_transpose(rows, &words[word]);
     }
+    TF_UNROLL
+    for (size_t part = 0; part < WORDS / 4; part++)
+        tf_transpose(rows[part], &words[4 * part]);
 #define TF_WORD_OF(member) (offsetof(tf_cell, member) / sizeof(float))
     tf_multipole *multipoles = &batch->multipoles;
     multipoles->mass = words[TF_WORD_OF(mass)];
     multipoles->radius = words[TF_WORD_OF(radius)];
     TF_UNROLL
     for (size_t a = 0; a < 3; a++) {
-        tf_vdouble centre;
-        TF_UNROLL
-        for (int lane = 0; lane < TF_LANES; lane++)
-            centre[lane] = cells[batch->index[lane]].centre[a];
         multipoles->position[a] =
-            __builtin_convertvector((centre - frame->origin[a]) * frame->per_length, tf_vfloat);
+            tf_offsets_of(&words[TF_WORD_OF(centre) + 2 * a], frame->origin[a], frame->per_length);
         multipoles->square[a] = words[TF_WORD_OF(square) + a];
         multipoles->cross[a] = words[TF_WORD_OF(cross) + a];
     }

@@ -147,10 +147,8 @@ TF_INLINE void queue_cell(walker *w, const tf_multipole *cells, unsigned lane, i
 TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack, int *top)
 {
     const tf_cell *cells = w->walk->sources.cells;
-    const int count = tf_cells_to_pop(*top, TF_WIDE_STACK, TF_LANES);
-    *top -= count;
     tf_cell_batch batch;
-    tf_load_cells(&batch, w->walk, &w->frame, stack + *top, count);
+    tf_pop_cells(&batch, w->walk, &w->frame, stack, top);
     const tf_mac_result mac = tf_judge_cells(&batch, w->walk, &w->frame, shape, w->near.softening);
     w->work.m2l +=
         tf_m2l_lanes(w->local, shape, w->near.softening, batch.multipoles, mac.is_far & batch.is_used);
@@ -193,8 +191,12 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
     const uint32_t *end = w->region ? w->region->cells + w->region->begin[source_class + 1] : &root + 1;
     w->near.softening = tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
     for (int top = 0; (top > 0 || next < end) && !is_heavy(w);) {
-        while (top < TF_LANES && next < end)
-            stack[top++] = *next++;
+        if (top < TF_LANES && next < end) {
+            const int more = (int)TF_MIN(end - next, 2 * TF_LANES);
+            memcpy(stack + top, next, (size_t)more * sizeof *next);
+            top += more;
+            next += more;
+        }
         visit_cells(w, shape, stack, &top);
     }
     for (int kind = TF_ORDINARY; kind <= TF_SOFT; kind++)
@@ -257,7 +259,7 @@ tf_status TF_FOR_THIS_SIMD(tf_cpu_walk_groups)(tf_device *device, const tf_walk 
     {
         walker w = {.walk = walk};
         const uint32_t *begin = walk->targets.group_begin;
-        uint32_t stack[TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth) + TF_LANES];
+        uint32_t room[TF_STACK_ROOM(walk)], *stack = tf_start_stack(room);
 #pragma omp for schedule(dynamic, 4) nowait
         for (uint32_t group = 0; group < walk->targets.groups; group++)
             walk_group(&w, begin[group], begin[group + 1] - begin[group], stack);

@@ -17,10 +17,8 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
     stack[0] = (uint32_t)source_class;
     for (int top = 1; top > 0;) {
         const bool has_room = tf_region_has_room(listed, top, TF_LANES);
-        const int count = tf_cells_to_pop(top, TF_WIDE_STACK, TF_LANES);
-        top -= count;
         tf_cell_batch batch;
-        tf_load_cells(&batch, w->walk, &w->frame, stack + top, count);
+        tf_pop_cells(&batch, w->walk, &w->frame, stack, &top);
         const tf_mac_result mac = tf_judge_cells(&batch, w->walk, &w->frame, shape, softening);
         w->m2l += tf_m2l_lanes(w->local, shape, softening, batch.multipoles, mac.is_far & batch.is_used);
         w->variance += tf_select(mac.is_far & batch.is_used, mac.variance, tf_splat(0));
@@ -40,7 +38,7 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
 static uint32_t walk_region(const tf_walk *walk, uint32_t number)
 {
     const uint32_t *begin = walk->targets.region_begin;
-    uint32_t stack[TF_STACK_CELLS(TF_WIDE_STACK, walk->sources.depth) + TF_LANES];
+    uint32_t room[TF_STACK_ROOM(walk)], *stack = tf_start_stack(room);
     walker w = {.walk = walk, .region = &walk->regions[number]};
     w.frame = tf_start_region(w.region, tf_frame_of_range(walk, begin[number], begin[number + 1]), true);
     for (int source_class = 0; source_class < walk->sources.classes.count; source_class++)

@@ -43,7 +43,7 @@ __global__ void refine_keys(const __grid_constant__ tf_tree tree)
 {
     const auto i = static_cast<uint32_t>(tf_thread());
     if (i < tree.count)
-        tree.spare_keys[i] = tf_refined_key(&tree, i);
+        tree.spare_keys[i] = tf_refined_key(&tree, i, tf_crowd_of(&tree, i));
 }
 
 } // namespace

@@ -146,10 +146,10 @@ TF_INLINE tf_box *tf_crowd_box(const tf_tree *tree, uint32_t crowd)
 }
 
 /* The high bits keep crowds and other bodies in order. Coincident bodies are divided by index. */
-TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i)
+TF_INLINE uint64_t tf_refined_key(const tf_tree *tree, uint32_t i, uint32_t crowd)
 {
     const int shift = TF_LEADING_ZEROS((uint64_t)tree->count) - 1;
-    const uint32_t crowd = tf_crowd_of(tree, i);
+
     if (crowd == TF_NO_CROWD)
         return (uint64_t)i << shift;
     const tf_box *box = tf_crowd_box(tree, crowd);
