@@ -5,7 +5,7 @@
 
 #include "kernels/cpu/walk.h"
 
-enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 64, TF_QUEUE_ROOM = TF_QUEUE + TF_LEAF_BODIES };
+enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 192, TF_QUEUE_ROOM = TF_QUEUE + TF_LEAF_BODIES };
 _Static_assert(TF_QUEUE_ROOM % TF_AT_ONCE == 0, "a queue is summed in whole runs");
 
 typedef struct tf_queued_body {

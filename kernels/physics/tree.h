@@ -98,11 +98,11 @@ typedef struct tf_sort {
     int low_bits; /* so many may be left out of the comparison */
 } tf_sort;
 
-/* Only this many regions are listed, which is enough for any but contrived bodies. Groups beyond them start
- * their walks from the roots. */
+/* Only this many regions are listed, which is twice what a thousand small haloes need. Groups beyond them
+ * start their walks from the roots. */
 static inline uint32_t tf_max_regions(uint32_t bodies)
 {
-    return bodies / (TF_REGION_BODIES * 9 / 16) + 64;
+    return bodies / (TF_REGION_BODIES / 8) + 64;
 }
 
 /* The sort's and the reductions' temporary storage. CUB can state its need only where there is a GPU, so

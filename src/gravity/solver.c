@@ -60,7 +60,9 @@ tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error 
     TF_DECLARE(arena, "chosen rows", TF_SCRATCH, gravity->rows, gravity->row_room);
     TF_DECLARE(arena, "direct batch", TF_SCRATCH, gravity->batch, batch);
     TF_DECLARE(arena, "direct slices", TF_SCRATCH, gravity->workspace, batch * TF_DIRECT_SLICES);
-    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, gravity->region_room);
+    /* A smooth system has a region for every 700 bodies. The walk gives a clumpy one more room. */
+    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions,
+               TF_MIN(targets / 576 + TF_MIN(regions, 256), gravity->region_room));
     TF_DECLARE(arena, "deferred groups", TF_SCRATCH, gravity->deferred_groups, tf_room_for_groups(targets));
     gravity->list_bytes = tf_list_bytes(targets);
     TF_DECLARE_BYTES(arena, "near-field lists", TF_SCRATCH, gravity->lists, gravity->list_bytes);

@@ -138,12 +138,14 @@ static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
 
 tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
 {
+    const tf_targets all = tf_octree_targets(gravity->target_tree);
     TF_TRY(tf_arena_reserve(gravity->arena, &gravity->deferred_groups,
-                            gravity->target_tree->tree.counts.groups * sizeof *gravity->deferred_groups,
-                            error));
+                            all.groups * sizeof *gravity->deferred_groups, error));
+    TF_TRY(tf_arena_reserve(gravity->arena, &gravity->regions,
+                            TF_MIN(all.regions, gravity->region_room) * sizeof *gravity->regions, error));
     tf_walk walk = {
         .sources = tf_octree_sources(gravity->source_tree),
-        .targets = tf_octree_targets(gravity->target_tree),
+        .targets = all,
         .law = gravity->law,
         .opening = opening,
         .populations = gravity->populations,

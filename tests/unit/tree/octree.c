@@ -165,6 +165,26 @@ static void regions_beyond_the_list_are_walked_from_the_root(void **state)
     scene_free(s);
 }
 
+/* Each clump's sparse outskirts fall into many small regions. */
+static void clumps_have_all_their_regions_listed(void **state)
+{
+    enum { CLUMPS = 100, EACH = 1500 };
+    scene *s = scene_new(CLUMPS * EACH, 0);
+    for (uint32_t clump = 0; clump < CLUMPS; clump++) {
+        scene_draw_plummer(s, clump * EACH, EACH, clump + 1);
+        for (uint32_t row = clump * EACH; row < (clump + 1) * EACH; row++)
+            for (int a = 0; a < 3; a++)
+                s->bodies[row].position[a] += 100 * sin(clump * (a + 1.0) + a);
+    }
+    scene_load(s);
+    scene_solve_to(s, 1e-3);
+    const uint32_t regions = s->solver.octree.tree.counts.regions;
+    assert_true(regions > s->count / 256);
+    assert_int_equal(s->solver.gravity.walked.regions, regions);
+    assert_at_most(scene_errors(s, 300).p99, 1e-3);
+    scene_free(s);
+}
+
 static void a_position_that_is_not_finite_is_an_error(void **state)
 {
     const double bad[] = {NAN, INFINITY, -INFINITY};
@@ -209,6 +229,7 @@ int run_tree_tests(void)
         cmocka_unit_test(bodies_at_one_point_are_divided_all_the_same),
         cmocka_unit_test(a_chain_outgrows_the_estimate_and_any_one_key),
         cmocka_unit_test(regions_beyond_the_list_are_walked_from_the_root),
+        cmocka_unit_test(clumps_have_all_their_regions_listed),
         cmocka_unit_test(a_position_that_is_not_finite_is_an_error),
         cmocka_unit_test(the_boxes_of_a_key_range_are_aligned_and_tile_it),
     };
