@@ -27,7 +27,8 @@ template <bool has_lengths> __device__ tf_frame frame_of_region(const tf_walk &w
 }
 
 template <tf_softening_kernel shape, bool has_lengths>
-__global__ void __launch_bounds__(TF_WARP, TF_TRAVERSING_WARPS) walk_regions(const __grid_constant__ tf_walk walk)
+__global__ void __launch_bounds__(TF_WARP, TF_TRAVERSING_WARPS)
+    walk_regions(const __grid_constant__ tf_walk walk)
 {
     __shared__ tf_warp_scan::TempStorage scan;
     extern __shared__ uint32_t stack[];
