@@ -123,6 +123,7 @@ dist_manual_DATA = \
 	docs/options.md \
 	docs/performance.md \
 	docs/pipelines.md \
+	docs/steps.png \
 	docs/timings.csv \
 	docs/timings.png \
 	docs/tutorial.md \

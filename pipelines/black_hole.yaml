@@ -7,5 +7,5 @@ stages:
   - init: {profile: hernquist, bodies: 4194304, black_hole_mass: 0.001}
   - tree:
   - force: {softening: 0.001}
-  - integrate: {levels: 12}
+  - integrate: {levels: auto}
   - diagnose: {every: 0.125}

@@ -14,7 +14,7 @@ stages:
   - init: {name: sphere, profile: sphere, bodies: 8000, virial_ratio: 0.2}
   - tree:
   - force: {kernel: spline, softening: 0.01}
-  - integrate: {levels: 8, eta: 0.005}
+  - integrate: {levels: auto, eta: 0.005}
   - diagnose:                  # the virial ratio settles near 1
   - analyse: {every: 0.125, percent: [1, 10, 50, 75]}
   - write: {every: 2}

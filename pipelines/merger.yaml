@@ -13,7 +13,7 @@ stages:
            star_share: 0.4, position: [60, 0, 0], velocity: [-110, 35, 0], rotation: [40, 0, 30], seed: 2}
   - tree:
   - force: {kernel: spline, softening: {1: 500 pc, 2: 150 pc, 3: 150 pc}}
-  - integrate: {levels: 7}     # the centres take steps down to 0.2 Myr, and the haloes up to 12.5
+  - integrate: {levels: auto}  # the centres take steps down to 0.2 Myr, and the haloes up to 12.5
   - diagnose:
   - analyse: {every: 100 Myr}  # each galaxy's centre gives the orbit, in component_first.csv and component_second.csv
   - write: {every: 500 Myr}

@@ -12,7 +12,7 @@ stages:
   - tree:
   - force: {kernel: spline, softening: 40 pc}  # the dwarf's own gravity; without tree and force it has none
   - external: {preset: MWPotential2014}
-  - integrate: {levels: 5}
+  - integrate: {levels: auto}
   - diagnose:
   - analyse: {every: 50 Myr}                   # the bound mass falls at each pericentre, in component_dwarf.csv
   - write: {every: 500 Myr, fields: [self_potential, external_potential]}

@@ -101,6 +101,8 @@ SYSTEM_TESTS = \
 	tests/system/test_manual.py \
 	tests/system/test_analysis.py \
 	tests/system/test_block_steps.py \
+	tests/system/test_step_errors.py \
+	tests/system/test_resume_changes.py \
 	tests/system/test_carry.py \
 	tests/system/test_check.py \
 	tests/system/test_commands.py \
@@ -113,7 +115,8 @@ SYSTEM_TESTS = \
 	tests/system/test_readers.py \
 	tests/system/test_slurm.py \
 	tests/system/test_softening_lengths.py
-EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py tests/system/support.py
+EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py \
+	tests/system/step_trial.yaml tests/system/support.py
 
 if PYTEST
 TESTS += $(SYSTEM_TESTS)

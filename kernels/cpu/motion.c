@@ -1,7 +1,6 @@
 /* Kicks and drifts, the choice of their lengths, and the external potentials. */
-#include "kernels/physics/motion.h"
-
 #include "kernels/cpu/internal.h"
+#include "kernels/physics/levels.h"
 #include "kernels/physics/potential.h"
 
 tf_status tf_cpu_kick_drift(tf_device *device, const tf_kick_drift *step, tf_error *error)
@@ -9,8 +8,6 @@ tf_status tf_cpu_kick_drift(tf_device *device, const tf_kick_drift *step, tf_err
     const tf_kick_drift own = *step; /* which no store can change, so it stays in registers */
 #pragma omp parallel for firstprivate(own) num_threads(tf_threads_for(device, own.motion.count))
     for (size_t row = 0; row < own.motion.count; row++) {
-        if (own.drift == 0 && !tf_is_active(own.motion.activity, row))
-            continue;
         TF_UNROLL
         for (int axis = 0; axis < 3; axis++)
             tf_kick_drift_axis(&own, row, axis);
@@ -33,7 +30,7 @@ tf_status tf_cpu_choose_levels(tf_device *device, const tf_level_choice *choice,
         }
 #pragma omp critical
         {
-            for (int level = 0; level < choice->levels; level++)
+            for (int level = 0; level < TF_MAX_LEVELS; level++)
                 report->bodies[level] += own.bodies[level];
             report->too_fast += own.too_fast;
             report->deepest_wanted = TF_MAX(report->deepest_wanted, own.deepest_wanted);

@@ -1,6 +1,6 @@
 /* Kicks and drifts, the choice of their lengths, and the external potentials. */
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/motion.h"
+#include "kernels/physics/levels.h"
 #include "kernels/physics/potential.h"
 
 namespace

@@ -1,6 +1,7 @@
 libtreefall_a_SOURCES += \
 	%D%/analysis.h \
 	%D%/body.h \
+	%D%/corrections.h \
 	%D%/direct.h \
 	%D%/domain.h \
 	%D%/frame.h \
@@ -9,6 +10,7 @@ libtreefall_a_SOURCES += \
 	%D%/kernels.def %D%/kernels.h \
 	%D%/keys.h \
 	%D%/let.h \
+	%D%/levels.h \
 	%D%/mac.h \
 	%D%/moments.h \
 	%D%/motion.h \

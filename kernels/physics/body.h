@@ -82,4 +82,10 @@ TF_INLINE bool tf_is_active(tf_activity activity, size_t row)
     return activity.lowest == 0 || activity.levels[row] >= activity.lowest;
 }
 
+/* As a fraction of the run's. */
+TF_INLINE double tf_step_of(tf_activity activity, size_t row)
+{
+    return activity.levels ? 1 / (double)(1U << activity.levels[row]) : 1;
+}
+
 #endif

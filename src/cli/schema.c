@@ -2,6 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include <stdio.h>
+
 #include "src/cli/reference.h"
 #include "src/io/json.h"
 
@@ -12,7 +14,11 @@ static void add_quantity(tf_json *json, const tf_option *option)
 {
     tf_json_raw(json, "type",
                 option->type == TF_OPTION_INTEGER ? "[\"integer\", \"string\"]" : "[\"number\", \"string\"]");
-    tf_json_text(json, "pattern", option->dimension == TF_PURE ? NUMBER "$" : NUMBER "( *[A-Za-z].*)?$");
+    char pattern[128];
+    snprintf(pattern, sizeof pattern, NUMBER "%s$%s%s%s",
+             option->dimension == TF_PURE ? "" : "( *[A-Za-z].*)?", option->word_for_max ? "|^" : "",
+             option->word_for_max ? option->word_for_max : "", option->word_for_max ? "$" : "");
+    tf_json_text(json, "pattern", pattern);
     if (option->is_positive)
         tf_json_number(json, "exclusiveMinimum", 0);
     if (option->min < option->max)

@@ -129,6 +129,7 @@ static tf_status plan_stages(tf_run *run, tf_error *error)
         tf_arena_reuse_scratch(&run->arena);
         if (stage->kind->step || stage->kind->begin_step)
             stage->timer = tf_run_add_timer(run, stage->section.name, NULL);
+        run->is_planning_added = stage->is_added;
         if (stage->kind->plan)
             TF_TRY(stage->kind->plan(stage, run, error));
     }

@@ -79,6 +79,11 @@ static tf_status read_from_parts(tf_h5 *joined, const char *dataset, size_t rows
     return TF_OK;
 }
 
+bool tf_resumes_column(tf_run *run, const char *column)
+{
+    return run->is_resuming && tf_h5_has(&run->resumed, tf_column_path(column).text, NULL);
+}
+
 tf_status tf_resume_read(tf_run *run, const char *column, size_t first, tf_array values)
 {
     tf_h5 *file = &run->resumed;
@@ -98,7 +103,7 @@ tf_status tf_resume_restore(tf_run *run, tf_error *error)
         const char *name = column->name.text;
         const tf_array values = {column->type, share.count, column->width,
                                  .data = run->checkpoints.staging.data};
-        if (run->pipeline->model->upgrade && !tf_h5_has(&run->resumed, tf_column_path(name).text, NULL))
+        if (run->pipeline->model->upgrade && !tf_resumes_column(run, name))
             TF_TRY(run->pipeline->model->upgrade(run, name, share, values.data));
         else
             TF_TRY(tf_resume_read(run, name, share.first, values));

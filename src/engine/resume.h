@@ -8,6 +8,9 @@
 TF_STATUS tf_resume_choose(tf_run *run, tf_error *error);
 TF_STATUS tf_resume_restore(tf_run *run, tf_error *error);
 
+/* Whether there is such a checkpoint, and it holds a column. */
+bool tf_resumes_column(tf_run *run, const char *column);
+
 /* Reads some rows of a column of that checkpoint, from the `first` on. */
 TF_STATUS tf_resume_read(tf_run *run, const char *column, size_t first, tf_array values);
 

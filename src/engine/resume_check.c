@@ -58,19 +58,54 @@ static const char *kind_of(const tf_node *item)
     return item && item->first && item->first->key ? item->first->key : "absent";
 }
 
+static const char *name_of(const tf_node *item)
+{
+    const tf_node *name = tf_node_find(item->first, "name");
+    return name ? name->text : "";
+}
+
+/* The stages of an item's kind, from `first` on. */
+typedef struct relatives {
+    int count, named, namesakes;
+} relatives;
+
+static relatives find_relatives(const tf_node *item, const tf_node *first)
+{
+    relatives found = {0};
+    for (const tf_node *other = first; other; other = other->next)
+        if (strcmp(kind_of(other), kind_of(item)) == 0) {
+            found.count++;
+            found.named += *name_of(other) != '\0';
+            found.namesakes += strcmp(name_of(other), name_of(item)) == 0;
+        }
+    return found;
+}
+
 static void compare_stages(comparison *c, tf_pipeline *pipeline, const tf_node *old_root,
                            const tf_node *new_root)
 {
     const tf_node *was = tf_first_stage(old_root), *is = tf_first_stage(new_root);
-    size_t k = 0;
-    for (; was && is && strcmp(kind_of(was), kind_of(is)) == 0; was = was->next, is = is->next) {
-        const tf_stage *stage = &pipeline->stages[k++];
+    tf_stage *stage = pipeline->stages;
+    for (; is; is = is->next, stage++) {
+        const relatives before = find_relatives(is, tf_first_stage(old_root));
+        stage->is_added = stage->kind->only_observes && before.namesakes == 0 &&
+                          before.count < find_relatives(is, tf_first_stage(new_root)).count;
+        if (stage->is_added && before.count == 1 && before.named == 1)
+            tf_text_add(&c->changes,
+                        "\n  a second %s stage would put the first one's name into its files' names",
+                        stage->kind->name);
+        if (stage->is_added)
+            continue;
+        if (strcmp(kind_of(was), kind_of(is)) != 0)
+            break;
         if (stage->kind->repeats != TF_ONCE) /* its name may be in those of files */
             compare(c, stage->kind->name, "name", was->first, is->first, false);
         compare_section(c, &stage->section, was->first, is->first);
+        was = was->next;
     }
     if (was || is)
-        tf_text_add(&c->changes, "\n  stage %zu was %s, and is now %s", k + 1, kind_of(was), kind_of(is));
+        tf_text_add(&c->changes, "\n  stage %td was %s, and is now %s", stage - pipeline->stages + 1,
+                    kind_of(was), kind_of(is));
 }
 
 static tf_status compare_pipelines(tf_run *run, tf_document *document, comparison *c)

@@ -29,22 +29,26 @@ void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, c
 {
     const tf_kept kept = {tf_kept_name(owner, name), value, rows_in_use};
     add_kept(run, &kept);
-    if (run->is_resuming) {
+    if (run->is_resuming && !run->is_planning_added) {
         value.rows = rows_in_use ? (size_t)*rows_in_use : value.rows;
         tf_h5_read(&run->resumed, kept.name.text, value);
     }
 }
 
+void tf_keep_if(tf_run *run, bool is_held, const char *owner, const char *name, tf_array value)
+{
+    if (is_held)
+        tf_keep(run, owner, name, value, NULL);
+    else
+        add_kept(run, &(tf_kept){tf_kept_name(owner, name), value});
+}
+
 void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value)
 {
-    if (run->is_resuming && tf_checkpoint_version(&run->resumed) < version)
-        add_kept(run, &(tf_kept){tf_kept_name(owner, name), value});
-    else
-        tf_keep(run, owner, name, value, NULL);
+    tf_keep_if(run, run->is_resuming && tf_checkpoint_version(&run->resumed) >= version, owner, name, value);
 }
 
 void tf_keep_for_ranks(tf_run *run, const char *owner, const char *name, tf_array value)
 {
-    const bool fits = !run->is_resuming || tf_checkpoint_ranks(&run->resumed) == run->ranks;
-    tf_keep_since(run, fits ? 0 : INT_MAX, owner, name, value);
+    tf_keep_if(run, run->is_resuming && tf_checkpoint_ranks(&run->resumed) == run->ranks, owner, name, value);
 }

@@ -57,7 +57,8 @@ struct tf_run {
     bool is_resuming;
     tf_h5 resumed; /* the checkpoint; open from tf_resume_choose to tf_resume_restore */
     int64_t resumed_number;
-    tf_text earlier; /* the pipeline of the run that is continued, or started over */
+    bool is_planning_added; /* a stage that is_added, for which tf_keep restores nothing */
+    tf_text earlier;        /* the pipeline of the run that is continued, or started over */
 
     tf_store store;
     tf_kept kept[TF_MAX_KEPT];
@@ -103,6 +104,9 @@ int tf_run_add_timer(tf_run *run, const char *stage, const char *part);
 
 /* From a plan: makes a value on the host part of every checkpoint. A resumed run restores it at once. */
 void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, const int64_t *rows_in_use);
+
+/* Keeps a value that a resumed checkpoint may lack, and then leaves it unchanged. */
+void tf_keep_if(tf_run *run, bool is_held, const char *owner, const char *name, tf_array value);
 
 /* Keeps a value that checkpoints have held since a format version. An earlier one leaves it unchanged. */
 void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value);

@@ -8,6 +8,7 @@ typedef struct diagnose {
 
     tf_totals *parts; /* scratch */
     tf_text header;
+    int level_columns; /* the last also counts the levels beyond it */
     tf_csv csv;
     double first_energy, largest_energy_error;
     bool has_warned;
@@ -19,16 +20,42 @@ static const tf_option options[] = {
     {0},
 };
 
-static void name_columns(tf_text *header, const tf_nbody *nbody)
+static tf_status name_columns(diagnose *self, const tf_nbody *nbody, int levels, tf_error *error)
 {
+    tf_text *header = &self->header;
+    tf_text_free(header);
     tf_text_add(header,
                 "time,kinetic,potential,total,energy_error,virial_ratio,momentum_x,momentum_y,momentum_z,"
                 "angular_momentum_x,angular_momentum_y,angular_momentum_z,centre_x,centre_y,centre_z");
     if (nbody->potential_count > 0)
         tf_text_add(header, ",self_potential,external_potential");
-    for (int level = 0; tf_has_levels(&nbody->levels) && level < nbody->levels.count; level++)
+    for (int level = 0; level < levels; level++)
         tf_text_add(header, ",level_%d", level);
-    tf_text_add(header, "%s\n", tf_has_levels(&nbody->levels) ? ",too_fast" : "");
+    tf_text_add(header, "%s\n", levels > 0 ? ",too_fast" : "");
+    self->level_columns = levels;
+    self->csv = (tf_csv){.name = TF_DIAGNOSTICS, .header = header->data};
+    return tf_text_status(header, error);
+}
+
+/* integrate.levels may change on a resume, but a table keeps the columns that it began with. */
+static tf_status choose_columns(diagnose *self, const tf_run *run, bool goes_on, tf_error *error)
+{
+    const tf_nbody *nbody = run->state;
+    const int wanted = tf_has_levels(&nbody->levels) ? nbody->levels.count : 0;
+    const char *directory = run->directory.path.text;
+    TF_TRY(name_columns(self, nbody, wanted, error));
+    if (!goes_on || !tf_csv_is_foreign(&self->csv, directory))
+        return TF_OK;
+    for (int levels = 0; levels <= TF_MAX_LEVELS; levels++) {
+        TF_TRY(name_columns(self, nbody, levels, error));
+        if (tf_csv_is_foreign(&self->csv, directory))
+            continue;
+        if (levels < wanted)
+            tf_say(&run->log, TF_NOTE, TF_DIAGNOSTICS " keeps its columns, so %s",
+                   levels > 0 ? "its last level counts the deeper ones too" : "it counts no levels");
+        return TF_OK;
+    }
+    return name_columns(self, nbody, wanted, error);
 }
 
 static double interval(const diagnose *self, const tf_run *run)
@@ -41,10 +68,9 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     diagnose *self = stage->section.values;
     const double row_bytes = 320;
     TF_DECLARE(&run->arena, "partial totals", TF_SCRATCH, self->parts, TF_TOTAL_PARTS);
-    name_columns(&self->header, run->state);
-    TF_TRY(tf_text_status(&self->header, error));
-    self->csv = (tf_csv){.name = TF_DIAGNOSTICS, .header = self->header.data};
+    TF_TRY(choose_columns(self, run, run->is_resuming && !stage->is_added, error));
     tf_run_add_csv(run, "diagnose", &self->csv);
+    self->first_energy = NAN;
     TF_KEEP(run, "diagnose", "first_energy", self->first_energy);
     TF_KEEP(run, "diagnose", "largest_energy_error", self->largest_energy_error);
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, interval(self, run));
@@ -75,7 +101,7 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     const double energy = kinetic + (own + external);
     if (!isfinite(energy))
         return TF_FAIL(error, "the total energy is beyond the range of float64");
-    if (run->clock.step == 0)
+    if (isnan(self->first_energy))
         self->first_energy = energy;
     const double energy_error =
         energy == self->first_energy ? 0 : (energy - self->first_energy) / fabs(self->first_energy);
@@ -96,9 +122,11 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
         row[count++] = own;
         row[count++] = external;
     }
-    if (tf_has_levels(&nbody->levels)) {
-        for (int level = 0; level < nbody->levels.count; level++)
-            row[count++] = (double)nbody->levels.bodies[level];
+    if (self->level_columns > 0) {
+        for (int level = 0; level < TF_MAX_LEVELS; level++)
+            row[count + (size_t)TF_MIN(level, self->level_columns - 1)] +=
+                (double)nbody->levels.bodies[level];
+        count += (size_t)self->level_columns;
         row[count++] = (double)nbody->levels.too_fast;
     }
     return tf_csv_add(&self->csv, row, count, error);
@@ -146,6 +174,7 @@ const tf_stage_kind tf_diagnose_stage = {
             "diagnostics.csv.",
     .options = options,
     .size = sizeof(diagnose),
+    .only_observes = true,
     .reads = {TF_USE_FORCES},
     .follows = {TF_USE_VELOCITIES},
     .plan = plan,

@@ -1,6 +1,7 @@
 /* The integrate stage: kick-drift-kick leapfrog, with one step for all bodies or with block steps. */
 #include <stdio.h>
 
+#include "src/engine/resume.h"
 #include "src/nbody/leapfrog.h"
 #include "src/nbody/nbody.h"
 
@@ -10,39 +11,81 @@ enum { STEPS_BETWEEN_CHECKS = 64 };
 typedef struct integrate {
     int64_t levels;
     double eta, length;
+    int scheme;
 
     tf_level_choice choice;
     int64_t passes, steps_of_bodies, deepest_used;
     bool has_warned;
 } integrate;
 
+enum { CORRECTED, PLAIN };
+static const char *const schemes[] = {[CORRECTED] = "corrected", [PLAIN] = "plain", NULL};
+
 static const tf_option options[] = {
     {TF_INTEGER(integrate, levels), .default_text = "1", .min = 1, .max = TF_MAX_LEVELS,
+     .word_for_max = "auto", .may_change = true,
      .help = "Each body takes time.step, or a half, a quarter, ... of it, down to time.step / 2^(levels - "
-             "1). With 1, all share one step."},
-    {TF_REAL(integrate, eta, TF_PURE), .default_text = "0.025", .is_positive = true,
+             "1). With 1, all share one step. auto goes as deep as the bodies want, up to the limit."},
+    {TF_REAL(integrate, eta, TF_PURE), .default_text = "0.025", .is_positive = true, .may_change = true,
      .help = "A body wants a step no longer than sqrt(2 eta length / |acceleration|)."},
     {TF_REAL(integrate, length, TF_LENGTH), .is_positive = true, .if_unset = "the body's softening length",
      .help = "The length in that rule. Block steps need it for bodies that have no softening."},
+    {TF_CHOICE(integrate, scheme, schemes), .default_text = "corrected",
+     .help = "Of block steps. corrected applies the rule at both ends of a step, keeps heavy bodies "
+             "in pace with their neighbours, and corrects each change of step. plain does none of that. A "
+             "run that began as plain, as all did in version 1.0.0, stays so."},
     {0},
 };
 
 static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    const integrate *self = stage->section.values;
+    integrate *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    nbody->levels.count = (int)self->levels;
+    const bool had_levels = tf_resumes_column(run, TF_LEVELS_COLUMN);
+    if (had_levels && !tf_resumes_column(run, TF_HISTORIES_COLUMN) && !tf_given(&stage->section, "scheme"))
+        self->scheme = PLAIN;
+    nbody->levels = (tf_levels){.count = (int)self->levels, .are_used = self->levels > 1 || had_levels};
     nbody->eta = self->eta;
     nbody->step_length = self->length;
     return TF_OK;
+}
+
+/* The acceleration that moves a body by about the rule's length in a whole step. */
+static double typical_acceleration(const integrate *self, const tf_run *run)
+{
+    const tf_nbody *nbody = run->state;
+    double length = self->length;
+    for (int type = 0; type < TF_TYPES; type++)
+        length = fmax(length, nbody->softening.value[type]);
+    return (length > 0 ? length : 1) / run->clock.dt / run->clock.dt;
+}
+
+static void plan_levels(integrate *self, tf_run *run)
+{
+    tf_levels *levels = &((tf_nbody *)run->state)->levels;
+    const bool is_held = tf_resumes_column(run, TF_LEVELS_COLUMN);
+    tf_store_add(&run->store, (tf_column){{TF_LEVELS_COLUMN}, TF_UINT8, 0, &levels->of_row});
+    tf_keep_if(run, is_held, "integrate", "bodies_by_level",
+               (tf_array){TF_INT64, TF_MAX_LEVELS, .data = levels->bodies});
+    tf_keep_if(run, is_held, "integrate", "passes", (tf_array){TF_INT64, 1, .data = &self->passes});
+    tf_keep_if(run, is_held, "integrate", "steps_of_bodies",
+               (tf_array){TF_INT64, 1, .data = &self->steps_of_bodies});
+    tf_keep_if(run, is_held, "integrate", "deepest_used",
+               (tf_array){TF_INT64, 1, .data = &self->deepest_used});
+    if (self->scheme == CORRECTED) {
+        tf_store_add(&run->store,
+                     (tf_column){{TF_HISTORIES_COLUMN}, TF_FLOAT32, 4, &levels->histories.of_row});
+        levels->histories.unit = typical_acceleration(self, run);
+    }
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     integrate *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    tf_levels *levels = &nbody->levels;
-    self->choice = (tf_level_choice){.levels = levels->count};
+    const tf_levels *levels = &nbody->levels;
+    self->choice =
+        (tf_level_choice){.levels = levels->count, .length = self->length, .G = run->pipeline->units.G};
     TF_DECLARE(&run->arena, "level report", TF_SCRATCH, self->choice.report, 1);
     for (int type = 0; type < TF_TYPES; type++)
         if (self->length == 0 && tf_takes_given_length(nbody, type) && nbody->softening.value[type] == 0 &&
@@ -53,13 +96,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
                 "force.softening, or integrate.length to the smallest scale that matters");
     if (!tf_given(&run->pipeline->time_section, "end"))
         tf_say(&run->log, TF_WARNING, "time.end is not set, so no step is taken");
-    if (tf_has_levels(levels)) {
-        tf_store_add(&run->store, (tf_column){{"levels"}, TF_UINT8, 0, &levels->of_row});
-        TF_KEEP_ARRAY(run, "integrate", "bodies_by_level", levels->bodies);
-        TF_KEEP(run, "integrate", "passes", self->passes);
-        TF_KEEP(run, "integrate", "steps_of_bodies", self->steps_of_bodies);
-        TF_KEEP(run, "integrate", "deepest_used", self->deepest_used);
-    }
+    if (tf_has_levels(levels))
+        plan_levels(self, run);
     return TF_OK;
 }
 
@@ -86,6 +124,7 @@ static void warn_of_long_steps(integrate *self, const tf_run *run, int64_t too_f
            ldexp(1, wanted - self->choice.levels));
 }
 
+/* Under block steps this makes the closing kicks too. */
 static tf_status choose_levels(integrate *self, tf_run *run, tf_error *error)
 {
     TF_TRY(tf_catch_up(run, error));
@@ -94,17 +133,17 @@ static tf_status choose_levels(integrate *self, tf_run *run, tf_error *error)
     tf_level_report report;
     self->choice.motion = tf_motion_of(run);
     self->choice.classes = nbody->classes;
-    self->choice.softenings = self->length > 0 ? NULL : nbody->softenings;
-    self->choice.per_softening = tf_max_acceleration(nbody, 1, run->clock.dt);
-    for (int s = 0; s < nbody->classes.count; s++)
-        self->choice.max_acceleration[s] =
-            tf_max_acceleration(nbody, nbody->classes.softening[s], run->clock.dt);
+    self->choice.softenings = nbody->softenings;
+    self->choice.per_length = 2 * self->eta / (run->clock.dt * run->clock.dt);
+    self->choice.kick = tf_has_levels(levels) && tf_clock_has_moved(&run->clock) ? run->clock.dt / 2 : 0;
+    if (levels->histories.of_row && nbody->has_self_gravity)
+        self->choice.per_mean_mass = (double)nbody->total / nbody->mass;
     TF_TRY(tf_report_levels(run->device, &self->choice, &report, error));
-    for (int level = 0; level < levels->count; level++)
+    for (int level = 0; level < TF_MAX_LEVELS; level++)
         levels->bodies[level] = report.bodies[level];
     levels->too_fast = report.too_fast;
     int64_t deepest_wanted = report.deepest_wanted;
-    TF_TRY(tf_comm_allreduce(run->comm, TF_SUM, levels->bodies, (size_t)levels->count, error));
+    TF_TRY(tf_comm_allreduce(run->comm, TF_SUM, levels->bodies, TF_MAX_LEVELS, error));
     TF_TRY(tf_comm_allreduce(run->comm, TF_SUM, &levels->too_fast, 1, error));
     TF_TRY(tf_comm_allreduce(run->comm, TF_MAXIMUM, &deepest_wanted, 1, error));
     warn_of_long_steps(self, run, levels->too_fast, (int)deepest_wanted);
@@ -117,9 +156,7 @@ static tf_status close_steps(tf_stage *stage, tf_run *run, tf_error *error)
     integrate *self = stage->section.values;
     tf_nbody *nbody = run->state;
     if (tf_clock_has_moved(&run->clock)) {
-        if (tf_has_levels(&nbody->levels))
-            TF_TRY(tf_leap(run, run->clock.dt / 2, 0, error));
-        else
+        if (!tf_has_levels(&nbody->levels))
             nbody->arrears.closing_kick = run->clock.dt / 2;
         self->passes++;
         self->steps_of_bodies += nbody->total - tf_idle_at(&nbody->levels, run->clock.tick);

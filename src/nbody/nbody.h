@@ -84,8 +84,13 @@ typedef struct tf_nbody {
 static inline tf_motion tf_motion_of(const tf_run *run)
 {
     const tf_nbody *nbody = run->state;
-    return (tf_motion){nbody->count, nbody->bodies,   nbody->velocities,
-                       nbody->force, nbody->external, tf_activity_at(&nbody->levels, run->clock.tick)};
+    return (tf_motion){.count = nbody->count,
+                       .bodies = nbody->bodies,
+                       .velocities = nbody->velocities,
+                       .force = nbody->force,
+                       .external = nbody->external,
+                       .activity = tf_activity_at(&nbody->levels, run->clock.tick),
+                       .histories = nbody->levels.histories};
 }
 
 static inline tf_body_set tf_sources_of(const tf_run *run)

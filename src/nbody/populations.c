@@ -26,6 +26,20 @@ void tf_list_populations(tf_populations *populations, const int64_t count_of_typ
     add_populations(populations, TF_NO_COMPONENT, unnamed);
 }
 
+bool tf_ids_tell_components(const tf_populations *populations, const tf_component *components)
+{
+    int with_gaps[TF_TYPES] = {0};
+    for (int p = 0; p < populations->count; p++) {
+        const tf_component *own =
+            populations->component[p] == TF_NO_COMPONENT ? NULL : &components[populations->component[p]];
+        const bool has_gaps = !own || (uint64_t)own->id_range[1] - (uint64_t)own->id_range[0] >=
+                                          (uint64_t)tf_count_all(own->count_of_type);
+        if (has_gaps && ++with_gaps[populations->type[p]] > 1)
+            return false;
+    }
+    return true;
+}
+
 uint8_t tf_population_of(const tf_populations *populations, int component, int type)
 {
     for (int p = 0; p < populations->count; p++)

@@ -255,6 +255,7 @@ const tf_stage_kind tf_render_stage = {
     .options = options,
     .size = sizeof(render),
     .repeats = TF_OFTEN_IF_NAMED,
+    .only_observes = true,
     .reads = {TF_USE_BODIES},
     .plan = plan,
     .start = start,

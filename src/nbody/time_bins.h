@@ -3,12 +3,17 @@
 #define TF_NBODY_TIME_BINS_H
 
 #include "kernels/physics/kernels.h"
-#include "kernels/physics/motion.h"
+#include "kernels/physics/levels.h"
 #include "src/engine/clock.h"
 
-/* Starts as {0}, which like a count of 1 stands for one shared step. */
+#define TF_LEVELS_COLUMN "levels"
+#define TF_HISTORIES_COLUMN "histories"
+
+/* Starts as {0}, which stands for one shared step. */
 typedef struct tf_levels {
     int count;
+    bool are_used; /* if there are several, or were before a resume */
+    tf_histories histories;
     uint8_t *of_row;               /* on the device */
     int64_t bodies[TF_MAX_LEVELS]; /* on all ranks together */
     int64_t too_fast;              /* of the bodies that were last active */
@@ -16,7 +21,7 @@ typedef struct tf_levels {
 
 static inline bool tf_has_levels(const tf_levels *levels)
 {
-    return levels->count > 1;
+    return levels->are_used;
 }
 
 /* The ticks to the next moment at which a body is active. */

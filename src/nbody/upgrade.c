@@ -1,6 +1,6 @@
 /* The columns that checkpoints of earlier formats hold in another form. Up to format 3 they have no scales of
  * forces and no populations, and only those of runs with an analyse stage say which component a row belongs
- * to. */
+ * to. Also the columns that a changed pipeline needs for the first time. */
 #include <string.h>
 
 #include "src/engine/resume.h"
@@ -28,7 +28,7 @@ static tf_status read_members(tf_run *run, tf_window rows, uint8_t *components)
 }
 
 /* Where the IDs of components interleave, the narrowest range is the best guess. Only the steering of the
- * accuracy depends on it. */
+ * accuracy may then depend on it: see tf_ids_tell_components. */
 static uint8_t component_by_id(const tf_nbody *nbody, int type, int64_t id)
 {
     uint8_t best = TF_NO_COMPONENT;
@@ -80,14 +80,20 @@ tf_status tf_upgrade_nbody(tf_run *run, const char *column, tf_window rows, void
     tf_h5 *file = &run->resumed;
     if (strcmp(column, TF_SCALES_COLUMN) == 0)
         return find_scales(run, rows, values);
-    if (strcmp(column, TF_POPULATIONS_COLUMN) != 0 || tf_checkpoint_version(file) > 3)
+    const bool is_levels = strcmp(column, TF_LEVELS_COLUMN) == 0;
+    if ((is_levels || strcmp(column, TF_HISTORIES_COLUMN) == 0) &&
+        !tf_resumes_column(run, TF_LEVELS_COLUMN)) {
+        memset(values, 0, rows.count * (is_levels ? sizeof(uint8_t) : sizeof(tf_history)));
+        return TF_OK;
+    }
+    if (strcmp(column, TF_POPULATIONS_COLUMN) != 0)
         tf_h5_reject(file, "%s is missing", tf_column_path(column).text);
     TF_TRY(file->status);
     memset(values, TF_NO_COMPONENT, rows.count);
-    if (tf_h5_has(file, tf_column_path("components").text, NULL))
+    if (tf_resumes_column(run, "components"))
         TF_TRY(
             tf_resume_read(run, "components", rows.first, (tf_array){TF_UINT8, rows.count, .data = values}));
-    else if (tf_h5_has(file, tf_column_path("members").text, NULL))
+    else if (tf_resumes_column(run, "members"))
         TF_TRY(read_members(run, rows, values));
     else
         TF_TRY(read_ids(run, rows, values));

@@ -219,6 +219,7 @@ const tf_stage_kind tf_write_stage = {
     .options = options,
     .size = sizeof(output),
     .repeats = TF_OFTEN_IF_NAMED,
+    .only_observes = true,
     .reads = {TF_USE_BODIES},
     .follows = {TF_USE_VELOCITIES, TF_USE_FORCES},
     .also_reads = also_reads,

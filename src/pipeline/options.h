@@ -68,6 +68,7 @@ typedef struct tf_option {
     bool displaces_rival;       /* from the command line, it wins over an excluded_by in the file */
     unsigned only_for;          /* a bit for each choice of only_with */
     const char *const *choices; /* ends with NULL */
+    const char *word_for_max;   /* that an integer may be given as */
     const char *excluded_by;    /* an option that replaces this one */
     const char *needs;          /* an option without which this one has no meaning */
     const char *only_with;      /* an earlier choice, which must be one of only_for */

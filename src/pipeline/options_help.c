@@ -49,4 +49,6 @@ void tf_describe_option(const tf_option *option, tf_text *text)
         tf_text_add(text, ", at least %s", tf_number(option->min).text);
     else if (option->min < option->max)
         tf_text_add(text, ", from %s to %s", tf_number(option->min).text, tf_number(option->max).text);
+    if (option->word_for_max)
+        tf_text_add(text, ", or %s", option->word_for_max);
 }

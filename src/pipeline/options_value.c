@@ -31,8 +31,9 @@ static tf_status parse_real(const tf_option *option, const tf_node *node, const 
 static tf_status parse_integer(const tf_option *option, const tf_node *node, int64_t *integer,
                                tf_error *error)
 {
-    double value = 0;
-    TF_TRY(parse_real(option, node, NULL, &value, error));
+    double value = option->max;
+    if (!option->word_for_max || node->kind != TF_SCALAR || strcmp(node->text, option->word_for_max) != 0)
+        TF_TRY(parse_real(option, node, NULL, &value, error));
     if (value != floor(value))
         return TF_REFUSE(error, "must be a whole number, not %s", node->text);
     if (fabs(value) >= 0x1p53)

@@ -23,6 +23,7 @@ typedef struct tf_stage_kind {
     const tf_option *options;
     size_t size; /* of the struct that holds its options and its state */
     tf_repeats repeats;
+    bool only_observes; /* it changes no state, so a resume may add it */
 
     /* A stage must come after every stage that writes what it reads, and one of those must exist. `follows`
      * asks for the order alone. `also_reads` names a need that depends on the options, or returns NULL. */
@@ -55,6 +56,7 @@ struct tf_stage {
     const char *series_name; /* its own name if others of its kind write files too; otherwise NULL */
     tf_word owner;           /* of what it keeps in checkpoints */
     int timer;
+    bool is_added; /* by a resume: the checkpoint holds nothing of it */
 };
 
 typedef struct tf_unit_system {

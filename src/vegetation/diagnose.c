@@ -118,6 +118,7 @@ const tf_stage_kind tf_vegetation_diagnose_stage = {
             "diagnostics.csv.",
     .options = options,
     .size = sizeof(diagnose),
+    .only_observes = true,
     .reads = {TF_USE_FIELDS},
     .follows = {TF_USE_GROWTH},
     .plan = plan,

@@ -157,6 +157,7 @@ const tf_stage_kind tf_vegetation_render_stage = {
     .options = options,
     .size = sizeof(render),
     .repeats = TF_OFTEN_IF_NAMED,
+    .only_observes = true,
     .reads = {TF_USE_FIELDS},
     .follows = {TF_USE_GROWTH},
     .plan = plan,

@@ -110,6 +110,7 @@ const tf_stage_kind tf_vegetation_write_stage = {
     .options = options,
     .size = sizeof(output),
     .repeats = TF_OFTEN_IF_NAMED,
+    .only_observes = true,
     .reads = {TF_USE_FIELDS},
     .follows = {TF_USE_GROWTH},
     .plan = plan,

@@ -31,7 +31,7 @@ def counts(table, levels=10):
 
 
 def test_levels_follow_the_rule_and_are_counted(run):
-    assert "warning" not in run(HALO).stderr
+    assert "warning" not in run(HALO, "--set", "integrate.scheme=plain").stderr
     for path, found in zip(snapshots(), counts(diagnostics()), strict=True):
         wanted = np.sqrt(2 * 0.025 * 0.004 / np.linalg.norm(read(path, "Acceleration"), axis=1))
         expected = np.bincount(np.maximum(np.ceil(np.log2(0.25 / wanted)), 0).astype(int), minlength=10)
@@ -63,7 +63,7 @@ def test_bodies_that_all_take_the_shortest_step_move_as_with_a_shared_one(run):
 time: {end: 0.5, step: 0.25}
 stages: [init: {bodies: 200}, force: {softening: 0.05, method: direct}, integrate, write]
 """
-    run(pipeline, "--set", "integrate={levels: 5, eta: 1e-12}", output="block")
+    run(pipeline, "--set", "integrate={levels: 5, eta: 1e-12, scheme: plain}", output="block")
     run(pipeline, "--set", "time.step=0.015625", output="shared")
     for name in ("Coordinates", "Velocities"):
         assert np.array_equal(read(snapshots("block")[-1], name), read(snapshots("shared")[-1], name))

@@ -1,4 +1,5 @@
 /* Kicks and drifts, the choice of steps, and the totals of the motion. */
+#include "kernels/physics/levels.h"
 #include "src/analysis/totals.h"
 #include "tests/unit/scene.h"
 
@@ -8,6 +9,7 @@ typedef struct host_motion {
     tf_body bodies[COUNT];
     double velocities[COUNT][3];
     tf_force force[COUNT], external[COUNT];
+    tf_history histories[COUNT];
     uint8_t levels[COUNT];
     tf_level_report report;
     tf_totals parts[TF_TOTAL_PARTS];
@@ -98,11 +100,11 @@ static void each_active_body_gets_the_longest_step_that_suits_it(void **state)
     const host_motion *before = *state;
     for (int lowest = 0; lowest < 4; lowest += 3) {
         host_motion *device_copy = on_device(before, sizeof *before);
-        const tf_level_choice choice = {view_with_levels(device_copy, lowest),
-                                        LEVELS,
-                                        {2, {0, FIRST_SPECIES, COUNT}},
-                                        {1.5, 0.4},
-                                        &device_copy->report};
+        const tf_level_choice choice = {.motion = view_with_levels(device_copy, lowest),
+                                        .levels = LEVELS,
+                                        .report = &device_copy->report,
+                                        .per_length = 1,
+                                        .classes = {2, {0, FIRST_SPECIES, COUNT}, {1.5, 0.4}}};
         assert_ok(device_under_test->kernels->choose_levels(device_under_test, &choice, &error));
         host_motion *after = fetch(device_copy, sizeof *after);
         tf_level_report expected = {{0}};
@@ -111,7 +113,7 @@ static void each_active_body_gets_the_longest_step_that_suits_it(void **state)
                 hypot(hypot(total_acceleration(before, row, 0), total_acceleration(before, row, 1)),
                       total_acceleration(before, row, 2));
             const double wanted =
-                fmax(ceil(log2(sqrt(pull / choice.max_acceleration[row >= FIRST_SPECIES]))), 0);
+                fmax(ceil(log2(sqrt(pull / choice.classes.softening[row >= FIRST_SPECIES]))), 0);
             int level = before->levels[row];
             if (level >= lowest) {
                 level = (int)fmin(fmax(wanted, lowest), LEVELS - 1);
@@ -126,6 +128,53 @@ static void each_active_body_gets_the_longest_step_that_suits_it(void **state)
         free(after);
         discard(device_copy);
     }
+}
+
+/* In a field that grows steadily the exact velocity is known, and the corrected kicks must give it at the end
+ * of every step, whatever the levels do. */
+static void corrected_kicks_are_exact_for_a_steady_jerk(void **state)
+{
+    const host_motion *start = *state;
+    host_motion *host = malloc(sizeof *host);
+    *host = *start;
+    const double longest = 0.7;
+    double time[COUNT] = {0};
+    tf_random random = tf_random_stream(2, 0);
+    for (int pass = 0; pass < 6; pass++) {
+        for (int is_closing = 0; is_closing < 2; is_closing++) {
+            host_motion *device_copy = on_device(host, sizeof *host);
+            tf_motion motion = view_of(device_copy);
+            motion.activity.levels = device_copy->levels;
+            motion.histories = (tf_histories){device_copy->histories, 3};
+            const tf_kernels *kernels = device_under_test->kernels;
+            const tf_level_choice choice = {.motion = motion,
+                                            .levels = 5,
+                                            .report = &device_copy->report,
+                                            .kick = longest / 2,
+                                            .classes = {1, {0, COUNT}}};
+            assert_ok(is_closing ? kernels->choose_levels(device_under_test, &choice, &error)
+                                 : kernels->kick_drift(device_under_test,
+                                                       &(tf_kick_drift){motion, longest / 2, 1}, &error));
+            free(host);
+            host = fetch(device_copy, sizeof *host);
+            discard(device_copy);
+            for (int row = 0; row < COUNT && !is_closing; row++) {
+                time[row] += ldexp(longest, -host->levels[row]);
+                for (int a = 0; a < 3; a++)
+                    host->force[row].acceleration[a] =
+                        start->force[row].acceleration[a] + (a - 0.5) * time[row];
+            }
+        }
+        for (int row = 0; row < COUNT; row++) {
+            for (int a = 0; a < 3; a++) {
+                const double gain =
+                    (start->force[row].acceleration[a] + (a - 0.5) * time[row] / 2) * time[row];
+                assert_near(host->velocities[row][a], start->velocities[row][a] + gain, 3e-6);
+            }
+            host->levels[row] = (uint8_t)(tf_random_bits(&random) % 5);
+        }
+    }
+    free(host);
 }
 
 static void check_totals(const host_motion *host, double radius, const double centre[3])
@@ -181,6 +230,7 @@ int run_motion_tests(void)
         cmocka_unit_test_setup(a_kick_comes_before_the_drift, draw_motion),
         cmocka_unit_test_setup(active_bodies_get_the_kick_of_their_level_and_all_drift, draw_motion),
         cmocka_unit_test_setup(each_active_body_gets_the_longest_step_that_suits_it, draw_motion),
+        cmocka_unit_test_setup(corrected_kicks_are_exact_for_a_steady_jerk, draw_motion),
         cmocka_unit_test_setup(the_totals_match_plain_sums, draw_motion),
     };
     return cmocka_run_group_tests_name("motion", tests, NULL, NULL);
