@@ -1,8 +1,8 @@
 /* What keeps a leapfrog accurate when a body changes its step.
  *
  * A leapfrog with the step h follows the true orbit in slightly different variables: its velocity is
- * v + h^2 j / 12, and its position x - h^2 a / 12, where a is the acceleration and j the jerk (the corrector
- * of Wisdom, Holman and Touma 1996). A body that changes its step without changing variables lands on another
+ * v + h^2 j / 12, and its position x - h^2 a / 12, where a is the acceleration and j the jerk (the lowest
+ * order of a symplectic corrector). A body that changes its step without changing variables lands on another
  * orbit, and the energy drifts. So each opening kick adds the velocity's term, each closing kick takes it
  * away, and the position moves by half the difference of its terms. With that half, the energy that the
  * leapfrog conserves is the same before and after. Between equal steps all of it cancels.

@@ -31,9 +31,14 @@ static tf_status parse_real(const tf_option *option, const tf_node *node, const 
 static tf_status parse_integer(const tf_option *option, const tf_node *node, int64_t *integer,
                                tf_error *error)
 {
+    const char *word = option->word_for_max;
     double value = option->max;
-    if (!option->word_for_max || node->kind != TF_SCALAR || strcmp(node->text, option->word_for_max) != 0)
+    if (word && node->kind == TF_SCALAR && isalpha((unsigned char)node->text[0])) {
+        if (strcmp(node->text, word) != 0)
+            return TF_REFUSE(error, "must be a whole number or %s, not '%s'", word, node->text);
+    } else {
         TF_TRY(parse_real(option, node, NULL, &value, error));
+    }
     if (value != floor(value))
         return TF_REFUSE(error, "must be a whole number, not %s", node->text);
     if (fabs(value) >= 0x1p53)

@@ -37,6 +37,7 @@ def test_auto_goes_as_deep_as_the_bodies_want(run):
     run(WATCHED, "--set", "integrate.levels=12", output="enough")
     assert final_bodies("auto") == final_bodies("enough")
     assert diagnostics("auto")["level_5"].max() > 0
+    assert "a whole number or auto, not 'Auto'" in run.refuses(WATCHED, "--set", "integrate.levels=Auto")
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -123,7 +124,11 @@ def test_stages_that_were_there_go_on_beside_added_ones(cpu):
 @pytest.mark.parametrize(
     ("before", "after", "words"),
     [
-        (BARE, BARE.replace("  - integrate", "  - external\n  - integrate"), "stage 5 was integrate, and is now external"),
+        (
+            BARE,
+            BARE.replace("  - integrate", "  - external\n  - integrate"),
+            "stage 5 was integrate, and is now external",
+        ),
         (WATCHED, WATCHED.replace("  - diagnose\n", ""), "stage 6 was diagnose, and is now write"),
         (BARE + "  - write: {name: a}", BARE + "  - write: {name: b}", "write.name was a, and is now b"),
         (BARE + "  - write: {name: a}", BARE + "  - write: {name: a}\n  - write", "the first one's name"),

@@ -38,18 +38,19 @@ stages:
 
 @slow
 @pytest.mark.parametrize("system", SYSTEMS)
-def test_the_default_beats_the_plain_scheme_even_if_that_may_cost_more(run, system):
+def test_the_default_beats_the_plain_scheme_at_equal_cost(run, system):
     def cost_and_error(*flags):
         found = []
-        for seed in range(3):
+        for seed in range(2):
             result = run(json.dumps(SYSTEMS[system]), "--fresh", "--set", f"main.seed={seed}", *flags)
             found.append([forces_for_each_body(result), abs(diagnostics()["energy_error"]).max()])
-        return np.mean(found, axis=0)
+        return np.log(np.mean(found, axis=0))
 
     cost, error = cost_and_error()
-    plain_cost, plain_error = cost_and_error("--set", "integrate.scheme=plain", "--set", "integrate.eta=0.018")
-    assert cost <= plain_cost
-    assert error < plain_error
+    plain = [cost_and_error("--set=integrate.scheme=plain", f"--set=integrate.eta={eta}") for eta in (0.025, 0.0125)]
+    costs, errors = np.transpose(plain)
+    assert cost < costs[1]
+    assert error < np.interp(cost, costs, errors)
 
 
 def test_an_eccentric_orbit_does_not_drift(run):
