@@ -2,8 +2,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include <stdio.h>
-
 #include "src/cli/reference.h"
 #include "src/io/json.h"
 
