@@ -32,14 +32,15 @@ TF_INLINE void tf_close_step(const tf_level_choice *choice, size_t row, const do
     const tf_histories *histories = &motion->histories;
     const double step = tf_step_of(motion->activity, row);
     double *velocity = motion->velocities + 3 * row;
-    float scaled[3];
     TF_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3; axis++)
         velocity[axis] += choice->kick * step * acceleration[axis];
-        scaled[axis] = histories->of_row ? (float)(acceleration[axis] / histories->unit) : 0;
-    }
     if (!histories->of_row)
         return;
+    float scaled[3];
+    TF_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        scaled[axis] = (float)(acceleration[axis] / histories->unit);
     tf_history *history = &histories->of_row[row];
     const double per_jerk = tf_close_history(history, scaled, step) * 2 * choice->kick * histories->unit;
     TF_UNROLL

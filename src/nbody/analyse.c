@@ -55,24 +55,15 @@ static void add_log(analyse *self, tf_run *run, const char *name, const int64_t 
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, self->every);
 }
 
-/* Checkpoints of format 1 list no components, which then seem empty. */
-static bool knows_components(const tf_nbody *nbody)
-{
-    for (size_t k = 0; k < nbody->component_count; k++)
-        if (tf_count_all(nbody->components[k].count_of_type) == 0)
-            return false;
-    return tf_ids_tell_components(&nbody->populations, nbody->components);
-}
-
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     analyse *self = stage->section.values;
     const tf_nbody *nbody = run->state;
-    if (stage->is_added && run->is_resuming && !knows_components(nbody))
+    if (stage->is_added && run->is_resuming &&
+        !tf_ids_tell_components(&nbody->populations, nbody->components, nbody->component_count))
         return TF_REFUSE_AT(stage->section.location, error,
                             "%s cannot be added to this run, since its checkpoints may not say which init "
-                            "each body came from. "
-                            "Give each init consecutive IDs, or have %s from the start",
+                            "each body came from. Give each init consecutive IDs, or have %s from the start",
                             stage->section.name, stage->section.name);
     tf_text_add(&self->header, "time,centre_x,centre_y,centre_z,velocity_x,velocity_y,velocity_z,bound_mass,"
                                "bound_fraction,bound_radius_50");

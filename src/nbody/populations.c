@@ -26,8 +26,13 @@ void tf_list_populations(tf_populations *populations, const int64_t count_of_typ
     add_populations(populations, TF_NO_COMPONENT, unnamed);
 }
 
-bool tf_ids_tell_components(const tf_populations *populations, const tf_component *components)
+bool tf_ids_tell_components(const tf_populations *populations, const tf_component *components,
+                            size_t component_count)
 {
+    /* Checkpoints of format 1 list no components, which then seem empty. */
+    for (size_t k = 0; k < component_count; k++)
+        if (tf_count_all(components[k].count_of_type) == 0)
+            return false;
     int with_gaps[TF_TYPES] = {0};
     for (int p = 0; p < populations->count; p++) {
         const tf_component *own =

@@ -19,9 +19,10 @@ typedef struct tf_populations {
 void tf_list_populations(tf_populations *populations, const int64_t count_of_type[TF_TYPES],
                          const tf_component *components, size_t component_count);
 
-/* Whether a body's type and ID settle its component. So they do if no two populations of a type have gaps in
- * their IDs. */
-bool tf_ids_tell_components(const tf_populations *populations, const tf_component *components);
+/* Whether a body's type and ID settle its component. They do if at most one population of each type is
+ * unnamed or has gaps in its IDs. */
+bool tf_ids_tell_components(const tf_populations *populations, const tf_component *components,
+                            size_t component_count);
 
 /* 0 if it has no bodies. */
 uint8_t tf_population_of(const tf_populations *populations, int component, int type);
