@@ -10,7 +10,7 @@ typedef struct diagnose {
     tf_text header;
     int level_columns; /* the last also counts the levels beyond it */
     tf_csv csv;
-    double first_energy, largest_energy_error;
+    double first_energy, largest_energy_error; /* the first is NaN until there is a row */
     bool has_warned;
 } diagnose;
 
@@ -158,7 +158,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const diagnose *self = stage->section.values;
-    if (run->clock.step > 0)
+    if (run->clock.step > 0 && !isnan(self->first_energy))
         tf_say(&run->log, TF_NOTE, "largest energy error |dE/E|: %.1e", self->largest_energy_error);
     return TF_OK;
 }

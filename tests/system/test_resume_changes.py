@@ -114,6 +114,13 @@ def test_added_observers_see_what_they_would_have_seen(run, method, ranks):
     assert {"frame_0001.png", "hole_0001.hdf5"} <= results("out").keys()
 
 
+def test_an_added_diagnose_reports_no_error_before_its_first_row(cpu):
+    cpu(BARE)
+    assert "energy error" not in cpu(WATCHED, *LONGER, "--max-walltime", "0.001 s", status=75).stderr
+    assert "energy error" in cpu(WATCHED, *LONGER).stderr
+    assert diagnostics()["energy_error"][0] == 0
+
+
 def test_stages_that_were_there_go_on_beside_added_ones(cpu):
     cpu(WATCHED, *LONGER, output="whole")
     cpu(WATCHED)
