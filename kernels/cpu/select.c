@@ -2,31 +2,36 @@
 #include "kernels/cpu/internal.h"
 #include "kernels/physics/walk.h"
 
-/* Returns the number of entries. */
-static uint32_t narrow(const tf_active_selection *selection, const uint32_t *begin, uint32_t runs,
-                       uint32_t *narrowed)
+tf_status tf_cpu_select_active(tf_device *device, const tf_active_selection *selection, tf_error *error)
 {
-    uint32_t entries = 0, slot = 0;
-    for (uint32_t run = 0; run <= runs; run++) {
-        while (slot < selection->count && selection->chosen[slot] < begin[run])
+    const tf_active_selection own = *selection;
+    for (uint32_t k = 0, found = 0; found < own.count; k++) {
+        const uint32_t index = own.chosen[found] = own.candidates ? own.candidates[k] : k;
+        found += tf_is_active(own.activity, own.row ? own.row[index] : index);
+    }
+    return TF_OK;
+}
+
+/* Returns the number of entries. It leaps to the run after each chosen target, so idle runs cost nothing. */
+static uint32_t narrow(const tf_targets *targets, const uint32_t *begin, uint32_t runs, uint32_t *narrowed)
+{
+    uint32_t entries = 0;
+    for (uint32_t run = 0, slot = 0; run <= runs;) {
+        while (slot < targets->count && targets->chosen[slot] < begin[run])
             slot++;
-        if (entries == 0 || narrowed[entries - 1] != slot)
-            narrowed[entries++] = slot;
+        narrowed[entries++] = slot;
+        if (slot == targets->count)
+            break;
+        run += tf_rank_among(begin + run, runs + 1 - run, targets->chosen[slot] + 1);
     }
     return entries;
 }
 
-tf_status tf_cpu_select_active(tf_device *device, const tf_active_selection *selection, tf_error *error)
+tf_status tf_cpu_narrow_groups(tf_device *device, const tf_group_narrowing *work, tf_error *error)
 {
-    const tf_targets *all = &selection->all;
-    for (uint32_t index = 0, found = 0; found < selection->count; index++) {
-        selection->chosen[found] = index;
-        found += tf_is_active(selection->activity, tf_row_of(all, index));
-    }
-    if (all->group_begin) {
-        selection->entries[0] = narrow(selection, all->group_begin, all->groups, selection->group_begin);
-        selection->entries[1] = narrow(selection, all->region_begin, all->regions, selection->region_begin);
-    }
+    const tf_targets *targets = &work->targets;
+    work->entries[0] = narrow(targets, targets->group_begin, targets->groups, work->group_begin);
+    work->entries[1] = narrow(targets, targets->region_begin, targets->regions, work->region_begin);
     return TF_OK;
 }
 

@@ -109,6 +109,19 @@ TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_
     const tf_mask is_listed = (tf_mask){TF_IN_EACH_QUADRUPLE(0, 1, 2, 3)} >= TF_LANES - count;
     memcpy(batch->index, indices, sizeof batch->index);
 
+    const tf_lag *lag = &walk->sources.lag;
+    const tf_cell *cells = walk->sources.cells;
+    tf_cell predicted[TF_LANES];
+    if (lag->bodies) {
+        static const uint32_t in_order[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        for (int lane = 0; lane < TF_LANES; lane++) {
+            predicted[lane] = cells[indices[lane]];
+            tf_predict_cell(&predicted[lane], &lag->motions[indices[lane]], lag->phase);
+        }
+        cells = predicted;
+        indices = in_order;
+    }
+
     tf_vfloat words[WORDS], rows[WORDS / 4][4];
     TF_UNROLL
     for (int row = 0; row < 4; row++) {
@@ -117,8 +130,7 @@ TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_
             tf_four_floats quadruples[TF_LANES / 4];
             TF_UNROLL
             for (int q = 0; q < TF_LANES / 4; q++)
-                memcpy(&quadruples[q],
-                       (const char *)&walk->sources.cells[indices[4 * q + row]] + part * sizeof *quadruples,
+                memcpy(&quadruples[q], (const char *)&cells[indices[4 * q + row]] + part * sizeof *quadruples,
                        sizeof *quadruples);
             rows[part][row] = tf_join_quadruples(quadruples);
         }

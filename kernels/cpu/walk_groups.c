@@ -61,13 +61,19 @@ static void stage_bodies(walker *w, tf_body_queue *queue)
     const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0},
                           scale = {frame->per_length, frame->per_length, frame->per_length, frame->per_mass};
     const tf_body *bodies = w->walk->sources.bodies;
+    const tf_lag *lag = w->walk->sources.lag.bodies ? &w->walk->sources.lag : NULL;
     int kept = 0;
     for (int k = 0, count = queue->count; k < count; k++) {
         const int32_t index = queue->index[k];
         if (bodies[index].mass == 0)
             continue;
         tf_four_doubles body;
-        memcpy(&body, &bodies[index], sizeof body);
+        if (lag) {
+            const tf_body predicted = tf_predict_body(lag, (size_t)index);
+            memcpy(&body, &predicted, sizeof body);
+        } else {
+            memcpy(&body, &bodies[index], sizeof body);
+        }
         const tf_four_floats in_frame = __builtin_convertvector((body - origin) * scale, tf_four_floats);
         memcpy(&w->near.staged[kept], &in_frame, sizeof in_frame);
         queue->index[kept++] = index;

@@ -2,14 +2,15 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/levels.h"
 #include "kernels/physics/potential.h"
+#include "kernels/physics/prediction.h"
 
 namespace
 {
 __global__ void kick_drift(const __grid_constant__ tf_kick_drift step)
 {
-    const size_t row = tf_thread() / 3;
-    if (row < step.motion.count)
-        tf_kick_drift_axis(&step, row, static_cast<int>(tf_thread() % 3));
+    const size_t k = tf_thread() / 3;
+    if (k < step.motion.count)
+        tf_kick_drift_axis(&step, tf_moving_row(&step.motion, k), static_cast<int>(tf_thread() % 3));
 }
 
 /* A block counts many rows in shared memory, since most bodies fall on a few levels. */
@@ -21,9 +22,9 @@ __global__ void choose_levels(const __grid_constant__ tf_level_choice choice)
     __syncthreads();
     uint32_t too_fast = 0;
     int deepest = 0;
-    for (size_t row = tf_thread(); row < choice.motion.count; row += tf_threads()) {
+    for (size_t k = tf_thread(); k < choice.motion.count; k += tf_threads()) {
         int wanted = 0;
-        atomicAdd(&bodies[tf_choose_level(&choice, row, &wanted)], 1);
+        atomicAdd(&bodies[tf_choose_level(&choice, tf_moving_row(&choice.motion, k), &wanted)], 1);
         too_fast += wanted >= choice.levels;
         deepest = TF_MAX(deepest, wanted);
     }
@@ -38,8 +39,9 @@ __global__ void choose_levels(const __grid_constant__ tf_level_choice choice)
         atomicAdd(&choice.report->bodies[threadIdx.x], bodies[threadIdx.x]);
 }
 
-__device__ void apply_potential(const tf_potential_work *pass, size_t row)
+__device__ void apply_potential(const tf_potential_work *pass, size_t k)
 {
+    const size_t row = tf_moving_row(&pass->step.motion, k);
     if (!tf_apply_potential(pass, row))
         atomicMin(pass->first_broken, static_cast<uint32_t>(row));
 }
@@ -52,9 +54,15 @@ tf_status tf_cuda_kick_drift(tf_device *device, const tf_kick_drift *step, tf_er
     return tf_launched("moving the bodies", error);
 }
 
+tf_status tf_cuda_drift(tf_device *device, const tf_drift *drift, tf_error *error)
+{
+    return tf_for_each_row<tf_drift_row>(device, drift, drift->count, "moving the bodies", error);
+}
+
 tf_status tf_cuda_choose_levels(tf_device *device, const tf_level_choice *choice, tf_error *error)
 {
-    choose_levels<<<tf_blocks_for(choice->motion.count, 8 * TF_BLOCK), TF_BLOCK, 0, tf_stream(device)>>>(
+    const size_t per_block = choice->motion.rows ? TF_BLOCK : 8 * TF_BLOCK;
+    choose_levels<<<tf_blocks_for(choice->motion.count, per_block), TF_BLOCK, 0, tf_stream(device)>>>(
         *choice);
     return tf_launched("choosing the bodies' steps", error);
 }

@@ -1,6 +1,7 @@
 libtreefall_a_SOURCES += \
 	%D%/analysis.h \
 	%D%/body.h \
+	%D%/cell_motions.h \
 	%D%/corrections.h \
 	%D%/direct.h \
 	%D%/domain.h \
@@ -16,6 +17,7 @@ libtreefall_a_SOURCES += \
 	%D%/motion.h \
 	%D%/portable.h \
 	%D%/potential.h \
+	%D%/prediction.h \
 	%D%/scale.h \
 	%D%/simd.h \
 	%D%/softening.h \

@@ -10,7 +10,7 @@ typedef struct tf_level_report {
 } tf_level_report;
 
 /* Closes each active body's step, gives it the lowest level that suits it and begins at this moment, and
- * counts all bodies. */
+ * counts all of the motion's bodies. */
 typedef struct tf_level_choice {
     tf_motion motion;
     int levels;

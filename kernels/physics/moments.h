@@ -2,27 +2,28 @@
 #ifndef TF_PHYSICS_MOMENTS_H
 #define TF_PHYSICS_MOMENTS_H
 
-#include <float.h>
-
-#include "kernels/physics/tree.h"
+#include "kernels/physics/prediction.h"
 
 /* A body, or a child, as a part of a cell. Second moments are per unit mass. */
 typedef struct tf_part {
     double centre[3], mass, radius, square[3], cross[3];
 } tf_part;
 
-TF_INLINE tf_part tf_part_at(const tf_tree *tree, bool is_body, uint32_t index)
+/* Here and below, `lag` is NULL unless the pass is sparse. */
+TF_INLINE tf_part tf_part_at(const tf_tree *tree, const tf_lag *lag, bool is_body, uint32_t index)
 {
     tf_part part = {{0, 0, 0}, 0, 0, {0, 0, 0}, {0, 0, 0}};
     if (is_body) {
-        const tf_body body = tree->bodies[index];
+        const tf_body body = lag ? tf_predict_body(lag, index) : tree->bodies[index];
         part.mass = body.mass * (1 / tree->mass_unit);
         TF_UNROLL
         for (int a = 0; a < 3; a++)
             part.centre[a] = body.position[a];
         return part;
     }
-    const tf_cell child = tree->cells[index];
+    tf_cell child = tree->cells[index];
+    if (lag)
+        tf_predict_cell(&child, &lag->motions[index], lag->phase);
     part.mass = child.mass;
     part.radius = child.radius;
     TF_UNROLL
@@ -35,15 +36,16 @@ TF_INLINE tf_part tf_part_at(const tf_tree *tree, bool is_body, uint32_t index)
 }
 
 /* The centre of mass is a mean of offsets from one of the masses, so that a single mass is hit exactly. */
-TF_INLINE tf_part tf_find_centre(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t end)
+TF_INLINE tf_part tf_find_centre(const tf_tree *tree, const tf_lag *lag, bool are_bodies, uint32_t first,
+                                 uint32_t end)
 {
-    tf_part origin = tf_part_at(tree, are_bodies, first);
+    tf_part origin = tf_part_at(tree, lag, are_bodies, first);
     while (origin.mass == 0 && ++first < end)
-        origin = tf_part_at(tree, are_bodies, first);
+        origin = tf_part_at(tree, lag, are_bodies, first);
     tf_part whole = {{0, 0, 0}, origin.mass, 0, {0, 0, 0}, {0, 0, 0}};
     TF_OVERLAP_LOADS
     for (uint32_t k = first + 1; k < end; k++) {
-        const tf_part part = tf_part_at(tree, are_bodies, k);
+        const tf_part part = tf_part_at(tree, lag, are_bodies, k);
         whole.mass += part.mass;
         TF_UNROLL
         for (int a = 0; a < 3; a++)
@@ -57,13 +59,14 @@ TF_INLINE tf_part tf_find_centre(const tf_tree *tree, bool are_bodies, uint32_t 
 }
 
 /* Massless parts do not count towards the radius. */
-TF_INLINE tf_part tf_sum_parts(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t end)
+TF_INLINE tf_part tf_sum_parts(const tf_tree *tree, const tf_lag *lag, bool are_bodies, uint32_t first,
+                               uint32_t end)
 {
-    tf_part whole = tf_find_centre(tree, are_bodies, first, end);
+    tf_part whole = tf_find_centre(tree, lag, are_bodies, first, end);
     double farthest = 0; /* for bodies it is squared, which spares a root for each */
     TF_OVERLAP_LOADS
     for (uint32_t k = first; k < end; k++) {
-        const tf_part part = tf_part_at(tree, are_bodies, k);
+        const tf_part part = tf_part_at(tree, lag, are_bodies, k);
         const double d[3] = {part.centre[0] - whole.centre[0], part.centre[1] - whole.centre[1],
                              part.centre[2] - whole.centre[2]};
         const double reach = are_bodies ? tf_inner(d, d) : sqrt(tf_inner(d, d)) + part.radius;
@@ -90,12 +93,18 @@ TF_INLINE tf_short_float tf_largest_softening(const tf_tree *tree, bool are_bodi
     return tf_shorten(largest > of_class ? (float)largest : 0);
 }
 
-TF_INLINE tf_cell tf_make_cell(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t count)
+TF_INLINE float tf_round_up(double length)
 {
-    const tf_part whole = tf_sum_parts(tree, are_bodies, first, first + count);
+    return length > 0 ? (float)(length * (1 + FLT_EPSILON) + FLT_MIN) : 0;
+}
+
+TF_INLINE tf_cell tf_make_cell(const tf_tree *tree, const tf_lag *lag, bool are_bodies, uint32_t first,
+                               uint32_t count)
+{
+    const tf_part whole = tf_sum_parts(tree, lag, are_bodies, first, first + count);
     tf_cell cell;
     cell.mass = (float)whole.mass;
-    cell.radius = whole.radius > 0 ? (float)(whole.radius * (1 + FLT_EPSILON) + FLT_MIN) : 0; /* rounded up */
+    cell.radius = tf_round_up(whole.radius);
     const double scale = whole.radius > 0 ? 1 / (whole.mass * cell.radius * cell.radius) : 0;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -115,7 +124,7 @@ TF_INLINE void tf_sum_leaf(const tf_tree *tree, size_t cell)
 {
     const tf_span span = tree->spans[cell];
     if (span.children == 0)
-        tree->cells[cell] = tf_make_cell(tree, true, span.begin, span.end - span.begin);
+        tree->cells[cell] = tf_make_cell(tree, NULL, true, span.begin, span.end - span.begin);
 }
 
 /* M2M, unless it is a leaf. Its children must be finished, so levels go from the last to the first. */
@@ -123,7 +132,7 @@ TF_INLINE void tf_sum_children(const tf_tree *tree, size_t cell)
 {
     const uint32_t children = tree->spans[cell].children;
     if (children > 0)
-        tree->cells[cell] = tf_make_cell(tree, false, tree->cells[cell].first, children);
+        tree->cells[cell] = tf_make_cell(tree, NULL, false, tree->cells[cell].first, children);
 }
 
 #endif

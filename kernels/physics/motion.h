@@ -13,7 +13,13 @@ typedef struct tf_motion {
     tf_force *external;    /* likewise */
     tf_activity activity;
     tf_histories histories;
+    const uint32_t *rows; /* in a sparse pass, the active ones: `count` is then theirs. Otherwise NULL */
 } tf_motion;
+
+TF_INLINE size_t tf_moving_row(const tf_motion *motion, size_t k)
+{
+    return motion->rows ? motion->rows[k] : k;
+}
 
 /* velocity += kick * acceleration, and then position += drift * velocity. */
 typedef struct tf_kick_drift {

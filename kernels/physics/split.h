@@ -62,10 +62,8 @@ TF_INLINE void tf_plant_roots(const tf_tree *tree)
         tree->marks[classes->begin[s]] = TF_REGION_MARK;
     }
     tree->marks[tree->count] = TF_REGION_MARK;
+    memset(&tree->report->cells, 0, sizeof *tree->report - offsetof(tf_tree_report, cells));
     tree->report->cells = tree->report->groups = tree->report->regions = (uint32_t)classes->count;
-    tree->report->depth = tree->report->crowded = tree->report->unordered = 0;
-    for (int k = 0; k < 3; k++)
-        tree->report->claimed[k] = 0;
 }
 
 /* Makes a region begin at each of some bodies, which are in ascending order and may repeat. */

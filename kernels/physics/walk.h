@@ -6,8 +6,8 @@
 #ifndef TF_PHYSICS_WALK_H
 #define TF_PHYSICS_WALK_H
 
+#include "kernels/physics/prediction.h"
 #include "kernels/physics/scale.h"
-#include "kernels/physics/tree.h"
 
 enum {
     TF_MAX_POPULATIONS = 240,
@@ -27,6 +27,7 @@ typedef struct tf_sources {
     double mass_unit;
     double point_length;      /* length unit of a group with no size or softening; 0: from the first root */
     const double *softenings; /* see tf_length_of */
+    tf_lag lag;               /* in a sparse pass the walk predicts the bodies and cells that it reads */
 } tf_sources;
 
 /* The bodies that feel it. If `bodies` is the sources' own array, no body acts on itself. */
@@ -134,16 +135,44 @@ typedef struct tf_all_pairs {
     tf_force *force;
 } tf_all_pairs;
 
-/* Narrows a set of targets to the active ones, in what is left of their groups and regions. */
+/* Lists the active ones among some bodies, in their order. */
 typedef struct tf_active_selection {
-    tf_targets all; /* with no `chosen`, from 0; without `group_begin` they have no groups */
+    const uint32_t *candidates; /* NULL: 0, 1, ... */
+    uint32_t candidate_count;
+    const uint32_t *row; /* as in tf_targets */
     tf_activity activity;
-    uint32_t count; /* of the active ones, as the host knows it */
-    uint32_t *chosen, *group_begin, *region_begin;
-    uint32_t *entries; /* two values: how many group_begin and region_begin got */
+    uint32_t *chosen, count; /* the host knows how many there are */
     void *workspace;
     size_t workspace_bytes;
 } tf_active_selection;
+
+/* Finds what is left of the groups and the regions. */
+typedef struct tf_group_narrowing {
+    tf_targets targets; /* the chosen ones, but still with the groups and regions of all */
+    uint32_t *group_begin, *region_begin;
+    uint32_t *entries; /* two values: how many group_begin and region_begin got */
+    void *workspace;
+    size_t workspace_bytes;
+} tf_group_narrowing;
+
+/* How many of the chosen come before a target. */
+TF_INLINE uint32_t tf_rank_among(const uint32_t *chosen, uint32_t count, uint32_t index)
+{
+    uint32_t low = 0;
+    for (uint32_t high = count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (chosen[middle] < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+TF_INLINE tf_body tf_source_at(const tf_sources *sources, uint32_t index)
+{
+    return sources->lag.bodies ? tf_predict_body(&sources->lag, index) : sources->bodies[index];
+}
 
 /* The region of target k, or NULL. */
 TF_INLINE const tf_region *tf_region_of(const tf_walk *walk, uint32_t k)
@@ -206,6 +235,12 @@ TF_INLINE void tf_count_estimate(const tf_estimate_histogram *histogram, size_t 
         (float)TF_BINS_PER_OCTAVE * log2f(tf_lengthen(histogram->estimates[index]) / histogram->lowest_edge);
     const int bin = octaves < (float)TF_ESTIMATE_BINS ? (int)TF_MAX(octaves, 0.0F) : TF_ESTIMATE_BINS - 1;
     TF_ATOMIC_ADD(&histogram->counts[population * TF_ESTIMATE_BINS + bin], 1U);
+}
+
+/* Of workspace, to select among so many: as for a tree, but nothing is sorted. */
+static inline size_t tf_selection_bytes(size_t candidates)
+{
+    return tf_tree_workspace_bytes(candidates / 16);
 }
 
 /* The tensor cores take as many groups at a time as have room for their lists. */

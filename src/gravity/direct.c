@@ -81,6 +81,7 @@ static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint
 static tf_status sum_batches(const tf_gravity *gravity, const uint32_t *rows, uint32_t count, float round_off,
                              tf_force *force, tf_error *error)
 {
+    TF_TRY(tf_drift_idle(gravity->device, gravity->sources.lag, error));
     const uint32_t batch = !rows && gravity->sources.count <= TF_FEW_SOURCES ? count : TF_DIRECT_BATCH;
     for (uint32_t first = 0; first < count; first += batch) {
         const uint32_t some = TF_MIN(count - first, batch);

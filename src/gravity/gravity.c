@@ -2,24 +2,41 @@
 
 #include "kernels/physics/gather.h"
 
+static tf_status narrow_groups(tf_gravity *gravity, tf_targets *targets, tf_error *error)
+{
+    tf_group_narrowing *narrowing = &gravity->narrowing;
+    uint32_t entries[2];
+    narrowing->targets = *targets;
+    TF_TRY(tf_arena_reserve(gravity->arena, &narrowing->group_begin,
+                            (targets->groups + 1) * sizeof *narrowing->group_begin, error));
+    TF_TRY(gravity->device->kernels->narrow_groups(gravity->device, narrowing, error));
+    TF_TRY(tf_download(gravity->device, entries, narrowing->entries, sizeof entries, error));
+    targets->group_begin = narrowing->group_begin;
+    targets->region_begin = narrowing->region_begin;
+    targets->groups = entries[0] - 1;
+    targets->regions = entries[1] - 1;
+    return TF_OK;
+}
+
 tf_status tf_keep_active(tf_gravity *gravity, tf_targets *targets, tf_error *error)
 {
     tf_active_selection *selection = &gravity->selection;
-    uint32_t entries[2] = {1, 1};
-    selection->all = *targets;
+    selection->candidate_count = targets->count;
+    selection->row = targets->row;
     selection->activity = gravity->activity;
-    selection->count = gravity->targets.count - gravity->idle;
-    TF_TRY(tf_arena_reserve(gravity->arena, &selection->group_begin,
-                            (targets->groups + 1) * sizeof *selection->group_begin, error));
-    TF_TRY(gravity->device->kernels->select_active(gravity->device, selection, error));
-    if (targets->group_begin)
-        TF_TRY(tf_download(gravity->device, entries, selection->entries, sizeof entries, error));
-    targets->chosen = selection->chosen;
-    targets->count = selection->count;
-    targets->group_begin = selection->group_begin;
-    targets->region_begin = selection->region_begin;
-    targets->groups = entries[0] - 1;
-    targets->regions = entries[1] - 1;
+    selection->count = targets->count = gravity->targets.count - gravity->idle;
+    targets->chosen = gravity->active_rows ? gravity->active_rows : selection->chosen;
+    if (!gravity->active_rows)
+        TF_TRY(gravity->device->kernels->select_active(gravity->device, selection, error));
+    return targets->group_begin ? narrow_groups(gravity, targets, error) : TF_OK;
+}
+
+tf_status tf_drift_idle(tf_device *device, tf_lag *lag, tf_error *error)
+{
+    if (!lag || lag->idle_phase == lag->phase)
+        return TF_OK;
+    TF_TRY(device->kernels->drift(device, &(tf_drift){*lag, .count = lag->count}, error));
+    lag->idle_phase = lag->phase;
     return TF_OK;
 }
 

@@ -14,6 +14,7 @@ typedef struct tf_body_set {
     const tf_store *store;      /* for messages, which give a body's ID there; NULL: they give its row */
     const uint32_t *store_rows; /* by row, if the bodies are a copy of some of the store's */
     const uint32_t *row;        /* of each of `bodies`; NULL unless they are a tree's sorted copy */
+    tf_lag *lag; /* NULL unless the pass is sparse. A direct sum brings the idle bodies up to it */
 } tf_body_set;
 
 typedef struct tf_gravity {
@@ -26,6 +27,7 @@ typedef struct tf_gravity {
     tf_force *force;               /* by row of the targets, as are the next three */
     tf_packed_scale *scales;       /* of the last forces that a walk gave */
     tf_activity activity;
+    const uint32_t *active_rows; /* NULL unless the caller has listed them */
     tf_tolerances populations;
     float sample_round_off; /* that the direct sum may have where it checks the tree; 0 asks for float64 */
     uint32_t idle;          /* the targets that are not active; with 0 the activity is not read */
@@ -47,6 +49,7 @@ typedef struct tf_gravity {
     tf_walk_report *report;
     uint32_t *first_broken;
     tf_active_selection selection;
+    tf_group_narrowing narrowing;
     tf_short_float *estimates;
     uint32_t *histograms;
 
@@ -60,6 +63,9 @@ typedef struct tf_gravity {
 
 /* Narrows the targets to the active ones. */
 TF_STATUS tf_keep_active(tf_gravity *gravity, tf_targets *targets, tf_error *error);
+
+/* Drifts the idle bodies to the present, if they are behind. */
+TF_STATUS tf_drift_idle(tf_device *device, tf_lag *lag, tf_error *error);
 
 /* Brings to the host some rows of an array of tf_force or of tf_body. */
 TF_STATUS tf_gravity_fetch(tf_gravity *gravity, const void *from, const uint32_t *rows, uint32_t count,

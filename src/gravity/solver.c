@@ -14,15 +14,20 @@ void tf_solver_declare_tree(tf_solver *solver, tf_arena *arena)
     tf_octree_declare(&solver->octree, solver->options.max_sources, arena);
 }
 
-static void declare_selection(tf_active_selection *selection, size_t targets, size_t regions, tf_arena *arena)
+static void declare_selection(tf_gravity *gravity, size_t targets, size_t regions, tf_arena *arena)
 {
-    selection->workspace_bytes = tf_tree_workspace_bytes(targets / 16); /* it sorts nothing */
+    tf_active_selection *selection = &gravity->selection;
+    tf_group_narrowing *narrowing = &gravity->narrowing;
+    selection->workspace_bytes = tf_selection_bytes(targets);
+    narrowing->workspace_bytes = tf_selection_bytes(tf_room_for_groups(targets));
     TF_DECLARE(arena, "active bodies", TF_SCRATCH, selection->chosen, targets);
-    TF_DECLARE(arena, "active groups", TF_SCRATCH, selection->group_begin, tf_room_for_groups(targets));
-    TF_DECLARE(arena, "active regions", TF_SCRATCH, selection->region_begin, regions + 1);
-    TF_DECLARE(arena, "active entries", TF_SCRATCH, selection->entries, 2);
+    TF_DECLARE(arena, "active groups", TF_SCRATCH, narrowing->group_begin, tf_room_for_groups(targets));
+    TF_DECLARE(arena, "active regions", TF_SCRATCH, narrowing->region_begin, regions + 1);
+    TF_DECLARE(arena, "active entries", TF_SCRATCH, narrowing->entries, 2);
     TF_DECLARE_BYTES(arena, "selection workspace", TF_SCRATCH, selection->workspace,
                      selection->workspace_bytes);
+    TF_DECLARE_BYTES(arena, "narrowing workspace", TF_SCRATCH, narrowing->workspace,
+                     narrowing->workspace_bytes);
 }
 
 static tf_status declare_for_ranks(tf_solver *solver, size_t regions, tf_arena *arena, tf_error *error)
@@ -69,7 +74,7 @@ tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error 
     TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
     TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
     if (options->use == TF_FOR_MANY_PASSES)
-        declare_selection(&gravity->selection, targets, regions, arena);
+        declare_selection(gravity, targets, regions, arena);
     solver->point_tree.has_softenings = options->has_softenings;
     solver->point_tree.use = TF_FOR_ONE_CALL;
     if (options->max_points > 0)
@@ -185,6 +190,7 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
     gravity->force = request->force;
     gravity->activity = request->activity;
     gravity->idle = request->idle;
+    gravity->active_rows = request->active_rows;
     gravity->populations.of_row = request->populations;
     const bool is_empty = !options->key_range && (gravity->sources.count == 0 || gravity->targets.count == 0);
     if (options->method == TF_DIRECT_SUM || is_empty)

@@ -69,8 +69,9 @@ typedef struct tf_force_request {
     bool is_first;             /* ... these targets have had none */
     const tf_body_set *points; /* NULL: the targets are the sources. Other points take one rank */
     tf_activity activity;
-    uint32_t idle;              /* how many targets on this rank are not active, and keep their force */
-    const uint8_t *populations; /* NULL if there is at most one */
+    uint32_t idle;               /* how many targets on this rank are not active, and keep their force */
+    const uint32_t *active_rows; /* NULL, or for a tree in place a list of the others, in order */
+    const uint8_t *populations;  /* NULL if there is at most one */
     bool may_skip_check; /* that softened forces are finite: the caller asks again later, and a NaN stays */
 } tf_force_request;
 

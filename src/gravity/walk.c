@@ -159,6 +159,8 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         .list_bytes = gravity->list_bytes,
         .report = gravity->report,
     };
+    if (gravity->sources.lag)
+        walk.sources.lag = *gravity->sources.lag;
 
     gravity->work = (tf_walk_report){0};
     if (gravity->idle > 0)

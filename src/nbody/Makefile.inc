@@ -14,6 +14,7 @@ libtreefall_a_SOURCES += \
 	%D%/leapfrog.c %D%/leapfrog.h \
 	%D%/model.c %D%/model.h \
 	%D%/nbody.c %D%/nbody.h \
+	%D%/passes.c %D%/passes.h \
 	%D%/populations.c %D%/populations.h \
 	%D%/preflight.c \
 	%D%/rebalance.c \

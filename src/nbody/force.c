@@ -135,6 +135,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     tf_force_request request = {.force = nbody->force,
                                 .is_first = !tf_clock_has_moved(&run->clock),
                                 .activity = tf_activity_at(&nbody->levels, run->clock.tick),
+                                .active_rows = nbody->passes.active.rows,
                                 .populations = nbody->populations.of_row,
                                 .may_skip_check = run->clock.step % STEPS_BETWEEN_CHECKS != 0 &&
                                                   run->clock.step < run->clock.steps};

@@ -4,6 +4,7 @@
 #include "src/engine/resume.h"
 #include "src/nbody/leapfrog.h"
 #include "src/nbody/nbody.h"
+#include "src/nbody/passes.h"
 
 /* With a shared step the criterion for steps only leads to a warning, so it is seldom evaluated. */
 enum { STEPS_BETWEEN_CHECKS = 64 };
@@ -72,6 +73,7 @@ static void plan_levels(integrate *self, tf_run *run)
                (tf_array){TF_INT64, 1, .data = &self->steps_of_bodies});
     tf_keep_if(run, is_held, "integrate", "deepest_used",
                (tf_array){TF_INT64, 1, .data = &self->deepest_used});
+    tf_plan_passes(run);
     if (self->scheme == CORRECTED) {
         tf_store_add(&run->store,
                      (tf_column){{TF_HISTORIES_COLUMN}, TF_FLOAT32, 4, &levels->histories.of_row});
@@ -103,7 +105,10 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 
 static tf_status kick_and_drift(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    run->stride = tf_levels_stride(&((const tf_nbody *)run->state)->levels);
+    const tf_nbody *nbody = run->state;
+    run->stride = tf_levels_stride(&nbody->levels);
+    if (nbody->passes.kind == TF_SPARSE_PASS)
+        return tf_begin_sparse_pass(run, error);
     return tf_leap(run, run->clock.dt / 2, run->clock.dt * ((double)run->stride / TF_TICKS), error);
 }
 
@@ -139,7 +144,8 @@ static tf_status choose_levels(integrate *self, tf_run *run, tf_error *error)
     if (levels->histories.of_row && nbody->has_self_gravity)
         self->choice.per_mean_mass = (double)nbody->total / nbody->mass;
     TF_TRY(tf_report_levels(run->device, &self->choice, &report, error));
-    for (int level = 0; level < TF_MAX_LEVELS; level++)
+    const tf_motion *counted = &self->choice.motion;
+    for (int level = counted->rows ? counted->activity.lowest : 0; level < TF_MAX_LEVELS; level++)
         levels->bodies[level] = report.bodies[level];
     levels->too_fast = report.too_fast;
     int64_t deepest_wanted = report.deepest_wanted;
@@ -164,7 +170,14 @@ static tf_status close_steps(tf_stage *stage, tf_run *run, tf_error *error)
     }
     const bool checks =
         !self->has_warned && run->clock.steps > 0 && run->clock.step % STEPS_BETWEEN_CHECKS == 0;
-    return tf_has_levels(&nbody->levels) || checks ? choose_levels(self, run, error) : TF_OK;
+    if (tf_has_levels(&nbody->levels) || checks)
+        TF_TRY(choose_levels(self, run, error));
+    return tf_choose_next_pass(run, error);
+}
+
+static bool carries_over(const tf_stage *stage, const tf_run *run)
+{
+    return ((const tf_nbody *)run->state)->passes.kind != TF_FULL_PASS;
 }
 
 /* It catches up by itself, where it must. */
@@ -200,4 +213,5 @@ const tf_stage_kind tf_integrate_stage = {
     .step = close_steps,
     .finish = finish,
     .looks = looks,
+    .carries_over = carries_over,
 };

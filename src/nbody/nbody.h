@@ -77,26 +77,30 @@ typedef struct tf_nbody {
 
     tf_solver solver;
     tf_force_record force_record;
-    bool keeps_tree; /* through the pass under way, so no body may change ranks */
+    tf_passes passes;
     tf_rebalance rebalance;
 } tf_nbody;
 
 static inline tf_motion tf_motion_of(const tf_run *run)
 {
     const tf_nbody *nbody = run->state;
-    return (tf_motion){.count = nbody->count,
+    const tf_row_list active = nbody->passes.active;
+    return (tf_motion){.count = active.rows ? active.count : nbody->count,
                        .bodies = nbody->bodies,
                        .velocities = nbody->velocities,
                        .force = nbody->force,
                        .external = nbody->external,
                        .activity = tf_activity_at(&nbody->levels, run->clock.tick),
-                       .histories = nbody->levels.histories};
+                       .histories = nbody->levels.histories,
+                       .rows = active.rows};
 }
 
 static inline tf_body_set tf_sources_of(const tf_run *run)
 {
-    const tf_nbody *nbody = run->state;
-    return (tf_body_set){nbody->bodies, nbody->count, nbody->classes, nbody->softenings, &run->store};
+    tf_nbody *nbody = run->state;
+    return (tf_body_set){nbody->bodies,  nbody->count,
+                         nbody->classes, nbody->softenings,
+                         &run->store,    .lag = nbody->passes.lag.bodies ? &nbody->passes.lag : NULL};
 }
 
 /* Whether any body of a type has its softening length from force.softening. */

@@ -107,7 +107,7 @@ tf_status tf_rebalance_rows(tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
     tf_rebalance *self = &nbody->rebalance;
-    if (!migrates(run) || nbody->keeps_tree)
+    if (!migrates(run) || nbody->passes.kind != TF_FULL_PASS)
         return TF_OK;
     const bool ends_step = run->clock.tick == 0 && tf_clock_has_moved(&run->clock);
     const int64_t before = run->comm->bytes_received;

@@ -4,6 +4,7 @@
 
 #include "kernels/physics/kernels.h"
 #include "kernels/physics/levels.h"
+#include "kernels/physics/walk.h"
 #include "src/engine/clock.h"
 
 #define TF_LEVELS_COLUMN "levels"
@@ -18,6 +19,39 @@ typedef struct tf_levels {
     int64_t bodies[TF_MAX_LEVELS]; /* on all ranks together */
     int64_t too_fast;              /* of the bodies that were last active */
 } tf_levels;
+
+/* Only before a full pass may a run stop, take a checkpoint, or move bodies between ranks. */
+typedef enum tf_pass_kind {
+    TF_FULL_PASS,    /* drifts all bodies, and builds a new tree */
+    TF_REFRESH_PASS, /* drifts all bodies, and measures all cells of the old tree */
+    TF_SPARSE_PASS   /* touches only the active bodies and their cells: see prediction.h */
+} tf_pass_kind;
+
+/* The rows of the bodies from some level on, in order. */
+typedef struct tf_row_list {
+    uint32_t *rows; /* on the device */
+    uint32_t count;
+    int lowest;
+} tf_row_list;
+
+/* Starts as {0}. */
+typedef struct tf_passes {
+    bool has_tree;
+    tf_pass_kind kind;      /* of the pass under way; once its steps are closed, of the next */
+    int64_t count, targets; /* since the last full pass, as is ... */
+    double work;            /* ... that of the walks, in pair interactions */
+
+    /* These are {0} except from the start of a sparse pass to the end of the last in a row. */
+    tf_lag lag;
+    tf_row_list active;
+    int lowest_kicked; /* the lowest level that is active, or was in the sparse pass before; 0 in the first */
+    /* The lists of earlier passes that still hold, by rising level. Each follows the one before in `rows`. */
+    tf_row_list lists[TF_MAX_LEVELS];
+    int list_count;
+
+    uint32_t *rows;
+    tf_active_selection selection;
+} tf_passes;
 
 static inline bool tf_has_levels(const tf_levels *levels)
 {

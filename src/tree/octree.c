@@ -1,5 +1,6 @@
 #include "src/tree/octree.h"
 
+#include "kernels/physics/cell_motions.h"
 #include "kernels/physics/gather.h"
 #include "kernels/physics/split.h"
 
@@ -25,6 +26,11 @@ void tf_octree_borrow(tf_octree *octree, void *memory)
     tree->marks = (uint8_t *)(tree->spare_order + n);
 }
 
+static bool has_sparse_passes(const tf_octree *octree)
+{
+    return octree->is_in_place && octree->use == TF_FOR_MANY_PASSES;
+}
+
 void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
 {
     tf_tree *tree = &octree->tree;
@@ -45,6 +51,10 @@ void tf_octree_declare(tf_octree *octree, uint32_t bodies, tf_arena *arena)
                tf_room_for_regions(bodies, octree->key_range) + 1);
     TF_DECLARE(arena, "tree spans", octree->use == TF_FOR_MANY_PASSES ? TF_LASTING : TF_SCRATCH, tree->spans,
                tree->cell_capacity);
+    if (has_sparse_passes(octree)) {
+        TF_DECLARE(arena, "cell motions", TF_LASTING, octree->motions, tree->cell_capacity);
+        TF_DECLARE(arena, "cell levels", TF_LASTING, octree->deepest, tree->cell_capacity);
+    }
     TF_DECLARE(arena, "tree report", TF_SCRATCH, tree->report, 1);
     TF_DECLARE_BYTES(arena, "tree workspace", TF_SCRATCH, tree->workspace, tree->workspace_bytes);
     if (octree->key_range) {
@@ -122,6 +132,11 @@ static tf_status make_room(tf_octree *octree, tf_arena *arena, tf_error *error)
     tree->cell_capacity =
         (uint32_t)TF_MIN((size_t)octree->tree.counts.cells * 5 / 4, 2 * (size_t)tree->count);
     TF_TRY(tf_arena_regrow(arena, &tree->cells, tree->cell_capacity * sizeof *tree->cells, error));
+    if (has_sparse_passes(octree)) {
+        TF_TRY(
+            tf_arena_regrow(arena, &octree->motions, tree->cell_capacity * sizeof *octree->motions, error));
+        TF_TRY(tf_arena_regrow(arena, &octree->deepest, tree->cell_capacity, error));
+    }
     return tf_arena_regrow(arena, &tree->spans, tree->cell_capacity * sizeof *tree->spans, error);
 }
 
@@ -173,6 +188,14 @@ tf_status tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error
     for (int k = 0; !octree->is_in_place && k < 1 + octree->has_softenings; k++)
         TF_TRY(device->kernels->gather(device, &copies[k], error));
     return device->kernels->sum_moments(device, tree, error);
+}
+
+tf_status tf_octree_remeasure(const tf_octree *octree, tf_device *device, tf_lag *lag, int lowest,
+                              tf_error *error)
+{
+    lag->motions = octree->motions;
+    return device->kernels->remeasure(device, &(tf_remeasuring){octree->tree, *lag, octree->deepest, lowest},
+                                      error);
 }
 
 tf_sources tf_octree_sources(const tf_octree *octree)

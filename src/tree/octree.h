@@ -21,6 +21,10 @@ typedef struct tf_octree {
     tf_tree tree;    /* its owner sets classes, mass_unit, rows and their softenings before a build, and may
                         lower count */
 
+    /* For the sparse passes of a tree in place. */
+    tf_cell_motion *motions;
+    uint8_t *deepest;
+
     bool needs_all_bits; /* of its keys to be sorted, as some build has found */
 
     /* Scratch, for a key range. */
@@ -53,6 +57,12 @@ TF_STATUS tf_octree_divide(tf_octree *octree, tf_arena *arena, tf_error *error);
  * cells are measured anew, but it slows down as they spread. A tree that lasts one pass takes only the first.
  */
 TF_STATUS tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error *error);
+
+/* Instead of a refresh, in a sparse pass: measures the cells that hold a body of the level `lowest` or a
+ * deeper one. They must include every body that is active, or was in the pass before. The first such pass
+ * after a build or a refresh takes level 0. Sets the lag's motions. */
+TF_STATUS tf_octree_remeasure(const tf_octree *octree, tf_device *device, tf_lag *lag, int lowest,
+                              tf_error *error);
 
 tf_sources tf_octree_sources(const tf_octree *octree);
 tf_targets tf_octree_targets(const tf_octree *octree); /* all of its bodies */

@@ -66,7 +66,9 @@ def test_measuring_for_snapshots_leaves_the_trajectory_alone(run):
     assert read(snapshots()[-1], "Velocities").tobytes() == read(snapshots("often")[-1], "Velocities").tobytes()
 
 
-def test_where_pulls_cancel_the_run_says_so_and_the_tree_returns_afterwards(run):
+def test_where_pulls_cancel_the_run_says_so_and_the_tree_returns_afterwards(run, monkeypatch):
+    # On tensor cores these pulls cancel exactly, which sends the one body to the direct sum and needs no warning.
+    monkeypatch.setenv("TREEFALL_TENSOR_CORES", "no")
     lattice = np.array(list(itertools.product([-1, 0, 1], repeat=3))) + np.array([0.3, 0.7, 0.1])
     write_bodies("in.hdf5", lattice, np.random.default_rng(0).normal(scale=0.3, size=(27, 3)))
     log = run("""

@@ -79,6 +79,49 @@ stages: [init: {{file: in.hdf5}}, external, integrate: {{levels: 20, length: 1e-
     assert int(report.split("block steps: ")[1].split()[0]) < 6000  # the shortest step would take 500,000
 
 
+# The stars take hundreds of steps while the halo takes a few, so most passes are sparse.
+STARS = """
+time: {end: 0.25, step: 0.125}
+stages:
+  - init: {name: halo, bodies: 4000}
+  - init: {name: stars, bodies: 12, type: 2, mass: 1e-4, radius: 0.5, velocity: [0.5, 0, 0], seed: 2}
+  - tree
+  - force: {softening: {1: 0.1, 2: 1e-6}, accuracy: 1e-5}
+  - external: {profile: plummer, mass: 0.5, centre: [[0, 0, 0, 0], [1, 1, 0, 0]]}
+  - integrate: {levels: auto}
+  - diagnose
+  - write
+"""
+
+
+def test_sparse_passes_give_the_orbits_of_the_direct_sum(run):
+    run(STARS, output="tree")
+    run(STARS, "--set", "force.method=direct", output="direct")
+    for name in ("Coordinates", "Velocities"):
+        assert abs(read(snapshots("tree")[-1], name) - read(snapshots("direct")[-1], name)).max() < 1e-5
+
+
+def test_tracers_move_as_they_would_if_every_pass_drifted_them(run):
+    pipeline = """
+time: {end: 0.03125, step: 0.015625}
+stages: [init: {bodies: 3000, tracers: true}, external: {mass: 0.1}, integrate: {levels: 14, length: 0.001}, write]
+"""
+    run(pipeline, output="sparse")
+    run(pipeline.replace("external", "tree, external"), output="plain")  # an unused tree still reads every body
+    sparse, plain = (read(snapshots(name)[-1], "Coordinates") for name in ("sparse", "plain"))
+    assert 0 < abs(sparse - plain).max() < 1e-10
+
+
+def test_stops_between_sparse_passes_give_the_same_bits(run):
+    flags = ["--set", "time={end: 0.03125, step: 0.03125}"]
+    run(STARS, *flags, output="unbroken")
+    stops = 0
+    while run(STARS, *flags, "--max-walltime", "0.001 s", status=None).returncode == 75:
+        stops += 1
+    assert stops >= 4
+    assert results("out") == results("unbroken")
+
+
 def test_the_accuracy_holds(run):
     run(HALO.replace("  - external: {profile: plummer, mass: 0.1, radius: 3}\n", ""), "--set", "halo.bodies=1e4")
     assert np.quantile(force_errors(snapshots()[-1], 0.004), 0.99) < 1e-3

@@ -33,7 +33,7 @@ struct tf_visit {
     bool is_near, is_last_round;
 };
 
-template <tf_softening_kernel shape, bool has_lengths> struct tf_traversal {
+template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struct tf_traversal {
     const tf_walk &walk;
     tf_traversal_memory &shared;
     uint32_t *const stack;
@@ -114,7 +114,8 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_traversal {
             }
             tf_visit visit;
             const bool has_cell = tf_pop_cell(stack, top, TF_WIDE_STACK, visit.index);
-            const tf_cell cell = tf_load_cell(walk, visit.index);
+            const tf_cell cell =
+                may_be_sparse ? tf_present_cell(walk, visit.index) : tf_load_cell(walk, visit.index);
             visit.multipole = tf_in_frame(cell, frame);
             const tf_mac_result &mac = visit.mac =
                 tf_judge_cell<shape, has_lengths>(cell, visit.multipole, walk, frame, softening);

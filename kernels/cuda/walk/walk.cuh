@@ -105,6 +105,17 @@ __device__ inline tf_cell tf_load_cell(const tf_walk &walk, uint32_t index)
     return cell;
 }
 
+__device__ inline tf_cell tf_present_cell(const tf_walk &walk, uint32_t index)
+{
+    tf_cell cell = tf_load_cell(walk, index);
+    const tf_lag &lag = walk.sources.lag;
+    if (lag.bodies) {
+        const tf_cell_motion motion = lag.motions[index];
+        tf_predict_cell(&cell, &motion, lag.phase);
+    }
+    return cell;
+}
+
 __device__ inline tf_multipole tf_in_frame(const tf_cell &cell, const tf_frame &frame)
 {
     tf_multipole multipole;

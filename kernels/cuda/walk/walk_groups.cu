@@ -31,7 +31,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
     uint32_t *const stack;
     const uint32_t first, count;
 
-    tf_traversal<shape, has_lengths> traversal = {walk, shared.traversal, stack};
+    tf_traversal<shape, has_lengths, true> traversal = {walk, shared.traversal, stack};
     tf_softening softening = {};
     tf_target targets[SLOTS] = {};
     uint32_t index[SLOTS] = {};  /* of each target */
@@ -118,7 +118,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
         bool is_special = false;
         if (static_cast<int>(threadIdx.x) < batch) {
             const uint32_t source = sources[threadIdx.x];
-            const tf_body body = walk.sources.bodies[source];
+            const tf_body body = tf_source_at(&walk.sources, source);
             if (body.mass > 0) {
                 TF_UNROLL
                 for (int a = 0; a < 3; a++)

@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(TF_WARP, TF_TRAVERSING_WARPS)
             const bool has_room = tf_region_has_room(listed, top, TF_WARP);
             uint32_t index = 0;
             const bool has_cell = tf_pop_cell(stack, top, WIDE_STACK, index);
-            const tf_cell cell = tf_load_cell(walk, index);
+            const tf_cell cell = tf_present_cell(walk, index);
             const tf_multipole multipole = tf_in_frame(cell, frame);
             const tf_mac_result mac =
                 tf_judge_cell<shape, has_lengths>(cell, multipole, walk, frame, softening);

@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(TF_WARP, TF_TRAVERSING_WARPS)
     const lists out = lists_of(groups, count);
     const auto room =
         static_cast<uint32_t>(out.last_cell - reinterpret_cast<uint32_t *>(out.leaves)) - 2 * TF_WARP;
-    tf_traversal<shape, false> traversal = {walk, shared, stack};
+    tf_traversal<shape, false, false> traversal = {walk, shared, stack};
     traversal.start(first, count, targets);
     const tf_frame &frame = traversal.frame;
 
@@ -319,11 +319,12 @@ tf_status walk_batches(tf_device *device, const tf_walk *walk, tf_error *error)
 
 } // namespace
 
-/* Below this tolerance the guard would refuse most groups. A tile has one softening length. */
+/* Below this tolerance the guard would refuse most groups. A tile has one softening length, and the groups
+ * of a sparse pass would leave most of it empty. */
 bool tf_suits_tensor_cores(const tf_walk *walk)
 {
-    return walk->has_tensor_cores && !walk->sources.softenings && walk->opening.tolerance > 1e-6F &&
-           walk->targets.groups > 0;
+    return walk->has_tensor_cores && !walk->sources.softenings && !walk->sources.lag.bodies &&
+           walk->opening.tolerance > 1e-6F && walk->targets.groups > 0;
 }
 
 tf_status tf_walk_on_tensor_cores(tf_device *device, const tf_walk *walk, tf_error *error)

@@ -1,0 +1,125 @@
+/* Measures cells together with their motion, for the sparse passes of prediction.h. */
+#ifndef TF_PHYSICS_CELL_MOTIONS_H
+#define TF_PHYSICS_CELL_MOTIONS_H
+
+#include "kernels/physics/moments.h"
+
+/* Measures the cells that hold a body of some level or a deeper one. */
+typedef struct tf_remeasuring {
+    tf_tree tree; /* whose bodies are the rows themselves */
+    tf_lag lag;
+    uint8_t *deepest; /* by cell: the deepest level of its bodies, when it was last measured */
+    int lowest;       /* 0 measures all cells, and reads nothing that was measured before */
+} tf_remeasuring;
+
+/* The motion of a body or a child at the present phase, in lengths and without scales. */
+typedef struct tf_part_motion {
+    double velocity[3], spread, mixed[6], dispersion[6];
+} tf_part_motion;
+
+TF_INLINE tf_part_motion tf_part_motion_at(const tf_remeasuring *work, bool is_body, uint32_t index)
+{
+    const tf_lag *lag = &work->lag;
+    tf_part_motion part = {{0}, 0, {0}, {0}};
+    if (is_body) {
+        TF_UNROLL
+        for (int a = 0; a < 3; a++)
+            part.velocity[a] = lag->step * lag->velocities[3 * (size_t)index + a];
+        return part;
+    }
+    const tf_cell_motion child = lag->motions[index];
+    const double radius = work->tree.cells[index].radius, elapsed = lag->phase - child.phase;
+    part.spread = child.spread;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        part.velocity[a] = child.velocity[a];
+    TF_UNROLL
+    for (int k = 0; k < 6; k++) {
+        part.dispersion[k] = child.dispersion[k] * part.spread * part.spread;
+        part.mixed[k] = child.mixed[k] * radius * part.spread + elapsed * part.dispersion[k];
+    }
+    return part;
+}
+
+/* Adds a part's share of the tensors about the whole's centre, where it is at x and moves with u. */
+TF_INLINE void tf_add_part_motion(tf_part_motion *whole, const tf_part_motion *part, double mass,
+                                  const double x[3], const double u[3])
+{
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        const int b = (a + 1) % 3, c = (a + 2) % 3;
+        whole->mixed[a] += mass * (part->mixed[a] + x[a] * u[a]);
+        whole->mixed[3 + a] += mass * (part->mixed[3 + a] + 0.5 * (x[b] * u[c] + x[c] * u[b]));
+        whole->dispersion[a] += mass * (part->dispersion[a] + u[a] * u[a]);
+        whole->dispersion[3 + a] += mass * (part->dispersion[3 + a] + u[b] * u[c]);
+    }
+}
+
+/* Of a cell that has just been measured. */
+TF_INLINE tf_cell_motion tf_make_cell_motion(const tf_remeasuring *work, const tf_cell *cell)
+{
+    const bool are_bodies = cell->bodies > 0;
+    const uint32_t end = cell->first + cell->bodies + cell->children;
+    tf_part_motion whole = {{0}, 0, {0}, {0}};
+    double mass = 0;
+    for (uint32_t k = cell->first; k < end; k++) {
+        const double own = tf_part_at(&work->tree, NULL, are_bodies, k).mass;
+        const tf_part_motion part = tf_part_motion_at(work, are_bodies, k);
+        mass += own;
+        TF_UNROLL
+        for (int a = 0; a < 3; a++)
+            whole.velocity[a] += own * part.velocity[a];
+    }
+    const double per_mass = mass > 0 ? 1 / mass : 0;
+    tf_cell_motion motion;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        motion.velocity[a] = whole.velocity[a] * per_mass;
+    for (uint32_t k = cell->first; k < end; k++) {
+        const tf_part place = tf_part_at(&work->tree, &work->lag, are_bodies, k);
+        const tf_part_motion part = tf_part_motion_at(work, are_bodies, k);
+        double x[3], u[3];
+        TF_UNROLL
+        for (int a = 0; a < 3; a++) {
+            x[a] = place.centre[a] - cell->centre[a];
+            u[a] = part.velocity[a] - motion.velocity[a];
+        }
+        const double reach = are_bodies ? tf_inner(u, u) : sqrt(tf_inner(u, u)) + part.spread;
+        whole.spread = place.mass > 0 ? TF_MAX(whole.spread, reach) : whole.spread;
+        tf_add_part_motion(&whole, &part, place.mass * per_mass, x, u);
+    }
+    motion.phase = work->lag.phase;
+    motion.spread = tf_round_up(are_bodies ? sqrt(whole.spread) : whole.spread);
+    const double per_spread = motion.spread > 0 ? 1 / (double)motion.spread : 0,
+                 per_radius = cell->radius > 0 ? 1 / (double)cell->radius : 0;
+    TF_UNROLL
+    for (int k = 0; k < 6; k++) {
+        motion.mixed[k] = (float)(whole.mixed[k] * per_radius * per_spread);
+        motion.dispersion[k] = (float)(whole.dispersion[k] * per_spread * per_spread);
+    }
+    return motion;
+}
+
+TF_INLINE bool tf_is_outdated(const tf_remeasuring *work, size_t cell)
+{
+    return work->lowest == 0 || work->deepest[cell] >= work->lowest;
+}
+
+/* From its bodies, or from children none of which is outdated any more. */
+TF_INLINE void tf_remeasure(const tf_remeasuring *work, size_t index, bool are_bodies)
+{
+    const tf_tree *tree = &work->tree;
+    const tf_span span = tree->spans[index];
+    const uint32_t first = are_bodies ? span.begin : tree->cells[index].first,
+                   count = are_bodies ? span.end - span.begin : span.children;
+    const tf_cell cell = tf_make_cell(tree, &work->lag, are_bodies, first, count);
+    const uint8_t *levels = are_bodies ? work->lag.activity.levels : work->deepest;
+    uint8_t deepest = 0;
+    for (uint32_t k = first; k < first + count; k++)
+        deepest = TF_MAX(deepest, levels[k]);
+    work->lag.motions[index] = tf_make_cell_motion(work, &cell);
+    work->deepest[index] = deepest;
+    tree->cells[index] = cell;
+}
+
+#endif
