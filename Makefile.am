@@ -2,10 +2,12 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS) $(PNG_CFLAGS) $(ZLIB_CFLAGS) $(MPI_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
+# The program and the shared library are linked from the same objects.
+PIC = -fPIC -fno-semantic-interposition
 # Contraction is off wherever it is not asked for, so that results do not depend on the compiler's mood.
-AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) -pthread -fno-math-errno -ffp-contract=off $(WARNINGS)
+AM_CFLAGS = -std=c11 $(OPENMP_CFLAGS) -pthread -fno-math-errno -ffp-contract=off $(PIC) $(WARNINGS)
 # Flushing float32 denormals makes rsqrt one instruction. The walk detects what would be lost.
-AM_NVCCFLAGS = -std=c++20 -O3 -lineinfo --fmad=true --ftz=true $(CUDA_GENCODE)
+AM_NVCCFLAGS = -std=c++20 -O3 -lineinfo --fmad=true --ftz=true -Xcompiler -fPIC $(CUDA_GENCODE)
 if WERROR
 WARNINGS += -Werror
 AM_NVCCFLAGS += --Werror all-warnings
@@ -13,12 +15,14 @@ endif
 
 bin_PROGRAMS = treefall
 # The CPU's tables of kernels lead back into the first library.
-LDADD = $(noinst_LIBRARIES) libtreefall.a $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(ZLIB_LIBS) $(MPI_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
+CORE_LIBS = $(noinst_LIBRARIES) libtreefall.a $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(ZLIB_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
+LDADD = $(CORE_LIBS) $(MPI_LIBS)
 DEPENDENCIES = $(noinst_LIBRARIES)
 treefall_DEPENDENCIES = $(DEPENDENCIES)
 
 noinst_LIBRARIES = libtreefall.a libportable.a
 libtreefall_a_SOURCES =
+EXTRA_DIST = .clang-format .clang-tidy data pyproject.toml scripts
 
 # Each folder lists its own files.
 include kernels/cpu/Makefile.inc
@@ -26,6 +30,7 @@ include kernels/cuda/Makefile.inc
 include kernels/cuda/walk/Makefile.inc
 include kernels/physics/Makefile.inc
 include src/analysis/Makefile.inc
+include src/api/Makefile.inc
 include src/base/Makefile.inc
 include src/cli/Makefile.inc
 include src/comm/Makefile.inc
@@ -43,6 +48,7 @@ include src/nbody/Makefile.inc
 include src/particles/Makefile.inc
 include src/pipeline/Makefile.inc
 include src/potentials/Makefile.inc
+include src/python/Makefile.inc
 include src/tree/Makefile.inc
 include src/vegetation/Makefile.inc
 
@@ -110,6 +116,7 @@ manualdir = $(docdir)/docs
 dist_manual_DATA = \
 	docs/analysis.md \
 	docs/building.md \
+	docs/c.md \
 	docs/cluster.md \
 	docs/contributing.md \
 	docs/dwarf.png \
@@ -123,12 +130,12 @@ dist_manual_DATA = \
 	docs/options.md \
 	docs/performance.md \
 	docs/pipelines.md \
+	docs/python.md \
 	docs/steps.png \
 	docs/timings.csv \
 	docs/timings.png \
 	docs/tutorial.md \
 	docs/vegetation.md \
 	docs/vegetation.png
-EXTRA_DIST = .clang-format .clang-tidy data pyproject.toml scripts
 
 include tests/Makefile.inc

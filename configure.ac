@@ -61,6 +61,6 @@ AC_CACHE_CHECK([for a Python with pytest, h5py and Matplotlib], [ac_cv_path_PYTH
 PYTHON=$ac_cv_path_PYTHON
 AM_CONDITIONAL([PYTEST], [test "$PYTHON" != no])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile treefall.pc:src/api/treefall.pc.in])
 AC_OUTPUT
 AC_MSG_NOTICE([treefall will be built $cuda_summary, and $mpi_summary])

@@ -14,6 +14,7 @@ from pathlib import Path
 # A directory may include itself and those in later rows.
 LAYERS = [
     ["src/cli"],
+    ["src/api"],
     ["src/nbody", "src/vegetation"],
     ["src/engine"],
     ["src/pipeline"],

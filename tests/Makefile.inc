@@ -42,6 +42,11 @@ tests_unit_host_DEPENDENCIES = $(DEPENDENCIES)
 tests_unit_cpu_kernels_SOURCES = tests/unit/cpu_kernels.c $(KERNEL_TESTS)
 tests_unit_cpu_kernels_LDADD = $(TEST_LIBS)
 tests_unit_cpu_kernels_DEPENDENCIES = $(DEPENDENCIES)
+UNIT_TESTS += tests/unit/library
+tests_unit_library_SOURCES = tests/unit/library.c
+tests_unit_library_LDFLAGS = -Wl,-rpath,$(abs_builddir)
+tests_unit_library_LDADD = libtreefall.so.1 $(CMOCKA_LIBS)
+tests_unit_library_DEPENDENCIES = libtreefall.so.1
 if CUDA
 UNIT_TESTS += tests/unit/cuda_kernels
 tests_unit_cuda_kernels_SOURCES = tests/unit/cuda_kernels.c tests/unit/probe.cu tests/unit/probe.h $(KERNEL_TESTS)
@@ -112,6 +117,11 @@ SYSTEM_TESTS = \
 	tests/system/test_layers.py \
 	tests/system/test_outputs.py \
 	tests/system/test_pipeline_errors.py \
+	tests/system/test_library.py \
+	tests/system/test_python_gravity.py \
+	tests/system/test_python_results.py \
+	tests/system/test_python_runs.py \
+	tests/system/test_python_stages.py \
 	tests/system/test_readers.py \
 	tests/system/test_slurm.py \
 	tests/system/test_softening_lengths.py

@@ -1,9 +1,10 @@
-/* Gather and scatter. */
+/* Gather, scatter and conversions. */
 #include "kernels/physics/gather.h"
 
 #include <string.h>
 
 #include "kernels/cpu/internal.h"
+#include "kernels/physics/convert.h"
 
 TF_INLINE void move_row(const tf_gather *move, bool is_scatter, uint32_t k, size_t bytes)
 {
@@ -44,5 +45,20 @@ tf_status tf_cpu_invert(tf_device *device, const tf_inversion *work, tf_error *e
 #pragma omp parallel for num_threads(tf_threads_for(device, work->count))
     for (size_t k = 0; k < work->count; k++)
         tf_invert(work, k);
+    return TF_OK;
+}
+
+tf_status tf_cpu_convert(tf_device *device, const tf_conversion *conversion, tf_error *error)
+{
+    const tf_conversion work = *conversion;
+    uint32_t bad = UINT32_MAX;
+#pragma omp parallel for firstprivate(work) reduction(min                                                    \
+                                                      : bad) num_threads(tf_threads_for(device, work.count))
+    for (uint32_t k = 0; k < work.count; k++)
+        for (int column = 0; column < work.width; column++)
+            if (!tf_convert_value(&work, k, column))
+                bad = TF_MIN(bad, k);
+    if (bad != UINT32_MAX)
+        *work.first_bad = TF_MIN(*work.first_bad, bad);
     return TF_OK;
 }

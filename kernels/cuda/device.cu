@@ -115,7 +115,7 @@ tf_status stage(tf_device *device, tf_staging *to, size_t offset, const void *fr
 /* Each thread chooses its GPU anew, and would otherwise take memory on the first. */
 tf_status await_staging(tf_device *device, const tf_staging *staging, tf_error *error)
 {
-    TF_TRY(tf_check(cudaSetDevice(tf_cuda(device)->number), "copying output", error));
+    TF_TRY(tf_check(cudaSetDevice(device->number), "copying output", error));
     return tf_check(cudaEventSynchronize(arrival_of(staging)), "computing", error);
 }
 
@@ -242,7 +242,7 @@ tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
     const char *tensor_cores = getenv("TREEFALL_TENSOR_CORES");
     gpu->base.has_tensor_cores = compiled_for >= 80 && !(tensor_cores && strcmp(tensor_cores, "no") == 0);
     gpu->base.few_bodies = TF_FEW_SOURCES;
-    gpu->number = number;
+    gpu->base.number = number;
     gpu->multiprocessors = properties.multiProcessorCount;
     snprintf(gpu->base.name, sizeof gpu->base.name, "GPU (%s)", properties.name);
     const tf_status status = create_handles(gpu, error);
@@ -251,4 +251,30 @@ tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
     else
         close_device(&gpu->base);
     return status;
+}
+
+int tf_cuda_current(void)
+{
+    int number = -1;
+    return cudaGetDevice(&number) == cudaSuccess ? number : -1;
+}
+
+/* A failure shows in the next call. */
+void tf_cuda_make_current(int number)
+{
+    cudaSetDevice(number);
+}
+
+int tf_cuda_holder(const void *memory)
+{
+    cudaPointerAttributes about = {};
+    cudaPointerGetAttributes(&about, memory);
+    return about.type == cudaMemoryTypeDevice         ? about.device
+           : about.type == cudaMemoryTypeUnregistered ? TF_HOST_MEMORY
+                                                      : TF_SHARED_MEMORY;
+}
+
+tf_status tf_cuda_await_all(tf_error *error)
+{
+    return tf_check(cudaDeviceSynchronize(), "waiting for the caller's work", error);
 }

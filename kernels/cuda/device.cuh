@@ -17,7 +17,7 @@ struct tf_cuda_device {
     cudaStream_t
         side_stream;      /* for within one kernel of the table, which ends with `stream` waiting for it */
     cudaEvent_t handover; /* between the two */
-    int number, multiprocessors;
+    int multiprocessors;
 
     /* A ring of timer switches. Those from `read` to `recorded` are not yet in base.seconds. */
     cudaEvent_t events[TF_TIMER_EVENTS];

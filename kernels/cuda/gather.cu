@@ -1,5 +1,6 @@
 /* Gather and scatter. */
 #include "kernels/cuda/device.cuh"
+#include "kernels/physics/convert.h"
 #include "kernels/physics/gather.h"
 
 namespace
@@ -42,6 +43,13 @@ template <bool is_scatter> tf_status launch(tf_device *device, const tf_gather *
     return tf_launched("moving rows", error);
 }
 
+__device__ void convert(const tf_conversion *work, size_t value)
+{
+    const size_t row = work->width == 3 ? value / 3 : value;
+    if (!tf_convert_value(work, row, static_cast<int>(value - row * work->width)))
+        atomicMin(work->first_bad, static_cast<uint32_t>(row));
+}
+
 } // namespace
 
 tf_status tf_cuda_gather(tf_device *device, const tf_gather *move, tf_error *error)
@@ -57,4 +65,10 @@ tf_status tf_cuda_scatter(tf_device *device, const tf_gather *move, tf_error *er
 tf_status tf_cuda_invert(tf_device *device, const tf_inversion *work, tf_error *error)
 {
     return tf_for_each_row<tf_invert>(device, work, work->count, "moving rows", error);
+}
+
+tf_status tf_cuda_convert(tf_device *device, const tf_conversion *work, tf_error *error)
+{
+    return tf_for_each_row<convert>(device, work, size_t{work->count} * work->width, "copying an array",
+                                    error);
 }

@@ -2,6 +2,7 @@ libtreefall_a_SOURCES += \
 	%D%/analysis.h \
 	%D%/body.h \
 	%D%/cell_motions.h \
+	%D%/convert.h \
 	%D%/corrections.h \
 	%D%/direct.h \
 	%D%/domain.h \

@@ -41,7 +41,8 @@ typedef struct tf_totals {
     double sum[TF_TOTALS];
 } tf_totals;
 
-/* Sums over the bodies within a sphere, with positions taken from its centre. */
+/* Sums over the bodies within a sphere, with positions taken from its centre. Without velocities they rest.
+ */
 typedef struct tf_totals_sum {
     tf_motion motion;
     tf_weight weight;
@@ -111,8 +112,11 @@ TF_INLINE void tf_add_to_totals(tf_totals *totals, const tf_totals_sum *request,
 {
     const tf_motion *motion = &request->motion;
     const tf_body body = motion->bodies[row];
-    const double mass = tf_weigh(request->weight, &body), *v = &motion->velocities[3 * row];
-    double x[3];
+    const double mass = tf_weigh(request->weight, &body);
+    double x[3], v[3];
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        v[a] = motion->velocities ? motion->velocities[3 * row + a] : 0;
     tf_offset_from(request->centre, &body, x);
     if (tf_inner(x, x) > request->radius * request->radius)
         return;

@@ -29,6 +29,19 @@ TF_STATUS tf_cpu_open(int threads, tf_device **device, tf_error *error);
 /* Opens one of the GPUs that CUDA_VISIBLE_DEVICES allows: `number`, modulo their count. */
 TF_STATUS tf_cuda_open(int number, tf_device **device, tf_error *error);
 
+/* For a library, which shares the process with other users of CUDA. */
+
+/* The calling thread's GPU, or -1 if there is none. */
+int tf_cuda_current(void);
+void tf_cuda_make_current(int number);
+
+/* The number of the GPU whose memory this is, or one of the two. */
+enum { TF_HOST_MEMORY = -1, TF_SHARED_MEMORY = -2 /* managed or pinned, so both can reach it */ };
+int tf_cuda_holder(const void *memory);
+
+/* Waits for every stream of the current GPU. */
+TF_STATUS tf_cuda_await_all(tf_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -12,7 +12,7 @@
 
 typedef enum tf_backend { TF_BACKEND_AUTO, TF_BACKEND_CUDA, TF_BACKEND_CPU } tf_backend;
 
-enum { TF_MAX_TIMERS = 64 };
+enum { TF_MAX_TIMERS = 64, TF_MAX_THREADS = 4096 };
 
 typedef struct tf_device tf_device;
 
@@ -59,6 +59,7 @@ struct tf_device {
     const tf_device_ops *ops;
     const struct tf_kernels *kernels; /* see kernels/physics/kernels.def */
     tf_backend backend;
+    int number;           /* of a GPU, in CUDA */
     struct tf_comm *comm; /* the ranks whose devices work with this one; NULL if there are none */
     char name[320];
     int float64_slowness;  /* float32 operations in the time of one float64 operation, by its design */

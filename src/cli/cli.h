@@ -2,6 +2,7 @@
 #ifndef TF_CLI_CLI_H
 #define TF_CLI_CLI_H
 
+#include "src/api/models.h"
 #include "src/engine/run.h"
 
 enum { TF_MAX_FLAGS = 32, TF_MAX_REPEATS = 256 };
@@ -35,9 +36,8 @@ typedef struct tf_command {
 extern const tf_command tf_run_command, tf_check_command, tf_slurm_command, tf_stages_command,
     tf_info_command, tf_bench_command, tf_export_command;
 
-/* Each ends with NULL. */
+/* Ends with NULL. */
 extern const tf_command *const tf_commands[];
-extern const tf_model *const tf_models[];
 
 typedef struct tf_flag tf_flag;
 struct tf_flag {

@@ -90,7 +90,7 @@ static const tf_flag flags[] = {
      "where to compute; auto takes the GPU if there is one"},
     {"threads", INTO(threads), read_count, "N",
      "CPU threads of each rank; the default is OMP_NUM_THREADS or all cores, and 4 in a job script", .min = 1,
-     .max = 4096},
+     .max = TF_MAX_THREADS},
     {"max-walltime", INTO(max_walltime), read_duration, "DURATION",
      "stop in time, with a checkpoint: 12 h, 24:00:00 or 2-00:00:00"},
     {"fresh", INTO(fresh), read_switch, NULL, "start anew, moving an earlier run in the directory aside"},

@@ -7,10 +7,6 @@
 
 #include "config.h"
 #include "src/cli/cli.h"
-#include "src/nbody/model.h"
-#include "src/vegetation/vegetation.h"
-
-const tf_model *const tf_models[] = {&tf_nbody_model, &tf_vegetation_model, NULL};
 
 const tf_command *const tf_commands[] = {
     &tf_run_command,  &tf_check_command, &tf_slurm_command,  &tf_stages_command,

@@ -1,5 +1,6 @@
 /* treefall run */
 
+#include <math.h>
 #include <signal.h>
 
 #include "src/base/host.h"
@@ -38,11 +39,12 @@ static tf_status run_on_device(tf_run *run, const tf_arguments *arguments, tf_co
 {
     TF_TRY(tf_load_pipeline(run->pipeline, arguments, error));
     TF_TRY(tf_open_device(arguments->backend, arguments->threads, run->comm, &run->log, &run->device, error));
-    const tf_run_controls controls = {.fresh = arguments->fresh,
-                                      .stop = {&arrived_signal, deadline},
-                                      .on_step = tf_console_progress,
-                                      .context = console};
-    return tf_run_execute(run, run->device, &controls, error);
+    tf_run_controls controls = {.fresh = arguments->fresh,
+                                .stop = {&arrived_signal, deadline},
+                                .on_step = tf_console_progress,
+                                .context = console};
+    TF_TRY(tf_run_start(run, run->device, &controls, error));
+    return run->is_complete ? TF_OK : tf_run_advance(run, &controls, INFINITY, error);
 }
 
 /* A launcher kills all ranks once one has left with a failure, so the message must be out before any does. */

@@ -14,7 +14,7 @@
 #include "src/base/array.h"
 #include "src/base/log.h"
 
-enum { TF_MAX_RANKS = 4096 };
+enum { TF_MAX_RANKS = 4096, TF_REALS_AT_ONCE = 512 };
 
 typedef struct tf_comm {
     int rank, size;
@@ -23,7 +23,7 @@ typedef struct tf_comm {
     int64_t bytes_received;   /* from other ranks, in any collective call but a reduction */
 
     struct tf_transport *transport;
-    double *reals;    /* room for ordered sums */
+    double *reals;    /* room for ordered sums: TF_REALS_AT_ONCE for each rank */
     tf_status status; /* of a failure that all ranks know of, and have yet to conclude */
     tf_error error;
 } tf_comm;

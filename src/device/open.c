@@ -60,14 +60,20 @@ static int fair_threads(const tf_comm *comm)
                                      : TF_MAX(TF_MIN(omp_get_max_threads(), cores), 1);
 }
 
+tf_status tf_open_device_at(tf_backend backend, int threads, int gpu, const tf_log *log, tf_device **device,
+                            tf_error *error)
+{
+    if (threads > 0)
+        omp_set_num_threads(threads); /* for the host's own loops too */
+    TF_TRY(open_one(backend, threads, gpu, log, device, error));
+    return read_few_bodies(*device, error);
+}
+
 tf_status tf_open_device(tf_backend backend, int threads, tf_comm *comm, const tf_log *log,
                          tf_device **device, tf_error *error)
 {
     threads = threads == 0 && comm ? fair_threads(comm) : threads;
-    if (threads > 0)
-        omp_set_num_threads(threads); /* for the host's own loops too */
-    TF_TRY(open_one(backend, threads, comm ? comm->node_rank : 0, log, device, error));
-    TF_TRY(read_few_bodies(*device, error));
+    TF_TRY(tf_open_device_at(backend, threads, comm ? comm->node_rank : 0, log, device, error));
     if (!comm)
         return TF_OK;
     (*device)->comm = comm;

@@ -111,7 +111,7 @@ static tf_status close_csvs(const tf_run *run, tf_error *error)
 }
 
 /* The checkpoint comes last: once it says that the run is complete, nothing may be left to do. */
-static tf_status finish(tf_run *run, tf_error *error)
+tf_status tf_run_finish(tf_run *run, tf_error *error)
 {
     run->checkpoints.timer = tf_run_add_timer(run, "last output", NULL);
     TF_TRY(tf_switch_timer(run->device, run->checkpoints.timer, error));
@@ -130,7 +130,7 @@ static tf_status finish(tf_run *run, tf_error *error)
 
 static tf_status stop_early(tf_run *run, const char *reason, tf_error *error)
 {
-    TF_TRY(finish(run, error));
+    TF_TRY(tf_run_finish(run, error));
     if (tf_rank(run->comm) == 0)
         TF_TRY(tf_stop_acknowledge(run, error));
     tf_error_set(error,
@@ -162,7 +162,7 @@ static tf_status poll_stop_and_checkpoint(tf_run *run, tf_stop *stop, int *reaso
     return TF_OK;
 }
 
-tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *controls, tf_error *error)
+tf_status tf_run_start(tf_run *run, tf_device *device, const tf_run_controls *controls, tf_error *error)
 {
     run->device = device;
     run->is_fresh = controls->fresh;
@@ -174,22 +174,27 @@ tf_status tf_run_execute(tf_run *run, tf_device *device, const tf_run_controls *
         tf_say(&run->log, TF_NOTE,
                "the run in %s is complete: it has reached time %s. A later time.end extends it",
                run->directory.path.text, tf_clock_words(&run->clock).text);
-        return TF_OK;
+        return tf_h5_close(&run->resumed);
     }
-    TF_TRY(begin(run, error));
-    tf_stop stop = controls->stop;
-    for (bool has_moved = false;; has_moved = true) {
+    return begin(run, error);
+}
+
+tf_status tf_run_advance(tf_run *run, tf_run_controls *controls, double until, tf_error *error)
+{
+    for (;; controls->has_moved = true) {
         if (controls->on_step)
             controls->on_step(controls->context, run);
         if (run->clock.step == run->clock.steps)
-            return finish(run, error);
+            return tf_run_finish(run, error);
+        if (run->clock.tick == 0 && tf_clock_has_reached(&run->clock, until))
+            return TF_OK;
         int reason = 0;
         bool is_due = false;
         if (may_pause(run))
-            TF_TRY(poll_stop_and_checkpoint(run, &stop, &reason, &is_due, error));
+            TF_TRY(poll_stop_and_checkpoint(run, &controls->stop, &reason, &is_due, error));
         if (reason)
             return stop_early(run, tf_stop_words(reason), error);
-        if (is_due && has_moved)
+        if (is_due && controls->has_moved)
             TF_TRY(take_checkpoint(run, error));
         TF_TRY(take_pass(run, error));
     }

@@ -32,9 +32,10 @@ static double seconds_to_stop(const tf_run *run)
 const char *tf_stop_words(int reason)
 {
     static const char *const words[] = {
-        [TIME_LIMIT] = "the time limit", [STOP_FILE] = ("the " TF_STOP_FILE " file"),
-        [SIGNALS + SIGUSR1] = "SIGUSR1", [SIGNALS + SIGINT] = "SIGINT",
-        [SIGNALS + SIGXCPU] = "SIGXCPU", [SIGNALS + SIGHUP] = "SIGHUP"};
+        [TIME_LIMIT] = "the time limit",           [STOP_FILE] = ("the " TF_STOP_FILE " file"),
+        [SIGNALS + SIGUSR1] = "SIGUSR1",           [SIGNALS + SIGINT] = "SIGINT",
+        [SIGNALS + SIGXCPU] = "SIGXCPU",           [SIGNALS + SIGHUP] = "SIGHUP",
+        [SIGNALS + TF_STOP_REQUEST] = "on request"};
     return (size_t)reason < TF_COUNT(words) && words[reason] ? words[reason] : "SIGTERM";
 }
 

@@ -6,6 +6,8 @@
 
 #include "src/engine/run.h"
 
+enum { TF_STOP_REQUEST = 128 }; /* in place of a signal's number, from a program that uses the library */
+
 /* The caller sets the first two, and may leave them 0. */
 typedef struct tf_stop {
     const atomic_int *signal; /* the number of one that has arrived */
@@ -13,7 +15,6 @@ typedef struct tf_stop {
 
     double last_look, longest_step, next_file_look;
     int64_t looks;
-
 } tf_stop;
 
 /* The end of the Slurm job, if any, or `max_walltime` from `start`, if that is earlier and not 0. */

@@ -29,7 +29,8 @@ static tf_status do_job(tf_writer *writer, const tf_job *job)
 static void *work(void *argument)
 {
     tf_writer *writer = argument;
-    omp_set_num_threads(writer->threads); /* a new thread does not inherit that */
+    omp_set_num_threads(writer->threads); /* a new thread inherits neither of these */
+    uselocale(writer->locale);
     pthread_mutex_lock(&writer->lock);
     while (writer->queue || !writer->should_end) {
         tf_job *job = writer->queue;
@@ -52,7 +53,8 @@ tf_status tf_writer_start(tf_writer *writer, tf_comm *comm, tf_error *error)
     *writer = (tf_writer){.lock = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER,
                           .comm = comm,
-                          .threads = omp_get_max_threads()};
+                          .threads = omp_get_max_threads(),
+                          .locale = uselocale((locale_t)0)};
     const int failure = pthread_create(&writer->thread, NULL, work, writer);
     writer->is_running = failure == 0;
     return failure ? TF_FAIL(error, "cannot start the thread that writes files: %s", strerror(failure))

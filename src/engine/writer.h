@@ -6,6 +6,7 @@
 #ifndef TF_ENGINE_WRITER_H
 #define TF_ENGINE_WRITER_H
 
+#include <locale.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -25,6 +26,7 @@ typedef struct tf_job {
 
 typedef struct tf_writer {
     pthread_t thread;
+    locale_t locale;
     int threads; /* that it may compress with */
     pthread_mutex_t lock;
     pthread_cond_t changed;

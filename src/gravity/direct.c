@@ -43,6 +43,11 @@ static tf_status end_direct_sums(const tf_gravity *gravity, tf_error *error)
     int64_t id = 0, other_id = 0;
     TF_TRY(find_nearest_mass(gravity, row, &other, &distance, error));
     TF_TRY(tf_find_id(gravity->device, &gravity->targets, row, &id, error));
+    if (!gravity->sources.store)
+        return TF_REFUSE(error,
+                         "the force on row %" PRId64 " is not finite: the nearest mass is %g away. Give a "
+                         "softening, or remove one of the two",
+                         id, distance);
     if (distance == INFINITY)
         return TF_REFUSE(
             error, "the force on the body with ID %" PRId64 " is not finite, and neither is its position",

@@ -10,6 +10,12 @@
 
 #define TF_SCALES_COLUMN "force_scales"
 
+/* Rows and cells are numbered in 32 bits. The margin keeps strided loops from wrapping. */
+#define TF_MAX_BODIES 2e9
+
+#define TF_FINEST_ACCURACY 1e-6
+#define TF_COARSEST_ACCURACY 0.1
+
 typedef enum tf_method {
     TF_CHECKED_WALK, /* its error is measured, and held to `accuracy` unless `theta` is given */
     TF_DIRECT_SUM,   /* needs no tree */

@@ -85,7 +85,7 @@ static void warn_of_energy(diagnose *self, const tf_run *run, double change, dou
     for (size_t k = 0; k < nbody->potential_count; k++)
         if (nbody->potentials[k]->centre.rows > 1)
             return;
-    if (self->has_warned || fabs(change) <= 0.02 * scale)
+    if (self->has_warned || nbody->has_users_physics || fabs(change) <= 0.02 * scale)
         return;
     self->has_warned = true;
     tf_say(&run->log, TF_WARNING,

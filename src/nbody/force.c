@@ -18,8 +18,8 @@ static const char *const kernels[] = {[TF_PLUMMER_KERNEL] = "plummer", [TF_SPLIN
 static const tf_option options[] = {
     {TF_CHOICE(force, method, methods), .default_text = "tree",
      .help = "direct is the exact sum over all pairs, in float64. It needs no tree."},
-    {TF_REAL(force, accuracy, TF_PURE), .default_text = "1e-3", .min = 1e-6, .max = 0.1,
-     .excluded_by = "theta", .displaces_rival = true,
+    {TF_REAL(force, accuracy, TF_PURE), .default_text = "1e-3", .min = TF_FINEST_ACCURACY,
+     .max = TF_COARSEST_ACCURACY, .excluded_by = "theta", .displaces_rival = true,
      .help =
          "The relative error in acceleration that 99% of the bodies stay below: of all, and of each type and "
          "each named init with 100 bodies or more. The stage holds it in every step."},

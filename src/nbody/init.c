@@ -111,6 +111,12 @@ static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, doub
                                   double velocity[3], tf_error *error)
 {
     const tf_nbody *nbody = run->state;
+    if (nbody->users_potential)
+        return TF_REFUSE_AT(
+            tf_location_of(&stage->section, "placed_at"), error,
+            "an orbit cannot be followed through %s, which is a program's own potential: give "
+            "the position and the velocity at the start",
+            nbody->users_potential);
     const int64_t enough_steps = 1 << 20;
     const double arrival = ((const tf_init *)stage->section.values)->placed_at.time;
     const double whole_steps = ceil(fabs(arrival - run->clock.start) / run->clock.dt * (1 - 1e-12));

@@ -15,9 +15,6 @@ static const tf_stage_kind *const stages[] = {
 #undef STAGE
     NULL};
 
-/* Rows and cells are numbered in 32 bits. The margin keeps strided loops from wrapping. */
-#define MAX_BODIES 2e9
-
 _Static_assert((TF_TYPES - 1) * TF_MAX_STAGES <= TF_MAX_POPULATIONS &&
                    (int)TF_MAX_STAGES <= TF_MAX_COMPONENTS,
                "every stage may be a named init");
@@ -76,7 +73,7 @@ static tf_status plan(tf_run *run, tf_error *error)
     double count = 0;
     for (int type = 0; type < TF_TYPES; type++)
         count += (double)nbody->count_of_type[type];
-    const double most = run->ranks > 1 ? floor(MAX_BODIES / TF_ROW_HEADROOM) : MAX_BODIES;
+    const double most = run->ranks > 1 ? floor(TF_MAX_BODIES / TF_ROW_HEADROOM) : TF_MAX_BODIES;
     if (count > most * run->ranks)
         return TF_REFUSE(error, "%s: the run is too large: it has %.0f bodies, and one %s takes at most %.0f",
                          run->pipeline->path, count, run->ranks > 1 ? "of several ranks" : "device", most);

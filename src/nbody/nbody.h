@@ -58,6 +58,8 @@ typedef struct tf_nbody {
 
     const tf_moving_potential *potentials[TF_MAX_STAGES];
     size_t potential_count;
+    const char *users_potential; /* the name of one that a program computes, and that has no terms there */
+    bool has_users_physics;      /* which may do work */
     tf_levels levels;
     double eta, step_length; /* of the rule for steps; the second is 0 where the softening serves */
 

@@ -146,7 +146,6 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
     render *self = stage->section.values;
     const tf_nbody *nbody = run->state;
     self->is_by_mass = self->weight == BY_MASS && nbody->mass > 0;
-    self->whole = self->is_by_mass ? nbody->mass : (double)nbody->total;
     self->planes = malloc(TF_SMOOTHING_PLANES * pixel_count(self) * sizeof *self->planes);
     return self->planes ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
@@ -233,7 +232,9 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     if (!is_due(stage, run))
         return TF_OK;
     TF_TRY(tf_sequence_begin(&self->files, error));
+    const tf_nbody *nbody = run->state;
     self->time = tf_clock_time(&run->clock);
+    self->whole = self->is_by_mass ? nbody->mass : (double)nbody->total;
     TF_TRY(project(self, run, error));
     if (self->peak_in_use == 0)
         TF_TRY(find_peak(self, stage, run, error));

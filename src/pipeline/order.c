@@ -3,7 +3,7 @@
 
 #include "src/pipeline/pipeline.h"
 
-static bool writes(const tf_stage_kind *kind, const char *product)
+bool tf_writes(const tf_stage_kind *kind, const char *product)
 {
     for (int use = 0; use < TF_MAX_USES && kind->writes[use]; use++)
         if (strcmp(kind->writes[use], product) == 0)
@@ -18,14 +18,14 @@ static tf_status check_use(tf_pipeline *pipeline, const tf_stage *reader, const 
         return TF_OK;
     bool is_written = false;
     for (tf_stage *writer = pipeline->stages; writer->kind; writer++) {
-        if (writer > reader && writes(writer->kind, product))
+        if (writer > reader && tf_writes(writer->kind, product))
             return TF_REFUSE_AT(reader->section.location, error, "%s needs %s: put %s before it",
                                 reader->section.name, product, writer->section.name);
-        is_written = is_written || (writer < reader && writes(writer->kind, product));
+        is_written = is_written || (writer < reader && tf_writes(writer->kind, product));
     }
     for (const tf_stage_kind *const *kind = pipeline->model->stages; is_needed && !is_written && *kind;
          kind++)
-        if (writes(*kind, product))
+        if (tf_writes(*kind, product))
             return TF_REFUSE_AT(reader->section.location, error, "%s needs %s: put %s before it",
                                 reader->section.name, product, (*kind)->name);
     return TF_OK;

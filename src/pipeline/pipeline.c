@@ -194,7 +194,9 @@ static tf_status apply_overrides(tf_pipeline *pipeline, const tf_pipeline_reques
 tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *request, tf_error *error)
 {
     pipeline->path = request->path;
-    TF_TRY(tf_yaml_read(&pipeline->document, request->path, &pipeline->root, error));
+    TF_TRY(request->text ? tf_yaml_parse(&pipeline->document, request->text, strlen(request->text),
+                                         (tf_location){request->path, 1, 1}, &pipeline->root, error)
+                         : tf_yaml_read(&pipeline->document, request->path, &pipeline->root, error));
     if (pipeline->root->kind != TF_MAP)
         return TF_REFUSE_AT(pipeline->root->location, error,
                             "expected a pipeline: a map with keys such as 'time' and 'stages'");

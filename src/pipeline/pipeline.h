@@ -46,6 +46,7 @@ typedef struct tf_pipeline_request {
     const char *output;            /* replaces the file's, or NULL */
     const char *const *overrides;  /* KEY=VALUE; ends with NULL */
     const tf_model *const *models; /* ends with NULL; the first is the default */
+    const char *text;              /* stands for the file's, or NULL */
 } tf_pipeline_request;
 
 TF_STATUS tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *request, tf_error *error);
@@ -71,6 +72,8 @@ TF_STATUS tf_apply_override(tf_pipeline *pipeline, const char *override, tf_erro
 
 /* Refuses a stage's name that is too long to be part of a file's. */
 TF_STATUS tf_check_file_name(const tf_stage *stage, tf_error *error);
+
+bool tf_writes(const tf_stage_kind *kind, const char *product);
 
 /* Refuses stages that lack what they read, or come before it. */
 TF_STATUS tf_check_order(tf_pipeline *pipeline, tf_error *error);

@@ -4,6 +4,7 @@ import functools
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -14,6 +15,12 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TREEFALL") or shutil.which("treefall") or str(ROOT / "build/treefall")
 FAULTY = os.environ.get("TREEFALL_FAULTY") or str(Path(PROGRAM).with_name("tests") / "system/treefall_faulty")
 
+LIBRARY = Path(os.environ.setdefault("TREEFALL_LIBRARY", str(Path(PROGRAM).with_name("libtreefall.so.1"))))
+
+# The package of the checkout, for these tests and for the programs that they start.
+sys.path.insert(0, str(ROOT / "src/python"))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.environ.get("PYTHONPATH")]))
+
 # A sanitizer's own exit status would be 1, which some tests expect.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 os.environ["LSAN_OPTIONS"] = f"suppressions='{Path(__file__).with_name('leaks.supp')}':print_suppressions=0"
@@ -22,6 +29,9 @@ os.environ["LSAN_OPTIONS"] = f"suppressions='{Path(__file__).with_name('leaks.su
 os.environ["TREEFALL_FEW_BODIES"] = "0"
 
 slow = pytest.mark.skipif(os.environ.get("TREEFALL_SLOW_TESTS") == "no", reason="TREEFALL_SLOW_TESTS=no")
+unsanitized = pytest.mark.skipif(
+    LIBRARY.exists() and b"libasan" in LIBRARY.read_bytes(), reason="only a sanitized program can load this library"
+)
 
 
 def sample(name):

@@ -1,6 +1,7 @@
 """The commands, pipelines and code that the manual shows.
 
-test_readers.py runs the examples of analysis.md, and scripts/install-test the commands that build treefall.
+test_readers.py runs the examples of analysis.md, test_library.py those of python.md and c.md, and scripts/install-test
+the commands that build treefall.
 """
 
 import os
@@ -18,7 +19,7 @@ from matplotlib.image import imread
 from support import PROGRAM, ROOT, diagnostics, has_mpi, launcher, slow, treefall, write_bodies
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
-BUILDS = ("scripts/quickstart", "autoreconf")
+BUILDS = ("scripts/quickstart", "autoreconf", "cc ")
 ONE_STEP = '[[ $1 == run ]] && set -- "$@" --max-walltime 0.001s\n{} "$@" || (($? == 75))'
 
 

@@ -1,4 +1,5 @@
 /* Opening and closing HDF5 files, and wording their failures. */
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,11 +23,36 @@ void tf_h5_prepare_process(void)
     }
 }
 
-/* HDF5's exit handler crashes after a failed close, and its error printing is replaced by ours. */
-static void start_library(void)
+/* Most builds of HDF5 are not thread-safe, and a program may have several runs. So a thread holds this for as
+ * long as it has a file open. */
+static struct {
+    pthread_mutex_t lock;
+    int open_files;
+    H5E_auto2_t print; /* the process's own way to print errors, which is put back afterwards */
+    void *print_data;
+} library = {PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+
+/* HDF5's exit handler crashes after a failed close. */
+static void enter_library(tf_h5 *file)
 {
+    pthread_mutex_lock(&library.lock);
+    file->is_entered = true;
+    if (library.open_files++ > 0)
+        return;
     H5dont_atexit();
+    H5Eget_auto2(H5E_DEFAULT, &library.print, &library.print_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+static void leave_library(tf_h5 *file)
+{
+    file->id = H5I_INVALID_HID;
+    if (!file->is_entered)
+        return;
+    file->is_entered = false;
+    if (--library.open_files == 0)
+        H5Eset_auto2(H5E_DEFAULT, library.print, library.print_data);
+    pthread_mutex_unlock(&library.lock);
 }
 
 static bool is_writing(const tf_h5 *file)
@@ -144,8 +170,8 @@ bool tf_is_hdf5(const char *path)
 
 void tf_h5_open(tf_h5 *file, const char *path, tf_error *error)
 {
-    start_library();
     *file = (tf_h5){.id = H5I_INVALID_HID, .error = error};
+    enter_library(file);
     file->status = tf_path_format(&file->path, error, "%s", path);
     const hid_t access = access_properties(file);
     if (file->status == TF_OK)
@@ -155,8 +181,8 @@ void tf_h5_open(tf_h5 *file, const char *path, tf_error *error)
 
 void tf_h5_create(tf_h5 *file, const char *path, bool with_checksums, tf_error *error)
 {
-    start_library();
     *file = (tf_h5){.id = H5I_INVALID_HID, .has_checksums = with_checksums, .error = error};
+    enter_library(file);
     file->status = tf_path_format(&file->path, error, "%s", path);
     if (file->status == TF_OK)
         file->status = tf_path_format(&file->temporary, error, "%s" TF_TEMPORARY_SUFFIX, path);
@@ -174,7 +200,7 @@ tf_status tf_h5_close(tf_h5 *file)
     file->boolean = 0;
     if (file->id >= 0)
         tf_h5_check(file, H5Fclose(file->id), "close", "the file");
-    file->id = H5I_INVALID_HID;
+    leave_library(file);
     return is_writing(file) ? tf_publish(file->status, file->temporary.text, file->path.text, file->error)
                             : file->status;
 }
@@ -186,5 +212,5 @@ void tf_h5_abandon(tf_h5 *file)
     file->boolean = 0;
     if (file->id >= 0)
         H5Fclose(file->id);
-    file->id = H5I_INVALID_HID;
+    leave_library(file);
 }

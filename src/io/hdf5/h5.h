@@ -1,7 +1,7 @@
 /* HDF5 files, addressed by the paths of their groups and datasets.
  *
  * The first failure sticks and later calls do nothing, so a whole file takes one check, at tf_h5_close.
- * HDF5 is not thread-safe: while the writer thread is busy, no other may come here. */
+ * While one thread has a file open the others wait, so it must close that file itself, and soon. */
 #ifndef TF_IO_HDF5_H5_H
 #define TF_IO_HDF5_H5_H
 
@@ -15,7 +15,7 @@
 typedef struct tf_h5 {
     int64_t id;
     tf_path path, temporary; /* the second is empty when reading */
-    bool has_checksums;
+    bool has_checksums, is_entered;
     int compression; /* gzip's level for the datasets written from now on; 0: none */
     uint64_t stamp;  /* of a part that is being written; otherwise 0 */
     int64_t boolean; /* the type of a bool, once it has been needed; otherwise 0 */
@@ -23,7 +23,7 @@ typedef struct tf_h5 {
     tf_error *error;
 } tf_h5;
 
-/* To be called first, before there are other threads. */
+/* For the program: to be called first, before there are other threads. */
 void tf_h5_prepare_process(void);
 
 bool tf_is_hdf5(const char *path);

@@ -1,0 +1,37 @@
+/* A program's own stage or potential, as the engine takes it. */
+#ifndef TF_API_STAGES_H
+#define TF_API_STAGES_H
+
+#include "kernels/physics/walk.h"
+#include "src/analysis/totals.h"
+#include "src/api/run.h"
+#include "src/potentials/potential.h"
+
+enum { TF_MAX_USER_OPTIONS = 32 };
+
+typedef struct tf_user_kind {
+    tf_stage_kind kind; /* comes first, so that a stage finds the rest */
+    treefall_stage given;
+    tf_option options[TF_MAX_USER_OPTIONS + 2];
+    size_t option_count, column_count; /* the user's own */
+    const char *header;                /* of its CSV file, or NULL */
+} tf_user_kind;
+
+/* One use of it in a pipeline. */
+typedef struct tf_user_stage {
+    treefall_value options[TF_MAX_USER_OPTIONS];
+    double every;
+
+    double last_time, *state, *body_state;
+    tf_word file_name;
+    tf_csv csv;
+    tf_totals *parts; /* scratch, as are the arrays of the selection */
+
+    tf_moving_potential place; /* among the model's potentials; it has no terms */
+    tf_active_selection selection;
+} tf_user_stage;
+
+/* The engine's calls for a stage or an observer, and for a potential. */
+extern const tf_stage_kind tf_user_stage_calls, tf_user_potential_calls;
+
+#endif

@@ -1,0 +1,27 @@
+"""Gravity and N-body runs on a GPU or a CPU. docs/python.md is the manual."""
+
+from ._errors import BadInput, Failure, Stopped
+from ._results import Run, Snapshot, open, plot
+from ._simulation import Simulation, run
+from ._solver import Field, Solver, gravity
+from ._stages import Option, Step, observer, potential, stage
+
+__all__ = [
+    "BadInput",
+    "Failure",
+    "Field",
+    "Option",
+    "Run",
+    "Simulation",
+    "Snapshot",
+    "Solver",
+    "Step",
+    "Stopped",
+    "gravity",
+    "observer",
+    "open",
+    "plot",
+    "potential",
+    "run",
+    "stage",
+]

@@ -1,0 +1,68 @@
+"""A first look at some runs."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from ._results import Run, Snapshot
+
+
+class ShownFigure(Figure):
+    """A notebook shows it without pyplot, and so without a display's back end."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def plot_bodies(axes: Axes, snapshot: Snapshot) -> None:
+    x, mass = snapshot["Coordinates"], snapshot["Masses"]
+    spread = np.quantile(abs(x), 0.8, axis=0)
+    across, up = sorted(np.argsort(spread * [1.2, 1.2, 1])[1:])  # x and y, unless the bodies clearly spread in z
+    edges = np.linspace(-1, 1, 201) * (1.5 * spread.max() or 1)
+    axes.hist2d(x[:, across], x[:, up], edges, weights=mass if mass.any() else None, norm=LogNorm(), cmap="magma")
+    axes.set(aspect="equal", facecolor="black", xlabel=f"{'xyz'[across]} at time {snapshot.time:.4g}", ylabel="xyz"[up])
+
+
+def plot_components(run: Run, radii: Axes, bound: Axes) -> None:
+    for k, (name, table) in enumerate(run.components.items()):
+        for column in (column for column in table if column.startswith("radius_")):
+            radii.semilogy(table["time"], table[column], color=f"C{k}")
+        bound.plot(table["time"], table["bound_fraction"], color=f"C{k}", label=name)
+        bound.legend()
+    radii.set_ylabel("Lagrangian radii")
+    bound.set_ylabel("bound fraction")
+
+
+def plot_run(run: Run, picture: Axes, *histories: Axes) -> None:
+    picture.set_title(run.directory.resolve().name.replace("+", "\n"), fontsize="small", parse_math=False)
+    for snapshot in run.snapshots[-1:]:
+        if "biomass" in snapshot:
+            picture.imshow(snapshot["biomass"], origin="lower", cmap="YlGn")
+            picture.set_xlabel(f"biomass at time {snapshot.time:.4g}")
+        else:
+            plot_bodies(picture, snapshot)
+    table = run.diagnostics if (run.directory / "diagnostics.csv").exists() else {}
+    is_nbody = not table or "energy_error" in table
+    for axes, column in zip(histories, ["energy_error"] if is_nbody and table else list(table)[1:], strict=False):
+        axes.plot(table["time"], table[column])
+        axes.set_ylabel(column.replace("_", " "))
+    if is_nbody:
+        plot_components(run, *histories[1:])
+    histories[-1].set_xlabel("time")
+
+
+def plot_runs(runs: Sequence[Run]) -> Figure:
+    figure = ShownFigure((4 * len(runs), 11), layout="constrained")
+    axes = figure.subplots(4, len(runs), squeeze=False, height_ratios=[2, 1, 1, 1])
+    for first, *others in axes[1:]:
+        for other in others:
+            other.sharey(first)
+    for run, column in zip(runs, axes.T, strict=True):
+        plot_run(run, *column)
+    return figure

@@ -1,0 +1,236 @@
+"""The files of a run, live or finished. Nothing is read until it is asked for, and nothing is kept."""
+
+import base64
+import copy
+import fcntl
+import html
+import os
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import BadInput
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Table = dict[str, NDArray[np.float64]]
+
+
+def open_hdf5(path: Path) -> Any:
+    try:
+        return h5py.File(path, "r")
+    except OSError as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def read_whole(dataset: Any, path: Path) -> NDArray[Any]:
+    """HDF5 gives fill values for a part that is missing, or that belongs to another file."""
+    for source in dataset.virtual_sources() if dataset.is_virtual else ():
+        part = path.resolve().parent / source.file_name
+        if not part.exists():
+            raise BadInput(f"{path}: {dataset.name} has its values in {source.file_name}, which is missing")
+        with open_hdf5(part) as file:
+            if file.get(source.dset_name) is None:
+                raise BadInput(f"{path}: {source.file_name} is a part of another file or run")
+    return np.asarray(dataset[()])
+
+
+class Snapshot(Mapping[str, NDArray[Any]]):
+    """A snapshot's datasets, with the bodies of all types in order of type and ID, and their ParticleTypes. For the
+    vegetation model, the fields of a map."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self._types: tuple[int, ...] = ()
+        self._ids: tuple[int, int] | None = None
+
+    @property
+    def time(self) -> float:
+        with open_hdf5(self.path) as file:
+            return float(file.get("Header", file).attrs["Time"])
+
+    def of_type(self, *types: int) -> "Snapshot":
+        """Only the bodies of these particle types."""
+        chosen = copy.copy(self)
+        chosen._types = types
+        return chosen
+
+    def component(self, name: str) -> "Snapshot":
+        """Only the bodies whose IDs lie in the range of a named init."""
+        chosen = copy.copy(self)
+        with open_hdf5(self.path) as file:
+            ranges = dict(file["Run/Components"].attrs) if "Run/Components" in file else {}
+        if name not in ranges:
+            raise KeyError(f"{self.path} has no component {name!r}, only {list(ranges)}")
+        chosen._ids = low, high = ranges.pop(name)
+        if any(low <= other[1] and other[0] <= high for other in ranges.values()):
+            raise BadInput(f"{self.path}: the IDs of {name} are mixed with those of another component")
+        return chosen
+
+    def _groups(self, file: Any) -> dict[int, Any]:
+        if "Header" not in file:
+            return {0: file}
+        present = [kind for kind in range(6) if f"PartType{kind}" in file]
+        if not (kinds := [kind for kind in present if kind in (self._types or present)]):
+            raise BadInput(f"{self.path} has no bodies of the types {list(self._types)}, only of {present}")
+        return {kind: file[f"PartType{kind}"] for kind in kinds}
+
+    def _names(self, file: Any) -> list[str]:
+        first, *others = self._groups(file).values()
+        names = [name for name in first if isinstance(first[name], h5py.Dataset) and all(name in g for g in others)]
+        return [*names, "ParticleTypes"] if "Header" in file else names
+
+    def __iter__(self) -> Iterator[str]:
+        with open_hdf5(self.path) as file:
+            return iter(self._names(file))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        with open_hdf5(self.path) as file:
+            if name not in self._names(file):
+                raise KeyError(f"{self.path} has no {name} for all of these bodies, only {self._names(file)}")
+            parts = []
+            for kind, group in self._groups(file).items():
+                is_type = name == "ParticleTypes"
+                values = np.full(len(group["ParticleIDs"]), kind) if is_type else read_whole(group[name], self.path)
+                if self._ids is not None:
+                    ids = read_whole(group["ParticleIDs"], self.path)
+                    values = values[(ids >= self._ids[0]) & (ids <= self._ids[1])]
+                parts.append(values)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def __contains__(self, name: object) -> bool:
+        return name in list(iter(self))
+
+    def __repr__(self) -> str:
+        return f"<Snapshot {self.path}>"
+
+
+class Run:
+    """A run's directory."""
+
+    def __init__(self, directory: str | os.PathLike[str]) -> None:
+        self.directory = Path(directory).expanduser().absolute()
+        if not (self.directory / "pipeline.yaml").is_file():
+            raise BadInput(f"{directory} is not a run directory")
+
+    @property
+    def pipeline(self) -> dict[str, Any]:
+        """With every option stated, in the run's units."""
+        import yaml
+
+        class Loader(yaml.SafeLoader):
+            """PyYAML takes 1e-05 for text."""
+
+        Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"-?\d+e[-+]?\d+$"), list("-0123456789"))
+        return dict(yaml.load((self.directory / "pipeline.yaml").read_bytes(), Loader))
+
+    def _numbered(self, prefix: str, suffix: str) -> dict[int, Path]:
+        pattern = re.compile(rf"{re.escape(prefix)}_(\d{{4,}}){re.escape(suffix)}")
+        found = ((pattern.fullmatch(path.name), path) for path in self.directory.iterdir())
+        return dict(sorted((int(match[1]), path) for match, path in found if match))
+
+    def series(self, name: str) -> list[Snapshot]:
+        """The snapshots of a named write stage, in a run that has several."""
+        paths = self._numbered(name, ".hdf5")
+        if missing := sorted(set(range(max(paths, default=0))) - paths.keys()):
+            warnings.warn(
+                f"{self.directory} lacks {len(missing)} of its files, from {name}_{missing[0]:04}.hdf5 on", stacklevel=3
+            )
+        return [Snapshot(path) for path in paths.values()]
+
+    @property
+    def snapshots(self) -> list[Snapshot]:
+        return self.series("snapshot") or self.series("map")
+
+    @property
+    def frames(self) -> list[Path]:
+        return list(self._numbered("frame", ".png").values())
+
+    def table(self, name: str) -> Table:
+        """The columns of NAME.csv."""
+        path = self.directory / f"{name}.csv"
+        try:
+            header, *rows = path.read_text(encoding="utf-8").split("\n")[:-1]  # a live run may be within a row
+            names = header.split(",")
+            values = np.array([row.split(",") for row in rows], float).reshape(len(rows), len(names))
+        except (OSError, ValueError) as error:
+            raise BadInput(f"{path}: {error}") from error
+        return dict(zip(names, values.T, strict=True))
+
+    @property
+    def diagnostics(self) -> Table:
+        return self.table("diagnostics")
+
+    @property
+    def components(self) -> dict[str, Table]:
+        paths = sorted(self.directory.glob("component_*.csv"))
+        return {path.stem.removeprefix("component_"): self.table(path.stem) for path in paths}
+
+    @property
+    def state(self) -> str:
+        """running, stopped or complete."""
+        lock = self.directory / ".treefall-lock"
+        if lock.exists():
+            with lock.open("rb") as file:
+                try:
+                    fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except (BlockingIOError, PermissionError):
+                    return "running"
+        checkpoints = list(self._numbered("checkpoint", ".hdf5").values())
+        if not checkpoints:
+            return "stopped"
+        with open_hdf5(checkpoints[-1]) as file:
+            return "complete" if file["State/time/step"][0] == file["State/time/steps"][0] else "stopped"
+
+    def plot(self) -> "Figure":
+        """The last snapshot, the energy error and each component's history."""
+        return plot(self)
+
+    def _summary(self) -> dict[str, str]:
+        pipeline = self.pipeline
+        rows = {"run": str(self.directory), "model": pipeline["model"], "state": self.state}
+        table = self.diagnostics if (self.directory / "diagnostics.csv").exists() else {}
+        snapshots = self.snapshots
+        times = [*table.get("time", [])[-1:], *(snapshot.time for snapshot in snapshots[-1:])]
+        if times:
+            rows["time"] = f"{max(times):.6g} of {pipeline['time']['end']:.6g}"
+        rows["snapshots"] = str(len(snapshots))
+        if len(table.get("energy_error", [])) > 0:
+            rows["largest energy error"] = f"{abs(table['energy_error']).max():.2g}"
+        return rows
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{key + ':':22}{value}" for key, value in self._summary().items())
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<tr><th>{key}</th><td>{html.escape(value)}</td></tr>" for key, value in self._summary().items()
+        )
+        frames = self.frames or sorted(self.directory.glob("*_[0-9]*.png"))
+        pictures = (base64.b64encode(path.read_bytes()).decode() for path in frames[-1:])
+        return f"<table>{rows}</table>" + "".join(
+            f'<img alt="the last frame" style="max-width: 400px" src="data:image/png;base64,{data}">'
+            for data in pictures
+        )
+
+
+def open(directory: str | os.PathLike[str]) -> Run:
+    """A run of either model, live or finished."""
+    return Run(directory)
+
+
+def plot(*runs: Run) -> "Figure":
+    """As Run.plot, for several runs side by side."""
+    from ._plots import plot_runs
+
+    return plot_runs(runs)
