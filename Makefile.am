@@ -29,6 +29,7 @@ include kernels/cpu/Makefile.inc
 include kernels/cuda/Makefile.inc
 include kernels/cuda/walk/Makefile.inc
 include kernels/physics/Makefile.inc
+include kernels/physics/gravity/Makefile.inc
 include src/analysis/Makefile.inc
 include src/api/Makefile.inc
 include src/base/Makefile.inc

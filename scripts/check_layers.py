@@ -28,6 +28,7 @@ LAYERS = [
     ["src/device"],
     ["kernels/cuda/walk"],
     ["kernels/cuda", "kernels/cpu"],
+    ["kernels/physics/gravity"],
     ["kernels/physics"],
     ["src/comm"],
     ["src/base"],

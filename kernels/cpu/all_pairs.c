@@ -1,6 +1,6 @@
 /* The bare pair loop, against which a benchmark measures the walk. */
 #include "kernels/cpu/internal.h"
-#include "kernels/physics/interactions.h"
+#include "kernels/physics/gravity/interactions.h"
 
 enum { PACKS = TF_PAIR_LOOP_TILE / TF_LANES };
 

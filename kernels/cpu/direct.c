@@ -1,5 +1,5 @@
 /* The direct sum in float64. Lanes hold targets, and each adds its sources in the order of their rows. */
-#include "kernels/physics/direct.h"
+#include "kernels/physics/gravity/direct.h"
 
 #include "kernels/cpu/direct_float.h"
 #include "kernels/cpu/internal.h"

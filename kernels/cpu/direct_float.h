@@ -9,8 +9,8 @@
 #include <float.h>
 
 #include "kernels/cpu/lanes.h"
-#include "kernels/physics/softening.h"
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/softening.h"
+#include "kernels/physics/gravity/walk.h"
 
 /* A thread takes so many targets, and sums a tile of sources in float32 before it adds that in float64. */
 enum { TF_FLOAT_TARGETS = 64, TF_FLOAT_PACKS = TF_FLOAT_TARGETS / TF_LANES, TF_FLOAT_TILE = 128 };

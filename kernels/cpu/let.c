@@ -1,5 +1,5 @@
 /* Locally essential trees. */
-#include "kernels/physics/let.h"
+#include "kernels/physics/gravity/let.h"
 
 #include "kernels/cpu/internal.h"
 

@@ -1,6 +1,6 @@
 /* Before and after a walk: the active targets in what is left of their groups, and their error estimates. */
 #include "kernels/cpu/internal.h"
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/walk.h"
 
 tf_status tf_cpu_select_active(tf_device *device, const tf_active_selection *selection, tf_error *error)
 {

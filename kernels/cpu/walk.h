@@ -6,7 +6,7 @@
 
 #include "kernels/cpu/internal.h"
 #include "kernels/cpu/lanes.h"
-#include "kernels/physics/mac.h"
+#include "kernels/physics/gravity/mac.h"
 
 enum { TF_WIDE_STACK = 1024 };
 

@@ -1,6 +1,6 @@
 /* The bare pair loop, against which a benchmark measures the walk. */
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/interactions.h"
+#include "kernels/physics/gravity/interactions.h"
 
 namespace
 {

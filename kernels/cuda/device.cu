@@ -6,7 +6,7 @@
 #include <initializer_list>
 
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/walk.h"
 #include "src/base/host.h"
 
 namespace

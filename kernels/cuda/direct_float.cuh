@@ -9,8 +9,8 @@
 #include <cfloat>
 
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/direct.h"
-#include "kernels/physics/softening.h"
+#include "kernels/physics/gravity/direct.h"
+#include "kernels/physics/gravity/softening.h"
 
 /* A warp takes a few targets, and its lanes divide the sources. */
 constexpr int TF_WARP_TARGETS = 4, TF_BLOCK_WARPS = 4;

@@ -1,6 +1,6 @@
 /* Locally essential trees. */
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/let.h"
+#include "kernels/physics/gravity/let.h"
 
 static __global__ void bound_region(const __grid_constant__ tf_region_bounds bounds)
 {

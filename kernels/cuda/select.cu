@@ -5,7 +5,7 @@
 #include <thrust/iterator/transform_iterator.h>
 
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/walk.h"
 
 namespace
 {

@@ -4,26 +4,18 @@ libtreefall_a_SOURCES += \
 	%D%/cell_motions.h \
 	%D%/convert.h \
 	%D%/corrections.h \
-	%D%/direct.h \
 	%D%/domain.h \
-	%D%/frame.h \
 	%D%/gather.h \
-	%D%/interactions.h \
 	%D%/kernels.def %D%/kernels.h \
 	%D%/keys.h \
-	%D%/let.h \
 	%D%/levels.h \
-	%D%/mac.h \
 	%D%/moments.h \
 	%D%/motion.h \
 	%D%/portable.h \
 	%D%/potential.h \
 	%D%/prediction.h \
-	%D%/scale.h \
 	%D%/simd.h \
-	%D%/softening.h \
 	%D%/split.h \
 	%D%/tree.h \
 	%D%/vegetation.h \
-	%D%/vegetation_step.h \
-	%D%/walk.h
+	%D%/vegetation_step.h

@@ -2,7 +2,7 @@
 #ifndef TF_API_STAGES_H
 #define TF_API_STAGES_H
 
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/walk.h"
 #include "src/analysis/totals.h"
 #include "src/api/run.h"
 #include "src/potentials/potential.h"

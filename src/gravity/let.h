@@ -6,7 +6,7 @@
 #ifndef TF_GRAVITY_LET_H
 #define TF_GRAVITY_LET_H
 
-#include "kernels/physics/let.h"
+#include "kernels/physics/gravity/let.h"
 #include "src/device/exchange.h"
 #include "src/tree/octree.h"
 

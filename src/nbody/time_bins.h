@@ -2,9 +2,9 @@
 #ifndef TF_NBODY_TIME_BINS_H
 #define TF_NBODY_TIME_BINS_H
 
+#include "kernels/physics/gravity/walk.h"
 #include "kernels/physics/kernels.h"
 #include "kernels/physics/levels.h"
-#include "kernels/physics/walk.h"
 #include "src/engine/clock.h"
 
 #define TF_LEVELS_COLUMN "levels"

@@ -2,7 +2,7 @@
 #ifndef TF_TREE_OCTREE_H
 #define TF_TREE_OCTREE_H
 
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/walk.h"
 #include "src/device/arena.h"
 #include "src/tree/key_range.h"
 

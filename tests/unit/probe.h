@@ -2,7 +2,7 @@
 #ifndef TF_TESTS_PROBE_H
 #define TF_TESTS_PROBE_H
 
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/walk.h"
 #include "src/base/device.h"
 
 #ifdef __cplusplus

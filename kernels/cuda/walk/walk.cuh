@@ -6,7 +6,7 @@
 #include <cub/warp/warp_scan.cuh>
 
 #include "kernels/cuda/device.cuh"
-#include "kernels/physics/mac.h"
+#include "kernels/physics/gravity/mac.h"
 
 /* For each multiprocessor; sets the register budget of a traversal. Some older GPUs hold only 16 blocks. */
 #if __CUDA_ARCH__ >= 890

@@ -1,6 +1,6 @@
 /* What a body keeps of its force for the next walk, whose MAC measures errors against it. */
-#ifndef TF_PHYSICS_SCALE_H
-#define TF_PHYSICS_SCALE_H
+#ifndef TF_PHYSICS_GRAVITY_SCALE_H
+#define TF_PHYSICS_GRAVITY_SCALE_H
 
 #include <string.h>
 

@@ -3,11 +3,11 @@
  *
  * Targets walk the tree in compact groups. A region is a run of groups, and walks first, for the far field
  * that they share. */
-#ifndef TF_PHYSICS_WALK_H
-#define TF_PHYSICS_WALK_H
+#ifndef TF_PHYSICS_GRAVITY_WALK_H
+#define TF_PHYSICS_GRAVITY_WALK_H
 
+#include "kernels/physics/gravity/scale.h"
 #include "kernels/physics/prediction.h"
-#include "kernels/physics/scale.h"
 
 enum {
     TF_MAX_POPULATIONS = 240,

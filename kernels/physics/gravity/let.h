@@ -1,8 +1,8 @@
 /* The kernels for locally essential trees (LETs). src/gravity/let.h describes the method. */
-#ifndef TF_PHYSICS_LET_H
-#define TF_PHYSICS_LET_H
+#ifndef TF_PHYSICS_GRAVITY_LET_H
+#define TF_PHYSICS_GRAVITY_LET_H
 
-#include "kernels/physics/frame.h"
+#include "kernels/physics/gravity/frame.h"
 
 /* A bounding box of some targets, in a tree of them: it holds the boxes that follow it, up to `next`. */
 typedef struct tf_let_box {

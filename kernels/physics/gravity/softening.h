@@ -5,8 +5,8 @@
  * u = r / h, psi is 1 / r beyond h, and within it h psi is
  *     14/5           - 16/3 u^2          + 48/5 u^4 - 32/5 u^5     for u < 1/2,
  *     16/5 - 1/(15u) - 32/3 u^2 + 16 u^3 - 48/5 u^4 + 32/15 u^5    otherwise. */
-#ifndef TF_PHYSICS_SOFTENING_H
-#define TF_PHYSICS_SOFTENING_H
+#ifndef TF_PHYSICS_GRAVITY_SOFTENING_H
+#define TF_PHYSICS_GRAVITY_SOFTENING_H
 
 #include "kernels/physics/body.h"
 #include "kernels/physics/simd.h"

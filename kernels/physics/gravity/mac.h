@@ -5,11 +5,11 @@
  * series leaves out. Their weights gave the least work at equal accuracy over a sphere, a disc, a merger and
  * a set of clumps together; src/gravity/accuracy.c steers the overall tolerance. tf_let_box_accepts in let.h
  * is a stricter copy of the test for M2P, and must change with it. */
-#ifndef TF_PHYSICS_MAC_H
-#define TF_PHYSICS_MAC_H
+#ifndef TF_PHYSICS_GRAVITY_MAC_H
+#define TF_PHYSICS_GRAVITY_MAC_H
 
-#include "kernels/physics/frame.h"
-#include "kernels/physics/interactions.h"
+#include "kernels/physics/gravity/frame.h"
+#include "kernels/physics/gravity/interactions.h"
 
 /* Completes a multipole whose values were copied from a tf_cell, with the position already in the frame. */
 TF_INLINE void tf_scale_multipole(tf_multipole *cell, const tf_frame *frame)

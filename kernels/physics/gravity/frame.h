@@ -2,13 +2,13 @@
  *
  * That lets float32 serve at any position and on any scale. Where it still does not (a pair far tighter than
  * its group, a source 1e19 group sizes away), tf_needs_direct hands the target to the direct sum. */
-#ifndef TF_PHYSICS_FRAME_H
-#define TF_PHYSICS_FRAME_H
+#ifndef TF_PHYSICS_GRAVITY_FRAME_H
+#define TF_PHYSICS_GRAVITY_FRAME_H
 
 #include <float.h>
 
+#include "kernels/physics/gravity/walk.h"
 #include "kernels/physics/keys.h"
-#include "kernels/physics/walk.h"
 
 typedef struct tf_frame {
     double origin[3], per_length, per_mass;

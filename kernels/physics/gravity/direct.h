@@ -1,8 +1,8 @@
 /* One pair of the float64 direct sum, which the tree is checked against. softening.h has the formulas. */
-#ifndef TF_PHYSICS_DIRECT_H
-#define TF_PHYSICS_DIRECT_H
+#ifndef TF_PHYSICS_GRAVITY_DIRECT_H
+#define TF_PHYSICS_GRAVITY_DIRECT_H
 
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/walk.h"
 
 /* CUDA's rsqrt has a branch, which keeps pairs from overlapping. This refines the hardware's 20 bits to third
  * order. It gives NaN for 0, and takes an infinite square as the largest. */

@@ -6,11 +6,11 @@
  *   L2P  each target evaluates that expansion once.
  * All are Taylor series of the softened potential, which is not harmonic, so the moments keep their traces.
  * Symmetric tensors are stored by axis a, with b and c the two axes after it in cyclic order. */
-#ifndef TF_PHYSICS_INTERACTIONS_H
-#define TF_PHYSICS_INTERACTIONS_H
+#ifndef TF_PHYSICS_GRAVITY_INTERACTIONS_H
+#define TF_PHYSICS_GRAVITY_INTERACTIONS_H
 
-#include "kernels/physics/softening.h"
-#include "kernels/physics/walk.h"
+#include "kernels/physics/gravity/softening.h"
+#include "kernels/physics/gravity/walk.h"
 
 typedef struct tf_target {
     tf_vfloat position[3], acceleration[3], psi;
