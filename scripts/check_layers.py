@@ -39,7 +39,7 @@ GENERATED = {"config.h", "job_preamble.inc", "job_script.inc"}
 
 # Headers, and the start of the only paths that may include them.
 CONFINED = {
-    r"cuda\w*\.h|cooperative_groups\.h|(cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
+    r"cuda\w*\.h|cooperative_groups\.h|(cooperative_groups|cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
     r"hdf5\.h|H5\w*\.h|src/io/hdf5/h5_internal\.h": "src/io/hdf5/h5",
     r"zlib\.h": "src/io/hdf5/h5_deflate.c",
     r"yaml\.h": "src/io/yaml/yaml.c",

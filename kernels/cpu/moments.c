@@ -26,7 +26,7 @@ static void remeasure_subtree(const tf_remeasuring *work, uint32_t cell)
     const bool is_large = span.end - span.begin > BODIES_FOR_TASKS;
     const uint32_t first = work->tree.cells[cell].first;
     for (uint32_t child = first; child < first + span.children; child++) {
-        if (!tf_is_outdated(work, child))
+        if (!tf_is_outdated(&work->lag, child))
             continue;
         if (is_large) {
 #pragma omp task
@@ -45,7 +45,7 @@ tf_status tf_cpu_remeasure(tf_device *device, const tf_remeasuring *work, tf_err
 {
 #pragma omp parallel for num_threads(tf_threads_for(device, work->tree.count))
     for (int root = 0; root < work->tree.classes.count; root++)
-        if (tf_is_outdated(work, (size_t)root))
+        if (tf_is_outdated(&work->lag, (size_t)root))
             remeasure_subtree(work, (uint32_t)root);
     return TF_OK;
 }

@@ -116,7 +116,7 @@ TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_
         static const uint32_t in_order[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
         for (int lane = 0; lane < TF_LANES; lane++) {
             predicted[lane] = cells[indices[lane]];
-            tf_predict_cell(&predicted[lane], &lag->motions[indices[lane]], lag->phase);
+            tf_update_cell(&predicted[lane], lag, indices[lane]);
         }
         cells = predicted;
         indices = in_order;

@@ -242,6 +242,7 @@ tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
     const char *tensor_cores = getenv("TREEFALL_TENSOR_CORES");
     gpu->base.has_tensor_cores = compiled_for >= 80 && !(tensor_cores && strcmp(tensor_cores, "no") == 0);
     gpu->base.few_bodies = TF_FEW_SOURCES;
+    gpu->base.lone_targets = 16 * static_cast<size_t>(properties.multiProcessorCount);
     gpu->base.number = number;
     gpu->multiprocessors = properties.multiProcessorCount;
     snprintf(gpu->base.name, sizeof gpu->base.name, "GPU (%s)", properties.name);

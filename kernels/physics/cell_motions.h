@@ -4,12 +4,10 @@
 
 #include "kernels/physics/moments.h"
 
-/* Measures the cells that hold a body of some level or a deeper one. */
+/* Measures the outdated cells. */
 typedef struct tf_remeasuring {
     tf_tree tree; /* whose bodies are the rows themselves */
     tf_lag lag;
-    uint8_t *deepest; /* by cell: the deepest level of its bodies, when it was last measured */
-    int lowest;       /* 0 measures all cells, and reads nothing that was measured before */
 } tf_remeasuring;
 
 /* The motion of a body or a child at the present phase, in lengths and without scales. */
@@ -100,11 +98,6 @@ TF_INLINE tf_cell_motion tf_make_cell_motion(const tf_remeasuring *work, const t
     return motion;
 }
 
-TF_INLINE bool tf_is_outdated(const tf_remeasuring *work, size_t cell)
-{
-    return work->lowest == 0 || work->deepest[cell] >= work->lowest;
-}
-
 /* From its bodies, or from children none of which is outdated any more. */
 TF_INLINE void tf_remeasure(const tf_remeasuring *work, size_t index, bool are_bodies)
 {
@@ -113,12 +106,12 @@ TF_INLINE void tf_remeasure(const tf_remeasuring *work, size_t index, bool are_b
     const uint32_t first = are_bodies ? span.begin : tree->cells[index].first,
                    count = are_bodies ? span.end - span.begin : span.children;
     const tf_cell cell = tf_make_cell(tree, &work->lag, are_bodies, first, count);
-    const uint8_t *levels = are_bodies ? work->lag.activity.levels : work->deepest;
+    const uint8_t *levels = are_bodies ? work->lag.activity.levels : work->lag.deepest;
     uint8_t deepest = 0;
     for (uint32_t k = first; k < first + count; k++)
         deepest = TF_MAX(deepest, levels[k]);
     work->lag.motions[index] = tf_make_cell_motion(work, &cell);
-    work->deepest[index] = deepest;
+    work->lag.deepest[index] = deepest;
     tree->cells[index] = cell;
 }
 

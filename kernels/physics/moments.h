@@ -58,26 +58,31 @@ TF_INLINE tf_part tf_find_centre(const tf_tree *tree, const tf_lag *lag, bool ar
     return whole;
 }
 
-/* Massless parts do not count towards the radius. */
+/* Adds a part's second moments about the whole's centre. Massless parts do not count towards the radius,
+ * which for bodies is squared: that spares a root for each. */
+TF_INLINE void tf_add_part(tf_part *whole, const tf_part *part, bool is_body)
+{
+    const double d[3] = {part->centre[0] - whole->centre[0], part->centre[1] - whole->centre[1],
+                         part->centre[2] - whole->centre[2]};
+    const double reach = is_body ? tf_inner(d, d) : sqrt(tf_inner(d, d)) + part->radius;
+    whole->radius = part->mass > 0 ? TF_MAX(whole->radius, reach) : whole->radius;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++) {
+        whole->square[a] += part->mass * (part->square[a] + d[a] * d[a]);
+        whole->cross[a] += part->mass * (part->cross[a] + d[(a + 1) % 3] * d[(a + 2) % 3]);
+    }
+}
+
 TF_INLINE tf_part tf_sum_parts(const tf_tree *tree, const tf_lag *lag, bool are_bodies, uint32_t first,
                                uint32_t end)
 {
     tf_part whole = tf_find_centre(tree, lag, are_bodies, first, end);
-    double farthest = 0; /* for bodies it is squared, which spares a root for each */
     TF_OVERLAP_LOADS
     for (uint32_t k = first; k < end; k++) {
         const tf_part part = tf_part_at(tree, lag, are_bodies, k);
-        const double d[3] = {part.centre[0] - whole.centre[0], part.centre[1] - whole.centre[1],
-                             part.centre[2] - whole.centre[2]};
-        const double reach = are_bodies ? tf_inner(d, d) : sqrt(tf_inner(d, d)) + part.radius;
-        farthest = part.mass > 0 ? TF_MAX(farthest, reach) : farthest;
-        TF_UNROLL
-        for (int a = 0; a < 3; a++) {
-            whole.square[a] += part.mass * (part.square[a] + d[a] * d[a]);
-            whole.cross[a] += part.mass * (part.cross[a] + d[(a + 1) % 3] * d[(a + 2) % 3]);
-        }
+        tf_add_part(&whole, &part, are_bodies);
     }
-    whole.radius = are_bodies ? sqrt(farthest) : farthest;
+    whole.radius = are_bodies ? sqrt(whole.radius) : whole.radius;
     return whole;
 }
 
@@ -98,10 +103,9 @@ TF_INLINE float tf_round_up(double length)
     return length > 0 ? (float)(length * (1 + FLT_EPSILON) + FLT_MIN) : 0;
 }
 
-TF_INLINE tf_cell tf_make_cell(const tf_tree *tree, const tf_lag *lag, bool are_bodies, uint32_t first,
-                               uint32_t count)
+TF_INLINE tf_cell tf_cell_of(const tf_tree *tree, tf_part whole, bool are_bodies, uint32_t first,
+                             uint32_t count)
 {
-    const tf_part whole = tf_sum_parts(tree, lag, are_bodies, first, first + count);
     tf_cell cell;
     cell.mass = (float)whole.mass;
     cell.radius = tf_round_up(whole.radius);
@@ -117,6 +121,13 @@ TF_INLINE tf_cell tf_make_cell(const tf_tree *tree, const tf_lag *lag, bool are_
     cell.children = (uint8_t)(are_bodies ? 0 : count);
     cell.bodies = (uint8_t)(are_bodies ? count : 0);
     return cell;
+}
+
+TF_INLINE tf_cell tf_make_cell(const tf_tree *tree, const tf_lag *lag, bool are_bodies, uint32_t first,
+                               uint32_t count)
+{
+    return tf_cell_of(tree, tf_sum_parts(tree, lag, are_bodies, first, first + count), are_bodies, first,
+                      count);
 }
 
 /* P2M, if the cell is a leaf. */

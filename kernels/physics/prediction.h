@@ -30,7 +30,13 @@ typedef struct tf_lag {
     tf_activity activity;
     double step;
     float phase, idle_phase; /* of the active bodies' positions, and of the others' */
-    tf_cell_motion *motions; /* by cell, if there is a tree */
+
+    /* By cell, if there is a tree. */
+    tf_cell_motion *motions;
+    uint8_t *deepest; /* level of its bodies, when it was measured */
+    /* A cell with a body of this level or a deeper one is outdated: that body is active, or has been kicked
+     * since. With 0 all are, and nothing that was measured may be read. */
+    int outdated_from;
 } tf_lag;
 
 /* Brings some bodies from the idle phase to the present one. */
@@ -80,6 +86,20 @@ TF_INLINE void tf_predict_cell(tf_cell *cell, const tf_cell_motion *motion, floa
                          grown * grown * motion->dispersion[3 + a];
     }
     cell->radius = radius;
+}
+
+TF_INLINE bool tf_is_outdated(const tf_lag *lag, size_t cell)
+{
+    return lag->outdated_from == 0 || lag->deepest[cell] >= lag->outdated_from;
+}
+
+/* For a walk, which opens any cell without bounds. */
+TF_INLINE void tf_update_cell(tf_cell *cell, const tf_lag *lag, uint32_t index)
+{
+    const bool is_outdated = lag->deepest[index] >= lag->outdated_from;
+    const tf_cell_motion motion = lag->motions[index];
+    tf_predict_cell(cell, &motion, lag->phase);
+    cell->radius = is_outdated ? INFINITY : cell->radius;
 }
 
 #endif

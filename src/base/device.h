@@ -64,6 +64,7 @@ struct tf_device {
     char name[320];
     int float64_slowness;  /* float32 operations in the time of one float64 operation, by its design */
     size_t few_bodies;     /* up to so many, summing all pairs is quicker than a tree */
+    size_t lone_targets;   /* fewer active ones than this walk the tree each alone, in no groups */
     bool has_tensor_cores; /* that the walk may use */
     double seconds[TF_MAX_TIMERS];
 };

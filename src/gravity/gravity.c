@@ -28,6 +28,10 @@ tf_status tf_keep_active(tf_gravity *gravity, tf_targets *targets, tf_error *err
     targets->chosen = gravity->active_rows ? gravity->active_rows : selection->chosen;
     if (!gravity->active_rows)
         TF_TRY(gravity->device->kernels->select_active(gravity->device, selection, error));
+    if (targets->count < gravity->device->lone_targets && !gravity->key_range) { /* LETs need regions */
+        targets->group_begin = targets->region_begin = NULL;
+        targets->groups = targets->regions = 0;
+    }
     return targets->group_begin ? narrow_groups(gravity, targets, error) : TF_OK;
 }
 

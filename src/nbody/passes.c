@@ -34,12 +34,12 @@ void tf_plan_passes(tf_run *run)
 
 /* A pass deals the active bodies anew among the active levels, so it outdates only the lists above its
  * lowest. The active rows are sought in the last list that holds them all. */
-static tf_status list_active(const tf_run *run, tf_error *error)
+static tf_status list_active(const tf_run *run, int lowest, tf_error *error)
 {
     tf_nbody *nbody = run->state;
     tf_passes *passes = &nbody->passes;
     const tf_activity activity = passes->lag.activity;
-    while (passes->list_count > 0 && passes->lists[passes->list_count - 1].lowest > passes->lowest_kicked)
+    while (passes->list_count > 0 && passes->lists[passes->list_count - 1].lowest > lowest)
         passes->list_count--;
     const tf_row_list from =
         passes->list_count > 0 ? passes->lists[passes->list_count - 1] : (tf_row_list){.count = nbody->count};
@@ -80,10 +80,11 @@ tf_status tf_begin_sparse_pass(tf_run *run, tf_error *error)
                         .idle_phase = phase_at(run->clock.tick)};
     TF_TRY(tf_leap(run, lag->step / 2, lag->step * (lag->idle_phase - lag->phase), error));
     const tf_activity next = tf_activity_at(&nbody->levels, run->clock.tick + run->stride);
-    passes->lowest_kicked = TF_MIN(lag->activity.lowest, next.lowest);
+    const int lowest = TF_MIN(lag->activity.lowest, next.lowest); /* of the two passes; 0 in the first */
+    lag->outdated_from = TF_MIN(lag->outdated_from, lowest);
     lag->activity = next;
     lag->phase = phase_at(run->clock.tick + run->stride);
-    TF_TRY(list_active(run, error));
+    TF_TRY(list_active(run, lowest, error));
     return run->device->kernels->drift(run->device,
                                        &(tf_drift){*lag, passes->active.rows, passes->active.count}, error);
 }

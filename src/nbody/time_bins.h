@@ -44,7 +44,6 @@ typedef struct tf_passes {
     /* These are {0} except from the start of a sparse pass to the end of the last in a row. */
     tf_lag lag;
     tf_row_list active;
-    int lowest_kicked; /* the lowest level that is active, or was in the sparse pass before; 0 in the first */
     /* The lists of earlier passes that still hold, by rising level. Each follows the one before in `rows`. */
     tf_row_list lists[TF_MAX_LEVELS];
     int list_count;

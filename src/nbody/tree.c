@@ -14,14 +14,26 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+/* The cells on the paths to a few bodies are sooner opened by the walk than measured, level after level. */
+static tf_status remeasure(const tf_run *run, tf_error *error)
+{
+    enum { FEW_BODIES = 128 };
+    tf_nbody *nbody = run->state;
+    tf_lag *lag = &nbody->passes.lag;
+    int64_t outdating = 0;
+    for (int level = lag->outdated_from; level < TF_MAX_LEVELS; level++)
+        outdating += nbody->levels.bodies[level];
+    return lag->outdated_from > 0 && outdating <= FEW_BODIES
+               ? TF_OK
+               : tf_octree_remeasure(&nbody->solver.octree, run->device, lag, error);
+}
+
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
-    tf_passes *passes = &nbody->passes;
-    if (passes->kind == TF_SPARSE_PASS)
-        return tf_octree_remeasure(&nbody->solver.octree, run->device, &passes->lag, passes->lowest_kicked,
-                                   error);
-    if (passes->kind == TF_REFRESH_PASS)
+    if (nbody->passes.kind == TF_SPARSE_PASS)
+        return remeasure(run, error);
+    if (nbody->passes.kind == TF_REFRESH_PASS)
         return tf_solver_refresh(&nbody->solver, error);
     tf_solver_set_sources(&nbody->solver, tf_sources_of(run));
     TF_TRY(tf_solver_build(&nbody->solver, nbody->mass, error));

@@ -190,12 +190,13 @@ tf_status tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error
     return device->kernels->sum_moments(device, tree, error);
 }
 
-tf_status tf_octree_remeasure(const tf_octree *octree, tf_device *device, tf_lag *lag, int lowest,
-                              tf_error *error)
+tf_status tf_octree_remeasure(const tf_octree *octree, tf_device *device, tf_lag *lag, tf_error *error)
 {
     lag->motions = octree->motions;
-    return device->kernels->remeasure(device, &(tf_remeasuring){octree->tree, *lag, octree->deepest, lowest},
-                                      error);
+    lag->deepest = octree->deepest;
+    TF_TRY(device->kernels->remeasure(device, &(tf_remeasuring){octree->tree, *lag}, error));
+    lag->outdated_from = TF_MAX_LEVELS;
+    return TF_OK;
 }
 
 tf_sources tf_octree_sources(const tf_octree *octree)

@@ -58,11 +58,8 @@ TF_STATUS tf_octree_divide(tf_octree *octree, tf_arena *arena, tf_error *error);
  */
 TF_STATUS tf_octree_refresh(const tf_octree *octree, tf_device *device, tf_error *error);
 
-/* Instead of a refresh, in a sparse pass: measures the cells that hold a body of the level `lowest` or a
- * deeper one. They must include every body that is active, or was in the pass before. The first such pass
- * after a build or a refresh takes level 0. Sets the lag's motions. */
-TF_STATUS tf_octree_remeasure(const tf_octree *octree, tf_device *device, tf_lag *lag, int lowest,
-                              tf_error *error);
+/* Instead of a refresh, in a sparse pass: measures the lag's outdated cells, and gives it their motions. */
+TF_STATUS tf_octree_remeasure(const tf_octree *octree, tf_device *device, tf_lag *lag, tf_error *error);
 
 tf_sources tf_octree_sources(const tf_octree *octree);
 tf_targets tf_octree_targets(const tf_octree *octree); /* all of its bodies */

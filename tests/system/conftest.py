@@ -1,8 +1,12 @@
+import os
 import signal
 
 import pytest
 
 from support import Runner
+
+# JAX would take most of the GPU from the tests that run beside it.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
 # Under nohup the tests' own runs would inherit the ignoring of SIGHUP. They do not inherit a handler.
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:

@@ -108,11 +108,8 @@ __device__ inline tf_cell tf_load_cell(const tf_walk &walk, uint32_t index)
 __device__ inline tf_cell tf_present_cell(const tf_walk &walk, uint32_t index)
 {
     tf_cell cell = tf_load_cell(walk, index);
-    const tf_lag &lag = walk.sources.lag;
-    if (lag.bodies) {
-        const tf_cell_motion motion = lag.motions[index];
-        tf_predict_cell(&cell, &motion, lag.phase);
-    }
+    if (walk.sources.lag.bodies)
+        tf_update_cell(&cell, &walk.sources.lag, index);
     return cell;
 }
 
@@ -185,8 +182,8 @@ __device__ inline void tf_sum_lanes(float (&local)[TF_LOCAL_TERMS], float *sums)
 }
 
 /* The stack is the launch's dynamic shared memory. */
-template <typename... More>
-inline TF_STATUS tf_launch_walk(void (*kernel)(tf_walk, More...), unsigned warps, int wide,
+template <int threads = TF_WARP, typename... More>
+inline TF_STATUS tf_launch_walk(void (*kernel)(tf_walk, More...), unsigned blocks, int wide,
                                 cudaStream_t stream, const tf_walk *walk, tf_error *error, More... more)
 {
     const size_t stack_bytes = TF_STACK_CELLS(size_t{1} * wide, walk->sources.depth) * sizeof(uint32_t);
@@ -194,9 +191,12 @@ inline TF_STATUS tf_launch_walk(void (*kernel)(tf_walk, More...), unsigned warps
         TF_TRY(tf_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                              static_cast<int>(stack_bytes)),
                         "walking the tree", error));
-    if (warps > 0)
-        kernel<<<warps, TF_WARP, stack_bytes, stream>>>(*walk, more...);
+    if (blocks > 0)
+        kernel<<<blocks, threads, stack_bytes, stream>>>(*walk, more...);
     return tf_launched("walking the tree", error);
 }
+
+/* For targets that have no groups. */
+TF_STATUS tf_walk_alone(tf_device *device, const tf_walk *walk, tf_error *error);
 
 #endif

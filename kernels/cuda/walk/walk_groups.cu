@@ -314,6 +314,8 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
 
 tf_status tf_cuda_walk_groups(tf_device *device, const tf_walk *walk, tf_error *error)
 {
+    if (!walk->targets.group_begin)
+        return tf_walk_alone(device, walk, error);
     const auto kernel = TF_INSTANCE_FOR(walk, walk_plainly);
     TF_TRY(tf_suits_tensor_cores(walk) ? tf_walk_on_tensor_cores(device, walk, error)
                                        : tf_launch_walk(kernel, walk->targets.groups, TF_WIDE_STACK,

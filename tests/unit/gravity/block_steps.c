@@ -163,7 +163,7 @@ static void take_sparse_pass(sparse *self, int lowest)
     free(stored);
     lag->velocities = on_device(self->velocities, 3 * sizeof(double) * s->count);
     s->solver.gravity.sources.lag = lag;
-    assert_ok(tf_octree_remeasure(&s->solver.octree, device_under_test, lag, TF_MIN(kicked, lowest), &error));
+    lag->outdated_from = TF_MIN(lag->outdated_from, TF_MIN(kicked, lowest));
 }
 
 static void check_cell(const scene *s, const tf_cell *cell, tf_span span)
@@ -211,13 +211,16 @@ static uint32_t check_predicted_cells(const sparse *self)
 /* Returns the least share of the cells that a pass has measured. */
 static double check_sparse_passes(scene *s, uint64_t seed)
 {
-    static const int lowest[] = {7, 6, 7, 7, 4, 7, 6, 7, 7};
+    static const int lowest[] = {7, 6, 7, 7, 4, 7, 6, 7, 7, 7};
     sparse self = start_sparse(s, seed);
     uint32_t fewest = UINT32_MAX;
     for (size_t pass = 0; pass < TF_COUNT(lowest); pass++) {
         take_sparse_pass(&self, lowest[pass]);
-        const uint32_t measured = check_predicted_cells(&self);
-        fewest = TF_MIN(fewest, measured);
+        if (pass != 2 && pass != 7) { /* those leave their outdated cells for the walk to open */
+            assert_ok(tf_octree_remeasure(&s->solver.octree, device_under_test, &self.lag, &error));
+            const uint32_t measured = check_predicted_cells(&self);
+            fewest = TF_MIN(fewest, measured);
+        }
         check_pass(s, self.levels, lowest[pass], pass == 5);
         discard((void *)self.lag.velocities);
     }
@@ -238,10 +241,15 @@ static void sparse_passes_measure_few_cells_and_predict_the_rest(void **state)
     assert_at_most(check_sparse_passes(s, 1), 0.15);
 }
 
+/* On a GPU, so few targets would all walk alone. */
 static void sparse_passes_suit_any_bodies(void **state)
 {
-    for (uint64_t seed = 0; seed < 15; seed++)
+    const size_t usual = device_under_test->lone_targets;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        device_under_test->lone_targets = seed < 12 ? usual : 0;
         check_sparse_passes(scene_random(seed), seed);
+    }
+    device_under_test->lone_targets = usual;
 }
 
 int run_block_step_tests(void)
