@@ -39,18 +39,41 @@ TF_INLINE tf_part_motion tf_part_motion_at(const tf_remeasuring *work, bool is_b
     return part;
 }
 
-/* Adds a part's share of the tensors about the whole's centre, where it is at x and moves with u. */
-TF_INLINE void tf_add_part_motion(tf_part_motion *whole, const tf_part_motion *part, double mass,
-                                  const double x[3], const double u[3])
+/* Adds a part to a whole that has its velocity already. `share` is of the mass, and `x` the offset from the
+ * centre. As with radii, the spread of bodies is squared. */
+TF_INLINE void tf_add_part_motion(tf_part_motion *whole, const tf_part_motion *part, bool is_body,
+                                  double share, const double x[3])
 {
+    const double u[3] = {part->velocity[0] - whole->velocity[0], part->velocity[1] - whole->velocity[1],
+                         part->velocity[2] - whole->velocity[2]};
+    const double reach = is_body ? tf_inner(u, u) : sqrt(tf_inner(u, u)) + part->spread;
+    whole->spread = share > 0 ? TF_MAX(whole->spread, reach) : whole->spread;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
-        whole->mixed[a] += mass * (part->mixed[a] + x[a] * u[a]);
-        whole->mixed[3 + a] += mass * (part->mixed[3 + a] + 0.5 * (x[b] * u[c] + x[c] * u[b]));
-        whole->dispersion[a] += mass * (part->dispersion[a] + u[a] * u[a]);
-        whole->dispersion[3 + a] += mass * (part->dispersion[3 + a] + u[b] * u[c]);
+        whole->mixed[a] += share * (part->mixed[a] + x[a] * u[a]);
+        whole->mixed[3 + a] += share * (part->mixed[3 + a] + 0.5 * (x[b] * u[c] + x[c] * u[b]));
+        whole->dispersion[a] += share * (part->dispersion[a] + u[a] * u[a]);
+        whole->dispersion[3 + a] += share * (part->dispersion[3 + a] + u[b] * u[c]);
     }
+}
+
+TF_INLINE tf_cell_motion tf_motion_of_cell(const tf_part_motion *whole, const tf_cell *cell, float phase)
+{
+    tf_cell_motion motion;
+    motion.phase = phase;
+    motion.spread = tf_round_up(cell->bodies > 0 ? sqrt(whole->spread) : whole->spread);
+    const double per_spread = motion.spread > 0 ? 1 / (double)motion.spread : 0,
+                 per_radius = cell->radius > 0 ? 1 / (double)cell->radius : 0;
+    TF_UNROLL
+    for (int a = 0; a < 3; a++)
+        motion.velocity[a] = whole->velocity[a];
+    TF_UNROLL
+    for (int k = 0; k < 6; k++) {
+        motion.mixed[k] = (float)(whole->mixed[k] * per_radius * per_spread);
+        motion.dispersion[k] = (float)(whole->dispersion[k] * per_spread * per_spread);
+    }
+    return motion;
 }
 
 /* Of a cell that has just been measured. */
@@ -69,33 +92,17 @@ TF_INLINE tf_cell_motion tf_make_cell_motion(const tf_remeasuring *work, const t
             whole.velocity[a] += own * part.velocity[a];
     }
     const double per_mass = mass > 0 ? 1 / mass : 0;
-    tf_cell_motion motion;
     TF_UNROLL
     for (int a = 0; a < 3; a++)
-        motion.velocity[a] = whole.velocity[a] * per_mass;
+        whole.velocity[a] *= per_mass;
     for (uint32_t k = cell->first; k < end; k++) {
         const tf_part place = tf_part_at(&work->tree, &work->lag, are_bodies, k);
         const tf_part_motion part = tf_part_motion_at(work, are_bodies, k);
-        double x[3], u[3];
-        TF_UNROLL
-        for (int a = 0; a < 3; a++) {
-            x[a] = place.centre[a] - cell->centre[a];
-            u[a] = part.velocity[a] - motion.velocity[a];
-        }
-        const double reach = are_bodies ? tf_inner(u, u) : sqrt(tf_inner(u, u)) + part.spread;
-        whole.spread = place.mass > 0 ? TF_MAX(whole.spread, reach) : whole.spread;
-        tf_add_part_motion(&whole, &part, place.mass * per_mass, x, u);
+        const double x[3] = {place.centre[0] - cell->centre[0], place.centre[1] - cell->centre[1],
+                             place.centre[2] - cell->centre[2]};
+        tf_add_part_motion(&whole, &part, are_bodies, place.mass * per_mass, x);
     }
-    motion.phase = work->lag.phase;
-    motion.spread = tf_round_up(are_bodies ? sqrt(whole.spread) : whole.spread);
-    const double per_spread = motion.spread > 0 ? 1 / (double)motion.spread : 0,
-                 per_radius = cell->radius > 0 ? 1 / (double)cell->radius : 0;
-    TF_UNROLL
-    for (int k = 0; k < 6; k++) {
-        motion.mixed[k] = (float)(whole.mixed[k] * per_radius * per_spread);
-        motion.dispersion[k] = (float)(whole.dispersion[k] * per_spread * per_spread);
-    }
-    return motion;
+    return tf_motion_of_cell(&whole, cell, work->lag.phase);
 }
 
 /* From its bodies, or from children none of which is outdated any more. */

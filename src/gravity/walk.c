@@ -34,7 +34,8 @@ static tf_status walk_batch(tf_device *device, const tf_walk *walk, tf_error *er
 }
 
 /* Massless sources have no classes, and are skipped: zero forces would be sent to the direct sum. */
-static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_error *error)
+static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, uint32_t direct_room,
+                            tf_error *error)
 {
     tf_device *device = gravity->device;
     TF_TRY(tf_fill(device, gravity->report, 0, sizeof *gravity->report, error));
@@ -43,7 +44,7 @@ static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_e
     tf_walk batch = *walk;
     tf_targets left = walk->targets;
     batch.direct_rows = gravity->rows;
-    batch.direct_room = gravity->row_room;
+    batch.direct_room = direct_room;
     while (left.regions > gravity->region_room) {
         uint32_t end = 0;
         batch.targets = left;
@@ -61,22 +62,33 @@ static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, tf_e
     return walk_batch(device, &batch, error);
 }
 
-/* If more targets need the direct sum than could be listed, the walk is done again with more room. */
+static tf_status keep_scales(const tf_gravity *gravity, const tf_walk *walk, tf_targets targets,
+                             tf_error *error)
+{
+    const tf_scale_keeping keeping = {targets, gravity->force, walk->per_GM, gravity->scales};
+    return targets.count > 0 ? gravity->device->kernels->keep_scales(gravity->device, &keeping, error)
+                             : TF_OK;
+}
+
+/* If more targets need the direct sum than could be listed, the walk is done again with more room. That one
+ * goes by newer scales, so every walk starts with the same room, or a resume would change the bits. */
 static tf_status finish_walk(tf_gravity *gravity, const tf_walk *walk, tf_direct_call *sum_directly,
                              tf_error *error)
 {
     tf_walk_report done, *work = &gravity->work;
     TF_TRY(tf_download(gravity->device, &done, gravity->report, sizeof done, error));
-    if (done.direct > gravity->row_room) {
-        gravity->row_room = (uint32_t)TF_MIN(2 * (size_t)done.direct, gravity->targets.count);
-        TF_TRY(tf_arena_regrow(gravity->arena, &gravity->rows, gravity->row_room * sizeof *gravity->rows,
-                               error));
-        TF_TRY(start_walk(gravity, walk, error));
+    for (uint32_t room = gravity->row_room; done.direct > room;) {
+        room = (uint32_t)TF_MIN(2 * (size_t)done.direct, gravity->targets.count);
+        TF_TRY(tf_arena_reserve(gravity->arena, &gravity->rows, room * sizeof *gravity->rows, error));
+        TF_TRY(start_walk(gravity, walk, room, error));
+        TF_TRY(tf_download(gravity->device, &done, gravity->report, sizeof done, error));
     }
     *work = (tf_walk_report){work->p2p + done.p2p, work->m2p + done.m2p, work->m2l + done.m2l,
                              work->direct + done.direct, work->deferred + done.deferred};
-    if (!walk->is_by_index)
-        return sum_directly(gravity, gravity->rows, done.direct, walk->force, error);
+    if (!walk->is_by_index) {
+        TF_TRY(sum_directly(gravity, gravity->rows, done.direct, walk->force, error));
+        return keep_scales(gravity, walk, (tf_targets){.chosen = gravity->rows, .count = done.direct}, error);
+    }
     tf_gravity in_tree_order = *gravity;
     in_tree_order.targets.bodies = walk->targets.bodies;
     in_tree_order.targets.softenings = walk->targets.softenings;
@@ -111,14 +123,15 @@ static tf_status walk_local_and_remote(tf_gravity *gravity, const tf_walk *walk,
     /* On a CPU this thread would have to walk and to transfer, and other ranks would wait for it. */
     if (device->backend == TF_BACKEND_CPU)
         tf_comm_wait(device->comm);
-    TF_TRY(start_walk(gravity, &local, error));
+    TF_TRY(start_walk(gravity, &local, gravity->row_room, error));
     TF_TRY(tf_let_receive(&gravity->let, &remote.sources, error));
     TF_TRY(finish_walk(gravity, &local, tf_direct_local, error));
-    TF_TRY(start_walk(gravity, &remote, error));
+    TF_TRY(start_walk(gravity, &remote, gravity->row_room, error));
     TF_TRY(finish_walk(gravity, &remote, tf_direct_remote, error));
     sum.force = gravity->force;
     sum.remote = remote.sources.classes.count > 0 ? sum.remote : NULL;
-    return device->kernels->add_forces(device, &sum, error);
+    TF_TRY(device->kernels->add_forces(device, &sum, error));
+    return keep_scales(gravity, walk, walk->targets, error);
 }
 
 static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
@@ -151,6 +164,7 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         .populations = gravity->populations,
         .has_tensor_cores = gravity->device->has_tensor_cores,
         .scales = gravity->scales,
+        .per_GM = 1 / (gravity->law.G * gravity->source_tree->tree.mass_unit),
         .force = gravity->force,
         .estimates = opening.tolerance > 0 ? gravity->estimates : NULL,
         .regions = gravity->regions,
@@ -169,11 +183,8 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
     if (gravity->device->comm) {
         TF_TRY(walk_local_and_remote(gravity, &walk, error));
     } else {
-        TF_TRY(start_walk(gravity, &walk, error));
+        TF_TRY(start_walk(gravity, &walk, gravity->row_room, error));
         TF_TRY(finish_walk(gravity, &walk, tf_direct_local, error));
     }
-    const tf_scale_keeping keeping = {walk.targets, gravity->force, 1 / (walk.law.G * walk.sources.mass_unit),
-                                      gravity->scales};
-    TF_TRY(gravity->device->kernels->keep_scales(gravity->device, &keeping, error));
     return add_up_work(gravity, error);
 }

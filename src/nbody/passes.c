@@ -6,7 +6,7 @@
 /* Cells spread with every pass that keeps them, and stop requests and checkpoints wait for a full one. So
  * that comes once a share of the bodies have been active, or after some work for each body, in pair
  * interactions. */
-enum { BODIES_PER_TARGET = 8, MOST_WORK = 4 * TF_OTHER_WORK };
+enum { BODIES_PER_TARGET = 16, MOST_WORK = 4 * TF_OTHER_WORK };
 
 /* It also comes after so many passes. Sparse ones cost the same in any run, so a large run takes more. */
 enum { MOST_REFRESHES = 32, BODIES_PER_SPARSE_PASS = 1024, MOST_SPARSE_PASSES = 1024 };

@@ -14,16 +14,17 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-/* The cells on the paths to a few bodies are sooner opened by the walk than measured, level after level. */
+/* The cells on the paths to a few bodies are sooner opened by a few targets than measured, level after level.
+ */
 static tf_status remeasure(const tf_run *run, tf_error *error)
 {
-    enum { FEW_BODIES = 128 };
+    enum { FEW_PATHS = 512, FEW_VISITS = 1 << 15 };
     tf_nbody *nbody = run->state;
     tf_lag *lag = &nbody->passes.lag;
-    int64_t outdating = 0;
+    int64_t paths = 0;
     for (int level = lag->outdated_from; level < TF_MAX_LEVELS; level++)
-        outdating += nbody->levels.bodies[level];
-    return lag->outdated_from > 0 && outdating <= FEW_BODIES
+        paths += nbody->levels.bodies[level];
+    return lag->outdated_from > 0 && paths <= FEW_PATHS && paths * nbody->passes.active.count <= FEW_VISITS
                ? TF_OK
                : tf_octree_remeasure(&nbody->solver.octree, run->device, lag, error);
 }

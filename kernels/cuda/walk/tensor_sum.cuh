@@ -248,22 +248,25 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
     }
 
     /* Sums the blocks that have a pair within the spline's support, and puts them out of reach of the usual
-     * formula. */
-    __device__ void add_soft_pairs(int tile, tf_tile (&squares)[BLOCKS])
+     * formula. Returns whether that was all of them. */
+    __device__ bool add_soft_pairs(int tile, tf_tile (&squares)[BLOCKS])
     {
         int least[BLOCKS];
         TF_UNROLL
         for (int block = 0; block < BLOCKS; block++)
             least[block] = least_of(squares[block]);
         if (!reaches_support(min(min(min(least[0], least[1]), least[2]), least[3])))
-            return;
+            return false;
+        int summed = 0;
         TF_UNROLL
         for (int block = 0; block < BLOCKS; block++)
             if (reaches_support(least[block])) {
                 add_weights(tile, tf_spline_pairs(softening, squares[block], two_of(shared.mass, block)),
                             two_of(shared.moments[g], block));
                 squares[block] = {{FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX}};
+                summed++;
             }
+        return summed == BLOCKS;
     }
 
     /* Each lane brings one body, and its index if that may be a target's. One beyond 64 frames has its
@@ -298,8 +301,8 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
                 squares[block] = find_squares(tile, sources[block]);
             if (has_selves)
                 hide_selves(squares, tile);
-            if (shape == TF_SPLINE_KERNEL)
-                add_soft_pairs(tile, squares);
+            if (shape == TF_SPLINE_KERNEL && add_soft_pairs(tile, squares))
+                continue;
             TF_UNROLL
             for (int block = 0; block < BLOCKS; block++)
                 add_pairs(tile, squares[block], masses[block], moments[block]);

@@ -183,7 +183,10 @@ TF_INLINE void tf_store_force(const tf_walk *walk, const tf_frame *frame, uint32
 {
     const uint32_t row = walk->is_by_index ? index : tf_row_of(&walk->targets, index);
     const bool needs_direct = tf_needs_direct(walk, sums);
-    walk->force[row] = tf_force_of(walk, frame, sums);
+    const tf_force force = tf_force_of(walk, frame, sums);
+    walk->force[row] = force;
+    if (!walk->is_by_index && !needs_direct)
+        walk->scales[row] = tf_scale_of(force, walk->per_GM);
     if (walk->estimates)
         walk->estimates[index] =
             tf_shorten(needs_direct ? 0 : tf_relative_estimate(sums, frame, group_error));

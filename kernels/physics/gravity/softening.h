@@ -103,23 +103,20 @@ TF_INLINE tf_pair tf_plummer_pair(tf_vfloat square, tf_vfloat mass)
     return pair;
 }
 
-/* At any distance, without a branch. */
+/* At any distance, without a branch. From u = 1/2 on, r psi and the enclosed mass are 1 less a few powers of
+ * v = 1 - u, which vanishes beyond the support. */
 TF_INLINE tf_pair tf_spline_pair(tf_softening softening, tf_vfloat square, tf_vfloat mass)
 {
-    const tf_vfloat inverse = tf_rsqrt(square), u = square * inverse * softening.inverse_support, u2 = u * u;
-    const tf_mask is_inner = u < 0.5F, is_inside = u < 1.0F;
+    const tf_vfloat per_h = softening.inverse_support, inverse = tf_rsqrt(square),
+                    u = square * inverse * per_h, u2 = u * u, v = tf_max(1.0F - u, tf_splat(0)), v2 = v * v,
+                    v4 = v2 * v2;
+    const tf_mask is_inner = u < 0.5F;
     const tf_vfloat psi = tf_select(is_inner, 2.8F + u2 * (-16.0F / 3 + u2 * (9.6F - 6.4F * u)),
-                                    3.2F + u2 * (-32.0F / 3 + u * (16.0F + u * (32.0F / 15 * u - 9.6F))));
-    const tf_vfloat a_over_r = tf_select(is_inner, 32.0F / 3 + u2 * (32.0F * u - 38.4F),
-                                         64.0F / 3 + u * (u * (38.4F - 32.0F / 3 * u) - 48.0F));
-    const tf_vfloat newtonian =
-        mass * inverse *
-        tf_select(is_inside, tf_select(is_inner, tf_splat(0), tf_splat(-1.0F / 15)), tf_splat(1));
-    const tf_vfloat per_h = mass * softening.inverse_support;
-    const tf_vfloat per_h2 = softening.inverse_support * softening.inverse_support;
-    const tf_pair pair = {newtonian + tf_select(is_inside, per_h * psi, tf_splat(0)),
-                          newtonian * (inverse * inverse) +
-                              tf_select(is_inside, per_h * per_h2 * a_over_r, tf_splat(0))};
+                                    1.0F + v4 * (v * (32.0F / 15 * v - 3.2F))),
+                    a_over_r = tf_select(is_inner, 32.0F / 3 + u2 * (32.0F * u - 38.4F),
+                                         1.0F + v4 * (v * (25.6F - 32.0F / 3 * v) - 16.0F)),
+                    per_length = tf_select(is_inner, per_h, inverse), unit = mass * per_length;
+    const tf_pair pair = {unit * psi, unit * (per_length * per_length) * a_over_r};
     return pair;
 }
 

@@ -83,13 +83,16 @@ typedef struct tf_walk {
     tf_opening opening;
     tf_tolerances populations;
     bool has_tensor_cores;
-    const tf_packed_scale *scales; /* of the previous forces, by row; read only if opening.tolerance > 0 */
-    tf_force *force;               /* by row, unless ... */
-    bool is_by_index;              /* ... this is set */
-    tf_short_float *estimates;     /* by index; NULL unless opening.tolerance > 0 */
-    tf_region *regions;            /* scratch, one for each of the targets' */
-    uint32_t *deferred_groups;     /* scratch for a GPU, with room for each group */
-    void *lists;                   /* likewise, of list_bytes */
+    /* Of the previous forces, by row; read only if opening.tolerance > 0. Unless the walk is_by_index, it
+     * leaves those of its own forces there. */
+    tf_packed_scale *scales;
+    double per_GM;             /* their unit */
+    tf_force *force;           /* by row, unless ... */
+    bool is_by_index;          /* ... this is set */
+    tf_short_float *estimates; /* by index; NULL unless opening.tolerance > 0 */
+    tf_region *regions;        /* scratch, one for each of the targets' */
+    uint32_t *deferred_groups; /* scratch for a GPU, with room for each group */
+    void *lists;               /* likewise, of list_bytes */
     size_t list_bytes;
     uint32_t direct_room;   /* the report may count more than are listed */
     uint32_t *direct_rows;  /* in no particular order; their force is not to be used */
