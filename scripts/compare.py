@@ -18,6 +18,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
@@ -107,6 +108,25 @@ def treefall(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
                 yield f"accuracy={accuracy}", 1e-3 * sum(map(float, rows)), f["PartType1/Acceleration"][:]
 
 
+def python(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
+    """treefall's package: a single call, with its calibration and its measured error, and a reused solver."""
+    package = import_module("treefall")
+    on_device = import_module("cupy").asarray if options.backend == "cuda" else np.asarray
+    positions, before = on_device(x), on_device(x * (1 + 1e-3 * np.random.default_rng(0).normal(size=x.shape)))
+    for accuracy in options.accuracies.split(","):
+        keywords = {"softening": SOFTENING, "accuracy": float(accuracy)}
+        keywords |= {"backend": options.backend, "threads": options.threads}
+        solver = package.Solver(**keywords)
+        for name, call in (("gravity", partial(package.gravity, **keywords)), ("Solver", solver)):
+            times = []
+            for _ in range(3):
+                call(before, 1 / len(x))
+                seconds, field = timed(partial(call, positions, 1 / len(x)), 1)
+                times.append(seconds)
+            found = field.acceleration.get() if options.backend == "cuda" else field.acceleration
+            yield f"{name} accuracy={accuracy}", min(times), found
+
+
 def jzfmm(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
     """jzfmm 1.0.1 needs jztree 1.1.0, and fails with 1.2.0."""
     jax, peer = import_module("jax"), import_module("jzfmm")
@@ -155,7 +175,7 @@ def rebound(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
         yield f"theta={angle}", seconds, velocities / STEP
 
 
-CODES = {code.__name__: code for code in (treefall, jzfmm, pytreegrav, rebound)}
+CODES = {code.__name__: code for code in (treefall, python, jzfmm, pytreegrav, rebound)}
 
 
 def main() -> None:
@@ -180,7 +200,7 @@ def main() -> None:
             if softening not in references:
                 references[softening] = accelerations(x, np.full(len(x), 1 / len(x)), np.full(len(x), softening), rows)
             exact = references[softening]
-            label = code if code == "treefall" else f"{code} {metadata.version(code)}"
+            label = code if code in ("treefall", "python") else f"{code} {metadata.version(code)}"
             for setting, seconds, found in CODES[code](x, options):
                 p99 = np.quantile(relative_errors(found[rows], exact), 0.99)
                 print(f"{label},{options.backend},{model},{power},{setting},{p99:.2e},{1e3 * seconds:.4g}", flush=True)

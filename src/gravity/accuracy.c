@@ -14,6 +14,10 @@ static const double first_tolerance = 0.15, least_tolerance = 1e-5, most_toleran
  * the estimate on average and 2.2 at most. This is the least correction if all bodies share one. */
 static const double shared_correction = 1.4;
 
+/* Checks see whole groups, most of whose targets have less than the estimated error. A target that is alone
+ * in its group has more of it: up to 0.8 in spheres, cusps, cubes and discs. */
+static const double lone_correction = 0.9;
+
 /* The upper bound only keeps a correction finite. A tighter one would hide measured errors. */
 static const double least_correction = 0.1, most_correction = 1e9;
 
@@ -50,7 +54,8 @@ void tf_accuracy_free(tf_accuracy *accuracy)
 
 double tf_accuracy_expected(const tf_accuracy *accuracy, int population)
 {
-    return accuracy->correction[population] * accuracy->estimate[population];
+    return fmax(accuracy->correction[population], accuracy->least_correction) *
+           accuracy->estimate[population];
 }
 
 static double tolerance_of(const tf_accuracy *accuracy, int population)
@@ -117,6 +122,10 @@ static tf_status walk(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *erro
     const bool steers = accuracy->max_error > 0;
     TF_TRY(tf_walk_tree(
         gravity, steers ? set_opening(accuracy, gravity) : tf_opening_by_angle(accuracy->angle), error));
+    accuracy->least_correction =
+        are_all_active(gravity)
+            ? 0
+            : lone_correction * pow((double)gravity->groups / (double)gravity->active, 0.25);
     accuracy->check_budget +=
         check_share * (tf_work_in_pairs(&gravity->work) + TF_OTHER_WORK * (double)gravity->active);
     return steers ? tf_find_estimates(gravity, accuracy->sample.bodies, accuracy->sample.populations,

@@ -29,6 +29,7 @@ typedef struct tf_accuracy {
 
     /* These describe the last pass. */
     int level;
+    double least_correction;             /* for groups as empty as it had */
     double estimate[TF_MAX_POPULATIONS]; /* the 99th percentile */
     int missed;                          /* a population that the tree could not serve, or -1 */
     bool is_direct;                      /* so the direct sum has replaced it */

@@ -43,16 +43,17 @@ static tf_status end_direct_sums(const tf_gravity *gravity, tf_error *error)
     int64_t id = 0, other_id = 0;
     TF_TRY(find_nearest_mass(gravity, row, &other, &distance, error));
     TF_TRY(tf_find_id(gravity->device, &gravity->targets, row, &id, error));
-    if (!gravity->sources.store)
-        return TF_REFUSE(error,
-                         "the force on row %" PRId64 " is not finite: the nearest mass is %g away. Give a "
-                         "softening, or remove one of the two",
-                         id, distance);
     if (distance == INFINITY)
         return TF_REFUSE(
             error, "the force on the body with ID %" PRId64 " is not finite, and neither is its position",
             id);
     TF_TRY(tf_find_id(gravity->device, &gravity->sources, other, &other_id, error));
+    if (!gravity->sources.store)
+        return TF_REFUSE(error,
+                         "the force on row %" PRId64 " from source %" PRId64
+                         " is not finite: they are %g apart. Give a "
+                         "softening, or remove one of them",
+                         id, other_id, distance);
     return TF_REFUSE(error,
                      "the force between the bodies with IDs %" PRId64 " and %" PRId64
                      " is not finite: they are %g apart. Set force.softening, or remove one of them",

@@ -33,7 +33,7 @@ typedef struct tf_gravity {
     uint32_t idle;          /* the targets that are not active; with 0 the activity is not read */
 
     /* These describe the last walk. All but the last two are sums over the ranks. */
-    int64_t total_sources, total, active;
+    int64_t total_sources, total, active, groups;
     tf_walk_report work;
     double own_work; /* in P2P interactions */
     tf_targets walked;

@@ -137,13 +137,17 @@ static tf_status walk_local_and_remote(tf_gravity *gravity, const tf_walk *walk,
 static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
 {
     tf_walk_report *work = &gravity->work;
-    int64_t sums[] = {(int64_t)work->p2p,     (int64_t)work->m2p, (int64_t)work->m2l,    work->direct,
-                      gravity->targets.count, gravity->idle,      gravity->sources.count};
+    int64_t sums[] = {
+        (int64_t)work->p2p,     (int64_t)work->m2p,
+        (int64_t)work->m2l,     work->direct,
+        gravity->targets.count, gravity->idle,
+        gravity->sources.count, gravity->walked.group_begin ? gravity->walked.groups : gravity->walked.count};
     gravity->own_work = tf_work_in_pairs(work);
     TF_TRY(tf_comm_allreduce(gravity->device->comm, TF_SUM, sums, TF_COUNT(sums), error));
     gravity->total = sums[4];
     gravity->active = sums[4] - sums[5];
     gravity->total_sources = sums[6];
+    gravity->groups = sums[7];
     *work = (tf_walk_report){(uint64_t)sums[0], (uint64_t)sums[1], (uint64_t)sums[2],
                              (uint32_t)TF_MIN(sums[3], UINT32_MAX), work->deferred};
     return TF_OK;

@@ -132,9 +132,9 @@ def test_empty_single_massless_and_coincident_bodies(backend):
 def test_unsoftened_coincident_bodies_are_named(backend, count):
     x, mass = clumps(count)
     x[7] = x[3]
-    with pytest.raises(ValueError, match="the force on row 3 is not finite: the nearest mass is 0 away"):
+    with pytest.raises(ValueError, match="the force on row 3 from source 7 is not finite: they are 0 apart"):
         treefall.gravity(x, mass, backend=backend)
-    with pytest.raises(ValueError, match="the force on row 0 is not finite"):
+    with pytest.raises(ValueError, match="the force on row 0 from source 5 is not finite"):
         treefall.gravity(x, mass, at=x[5:], backend=backend)
 
 

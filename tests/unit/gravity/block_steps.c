@@ -29,13 +29,18 @@ static void move_and_refresh(scene *s, tf_random *random)
     assert_ok(tf_solver_refresh(&s->solver, &error));
 }
 
-static void check_pass(scene *s, const uint8_t *levels, int lowest, bool is_direct)
+static void activate(scene *s, const uint8_t *levels, int lowest)
 {
-    tf_force *before = fetch(s->device_force, s->count * sizeof *before);
     s->request.activity.lowest = lowest;
     s->request.idle = 0;
     for (uint32_t row = 0; row < s->count; row++)
         s->request.idle += levels[row] < lowest;
+}
+
+static void check_pass(scene *s, const uint8_t *levels, int lowest, bool is_direct)
+{
+    tf_force *before = fetch(s->device_force, s->count * sizeof *before);
+    activate(s, levels, lowest);
     if (is_direct)
         scene_solve_directly(s);
     else
@@ -208,6 +213,16 @@ static uint32_t check_predicted_cells(const sparse *self)
     return measured;
 }
 
+static void free_sparse(sparse *self)
+{
+    discard(self->s->request.activity.levels);
+    discard(self->s->solver.octree.motions);
+    discard(self->s->solver.octree.deepest);
+    free(self->velocities);
+    free(self->levels);
+    scene_free(self->s);
+}
+
 /* Returns the least share of the cells that a pass has measured. */
 static double check_sparse_passes(scene *s, uint64_t seed)
 {
@@ -225,12 +240,7 @@ static double check_sparse_passes(scene *s, uint64_t seed)
         discard((void *)self.lag.velocities);
     }
     const double share = (double)fewest / s->solver.octree.tree.counts.cells;
-    discard(s->request.activity.levels);
-    discard(s->solver.octree.motions);
-    discard(s->solver.octree.deepest);
-    free(self.velocities);
-    free(self.levels);
-    scene_free(s);
+    free_sparse(&self);
     return share;
 }
 
@@ -252,6 +262,32 @@ static void sparse_passes_suit_any_bodies(void **state)
     device_under_test->lone_targets = usual;
 }
 
+/* The calibration was made with whole groups, and these targets are few in theirs, or alone. */
+static void the_accuracy_holds_for_the_active_bodies_of_sparse_passes(void **state)
+{
+    scene *s = scene_new(20000, 1e-3);
+    scene_draw_plummer(s, 0, s->count, 2);
+    sparse self = start_sparse(s, 2);
+    scene_solve_to(s, 1e-3);
+    for (int lowest = 3; lowest < LEVELS; lowest += 2) {
+        take_sparse_pass(&self, lowest);
+        assert_ok(tf_octree_remeasure(&s->solver.octree, device_under_test, &self.lag, &error));
+        activate(s, self.levels, lowest);
+        scene_solve_again(s);
+        uint32_t checked = 0, wrong = 0;
+        for (uint32_t row = 0; row < s->count; row++)
+            if (self.levels[row] >= lowest && (lowest > 3 || row % 4 == 0)) {
+                const tf_force expected = reference_force(s, s->bodies[row].position, 1e-3, row);
+                wrong += relative_error(&s->force[row], &expected) > 1e-3;
+                checked++;
+            }
+        assert_true(checked > 100 && !s->solver.accuracy.is_direct);
+        assert_at_most(100 * wrong, checked);
+        discard((void *)self.lag.velocities);
+    }
+    free_sparse(&self);
+}
+
 int run_block_step_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +295,7 @@ int run_block_step_tests(void)
         cmocka_unit_test(that_holds_for_any_bodies),
         cmocka_unit_test(sparse_passes_measure_few_cells_and_predict_the_rest),
         cmocka_unit_test(sparse_passes_suit_any_bodies),
+        cmocka_unit_test(the_accuracy_holds_for_the_active_bodies_of_sparse_passes),
     };
     return cmocka_run_group_tests_name("block steps", tests, NULL, NULL);
 }

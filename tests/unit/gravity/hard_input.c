@@ -42,9 +42,9 @@ static void an_unsoftened_heap_is_refused_by_id(void **state)
     scene *s = heap_and_one(0);
     s->solver.options.accuracy = 1e-3;
     const tf_force_request request = {s->device_force, true};
-    assert_fails(tf_solver_evaluate(&s->solver, &request, &error), TF_BAD_INPUT, "IDs 0 and 1");
+    assert_fails(tf_solver_evaluate(&s->solver, &request, &error), TF_BAD_INPUT, "row 0 from source 1");
     s->solver.options.method = TF_DIRECT_SUM;
-    assert_fails(tf_solver_evaluate(&s->solver, &request, &error), TF_BAD_INPUT, "IDs 0 and 1");
+    assert_fails(tf_solver_evaluate(&s->solver, &request, &error), TF_BAD_INPUT, "row 0 from source 1");
     scene_free(s);
 }
 

@@ -246,6 +246,7 @@ static void walk_onto(scene *s, tf_targets targets)
                           targets,
                           s->law,
                           {.angle = 0.3F, .monopole_share = 0.003F, .round_off = 1},
+                          .scales = s->solver.gravity.scales,
                           .force = s->device_force,
                           .regions = s->solver.gravity.regions,
                           .deferred_groups = s->solver.gravity.deferred_groups,
