@@ -61,7 +61,7 @@ tf_status tf_cuda_drift(tf_device *device, const tf_drift *drift, tf_error *erro
 
 tf_status tf_cuda_choose_levels(tf_device *device, const tf_level_choice *choice, tf_error *error)
 {
-    const size_t per_block = choice->motion.rows ? TF_BLOCK : 8 * TF_BLOCK;
+    const size_t per_block = choice->motion.count < 1 << 21 ? TF_BLOCK : 8 * TF_BLOCK;
     choose_levels<<<tf_blocks_for(choice->motion.count, per_block), TF_BLOCK, 0, tf_stream(device)>>>(
         *choice);
     return tf_launched("choosing the bodies' steps", error);

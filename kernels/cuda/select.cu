@@ -2,7 +2,6 @@
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/discard_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/gravity/walk.h"
@@ -18,24 +17,26 @@ struct is_active {
     }
 };
 
-struct rank_among {
-    const uint32_t *chosen;
-    uint32_t count;
-    __device__ uint32_t operator()(uint32_t index) const
-    {
-        return tf_rank_among(chosen, count, index);
-    }
+struct ranking {
+    const tf_targets targets;
+    const uint32_t *begin;
+    uint32_t *ranks;
 };
+
+__device__ void rank_run(const ranking *work, size_t run)
+{
+    work->ranks[run] = tf_rank_among(work->targets.chosen, work->targets.count, work->begin[run]);
+}
 
 /* A run without active targets begins where the next one does, so it drops out. */
 tf_status narrow(tf_device *device, const tf_group_narrowing *work, const uint32_t *begin, uint32_t runs,
                  uint32_t *narrowed, uint32_t *entries, tf_error *error)
 {
-    const auto slots =
-        thrust::make_transform_iterator(begin, rank_among{work->targets.chosen, work->targets.count});
+    const ranking all = {work->targets, begin, work->ranks};
+    TF_TRY(tf_for_each_row<rank_run>(device, &all, runs + 1, "listing active groups", error));
     return tf_run_cub(work, "listing active groups", error, [&](void *storage, size_t &bytes) {
-        return cub::DeviceSelect::Unique(storage, bytes, slots, narrowed, entries, static_cast<int>(runs + 1),
-                                         tf_stream(device));
+        return cub::DeviceSelect::Unique(storage, bytes, work->ranks, narrowed, entries,
+                                         static_cast<int>(runs + 1), tf_stream(device));
     });
 }
 

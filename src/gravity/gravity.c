@@ -7,8 +7,9 @@ static tf_status narrow_groups(tf_gravity *gravity, tf_targets *targets, tf_erro
     tf_group_narrowing *narrowing = &gravity->narrowing;
     uint32_t entries[2];
     narrowing->targets = *targets;
-    TF_TRY(tf_arena_reserve(gravity->arena, &narrowing->group_begin,
-                            (targets->groups + 1) * sizeof *narrowing->group_begin, error));
+    const size_t bytes = (targets->groups + 1) * sizeof *targets->group_begin;
+    TF_TRY(tf_arena_reserve(gravity->arena, &narrowing->group_begin, bytes, error));
+    TF_TRY(tf_arena_reserve(gravity->arena, &narrowing->ranks, bytes, error));
     TF_TRY(gravity->device->kernels->narrow_groups(gravity->device, narrowing, error));
     TF_TRY(tf_download(gravity->device, entries, narrowing->entries, sizeof entries, error));
     targets->group_begin = narrowing->group_begin;

@@ -22,6 +22,7 @@ static void declare_selection(tf_gravity *gravity, size_t targets, size_t region
     narrowing->workspace_bytes = tf_selection_bytes(tf_room_for_groups(targets));
     TF_DECLARE(arena, "active bodies", TF_SCRATCH, selection->chosen, targets);
     TF_DECLARE(arena, "active groups", TF_SCRATCH, narrowing->group_begin, tf_room_for_groups(targets));
+    TF_DECLARE(arena, "ranks of groups", TF_SCRATCH, narrowing->ranks, tf_room_for_groups(targets));
     TF_DECLARE(arena, "active regions", TF_SCRATCH, narrowing->region_begin, regions + 1);
     TF_DECLARE(arena, "active entries", TF_SCRATCH, narrowing->entries, 2);
     TF_DECLARE_BYTES(arena, "selection workspace", TF_SCRATCH, selection->workspace,

@@ -22,6 +22,7 @@ typedef struct analyse {
     size_t log_count;
     tf_halo_finder finder;
     uint32_t *members; /* scratch: the rows of each component in turn */
+    uint32_t *on_host; /* the same, and then each row's population */
 } analyse;
 
 static const tf_option options[] = {
@@ -90,7 +91,17 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     for (size_t k = 0; k < self->log_count; k++)
         most = TF_MAX(most, TF_MIN((size_t)self->logs[k].total, run->store.capacity));
     TF_DECLARE(&run->arena, "members", TF_SCRATCH, self->members, run->store.capacity);
+    run->host_bytes += run->store.capacity * (sizeof *self->on_host + 1);
     return tf_halo_finder_declare(&self->finder, (uint32_t)most, &nbody->solver.options, &run->arena, error);
+}
+
+/* Neighbouring rows mostly have one population. */
+static uint32_t end_of_run(const uint8_t *of_row, uint32_t row, uint32_t count)
+{
+    const uint8_t population = of_row[row];
+    while (row < count && of_row[row] == population)
+        row++;
+    return row;
 }
 
 /* Lists the rows by population, which is by component and then by type. Without named components, the one log
@@ -99,35 +110,41 @@ static void sort_rows(analyse *self, const tf_nbody *nbody, const uint8_t *of_ro
 {
     const tf_populations *populations = &nbody->populations;
     uint32_t next[TF_MAX_POPULATIONS + 1] = {0};
-    for (uint32_t row = 0; row < nbody->count; row++)
-        next[of_row[row] + 1]++;
+    const uint32_t count = nbody->count;
+    for (uint32_t row = 0, end = 0; row < count; row = end) {
+        end = end_of_run(of_row, row, count);
+        next[of_row[row] + 1] += end - row;
+    }
     for (int p = 0; p < populations->count; p++) {
         const size_t log = nbody->component_count > 0 ? populations->component[p] : 0;
         if (log != TF_NO_COMPONENT)
             self->logs[log].own_of_type[populations->type[p]] = next[p + 1];
         next[p + 1] += next[p];
     }
-    for (uint32_t row = 0; row < nbody->count; row++)
-        members[next[of_row[row]]++] = row;
+    for (uint32_t row = 0; row < count;) {
+        const uint32_t end = end_of_run(of_row, row, count);
+        uint32_t *slot = members + next[of_row[row]];
+        next[of_row[row]] += end - row;
+        while (row < end)
+            *slot++ = row++;
+    }
+}
+
+static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    analyse *self = stage->section.values;
+    self->on_host = calloc(run->store.capacity + 1, sizeof *self->on_host + 1);
+    return self->on_host ? TF_OK : TF_OUT_OF_MEMORY(error);
 }
 
 static tf_status list_members(analyse *self, const tf_run *run, tf_error *error)
 {
     const tf_nbody *nbody = run->state;
-    tf_device *device = run->device;
-    uint32_t *members = calloc(nbody->count + 1, sizeof *members + 1);
-    if (!members)
-        return TF_OUT_OF_MEMORY(error);
-    uint8_t *populations = (uint8_t *)(members + nbody->count);
-    const uint8_t *of_row = nbody->populations.of_row;
-    tf_status status = of_row ? tf_download(device, populations, of_row, nbody->count, error) : TF_OK;
-    if (status == TF_OK) {
-        sort_rows(self, nbody, populations, members);
-        status = tf_upload(device, self->members, members, nbody->count * sizeof *members, error);
-    }
-    free(members);
-
-    return status;
+    uint8_t *populations = (uint8_t *)(self->on_host + run->store.capacity);
+    if (nbody->populations.of_row)
+        TF_TRY(tf_download(run->device, populations, nbody->populations.of_row, nbody->count, error));
+    sort_rows(self, nbody, populations, self->on_host);
+    return tf_upload(run->device, self->members, self->on_host, nbody->count * sizeof *self->on_host, error);
 }
 
 static tf_status add_row(const analyse *self, component_log *component, double time, const tf_halo *found,
@@ -189,6 +206,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 static void release(tf_stage *stage, tf_run *run)
 {
     analyse *self = stage->section.values;
+    free(self->on_host);
     tf_text_free(&self->header);
     tf_halo_finder_free(&self->finder);
 }
@@ -204,6 +222,7 @@ const tf_stage_kind tf_analyse_stage = {
     .follows = {TF_USE_VELOCITIES},
     .configure = configure,
     .plan = plan,
+    .start = start,
     .step = step,
     .looks = is_due,
     .release = release,

@@ -196,7 +196,8 @@ inline TF_STATUS tf_launch_walk(void (*kernel)(tf_walk, More...), unsigned block
     return tf_launched("walking the tree", error);
 }
 
-/* For targets that have no groups. */
+/* For targets that have no groups, or else for the deferred groups, if there are no more than so many. */
+constexpr uint32_t TF_FEW_DEFERRED = 32;
 TF_STATUS tf_walk_alone(tf_device *device, const tf_walk *walk, tf_error *error);
 
 #endif

@@ -139,24 +139,41 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
 };
 
 template <tf_softening_kernel shape, bool has_lengths>
-__global__ void __launch_bounds__(THREADS, 2) walk_alone(const __grid_constant__ tf_walk walk)
+__device__ void walk_target(const tf_walk &walk, uint32_t k, float share_of_tolerance)
 {
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
-    const uint32_t index = tf_target_index(&walk.targets, blockIdx.x);
+    const uint32_t index = tf_target_index(&walk.targets, k);
     const tf_box box = tf_box_of(&walk.targets.bodies[index]);
     tf_force_scale scale = tf_no_scale();
     tf_add_to_scale(&scale, &walk, index);
     tf_frame frame = tf_frame_of(&walk, &box, index, scale);
+    frame.min_acceleration *= share_of_tolerance;
     if (has_lengths)
-        tf_take_softenings(&frame, tf_softening_range(&walk.targets, blockIdx.x, blockIdx.x + 1, 1));
+        tf_take_softenings(&frame, tf_softening_range(&walk.targets, k, k + 1, 1));
     walker<shape, has_lengths>{walk, shared, stack, index, frame}.run();
+}
+
+/* The targets of deferred groups get half the tolerance, which leaves them with the error of those in groups.
+ */
+template <tf_softening_kernel shape, bool has_lengths>
+__global__ void __launch_bounds__(THREADS, 2) walk_alone(const __grid_constant__ tf_walk walk)
+{
+    const uint32_t *begin = walk.targets.group_begin, entries = begin ? walk.report->deferred : 0;
+    if (begin && (entries > TF_FEW_DEFERRED || blockIdx.x >= entries * TF_GROUP_BODIES))
+        return;
+    const uint32_t group = begin ? walk.deferred_groups[blockIdx.x % entries] / 2 : 0,
+                   k = begin ? begin[group] + blockIdx.x / entries : blockIdx.x;
+    if (!begin || k < begin[group + 1])
+        walk_target<shape, has_lengths>(walk, k, begin ? 0.5F : 1);
 }
 
 } // namespace
 
 tf_status tf_walk_alone(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    return tf_launch_walk<THREADS>(TF_INSTANCE_FOR(walk, walk_alone), walk->targets.count, WIDE_STACK,
-                                   tf_stream(device), walk, error);
+    const unsigned blocks =
+        walk->targets.group_begin ? TF_FEW_DEFERRED * TF_GROUP_BODIES : walk->targets.count;
+    return tf_launch_walk<THREADS>(TF_INSTANCE_FOR(walk, walk_alone), blocks, WIDE_STACK, tf_stream(device),
+                                   walk, error);
 }

@@ -290,8 +290,9 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
     const uint32_t entries = is_last ? walk.report->deferred : 0;
-
-    const size_t shares = is_last ? size_t{entries} * heavy_parts(TF_MAX(entries, 1U)) : gridDim.x;
+    if (is_last && entries <= TF_FEW_DEFERRED)
+        return;
+    const size_t shares = is_last ? size_t{entries} * heavy_parts(entries) : gridDim.x;
     for (size_t share = blockIdx.x; share < shares; share += gridDim.x) {
         range left = is_last ? deferred_targets(walk, walk.deferred_groups[share % entries],
                                                 static_cast<uint32_t>(share / entries), entries)
@@ -320,6 +321,9 @@ tf_status tf_cuda_walk_groups(tf_device *device, const tf_walk *walk, tf_error *
     TF_TRY(tf_suits_tensor_cores(walk) ? tf_walk_on_tensor_cores(device, walk, error)
                                        : tf_launch_walk(kernel, walk->targets.groups, TF_WIDE_STACK,
                                                         tf_stream(device), walk, error, false));
+    TF_TRY(tf_walk_alone(device, walk, error));
+    if (walk->targets.groups <= TF_FEW_DEFERRED)
+        return TF_OK;
     const size_t warps = TF_MIN(size_t{TF_GROUP_BODIES} * walk->targets.groups,
                                 size_t{4} * RESIDENT_WARPS * tf_cuda(device)->multiprocessors);
     return tf_launch_walk(kernel, static_cast<unsigned>(warps), TF_WIDE_STACK, tf_stream(device), walk, error,

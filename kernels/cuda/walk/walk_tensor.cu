@@ -299,7 +299,7 @@ tf_status walk_batches(tf_device *device, const tf_walk *walk, tf_error *error)
         TF_MIN(TF_MAX(walk->list_bytes / groups / 128 * 128, least), size_t{32} << 10);
     /* Batches go to two streams in turn, so that each fills the GPU as the other's kernel runs out. */
     const size_t room = walk->list_bytes / record_bytes,
-                 batches = groups <= room ? 1 : tf_blocks_for(groups, room / 2);
+                 batches = groups <= room ? 1 : 2 * tf_blocks_for(groups, room / 2 * 2);
 
     tf_cuda_device *gpu = tf_cuda(device);
     if (batches > 1)

@@ -153,6 +153,7 @@ typedef struct tf_active_selection {
 typedef struct tf_group_narrowing {
     tf_targets targets; /* the chosen ones, but still with the groups and regions of all */
     uint32_t *group_begin, *region_begin;
+    uint32_t *ranks;   /* scratch for a GPU, as large as group_begin */
     uint32_t *entries; /* two values: how many group_begin and region_begin got */
     void *workspace;
     size_t workspace_bytes;
@@ -249,7 +250,7 @@ static inline size_t tf_selection_bytes(size_t candidates)
 /* The tensor cores take as many groups at a time as have room for their lists. */
 static inline size_t tf_list_bytes(size_t targets)
 {
-    return TF_MIN(64 * targets + ((size_t)1 << 17), (size_t)1 << 28);
+    return TF_MIN(256 * targets + ((size_t)1 << 17), (size_t)1 << 28);
 }
 
 #endif
