@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("--output", default="runs.png", help="the default is runs.png")
     arguments = parser.parse_args()
     try:
-        treefall.plot(*map(treefall.open, arguments.runs)).savefig(arguments.output)
+        treefall.plot(*arguments.runs).savefig(arguments.output)
     except treefall.BadInput as error:
         parser.error(str(error))
     print(arguments.output)

@@ -110,6 +110,7 @@ static tf_status describe(treefall_context *context, tf_user_kind *kind, tf_erro
     kind->kind = is_potential ? tf_user_potential_calls : tf_user_stage_calls;
     kind->kind.name = copy_of(context, given->name);
     kind->kind.options = kind->options;
+    kind->version = copy_of(context, given->version);
     kind->kind.only_observes = given->role == TREEFALL_OBSERVER;
     if (!given->columns || !given->columns[0])
         return TF_OK;

@@ -39,7 +39,9 @@ static tf_status check_visible(const treefall_run *self, tf_error *error)
     if (self->run.is_complete)
         return TF_REFUSE(error,
                          "the run was complete before it was opened, so its bodies are only in its files");
-    if (self->outcome != TF_OK || (self->is_busy && !self->access))
+    if (self->outcome != TF_OK)
+        return TF_REFUSE(error, "the run has stopped or failed: close it, and open it again to resume");
+    if (self->is_busy && !self->access)
         return TF_REFUSE(error, "the bodies can be seen only between whole steps, or from a stage");
     return TF_OK;
 }

@@ -114,18 +114,24 @@ int treefall_run_open(treefall_context *context, const treefall_pipeline *pipeli
 
 static tf_status refuse_if_busy(const treefall_run *self)
 {
-    return self->is_busy
-               ? TF_REFUSE(&self->context->error, "a run cannot be advanced or closed from within itself")
-               : TF_OK;
+    return self->is_busy ? TF_REFUSE(&self->context->error,
+                                     "a run cannot be advanced, saved or closed from within itself")
+                         : TF_OK;
+}
+
+static tf_status refuse_if_over(const treefall_run *self)
+{
+    return self->outcome == TF_OK
+               ? TF_OK
+               : TF_REFUSE(&self->context->error, "the run has %s: close it, and open it again to resume",
+                           self->outcome == TF_STOPPED ? "stopped" : "failed");
 }
 
 static tf_status advance(treefall_run *self, double until, tf_error *error)
 {
     if (isnan(until))
         return TF_REFUSE(error, "the time to advance to is not a number");
-    if (self->outcome != TF_OK)
-        return TF_REFUSE(error, "the run has %s: close it, and open it again to resume",
-                         self->outcome == TF_STOPPED ? "stopped" : "failed");
+    TF_TRY(refuse_if_over(self));
     if (self->has_ended)
         return TF_OK;
     self->is_busy = true;
@@ -142,6 +148,30 @@ int treefall_run_advance(treefall_run *run, double until)
     TF_TRY(refuse_if_busy(run));
     tf_enter(run->context);
     return tf_leave(run->context, advance(run, until, &run->context->error));
+}
+
+int treefall_run_checkpoint(treefall_run *run)
+{
+    TF_TRY(refuse_if_busy(run));
+    TF_TRY(refuse_if_over(run));
+    if (run->has_ended)
+        return TREEFALL_OK;
+    tf_enter(run->context);
+    run->is_busy = true;
+    run->outcome = tf_run_checkpoint(&run->run, &run->context->error);
+    run->is_busy = false;
+    run->has_ended = run->outcome != TF_OK;
+    return tf_leave(run->context, run->outcome);
+}
+
+int treefall_run_quantity(treefall_run *run, const char *text, int kind, double *value)
+{
+    tf_error *error = &run->context->error;
+    if (!text || kind < TREEFALL_NUMBER || kind > TREEFALL_VELOCITY)
+        return TF_REFUSE(error, "expected a text, and a kind of quantity");
+    tf_enter(run->context);
+    return tf_leave(run->context,
+                    tf_parse_quantity(text, (tf_dimension)kind, &run->pipeline.units, value, error));
 }
 
 double treefall_run_time(const treefall_run *run)

@@ -21,6 +21,37 @@ static tf_status require_options(const tf_stage *stage, tf_error *error)
     return TF_OK;
 }
 
+static int64_t fingerprint_of(const char *text)
+{
+    return text ? (int64_t)(tf_hash(0, text, strlen(text)) >> 1) : 0;
+}
+
+/* The pipeline that a resume compares says nothing of the program's code. */
+static tf_status watch_definition(const tf_stage *stage, tf_run *run, tf_error *error)
+{
+    int64_t *kept = ((tf_user_stage *)stage->section.values)->fingerprints;
+    const int64_t now[] = {fingerprint_of(kind_of(stage)->header), fingerprint_of(kind_of(stage)->version)};
+    size_t earlier = 0; /* potentials of one kind share an owner */
+    for (const tf_stage *other = run->pipeline->stages; other < stage; other++)
+        earlier += strcmp(other->owner.text, stage->owner.text) == 0;
+    if (earlier > 0)
+        return TF_OK;
+    memcpy(kept, now, sizeof now);
+    tf_keep(run, stage->owner.text, "fingerprints", (tf_array){TF_INT64, 2, .data = kept}, NULL);
+    TF_TRY(run->resumed.status);
+    if (kept[0] != now[0])
+        return TF_REFUSE_AT(
+            stage->section.location, error,
+            "the columns of %s are not those that the run began with: undo that, or start anew",
+            stage->section.name);
+    if (kept[1] != now[1])
+        tf_say(&run->log, TF_WARNING,
+               "%s has changed since the checkpoint. The run keeps what it had computed by then",
+               stage->kind->name);
+    kept[1] = now[1];
+    return TF_OK;
+}
+
 static tf_status call_user(const tf_stage *stage, tf_run *run, tf_access *access, treefall_call call,
                            tf_error *error)
 {
@@ -86,6 +117,7 @@ static tf_status plan_stage(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_user_stage *self = stage->section.values;
     const tf_user_kind *kind = kind_of(stage);
+    TF_TRY(watch_definition(stage, run, error));
     self->last_time = NAN;
     TF_KEEP(run, stage->owner.text, "last_time", self->last_time);
     TF_TRY(keep_state(stage, run, "state", (size_t)kind->given.state_values, 1, &self->state, error));
@@ -196,6 +228,7 @@ static tf_status plan_potential(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_active_selection *selection = &((tf_user_stage *)stage->section.values)->selection;
     tf_nbody *nbody = run->state;
+    TF_TRY(watch_definition(stage, run, error));
     if (is_first(stage, run))
         tf_store_add(&run->store, (tf_column){{TF_EXTERNAL_FORCE}, TF_FLOAT64, 4, &nbody->external});
     if (!tf_has_levels(&nbody->levels))

@@ -14,6 +14,7 @@ typedef struct tf_user_kind {
     treefall_stage given;
     tf_option options[TF_MAX_USER_OPTIONS + 2];
     size_t option_count, column_count; /* the user's own */
+    const char *version;               /* a copy */
     const char *header;                /* of its CSV file, or NULL */
 } tf_user_kind;
 
@@ -22,6 +23,7 @@ typedef struct tf_user_stage {
     treefall_value options[TF_MAX_USER_OPTIONS];
     double every;
 
+    int64_t fingerprints[2]; /* of its columns and of its version, which checkpoints hold */
     double last_time, *state, *body_state;
     tf_word file_name;
     tf_csv csv;

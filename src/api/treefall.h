@@ -126,6 +126,9 @@ int treefall_run_open(treefall_context *context, const treefall_pipeline *pipeli
  * anything but TREEFALL_OK the run must be closed, and opening it again resumes it. */
 int treefall_run_advance(treefall_run *run, double until);
 
+/* Writes a checkpoint now, and waits until it is safe. */
+int treefall_run_checkpoint(treefall_run *run);
+
 double treefall_run_time(const treefall_run *run);
 int treefall_run_is_complete(const treefall_run *run);
 const char *treefall_run_directory(const treefall_run *run);
@@ -188,11 +191,15 @@ typedef struct treefall_stage {
     const char *(*call)(void *user, const treefall_call *call);
     void *user;
     const treefall_option *options; /* ends with one that has no name; may be NULL */
+    const char *version;            /* optional: a resume warns if this has changed */
 
     /* Not for a potential. */
     int state_values, values_per_body; /* the lengths of `state`, and of a row of `body_state` */
     const char *const *columns;        /* of a CSV file; ends with NULL, and may be NULL */
 } treefall_stage;
+
+/* Converts a text such as "5 Myr", of one of the kinds above, to the run's units. */
+int treefall_run_quantity(treefall_run *run, const char *text, int kind, double *value);
 
 /* For the runs that are opened afterwards. */
 int treefall_add_stage(treefall_context *context, const treefall_stage *stage);

@@ -32,6 +32,12 @@ static tf_status take_checkpoint(tf_run *run, tf_error *error)
     return tf_checkpoint_take(run, error);
 }
 
+tf_status tf_run_checkpoint(tf_run *run, tf_error *error)
+{
+    TF_TRY(take_checkpoint(run, error));
+    return tf_writer_drain(&run->writer, error);
+}
+
 /* Makes one of the descriptors'  calls, given by its offset, for every stage that has it. */
 static tf_status call_stages(tf_run *run, size_t offset, tf_error *error)
 {
@@ -121,8 +127,7 @@ tf_status tf_run_finish(tf_run *run, tf_error *error)
         TF_TRY(run->pipeline->model->finish(run, error));
     for (size_t k = 0; k < run->numbered_count; k++)
         TF_TRY(tf_sequence_finish(run->numbered[k]->context, error));
-    TF_TRY(take_checkpoint(run, error));
-    TF_TRY(tf_writer_drain(&run->writer, error));
+    TF_TRY(tf_run_checkpoint(run, error));
     TF_TRY(close_csvs(run, error));
     TF_TRY(tf_switch_timer(run->device, 0, error));
     return run->device->ops->synchronize_timers(run->device, error);

@@ -20,6 +20,9 @@ TF_STATUS tf_run_start(tf_run *run, tf_device *device, const tf_run_controls *co
 /* Goes on to the first whole step at or after `until`. It finishes the run at its end, and for TF_STOPPED. */
 TF_STATUS tf_run_advance(tf_run *run, tf_run_controls *controls, double until, tf_error *error);
 
+/* Between whole steps. It is safe when this returns. */
+TF_STATUS tf_run_checkpoint(tf_run *run, tf_error *error);
+
 /* Completes the output, and writes a checkpoint. The run cannot go on. */
 TF_STATUS tf_run_finish(tf_run *run, tf_error *error);
 

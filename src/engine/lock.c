@@ -165,8 +165,11 @@ tf_status tf_lock_follow(tf_lock *lock, const char *directory, const tf_lock_rec
 
 void tf_lock_close(tf_lock *lock)
 {
-    if (lock->is_held)
+    if (lock->is_held) { /* closing alone would leave it to any child that the process has forked */
         (void)!ftruncate(lock->file, 0);
+        fcntl(lock->file, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+        flock(lock->file, LOCK_UN);
+    }
     if (lock->is_open)
         close(lock->file);
     lock->is_open = lock->is_held = false;

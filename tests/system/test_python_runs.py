@@ -1,5 +1,6 @@
 """treefall.run and treefall.Simulation, beside the command."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -91,8 +92,11 @@ def test_a_complete_run_is_left_alone_and_fresh_starts_anew(options, capsys):
     assert checkpoints()[-1].stat().st_mtime_ns == before
     with pytest.raises(ValueError, match=r"halo\.bodies was 1500, and is now 9"):
         treefall.run("p.yaml", output="out", set={"halo.bodies": 9}, **options)
+    old = treefall.open("out").snapshots[0]
     again = treefall.run("p.yaml", output="out", set={"halo.bodies": 9, "time.end": 0}, fresh=True, **options)
     assert len(again.snapshots[0]["Masses"]) == 10
+    with pytest.raises(ValueError, match="now holds another run"):
+        old["Masses"]
 
 
 def test_bad_input_has_the_commands_message(run, options):
@@ -113,8 +117,9 @@ def test_arrays_are_checkpointed_and_resumed_like_any_bodies(run, options):
     assert all(np.array_equal(first[name], arrays[name][rows]) for name in arrays.keys() - {"Masses"})
     with treefall.Simulation(pipeline, output="out", **options) as simulation:
         assert np.array_equal(simulation["Age"], rows)
+        assert len(checkpoints()) == 1
     run(Path("out/pipeline.yaml"), "--max-walltime", "0.001 s", status=75)
-    with pytest.raises(ValueError, match=r"init\.file was .*arrays_"):
+    with pytest.raises(ValueError, match=r"init\.arrays has changed"):
         treefall.run(of_arrays(arrays | {"Masses": 1}), output="out", **options)
     treefall.run(pipeline, output="out", **options)
     assert results("out") == results("whole")
@@ -129,6 +134,8 @@ def test_arrays_are_checkpointed_and_resumed_like_any_bodies(run, options):
         ({"Velocities": np.full((300, 3), np.nan)}, "row 0.*not finite"),
         ({"ParticleTypes": 0}, "must be from 1 to 5"),
         ({"ParticleIDs": np.ones(300, int)}, "ID"),
+        ({"softening": 1}, "Did you mean Softening"),
+        ({"ParticleIDs": np.arange(300) + 0.5}, "whole numbers"),
         ({"a/b": np.ones(300)}, "cannot name a dataset"),
         ({"Age": np.ones(3)}, "Age: expected the shape"),
         ({"Coordinates": np.empty((0, 3)), "Velocities": np.empty((0, 3))}, "no bodies"),
@@ -153,6 +160,22 @@ def test_quantities_in_a_pipeline_are_converted_or_refused():
     arrays["Masses"] = 1
     with pytest.raises(ValueError, match="Masses needs a unit"):
         treefall.run(pipeline, output="mixed", quiet=True)
+
+
+def test_times_may_have_units():
+    pipeline = of_arrays(bodies(9)) | {"units": "galactic"}
+    with treefall.Simulation(pipeline, output="out", quiet=True) as simulation:
+        simulation.advance("97 Myr")
+        assert simulation.time / simulation.in_run_units("1 Myr", "time") == pytest.approx(97.7792222)
+        assert ("Masses" in simulation, "Age" in simulation) == (True, False)
+
+
+def test_a_stop_frees_the_directory_even_if_a_child_lives_on(options):
+    simulation = treefall.Simulation("p.yaml", output="out", max_walltime=1e-3, **options)
+    with multiprocessing.get_context("fork").Pool(1):
+        with pytest.raises(treefall.Stopped):
+            simulation.advance()
+        assert treefall.run("p.yaml", output="out", **options).state == "complete"
 
 
 def test_text_in_a_dict_stays_text():

@@ -7,7 +7,7 @@ from support import checkpoints, direct_sum, results, unsanitized
 
 import treefall  # isort: skip
 
-pytestmark = [unsanitized, pytest.mark.filterwarnings("error:.*force error")]
+pytestmark = [unsanitized, pytest.mark.filterwarnings("error:.*(force error|has changed)")]
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ def test_a_stage_changes_the_right_bodies_and_resumes_to_the_same_bits(options, 
 def test_drag_slows_a_body_as_it_should(options):
     @treefall.stage()
     def drag(step):
-        step["Velocities"] *= np.exp(-step.elapsed)
+        step["Velocities"] = step["Velocities"] * np.exp(-step.elapsed)
 
     stages = [{"init": {"bodies": 1, "velocity": [1, 0, 0]}}, "tree", "force", "integrate", "drag", "write"]
     last = treefall.run({"time": {"end": 1, "step": 1e-3}, "stages": stages}, output="out", **options).snapshots[-1]
@@ -115,8 +115,8 @@ def test_drag_slows_a_body_as_it_should(options):
 def test_forces_follow_what_a_stage_has_moved(options):
     @treefall.stage()
     def inflate(step):
-        step["Coordinates"] *= 1.1
-        step["Masses"] *= 0.9
+        step["Coordinates"] = 1.1 * step["Coordinates"]
+        step["Masses"] = 0.9 * step["Masses"]
 
     with treefall.Simulation(cluster("inflate", fields=[OTHER]), output="out", **options) as simulation:
         simulation.advance(0.1)
@@ -145,22 +145,22 @@ def test_an_observer_changes_no_bits_and_a_resume_may_add_it(options):
 @pytest.mark.parametrize("decorator", [treefall.stage, treefall.potential])
 @pytest.mark.parametrize("when", [0, 0.3])
 def test_an_exception_comes_back_and_the_run_can_be_resumed(options, decorator, when):
-    is_broken = False
+    broken = []
 
     @decorator()
     def fragile(step, time=None):
-        if is_broken and (step.time if time is None else time) >= when:
+        if broken and (step.time if time is None else time) >= when:
             raise ZeroDivisionError("mine")
         return None if time is None else (0 * step, 0 * step[:, 0])
 
     pipeline = cluster("fragile") if decorator is treefall.stage else cluster(fields=["fragile"])
     pipeline["checkpoint"] = {"every": "2 steps"}
     treefall.run(pipeline, output="whole", **options)
-    is_broken = True
+    broken.append(True)
     with pytest.raises(ZeroDivisionError, match="mine"):
         treefall.run(pipeline, output="out", **options)
     assert bool(checkpoints()) == (when > 0)
-    is_broken = False
+    broken.clear()
     treefall.run(pipeline, output="out", **options)
     assert results("out") == results("whole")
 
@@ -172,6 +172,7 @@ def test_an_exception_comes_back_and_the_run_can_be_resumed(options, decorator, 
         (lambda step: step.__setitem__("Masses", 0), "the total mass cannot go from 1.01 to 0"),
         (lambda step: step.__setitem__("Velocities", np.zeros(3)), "Velocities: expected the shape"),
         (lambda step: step.__setitem__("Acceleration", step["Velocities"]), "only Coordinates, Velocities and Masses"),
+        (lambda step: step["Masses"].__setitem__(0, 0), "read-only"),
         (lambda step: step.state.update(new=1), r"declares the state \[\]"),
         (lambda step: {"new": 1}, r"declares the columns \[\]"),
     ],
@@ -200,6 +201,24 @@ def test_a_potential_that_breaks_the_rules_is_told_so(options, result, message):
 
     with pytest.raises(ValueError, match=message):
         treefall.run(cluster(fields=["rogue"]), output="out", **options)
+
+
+def test_a_resume_notices_what_has_changed_in_a_definition(options):
+    def define(state, columns, step_of_a):
+        @treefall.observer(state=state, columns=columns)
+        def count(step):
+            step.state["a"] += step_of_a
+            step.state["b"] += 100
+            return step.state
+
+    define(["a", "b"], ["a", "b"], 1)
+    treefall.run(cluster("count", end=0.25), output="out", **options)
+    define(["b", "a"], ["b", "a"], 1)
+    with pytest.raises(ValueError, match=r"^the columns of count are not those"):
+        treefall.run(cluster("count"), output="out", **options)
+    define(["b", "a"], ["a", "b"], 2)
+    with pytest.warns(UserWarning, match="count has changed since the checkpoint"):
+        assert treefall.run(cluster("count"), output="out", **options).table("count")["a"][-1] == 5 + 2 * 4
 
 
 def test_a_step_that_is_kept_and_a_run_within_itself_are_refused(options):

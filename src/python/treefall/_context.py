@@ -104,5 +104,7 @@ class Context:
         finally:
             for number, handler in usual.items():
                 signal.signal(number, handler)
+            if arrived and usual[signal.Signals(arrived[0])] is signal.default_int_handler:
+                raise KeyboardInterrupt from None
             if arrived:
                 signal.raise_signal(arrived[0])

@@ -26,6 +26,10 @@ def plain(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, np.float32):
+        return float(str(value))
+    if callable(value):
+        raise BadInput(f"a pipeline gives a stage of yours by its name, as text, and found {value!r}")
     return on_host(value, f"the {type(value).__name__} in the pipeline").tolist()
 
 
@@ -43,6 +47,9 @@ def take_arrays(given: Any, options: dict[str, Any]) -> dict[str, NDArray[Any]]:
     for name, values in given.items():
         if not isinstance(name, str) or not name.replace("-", "_").isidentifier():
             raise BadInput(f"init.arrays: {name!r} cannot name a dataset")
+        for standard in STANDARD:
+            if name != standard and name.lower().rstrip("es") == standard.lower().rstrip("es"):
+                raise BadInput(f"init.arrays: {name} would be a column of your own. Did you mean {standard}?")
         if has_units and name in DIMENSIONS:
             unit = UNITS[DIMENSIONS[name]]
             if options.setdefault(f"{DIMENSIONS[name]}_unit", f"1 {unit}") != f"1 {unit}":
@@ -60,6 +67,8 @@ def take_arrays(given: Any, options: dict[str, Any]) -> dict[str, NDArray[Any]]:
             arrays[name] = values.astype(np.float64, copy=False)
     if not np.isin(arrays.setdefault("ParticleTypes", np.ones(count, np.int8)), range(1, 6)).all():
         raise BadInput("init.arrays.ParticleTypes must be from 1 to 5")
+    if np.any(arrays.get("ParticleIDs", 0) % 1):
+        raise BadInput("init.arrays.ParticleIDs must be whole numbers")
     if "Softening" in arrays:
         options.setdefault("softening_from", "Softening")
     if carried := [name for name in arrays if name not in STANDARD]:

@@ -25,7 +25,13 @@ def plot_bodies(axes: Axes, snapshot: Snapshot) -> None:
     spread = np.quantile(abs(x), 0.8, axis=0)
     across, up = sorted(np.argsort(spread * [1.2, 1.2, 1])[1:])  # x and y, unless the bodies clearly spread in z
     edges = np.linspace(-1, 1, 201) * (1.5 * spread.max() or 1)
-    axes.hist2d(x[:, across], x[:, up], edges, weights=mass if mass.any() else None, norm=LogNorm(), cmap="magma")
+    if len(x) < 5000:
+        axes.scatter(x[:, across], x[:, up], s=min(2000 / len(x), 20), color="wheat", linewidths=0)
+        axes.set(xlim=edges[[0, -1]], ylim=edges[[0, -1]])
+    else:
+        weights = mass if mass.any() else np.ones(len(x))
+        faintest = LogNorm(np.median(weights[weights > 0]) / 4)  # so that a single body is not black
+        axes.hist2d(x[:, across], x[:, up], edges, weights=weights, norm=faintest, cmap="magma")
     axes.set(aspect="equal", facecolor="black", xlabel=f"{'xyz'[across]} at time {snapshot.time:.4g}", ylabel="xyz"[up])
 
 
@@ -54,7 +60,11 @@ def plot_run(run: Run, picture: Axes, *histories: Axes) -> None:
         axes.set_ylabel(column.replace("_", " "))
     if is_nbody:
         plot_components(run, *histories[1:])
-    histories[-1].set_xlabel("time")
+    used = [axes for axes in histories if axes.lines]
+    for axes in histories:
+        axes.set_visible(axes in used)
+    for axes in used[-1:]:
+        axes.set_xlabel("time")
 
 
 def plot_runs(runs: Sequence[Run]) -> Figure:

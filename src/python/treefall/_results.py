@@ -30,6 +30,18 @@ def open_hdf5(path: Path) -> Any:
         raise BadInput(f"{path}: {error}") from error
 
 
+class Place:
+    """A run's directory. A fresh start moves that aside, and puts another run under its name."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.inode = path, path.stat().st_ino
+
+    def confirm(self) -> Path:
+        if self.path.stat().st_ino != self.inode:
+            raise BadInput(f"{self.path} now holds another run. This one was moved aside, as to {self.path}.1")
+        return self.path
+
+
 def read_whole(dataset: Any, path: Path) -> NDArray[Any]:
     """HDF5 gives fill values for a part that is missing, or that belongs to another file."""
     for source in dataset.virtual_sources() if dataset.is_virtual else ():
@@ -47,25 +59,32 @@ class Snapshot(Mapping[str, NDArray[Any]]):
     vegetation model, the fields of a map."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
-        self._types: tuple[int, ...] = ()
+        self.path = Path(path).absolute()
+        self._place = Place(self.path.parent)
+        self._types = frozenset(range(6))
         self._ids: tuple[int, int] | None = None
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def _open(self) -> Any:
+        self._place.confirm()
+        return open_hdf5(self.path)
 
     @property
     def time(self) -> float:
-        with open_hdf5(self.path) as file:
+        with self._open() as file:
             return float(file.get("Header", file).attrs["Time"])
 
     def of_type(self, *types: int) -> "Snapshot":
         """Only the bodies of these particle types."""
         chosen = copy.copy(self)
-        chosen._types = types
+        chosen._types = self._types & frozenset(types)
         return chosen
 
     def component(self, name: str) -> "Snapshot":
         """Only the bodies whose IDs lie in the range of a named init."""
         chosen = copy.copy(self)
-        with open_hdf5(self.path) as file:
+        with self._open() as file:
             ranges = dict(file["Run/Components"].attrs) if "Run/Components" in file else {}
         if name not in ranges:
             raise KeyError(f"{self.path} has no component {name!r}, only {list(ranges)}")
@@ -78,8 +97,8 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         if "Header" not in file:
             return {0: file}
         present = [kind for kind in range(6) if f"PartType{kind}" in file]
-        if not (kinds := [kind for kind in present if kind in (self._types or present)]):
-            raise BadInput(f"{self.path} has no bodies of the types {list(self._types)}, only of {present}")
+        if not (kinds := [kind for kind in present if kind in self._types]):
+            raise BadInput(f"{self.path} has no bodies of the types {sorted(self._types)}, only of {present}")
         return {kind: file[f"PartType{kind}"] for kind in kinds}
 
     def _names(self, file: Any) -> list[str]:
@@ -88,14 +107,14 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         return [*names, "ParticleTypes"] if "Header" in file else names
 
     def __iter__(self) -> Iterator[str]:
-        with open_hdf5(self.path) as file:
+        with self._open() as file:
             return iter(self._names(file))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        with open_hdf5(self.path) as file:
+        with self._open() as file:
             if name not in self._names(file):
                 raise KeyError(f"{self.path} has no {name} for all of these bodies, only {self._names(file)}")
             parts = []
@@ -119,9 +138,14 @@ class Run:
     """A run's directory."""
 
     def __init__(self, directory: str | os.PathLike[str]) -> None:
-        self.directory = Path(directory).expanduser().absolute()
-        if not (self.directory / "pipeline.yaml").is_file():
+        path = Path(directory).expanduser().absolute()
+        if not (path / "pipeline.yaml").is_file():
             raise BadInput(f"{directory} is not a run directory")
+        self._place = Place(path)
+
+    @property
+    def directory(self) -> Path:
+        return self._place.confirm()
 
     @property
     def pipeline(self) -> dict[str, Any]:
@@ -140,7 +164,13 @@ class Run:
         return dict(sorted((int(match[1]), path) for match, path in found if match))
 
     def series(self, name: str) -> list[Snapshot]:
-        """The snapshots of a named write stage, in a run that has several."""
+        """The snapshots of a named write stage."""
+        names = [stage["write"].get("name") for stage in self.pipeline["stages"] if "write" in stage]
+        if name not in names:
+            raise KeyError(f"{self.directory} has no write stage named {name!r}")
+        return self._series(name) if len(names) > 1 else self.snapshots
+
+    def _series(self, name: str) -> list[Snapshot]:
         paths = self._numbered(name, ".hdf5")
         if missing := sorted(set(range(max(paths, default=0))) - paths.keys()):
             warnings.warn(
@@ -150,7 +180,7 @@ class Run:
 
     @property
     def snapshots(self) -> list[Snapshot]:
-        return self.series("snapshot") or self.series("map")
+        return self._series("snapshot") or self._series("map")
 
     @property
     def frames(self) -> list[Path]:
@@ -178,7 +208,7 @@ class Run:
 
     @property
     def state(self) -> str:
-        """running, stopped or complete."""
+        """running, complete, or stopped, which is also the word for one that has failed or was killed."""
         lock = self.directory / ".treefall-lock"
         if lock.exists():
             with lock.open("rb") as file:
@@ -204,6 +234,10 @@ class Run:
         times = [*table.get("time", [])[-1:], *(snapshot.time for snapshot in snapshots[-1:])]
         if times:
             rows["time"] = f"{max(times):.6g} of {pipeline['time']['end']:.6g}"
+        if pipeline.get("units", "nbody") != "nbody":
+            rows["units"] = (
+                "kpc, 1e10 Msun, km/s and 0.9778 Gyr" if pipeline["units"] == "galactic" else str(pipeline["units"])
+            )
         rows["snapshots"] = str(len(snapshots))
         if len(table.get("energy_error", [])) > 0:
             rows["largest energy error"] = f"{abs(table['energy_error']).max():.2g}"
@@ -229,8 +263,8 @@ def open(directory: str | os.PathLike[str]) -> Run:
     return Run(directory)
 
 
-def plot(*runs: Run) -> "Figure":
+def plot(*runs: Run | str | os.PathLike[str]) -> "Figure":
     """As Run.plot, for several runs side by side."""
     from ._plots import plot_runs
 
-    return plot_runs(runs)
+    return plot_runs([run if isinstance(run, Run) else Run(run) for run in runs])

@@ -2,16 +2,17 @@
 
 import math
 import os
+import re
 import sys
 import tempfile
 import weakref
 from collections.abc import Mapping
 from ctypes import c_void_p
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from . import _library as c
-from ._arrays import has_units
 from ._bodies import Bodies
 from ._context import Context, Listener, encode
 from ._errors import BadInput
@@ -77,6 +78,10 @@ class Simulation(Bodies):
     ) -> None:
         super().__init__(Context(backend, gpu, threads, None if quiet else Console()), c_void_p())
         self._is_advancing = False
+        if not isinstance(set or {}, Mapping):
+            raise BadInput('set takes a dict, such as {"time.end": 2}')
+        if not isinstance(max_walltime or 0, Real):
+            raise BadInput("max_walltime takes a number of seconds")
         for name, kind in REGISTERED.items():
             kind.add_to(self._context, name)
         overrides = [
@@ -100,7 +105,13 @@ class Simulation(Bodies):
         is_resuming = not described.fresh and any(Path(output).expanduser().glob("checkpoint_*.hdf5"))
         with tempfile.TemporaryDirectory(prefix="treefall-") as directory:
             described.text = encode(to_yaml(with_files(pipeline, Path(directory), is_resuming)))
-            self._open(described)
+            try:
+                self._open(described)
+            except BadInput as error:  # of a text and of files that the user has never seen
+                message = re.sub(r"^pipeline:\d+:\d+: ", "", str(error)).replace(f"{directory}/", "")
+                raise BadInput(re.sub(r"init\.file was \S*arrays_.*", "init.arrays has changed", message)) from None
+            if any(Path(directory).iterdir()):  # nothing else holds those bodies
+                self.checkpoint()
 
     def _open(self, described: c.Pipeline) -> None:
         self._close = weakref.finalize(self, close_run, self._run, self._context)
@@ -123,23 +134,36 @@ class Simulation(Bodies):
         with self._context.lock:
             return bool(c.library().treefall_run_is_complete(self._open_run()))
 
-    def advance(self, until: float = math.inf) -> None:
-        """To the first whole step at or after a time in the run's unit, or to the end."""
-        if has_units(until):
-            raise BadInput("until must be a plain number, in the run's unit of time")
+    def advance(self, until: Any = None) -> None:
+        """To the first whole step at or after a time, or to the end. A stop or a failure closes the simulation."""
         with self._context.lock, self._context.checkpoint_on_signals():
-            run, time, was_advancing = self._open_run(), float(until), self._is_advancing
+            run = self._idle_run()
+            time = math.inf if until is None or until == math.inf else self.in_run_units(until, "time")
             self._is_advancing = True
             status = c.library().treefall_run_advance(run, time)
-            self._is_advancing = was_advancing
+            self._is_advancing = False
             self._context.listener.rest()
-            self._context.check(status)
+            try:
+                self._context.check(status)
+            except BaseException:
+                self._close()
+                raise
+
+    def checkpoint(self) -> None:
+        """Writes one now."""
+        with self._context.lock, self._context.checkpoint_on_signals():
+            self._context.check(c.library().treefall_run_checkpoint(self._idle_run()))
+
+    def _idle_run(self) -> c_void_p:
+        if self._is_advancing:
+            raise BadInput("a run cannot be advanced, saved or closed from within itself")
+        return self._open_run()
 
     def close(self) -> None:
         with self._context.lock, self._context.checkpoint_on_signals():
-            if self._is_advancing:
-                raise BadInput("a run cannot be closed from within itself")
-            self._close()
+            if self._run:
+                self._idle_run()
+                self._close()
 
     def __enter__(self) -> "Simulation":
         return self

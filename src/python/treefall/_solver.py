@@ -1,10 +1,11 @@
 """The gravity of some bodies."""
 
+import dataclasses
 import importlib
 import threading
 import weakref
 from ctypes import c_void_p
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _library as c
 from ._arrays import View, as_kind_of, gpu_of, make_like, view
@@ -13,7 +14,8 @@ from ._errors import BadInput
 from ._units import in_unit, is_quantity
 
 
-class Field(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Field:
     """Per unit mass, with a row for each body or point."""
 
     acceleration: Any
@@ -96,7 +98,8 @@ class Solver:
             G = importlib.import_module("astropy.constants").G if G is None else G
             G = in_unit(G, f"({length}) km2 / (s2 Msun)", "G")
             positions, masses = in_unit(positions, length, "positions"), in_unit(masses, "Msun", "masses")
-            softening = None if softening is None else in_unit(softening, length, "softening")
+            is_none = softening is None or (isinstance(softening, int | float) and softening == 0)
+            softening = None if is_none else in_unit(softening, length, "softening")
         x = view(positions, "positions", None, 3)
         mass = view(masses, "masses", x.array.rows, 1, may_be_number=True)
         lengths = view(0.0 if softening is None else softening, "softening", x.array.rows, 1, may_be_number=True)

@@ -1,9 +1,11 @@
 """Users' own stages and potentials."""
 
 import dataclasses
+import inspect
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import addressof, c_void_p, create_string_buffer
+from types import CodeType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -43,6 +45,16 @@ class Step(Bodies):
     body_state: dict[str, NDArray[np.float64]]
 
 
+def spell_code(code: CodeType) -> object:
+    """Without its lines and its file, which change whenever a notebook's cell is run."""
+    constants = [spell_code(value) if isinstance(value, CodeType) else value for value in code.co_consts]
+    return (
+        code.co_code,
+        code.co_names,
+        [sorted(map(repr, value)) if isinstance(value, frozenset) else value for value in constants],
+    )
+
+
 @dataclasses.dataclass(frozen=True)
 class Kind:
     function: Callable[..., Any]
@@ -63,9 +75,9 @@ class Kind:
 
     def add_field(self, bodies: Bodies, call: c.Call) -> None:
         result = self.function(bodies.get("Coordinates", like=self.like), call.time, **self.values_of_options(call))
-        if not isinstance(result, tuple) or len(result) < 2:
+        if not isinstance(result, tuple | list) or len(result) != 2:
             raise BadInput(f"{self.function.__name__} must return (acceleration, potential)")
-        bodies["Acceleration"], bodies["Potential"] = result[:2]
+        bodies["Acceleration"], bodies["Potential"] = result
 
     def take_step(self, step: Step, call: c.Call) -> None:
         """The state passes as copies, since an array that the function kept would outlive the run's memory."""
@@ -89,6 +101,16 @@ class Kind:
             held[:, k] = on_host(step.body_state[name], name)
         for k, name in enumerate(self.columns):
             call.row[k] = float(row[name])
+
+    def version(self) -> bytes:
+        """Changes with the function's own code, and with the plain values that it takes from around it."""
+        around = inspect.getclosurevars(self.function)
+        values = {
+            name: value
+            for name, value in {**around.globals, **around.nonlocals}.items()
+            if isinstance(value, float | int | str)
+        }
+        return repr((spell_code(self.function.__code__), sorted(values.items()), self.state, self.body_state)).encode()
 
     def add_to(self, context: Context, name: str) -> None:
         listener, owner = context.listener, weakref.proxy(context)
@@ -118,6 +140,7 @@ class Kind:
             role=self.role,
             call=c.Callback(callback),
             options=(c.Option * (len(options) + 1))(*options),
+            version=self.version(),
             state_values=len(self.state),
             values_per_body=len(self.body_state),
             columns=c.texts([encode(column) for column in self.columns]) if self.columns else None,
@@ -134,7 +157,11 @@ def register(role: int, options: Mapping[str, Option] | None, **details: Any) ->
     if any(isinstance(value, str) for value in details.values()):
         raise BadInput("state, body_state and columns are lists of names")
 
+    details |= {key: sorted(details[key]) for key in ("state", "body_state") if key in details}  # kept by position
+
     def decorate(function: Function) -> Function:
+        if not inspect.isfunction(function):
+            raise BadInput(f"expected a function that was made with def, and found {function!r}")
         kind = Kind(function, role, dict(options or {}), **details)
         kind.add_to(Context("cpu", 0, None), function.__name__)  # a fault shows now, and spoils no other run
         REGISTERED[function.__name__] = kind
