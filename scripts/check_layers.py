@@ -101,7 +101,8 @@ def file_scope_statements(text: str) -> Iterator[tuple[int, str]]:
 def device_state(text: str) -> Iterator[Finding]:
     code = blank(r'"(\\.|[^"\\\n])*"|^\s*#(\\\n|[^\n])*|\b(__align__|alignas)\([^)]*\)', text)
     for offset, statement in file_scope_statements(code):
-        is_variable = not re.search(r"\(|\b(typedef|using)\b", statement.split("=")[0])
+        declarator = re.sub(r"template\s*<[^>]*>", "", statement).split("=")[0]
+        is_variable = not re.search(r"\(|\b(typedef|using)\b", declarator)
         if is_variable and re.search(f"{DEVICE_STORAGE}|{HANDLE}", statement):
             yield offset, "device state at file scope: each translation unit would get its own copy"
     for match in re.finditer(rf"\{{[^{{}}]*?\b(static)\s+{HANDLE}[^(;]*;", code):

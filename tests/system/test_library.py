@@ -42,7 +42,11 @@ def test_the_library_does_not_print_exit_or_set_what_belongs_to_its_caller():
     ).stdout
     used = set(re.findall(r" U (\w+)", listing))
     assert "H5Fopen" in used
-    assert not used & {"printf", "puts", "stdout", "exit", "signal", "sigaction", "setlocale", "MPI_Init_thread"}
+    assert not used & {"printf", "puts", "stdout", "signal", "sigaction", "setlocale", "MPI_Init_thread"}
+    # nvcc writes a call of exit into the host's unreachable copy of each device function, so the sources are asked.
+    sources = [path for folder in ("src", "kernels") for path in (ROOT / folder).rglob("*.[ch]*") if path.is_file()]
+    assert len(sources) > 100
+    assert [path for path in sources if "cli" not in path.parts and re.search(rb"\b_?exit\(", path.read_bytes())] == []
 
 
 @unsanitized

@@ -250,7 +250,7 @@ static inline size_t tf_selection_bytes(size_t candidates)
 /* The tensor cores take as many groups at a time as have room for their lists. */
 static inline size_t tf_list_bytes(size_t targets)
 {
-    return TF_MIN(256 * targets + ((size_t)1 << 17), (size_t)1 << 28);
+    return TF_MIN(64 * targets + ((size_t)1 << 17), (size_t)1 << 28);
 }
 
 #endif

@@ -122,7 +122,8 @@ static void tracers_cost_the_masses_nothing(void **state)
 {
     uint64_t pairs[2];
     for (uint32_t k = 0; k < 2; k++) {
-        scene *s = scene_new(2000 + 20000 * k, 0.01);
+        /* Both scenes have an idle tracer, since a GPU groups the targets otherwise where none is idle. */
+        scene *s = scene_new(2001 + 20000 * k, 0.01);
         scene_draw_plummer(s, 0, 2000, 1);
         for (uint32_t row = 0; row < s->count; row++) {
             s->bodies[row] = s->bodies[row % 2000];
