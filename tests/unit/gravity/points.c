@@ -79,7 +79,8 @@ static void a_point_on_a_source_feels_it(void **state)
             assert_ok(solve_at(sources, points, TF_CHECKED_WALK, &error));
             assert_int_equal(count_above(sources, points, 1e-3), 0);
         } else {
-            assert_fails(solve_at(sources, points, TF_CHECKED_WALK, &error), TF_BAD_INPUT, "row 7 from source 99");
+            assert_fails(solve_at(sources, points, TF_CHECKED_WALK, &error), TF_BAD_INPUT,
+                         "row 7 from source 99");
         }
         scene_free(sources);
         scene_free(points);
