@@ -75,10 +75,10 @@ static uint32_t count_of(const treefall_run *self)
     return self->access ? self->access->count : (uint32_t)self->run.store.count;
 }
 
-int treefall_run_shape(treefall_run *run, const char *name, treefall_array *shape)
+int treefall_run_shape(treefall_run *run, const char *column_name, treefall_array *shape)
 {
     column found;
-    TF_TRY(find_column(run, name, &found, &run->context->error));
+    TF_TRY(find_column(run, column_name, &found, &run->context->error));
     const bool is_whole = found.kind == TYPES || (found.kind == CONSTANT && found.stored->type > TF_FLOAT32);
     *shape = (treefall_array){NULL, count_of(run), found.width, is_whole ? TREEFALL_INT64 : TREEFALL_FLOAT64};
     return TREEFALL_OK;
@@ -151,6 +151,8 @@ static tf_status get_constant(treefall_run *self, const char *name, column found
         return TF_OK;
     }
     tf_array values = tf_column_rows(found.stored, (tf_window){0, nbody->count});
+    if (!values.data)
+        return TF_REFUSE(error, "%s has no values yet", name);
     if (self->run.store.is_sortable) {
         copy_values(values, into);
         return TF_OK;
