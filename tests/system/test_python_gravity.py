@@ -269,7 +269,7 @@ def resident_bytes():
         return int(file.read().split()[1]) * resource.getpagesize()
 
 
-def test_memory_is_flat_over_ten_thousand_calls(backend):
+def growth_over_ten_thousand_calls(backend):
     small, large = clumps(20), clumps(1600)
     solver = treefall.Solver(softening=0.01, backend=backend)
     for call in range(11_000):
@@ -280,7 +280,13 @@ def test_memory_is_flat_over_ten_thousand_calls(backend):
                 treefall.gravity(*(large if call % 200 == 0 else small), softening=call % 20 - 5, backend=backend)
         else:
             solver(*(large if call % 100 > 97 else small))
-    assert resident_bytes() - before < 2 << 20
+    return resident_bytes() - before
+
+
+def test_memory_is_flat_over_ten_thousand_calls(backend):
+    # In a new process, since the heap that other tests leave has pages that come and go.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(growth_over_ten_thousand_calls, [backend]) < 2 << 20
 
 
 @pytest.fixture(params=["cupy", "torch", "jax"])
