@@ -36,6 +36,10 @@ for tf_iconv in "" -liconv; do
     ["$HDF5_LIBS $YAML_LIBS $PNG_LIBS $MPI_LIBS $tf_iconv"], [@%:@include <iconv.h>], [return !iconv_open("", "");])
   AS_IF([test "$tf_found_ICONV" = yes], [break])
 done
+dnl That prefix may be MPI's, which the shared library does not link.
+for tf_flag in ${tf_iconv:+$MPI_LIBS}; do
+  AS_CASE([$tf_flag], [-L* | -Wl,-rpath,*], [tf_iconv="$tf_flag $tf_iconv"])
+done
 AC_SUBST([ICONV_LIBS], [$tf_iconv])
 
 dnl The CPU's inner loops are compiled once for each instruction set, and chosen when the program runs.
