@@ -36,8 +36,8 @@ typedef struct tf_row_list {
 
 /* Starts as {0}. */
 typedef struct tf_passes {
-    bool has_tree;
-    tf_pass_kind kind;      /* of the pass under way; once its steps are closed, of the next */
+    bool has_tree;     /* from a tree stage, and so kept between passes: those that analyse builds are not */
+    tf_pass_kind kind; /* of the pass under way; once its steps are closed, of the next */
     int64_t count, targets; /* since the last full pass, as is ... */
     double work;            /* ... that of the walks, in pair interactions */
 
