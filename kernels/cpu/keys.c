@@ -20,6 +20,31 @@ tf_status tf_cpu_bound(tf_device *device, const tf_bounding *bounding, tf_error 
     return TF_OK;
 }
 
+static double quantile(const double *values, uint32_t count, float share)
+{
+    uint32_t k = 0;
+    while (k + 1 < count && !tf_is_quantile(values, count, k, share))
+        k++;
+    return values[k];
+}
+
+tf_status tf_cpu_find_core(tf_device *device, const tf_tree *tree, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, tree->count / 16))
+    for (size_t row = 0; row < tree->count; row++)
+        tf_sample_for_core(tree, row);
+    const uint32_t count = tf_core_samples(tree);
+    tf_core *core = &tree->report->core;
+    for (int a = 0; a < 3; a++)
+        core->centre[a] = quantile(tf_core_sample(tree, a), count, 0.5F);
+    double reaches[TF_CORE_SAMPLE];
+    for (uint32_t k = 0; k < count; k++)
+        reaches[k] = tf_reach_from(core->centre, tf_core_sample(tree, 0)[k], tf_core_sample(tree, 1)[k],
+                                   tf_core_sample(tree, 2)[k]);
+    core->reach = quantile(reaches, count, TF_CORE_SHARE);
+    return TF_OK;
+}
+
 tf_status tf_cpu_make_keys(tf_device *device, const tf_tree *tree, tf_error *error)
 {
 #pragma omp parallel for num_threads(tf_threads_for(device, tree->count))

@@ -193,8 +193,9 @@ static bool is_heavy(const walker *w)
 TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class, uint32_t *stack)
 {
     const uint32_t root = (uint32_t)source_class;
-    const uint32_t *next = w->region ? w->region->cells + w->region->begin[source_class] : &root;
-    const uint32_t *end = w->region ? w->region->cells + w->region->begin[source_class + 1] : &root + 1;
+    const uint32_t *listed = w->region ? w->walk->region_cells + w->region->first : NULL;
+    const uint32_t *next = listed ? listed + w->region->begin[source_class] : &root;
+    const uint32_t *end = listed ? listed + w->region->begin[source_class + 1] : &root + 1;
     w->near.softening = tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
     for (int top = 0; (top > 0 || next < end) && !is_heavy(w);) {
         if (top < TF_LANES && next < end) {
@@ -261,6 +262,8 @@ static void walk_group(walker *w, uint32_t first, uint32_t count, uint32_t *stac
 
 tf_status TF_FOR_THIS_SIMD(tf_cpu_walk_groups)(tf_device *device, const tf_walk *walk, tf_error *error)
 {
+    if (walk->report->region_cells > walk->region_room)
+        return TF_OK;
 #pragma omp parallel num_threads(tf_threads_for(device, 32 * (size_t)walk->targets.count))
     {
         walker w = {.walk = walk};

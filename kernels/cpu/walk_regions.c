@@ -6,7 +6,7 @@ typedef struct walker {
     const tf_walk *walk;
     tf_region *region;
     tf_frame frame;
-    uint32_t m2l;
+    uint32_t m2l, cells[TF_REGION_CELLS];
 } walker;
 
 TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class, uint32_t *stack)
@@ -29,7 +29,7 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
         for (unsigned lanes = rest & opened; lanes != 0; lanes &= lanes - 1)
             tf_push_children(stack, &top, &w->walk->sources.cells[batch.index[tf_lowest_lane(lanes)]]);
         for (unsigned lanes = rest & ~opened; lanes != 0; lanes &= lanes - 1)
-            w->region->cells[listed++] = batch.index[tf_lowest_lane(lanes)];
+            w->cells[listed++] = batch.index[tf_lowest_lane(lanes)];
     }
     w->region->begin[source_class + 1] = listed;
 }
@@ -48,6 +48,10 @@ static uint32_t walk_region(const tf_walk *walk, uint32_t number)
             walk_class(&w, TF_SPLINE_KERNEL, source_class, stack);
     tf_sum_lanes(w.local, w.region->local);
     tf_finish_region(w.region, walk->opening, &w.frame, tf_sum_of_lanes(w.variance));
+    const uint32_t listed = w.region->begin[walk->sources.classes.count];
+    w.region->first = tf_claim_region_cells(walk, listed);
+    if (w.region->first + listed <= walk->region_room)
+        memcpy(walk->region_cells + w.region->first, w.cells, listed * sizeof *w.cells);
     return w.m2l;
 }
 

@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <initializer_list>
 
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/gravity/walk.h"
@@ -22,11 +21,8 @@ void close_device(tf_device *device)
     for (cudaEvent_t event : gpu->events)
         if (event)
             cudaEventDestroy(event);
-    if (gpu->handover)
-        cudaEventDestroy(gpu->handover);
-    for (cudaStream_t stream : {gpu->stream, gpu->side_stream})
-        if (stream)
-            cudaStreamDestroy(stream);
+    if (gpu->stream)
+        cudaStreamDestroy(gpu->stream);
     free(gpu);
 }
 
@@ -214,8 +210,6 @@ tf_status find_gpu(int *number, cudaDeviceProp *properties, int *compiled_for, t
 tf_status create_handles(tf_cuda_device *gpu, tf_error *error)
 {
     TF_TRY(tf_check(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "starting", error));
-    TF_TRY(tf_check(cudaStreamCreateWithFlags(&gpu->side_stream, cudaStreamNonBlocking), "starting", error));
-    TF_TRY(tf_check(cudaEventCreateWithFlags(&gpu->handover, cudaEventDisableTiming), "starting", error));
     for (cudaEvent_t &event : gpu->events)
         TF_TRY(tf_check(cudaEventCreate(&event), "starting", error));
     return TF_OK;

@@ -14,9 +14,6 @@ constexpr unsigned TF_WHOLE_WARP = 0xffffffffU;
 struct tf_cuda_device {
     tf_device base;
     cudaStream_t stream;
-    cudaStream_t
-        side_stream;      /* for within one kernel of the table, which ends with `stream` waiting for it */
-    cudaEvent_t handover; /* between the two */
     int multiprocessors;
 
     /* A ring of timer switches. Those from `read` to `recorded` are not yet in base.seconds. */
@@ -74,6 +71,13 @@ template <typename Value> __device__ inline Value tf_warp_sum(Value value)
 {
     return tf_warp_reduce(value, [](Value a, Value b) { return a + b; });
 }
+
+#if __CUDA_ARCH__ >= 800
+__device__ inline uint32_t tf_warp_sum(uint32_t value)
+{
+    return __reduce_add_sync(TF_WHOLE_WARP, value);
+}
+#endif
 
 /* Floats of one sign are ordered as their bits are, so this serves for them too. */
 __device__ inline uint32_t tf_warp_max(uint32_t value)

@@ -5,6 +5,24 @@
 namespace
 {
 
+/* With a thread for each coordinate of the sample. */
+__global__ void find_core(const __grid_constant__ tf_tree tree)
+{
+    __shared__ double sample[3][TF_CORE_SAMPLE], reaches[TF_CORE_SAMPLE];
+    const uint32_t count = tf_core_samples(&tree), k = threadIdx.x, axis = threadIdx.y;
+    tf_core &core = tree.report->core;
+    sample[axis][k] = k < count ? tf_core_sample(&tree, static_cast<int>(axis))[k] : 0;
+    __syncthreads();
+    if (k < count && tf_is_quantile(sample[axis], count, k, 0.5F))
+        core.centre[axis] = sample[axis][k];
+    __syncthreads();
+    if (axis == 0)
+        reaches[k] = tf_reach_from(core.centre, sample[0][k], sample[1][k], sample[2][k]);
+    __syncthreads();
+    if (axis == 0 && k < count && tf_is_quantile(reaches, count, k, TF_CORE_SHARE))
+        core.reach = reaches[k];
+}
+
 __global__ void empty_boxes(const __grid_constant__ tf_tree tree)
 {
     if (tf_thread() == 0)
@@ -47,6 +65,13 @@ __global__ void refine_keys(const __grid_constant__ tf_tree tree)
 }
 
 } // namespace
+
+tf_status tf_cuda_find_core(tf_device *device, const tf_tree *tree, tf_error *error)
+{
+    TF_TRY(tf_for_each_row<tf_sample_for_core>(device, tree, tree->count, "finding the core", error));
+    find_core<<<1, dim3(TF_CORE_SAMPLE, 3), 0, tf_stream(device)>>>(*tree);
+    return tf_launched("finding the core", error);
+}
 
 tf_status tf_cuda_make_keys(tf_device *device, const tf_tree *tree, tf_error *error)
 {

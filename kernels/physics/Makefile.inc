@@ -1,8 +1,10 @@
 libtreefall_a_SOURCES += \
 	%D%/analysis.h \
 	%D%/body.h \
+	%D%/box.h \
 	%D%/cell_motions.h \
 	%D%/convert.h \
+	%D%/core.h \
 	%D%/corrections.h \
 	%D%/domain.h \
 	%D%/gather.h \

@@ -5,40 +5,7 @@
 #ifndef TF_PHYSICS_KEYS_H
 #define TF_PHYSICS_KEYS_H
 
-#include "kernels/physics/tree.h"
-
-TF_INLINE tf_box tf_empty_box(void)
-{
-    const tf_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    return box;
-}
-
-/* A NaN would be lost in comparisons, so it makes the box infinite instead. */
-TF_INLINE tf_box tf_box_of(const tf_body *body)
-{
-    tf_box box;
-    TF_UNROLL
-    for (int a = 0; a < 3; a++)
-        box.low[a] = box.high[a] = isnan(body->position[a]) ? INFINITY : body->position[a];
-    return box;
-}
-
-TF_INLINE tf_box tf_join_boxes(tf_box box, tf_box other)
-{
-    TF_UNROLL
-    for (int a = 0; a < 3; a++) {
-        box.low[a] = TF_MIN(box.low[a], other.low[a]);
-        box.high[a] = TF_MAX(box.high[a], other.high[a]);
-    }
-    return box;
-}
-
-TF_INLINE double tf_longest_side(const tf_box *box)
-{
-    const double x = box->high[0] - box->low[0], y = box->high[1] - box->low[1],
-                 z = box->high[2] - box->low[2];
-    return TF_MAX(x, TF_MAX(y, z));
-}
+#include "kernels/physics/core.h"
 
 /* Moves bit k of 21 to bit 3k. */
 TF_INLINE uint64_t tf_spread_bits(uint64_t bits)
@@ -72,9 +39,13 @@ TF_INLINE uint32_t tf_branch_of(const tf_softening_classes *classes, const tf_bo
 
 TF_INLINE void tf_make_key(const tf_tree *tree, size_t row)
 {
-    const tf_box *box = tree->has_grid ? &tree->grid : &tree->report->box;
-    tree->keys[row] = (uint64_t)tf_branch_of(&tree->classes, tree->rows, (uint32_t)row) << 3 * TF_KEY_LEVELS |
-                      tf_morton_key(&tree->rows[row], box, TF_KEY_LEVELS);
+    const tf_body *body = &tree->rows[row];
+    tf_box box = tree->has_grid ? tree->grid : tree->report->box;
+    const bool is_nested = tf_is_nested(tree);
+    const uint64_t branch = tf_branch_of(&tree->classes, tree->rows, (uint32_t)row),
+                   nest = is_nested ? (uint64_t)tf_nest_of(tree->report, body, &box) : 0;
+    tree->keys[row] = branch << 3 * TF_KEY_LEVELS | nest << 3 * (TF_KEY_LEVELS - 1) |
+                      tf_morton_key(body, &box, TF_KEY_LEVELS - is_nested);
     tree->order[row] = (uint32_t)row;
 }
 

@@ -33,8 +33,14 @@ typedef struct tf_span {
 } tf_span;
 #define TF_NO_CELL UINT32_MAX
 
+/* A cube: see core.h. */
+typedef struct tf_core {
+    double centre[3], reach; /* the second is half its side */
+} tf_core;
+
 typedef struct tf_tree_report {
-    tf_box box;     /* not finite if a position is not */
+    tf_box box; /* not finite if a position is not */
+    tf_core core;
     uint32_t cells; /* above the capacity: the tree is unusable, and needs at least this many */
     uint32_t groups, regions;
     uint32_t unordered;  /* not 0 if tf_order_ties has left keys out of order: no cell is then split */
@@ -56,6 +62,7 @@ typedef struct tf_tree {
     const tf_body *rows;
     const uint32_t *indices; /* by row: they decide between equal keys. NULL: the rows do */
     int low_bits;            /* of the keys, which the sort may have left to tf_order_ties */
+    bool has_core;           /* whether the report gets one */
     bool has_grid;
     tf_box grid; /* for the keys, instead of the bodies' own box */
 

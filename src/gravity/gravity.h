@@ -42,10 +42,11 @@ typedef struct tf_gravity {
     uint32_t *rows, row_room; /* of targets for the direct sum */
     tf_force *batch, *workspace;
     tf_region *regions;
-    uint32_t region_room;
-    uint32_t *deferred_groups;
-    void *lists;
-    size_t list_bytes;
+    uint32_t *region_cells;
+    size_t region_room;
+    tf_deferred_part *deferred;
+    void *walk_workspace;
+    size_t walk_workspace_bytes;
     tf_walk_report *report;
     uint32_t *first_broken;
     tf_active_selection selection;

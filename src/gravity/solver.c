@@ -48,6 +48,22 @@ static tf_status declare_for_ranks(tf_solver *solver, size_t regions, tf_arena *
                           error);
 }
 
+/* A smooth system has a region for every 700 bodies, which lists some 400 cells. The walk gives more room to
+ * one that needs it. */
+static void declare_walk(tf_gravity *gravity, size_t targets, size_t most_regions, tf_arena *arena)
+{
+    const size_t regions = targets / 576 + TF_MIN(most_regions, 256);
+    gravity->region_room = 448 * regions;
+    gravity->walk_workspace_bytes = tf_walk_workspace_bytes(targets);
+    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, regions);
+    TF_DECLARE(arena, "regions' cells", TF_SCRATCH, gravity->region_cells, gravity->region_room);
+    TF_DECLARE_BYTES(arena, "walk workspace", TF_SCRATCH, gravity->walk_workspace,
+                     gravity->walk_workspace_bytes);
+    TF_DECLARE(arena, "deferred parts", TF_SCRATCH, gravity->deferred,
+               tf_room_for_deferred(targets, tf_room_for_groups(targets)));
+    TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
+}
+
 tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error *error)
 {
     const tf_solver_options *options = &solver->options;
@@ -62,17 +78,10 @@ tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error 
         TF_DECLARE(arena, "force scales", options->use == TF_FOR_ONE_CALL ? TF_SCRATCH : TF_LASTING,
                    gravity->scales, targets);
     gravity->row_room = (uint32_t)TF_MAX(batch, targets / 64);
-    gravity->region_room = (uint32_t)TF_MIN(regions, TF_REGION_BATCH);
     TF_DECLARE(arena, "chosen rows", TF_SCRATCH, gravity->rows, gravity->row_room);
     TF_DECLARE(arena, "direct batch", TF_SCRATCH, gravity->batch, batch);
     TF_DECLARE(arena, "direct slices", TF_SCRATCH, gravity->workspace, batch * TF_DIRECT_SLICES);
-    /* A smooth system has a region for every 700 bodies. The walk gives a clumpy one more room. */
-    TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions,
-               TF_MIN(targets / 576 + TF_MIN(regions, 256), gravity->region_room));
-    TF_DECLARE(arena, "deferred groups", TF_SCRATCH, gravity->deferred_groups, tf_room_for_groups(targets));
-    gravity->list_bytes = tf_list_bytes(targets);
-    TF_DECLARE_BYTES(arena, "near-field lists", TF_SCRATCH, gravity->lists, gravity->list_bytes);
-    TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
+    declare_walk(gravity, targets, regions, arena);
     TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
     if (options->use == TF_FOR_MANY_PASSES)
         declare_selection(gravity, targets, regions, arena);

@@ -10,27 +10,14 @@ tf_opening tf_opening_by_angle(double angle)
         .angle = (float)angle, .monopole_share = cube / 8, .round_off = TF_MAX(cube / 100, 1e-6F)};
 }
 
-/* How many of the groups begin before a target. */
-static tf_status count_groups(tf_device *device, const tf_targets *targets, uint32_t target, uint32_t *groups,
-                              tf_error *error)
+static tf_walk with_room(const tf_gravity *gravity, const tf_walk *walk, uint32_t direct_room)
 {
-    *groups = 0;
-    for (uint32_t high = targets->groups; *groups < high;) {
-        const uint32_t middle = *groups + (high - *groups) / 2;
-        uint32_t begin = 0;
-        TF_TRY(tf_download(device, &begin, &targets->group_begin[middle], sizeof begin, error));
-        if (begin < target)
-            *groups = middle + 1;
-        else
-            high = middle;
-    }
-    return TF_OK;
-}
-
-static tf_status walk_batch(tf_device *device, const tf_walk *walk, tf_error *error)
-{
-    TF_TRY(device->kernels->walk_regions(device, walk, error));
-    return device->kernels->walk_groups(device, walk, error);
+    tf_walk whole = *walk;
+    whole.direct_rows = gravity->rows;
+    whole.direct_room = direct_room;
+    whole.region_cells = gravity->region_cells;
+    whole.region_room = gravity->region_room;
+    return whole;
 }
 
 /* Massless sources have no classes, and are skipped: zero forces would be sent to the direct sum. */
@@ -41,25 +28,9 @@ static tf_status start_walk(const tf_gravity *gravity, const tf_walk *walk, uint
     TF_TRY(tf_fill(device, gravity->report, 0, sizeof *gravity->report, error));
     if (walk->sources.classes.count == 0)
         return TF_OK;
-    tf_walk batch = *walk;
-    tf_targets left = walk->targets;
-    batch.direct_rows = gravity->rows;
-    batch.direct_room = direct_room;
-    while (left.regions > gravity->region_room) {
-        uint32_t end = 0;
-        batch.targets = left;
-        batch.targets.regions = gravity->region_room;
-        TF_TRY(tf_download(device, &end, &left.region_begin[batch.targets.regions], sizeof end, error));
-        TF_TRY(count_groups(device, &left, end, &batch.targets.groups, error));
-        TF_TRY(walk_batch(device, &batch, error));
-        TF_TRY(tf_fill(device, &gravity->report->deferred, 0, sizeof gravity->report->deferred, error));
-        left.region_begin += batch.targets.regions;
-        left.regions -= batch.targets.regions;
-        left.group_begin += batch.targets.groups;
-        left.groups -= batch.targets.groups;
-    }
-    batch.targets = left;
-    return walk_batch(device, &batch, error);
+    const tf_walk started = with_room(gravity, walk, direct_room);
+    TF_TRY(device->kernels->walk_regions(device, &started, error));
+    return device->kernels->walk_groups(device, &started, error);
 }
 
 static tf_status keep_scales(const tf_gravity *gravity, const tf_walk *walk, tf_targets targets,
@@ -70,21 +41,39 @@ static tf_status keep_scales(const tf_gravity *gravity, const tf_walk *walk, tf_
                              : TF_OK;
 }
 
-/* If more targets need the direct sum than could be listed, the walk is done again with more room. That one
- * goes by newer scales, so every walk starts with the same room, or a resume would change the bits. */
+/* A walk that has run out of room is done again with more. If the regions' lists did not fit, it has changed
+ * nothing. If the list for the direct sum did not, the second goes by newer scales: so every walk starts with
+ * the same room for that, or a resume would change the bits. */
+static tf_status await_walk(tf_gravity *gravity, const tf_walk *walk, tf_walk_report *done, tf_error *error)
+{
+    for (uint32_t room = gravity->row_room;;) {
+        TF_TRY(tf_download(gravity->device, done, gravity->report, sizeof *done, error));
+        if (done->has_groups_left) {
+            const tf_walk rest = with_room(gravity, walk, room);
+            TF_TRY(gravity->device->kernels->walk_groups(gravity->device, &rest, error));
+            continue;
+        }
+        if (done->region_cells > gravity->region_room) {
+            gravity->region_room = done->region_cells + done->region_cells / 8;
+            TF_TRY(tf_arena_regrow(gravity->arena, &gravity->region_cells,
+                                   gravity->region_room * sizeof *gravity->region_cells, error));
+        } else if (done->direct > room) {
+            room = (uint32_t)TF_MIN(2 * (size_t)done->direct, gravity->targets.count);
+            TF_TRY(tf_arena_reserve(gravity->arena, &gravity->rows, room * sizeof *gravity->rows, error));
+        } else {
+            return TF_OK;
+        }
+        TF_TRY(start_walk(gravity, walk, room, error));
+    }
+}
+
 static tf_status finish_walk(tf_gravity *gravity, const tf_walk *walk, tf_direct_call *sum_directly,
                              tf_error *error)
 {
     tf_walk_report done, *work = &gravity->work;
-    TF_TRY(tf_download(gravity->device, &done, gravity->report, sizeof done, error));
-    for (uint32_t room = gravity->row_room; done.direct > room;) {
-        room = (uint32_t)TF_MIN(2 * (size_t)done.direct, gravity->targets.count);
-        TF_TRY(tf_arena_reserve(gravity->arena, &gravity->rows, room * sizeof *gravity->rows, error));
-        TF_TRY(start_walk(gravity, walk, room, error));
-        TF_TRY(tf_download(gravity->device, &done, gravity->report, sizeof done, error));
-    }
-    *work = (tf_walk_report){work->p2p + done.p2p, work->m2p + done.m2p, work->m2l + done.m2l,
-                             work->direct + done.direct, work->deferred + done.deferred};
+    TF_TRY(await_walk(gravity, walk, &done, error));
+    *work = (tf_walk_report){work->p2p + done.p2p,       work->m2p + done.m2p,           work->m2l + done.m2l,
+                             work->direct + done.direct, work->deferred + done.deferred, done.region_cells};
     if (!walk->is_by_index) {
         TF_TRY(sum_directly(gravity, gravity->rows, done.direct, walk->force, error));
         return keep_scales(gravity, walk, (tf_targets){.chosen = gravity->rows, .count = done.direct}, error);
@@ -156,10 +145,10 @@ static tf_status add_up_work(tf_gravity *gravity, tf_error *error)
 tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
 {
     const tf_targets all = tf_octree_targets(gravity->target_tree);
-    TF_TRY(tf_arena_reserve(gravity->arena, &gravity->deferred_groups,
-                            all.groups * sizeof *gravity->deferred_groups, error));
-    TF_TRY(tf_arena_reserve(gravity->arena, &gravity->regions,
-                            TF_MIN(all.regions, gravity->region_room) * sizeof *gravity->regions, error));
+    TF_TRY(
+        tf_arena_reserve(gravity->arena, &gravity->regions, all.regions * sizeof *gravity->regions, error));
+    TF_TRY(tf_arena_reserve(gravity->arena, &gravity->deferred,
+                            tf_room_for_deferred(all.count, all.groups) * sizeof *gravity->deferred, error));
     tf_walk walk = {
         .sources = tf_octree_sources(gravity->source_tree),
         .targets = all,
@@ -172,9 +161,9 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         .force = gravity->force,
         .estimates = opening.tolerance > 0 ? gravity->estimates : NULL,
         .regions = gravity->regions,
-        .deferred_groups = gravity->deferred_groups,
-        .lists = gravity->lists,
-        .list_bytes = gravity->list_bytes,
+        .deferred = gravity->deferred,
+        .workspace = gravity->walk_workspace,
+        .workspace_bytes = gravity->walk_workspace_bytes,
         .report = gravity->report,
     };
     if (gravity->sources.lag)

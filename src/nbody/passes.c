@@ -8,6 +8,10 @@
  * interactions. */
 enum { BODIES_PER_TARGET = 16, MOST_WORK = 4 * TF_OTHER_WORK };
 
+/* A target that walks alone pays far more for an interaction. So the full pass comes once the cells' spread
+ * has cost such targets this many for each body, which takes a GPU as long as a new tree does. */
+enum { MOST_EXCESS = 12 };
+
 /* It also comes after so many passes. Sparse ones cost the same in any run, so a large run takes more. */
 enum { MOST_REFRESHES = 32, BODIES_PER_SPARSE_PASS = 1024, MOST_SPARSE_PASSES = 1024 };
 
@@ -94,7 +98,7 @@ static int passes_ahead(const tf_run *run, int64_t most)
 {
     const tf_nbody *nbody = run->state;
     const int64_t stride = tf_levels_stride(&nbody->levels);
-    int64_t targets = nbody->passes.targets;
+    int64_t targets = nbody->passes.series.targets;
     int ahead = 0;
     for (; run->clock.tick > 0 && ahead < most; ahead++) {
         targets += nbody->total - tf_idle_at(&nbody->levels, run->clock.tick + (ahead + 1) * stride);
@@ -108,28 +112,37 @@ static tf_pass_kind next_kind(const tf_run *run)
 {
     const tf_nbody *nbody = run->state;
     const tf_passes *passes = &nbody->passes;
+    const tf_series *series = &passes->series;
     const int64_t most =
         TF_MIN(TF_MAX(nbody->total / BODIES_PER_SPARSE_PASS, MOST_REFRESHES), MOST_SPARSE_PASSES);
-    const int ahead = passes_ahead(run, TF_MIN(most - passes->count, FEWEST_SPARSE_PASSES));
-    if (ahead == 0 || passes->work > MOST_WORK * (double)nbody->total)
+    const int ahead = passes_ahead(run, TF_MIN(most - series->count, FEWEST_SPARSE_PASSES));
+    if (ahead == 0 || series->work > MOST_WORK * (double)nbody->total ||
+        series->excess > MOST_EXCESS * (double)nbody->total)
         return TF_FULL_PASS;
     const bool reads_all = passes->has_tree && tf_solver_has_few_bodies(&nbody->solver);
     if (passes->kind == TF_SPARSE_PASS || (ahead == FEWEST_SPARSE_PASSES && may_be_sparse(run) && !reads_all))
         return TF_SPARSE_PASS;
-    return passes->has_tree && passes->count < MOST_REFRESHES ? TF_REFRESH_PASS : TF_FULL_PASS;
+    return passes->has_tree && series->count < MOST_REFRESHES ? TF_REFRESH_PASS : TF_FULL_PASS;
 }
 
 static void count_pass(tf_passes *passes, const tf_run *run)
 {
     const tf_nbody *nbody = run->state;
+    tf_series *series = &passes->series;
     if (passes->kind == TF_FULL_PASS) {
-        passes->count = passes->targets = 0;
-        passes->work = 0;
+        *series = (tf_series){0};
         return;
     }
-    passes->count++;
-    passes->targets += nbody->total - tf_idle_at(&nbody->levels, run->clock.tick);
-    passes->work += tf_work_in_pairs(&nbody->solver.gravity.work);
+    const int64_t targets = nbody->total - tf_idle_at(&nbody->levels, run->clock.tick);
+    const double work = tf_work_in_pairs(&nbody->solver.gravity.work);
+    series->count++;
+    series->targets += targets;
+    series->work += work;
+    if (targets == 0 || run->ranks > 1 || (size_t)targets >= run->device->lone_targets)
+        return;
+    double *first = &series->first_work[tf_activity_at(&nbody->levels, run->clock.tick).lowest];
+    *first = *first > 0 ? *first : work / (double)targets;
+    series->excess += work - *first * (double)targets;
 }
 
 tf_status tf_choose_next_pass(tf_run *run, tf_error *error)

@@ -35,11 +35,19 @@ typedef struct tf_row_list {
 } tf_row_list;
 
 /* Starts as {0}. */
+/* The passes since the last full one. Work is that of the walks, in pair interactions. */
+typedef struct tf_series {
+    int64_t count, targets;
+    double work;
+    /* Of targets that walk alone: the work for each in the first pass of a level, and all work beyond that.
+     */
+    double first_work[TF_MAX_LEVELS], excess;
+} tf_series;
+
 typedef struct tf_passes {
     bool has_tree;     /* from a tree stage, and so kept between passes: those that analyse builds are not */
     tf_pass_kind kind; /* of the pass under way; once its steps are closed, of the next */
-    int64_t count, targets; /* since the last full pass, as is ... */
-    double work;            /* ... that of the walks, in pair interactions */
+    tf_series series;
 
     /* These are {0} except from the start of a sparse pass to the end of the last in a row. */
     tf_lag lag;

@@ -104,6 +104,8 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
                           tree->spare_order, tree->workspace, tree->workspace_bytes, tree->low_bits};
     TF_TRY(begin_phase(octree, device, TF_SORTING, error));
     TF_TRY(kernels->bound(device, &bounding, error));
+    if (tree->has_core)
+        TF_TRY(kernels->find_core(device, tree, error));
     TF_TRY(kernels->make_keys(device, tree, error));
     TF_TRY(kernels->plant_roots(device, tree, error));
     uint32_t edges = 0;
@@ -152,6 +154,7 @@ tf_status tf_octree_divide(tf_octree *octree, tf_arena *arena, tf_error *error)
     octree->tree.leaf_bodies = device->has_tensor_cores ? TF_LEAF_BODIES : TF_MIN_LEAF_BODIES;
     octree->tree.max_regions = tf_room_for_regions(tree->count, octree->key_range);
     octree->tree.has_grid = octree->key_range;
+    octree->tree.has_core = !octree->key_range && tree->count >= TF_CORE_BODIES;
     if (octree->key_range)
         octree->tree.grid = octree->key_range->grid;
     octree->tree.counts = (tf_tree_report){0};

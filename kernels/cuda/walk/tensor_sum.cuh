@@ -202,29 +202,23 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
     }
 
     /* Puts each target so far from itself that it feels nothing. */
-    __device__ void hide_selves(tf_tile (&squares)[BLOCKS], int tile) const
+    __device__ void hide_selves(tf_tile &squares, int tile, int block) const
     {
-        const uint32_t self[2] = {__float_as_uint(target_of(tile, 0).w),
-                                  __float_as_uint(target_of(tile, 1).w)};
+        const float2 sources = two_of(shared.constant, block);
         TF_UNROLL
-        for (int block = 0; block < BLOCKS; block++) {
-            const float2 sources = two_of(shared.constant, block);
-            TF_UNROLL
-            for (int e = 0; e < 4; e++)
-                squares[block].at[e] =
-                    __float_as_uint(tf_for_entry(sources, e)) == self[e / 2] ? FLT_MAX : squares[block].at[e];
-        }
+        for (int e = 0; e < 4; e++)
+            squares.at[e] =
+                __float_as_uint(tf_for_entry(sources, e)) == __float_as_uint(target_of(tile, e / 2).w)
+                    ? FLT_MAX
+                    : squares.at[e];
     }
 
     /* Positive floats are ordered as integers are, of which the GPU compares three at once. */
-    __device__ static int least_of(const tf_tile &squares)
+    __device__ bool reaches_support(const tf_tile &squares) const
     {
         const float *r2 = squares.at;
-        return min(min(min(__float_as_int(r2[0]), __float_as_int(r2[1])), __float_as_int(r2[2])),
-                   __float_as_int(r2[3]));
-    }
-    __device__ bool reaches_support(int least) const
-    {
+        const int least = min(min(min(__float_as_int(r2[0]), __float_as_int(r2[1])), __float_as_int(r2[2])),
+                              __float_as_int(r2[3]));
         return __any_sync(TF_WHOLE_WARP, least < __float_as_int(softening.support2));
     }
 
@@ -247,42 +241,8 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
         add_product(sums[tile], weights.a_over_r, moments);
     }
 
-    /* Sums the blocks that have a pair within the spline's support, and puts them out of reach of the usual
-     * formula. Returns whether that was all of them. */
-    __device__ bool add_soft_pairs(int tile, tf_tile (&squares)[BLOCKS])
+    __device__ void add_plummer_batch(bool has_selves)
     {
-        int least[BLOCKS];
-        TF_UNROLL
-        for (int block = 0; block < BLOCKS; block++)
-            least[block] = least_of(squares[block]);
-        if (!reaches_support(min(min(min(least[0], least[1]), least[2]), least[3])))
-            return false;
-        int summed = 0;
-        TF_UNROLL
-        for (int block = 0; block < BLOCKS; block++)
-            if (reaches_support(least[block])) {
-                add_weights(tile, tf_spline_pairs(softening, squares[block], two_of(shared.mass, block)),
-                            two_of(shared.moments[g], block));
-                squares[block] = {{FLT_MAX, FLT_MAX, FLT_MAX, FLT_MAX}};
-                summed++;
-            }
-        return summed == BLOCKS;
-    }
-
-    /* Each lane brings one body, and its index if that may be a target's. One beyond 64 frames has its
-     * distances scaled by a power of two, which keeps them within the range of float16. */
-    __device__ void add_bodies(const float (&y)[3], float mass, uint32_t self)
-    {
-        const float square = softening.floor + tf_dot(y, y);
-        const int halvings = max((__float_as_int(square) >> 23) - 127 - 12, 0) / 2;
-        const float shrink = __int_as_float((127 - halvings) << 23), scale = shrink * shrink;
-        stage(y, square, scale, mass * shrink * scale);
-        shared.mass[threadIdx.x] = mass * shrink;
-        shared.constant[threadIdx.x] = __uint_as_float(self);
-        least_mass = mass > 0 ? fminf(least_mass, mass) : least_mass;
-        most_mass = fmaxf(most_mass, mass);
-        const bool has_selves = __any_sync(TF_WHOLE_WARP, self != UINT32_MAX);
-        __syncwarp();
         uint2 sources[BLOCKS];
         float2 moments[BLOCKS], masses[BLOCKS];
         TF_UNROLL
@@ -299,14 +259,70 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
             TF_UNROLL
             for (int block = 0; block < BLOCKS; block++)
                 squares[block] = find_squares(tile, sources[block]);
-            if (has_selves)
-                hide_selves(squares, tile);
-            if (shape == TF_SPLINE_KERNEL && add_soft_pairs(tile, squares))
-                continue;
+            if (has_selves) {
+                TF_UNROLL
+                for (int block = 0; block < BLOCKS; block++)
+                    hide_selves(squares[block], tile, block);
+            }
             TF_UNROLL
             for (int block = 0; block < BLOCKS; block++)
                 add_pairs(tile, squares[block], masses[block], moments[block]);
         }
+    }
+
+    /* A block at a time, since unrolled loops would overflow the instruction cache. */
+    __device__ void add_spline_block(int block, bool has_selves, bool may_be_soft)
+    {
+        const uint2 sources = shared.distance[8 * block + g][t];
+        const float2 moments = two_of(shared.moments[g], block), masses = two_of(shared.mass, block);
+        tf_tile squares[TILES];
+        TF_UNROLL
+        for (int tile = 0; tile < TILES; tile++)
+            if (tile < 3 || count > 48)
+                squares[tile] = find_squares(tile, sources);
+        if (!has_selves && !may_be_soft) {
+            add_pairs(0, squares[0], masses, moments);
+            add_pairs(1, squares[1], masses, moments);
+            if (count > 32)
+                add_pairs(2, squares[2], masses, moments);
+            if (count > 48)
+                add_pairs(3, squares[3], masses, moments);
+            return;
+        }
+        TF_UNROLL
+        for (int tile = 0; tile < TILES; tile++) {
+            if (tile > 0 && 16 * tile >= count)
+                break;
+            if (has_selves)
+                hide_selves(squares[tile], tile, block);
+            if (reaches_support(squares[tile]))
+                add_weights(tile, tf_spline_pairs(softening, squares[tile], masses), moments);
+            else
+                add_pairs(tile, squares[tile], masses, moments);
+        }
+    }
+
+    /* Each lane brings one body, and its index if that may be a target's. One beyond 64 frames has its
+     * distances scaled by a power of two, which keeps them within the range of float16. For the last two
+     * arguments, see add_cells. */
+    __device__ void add_bodies(const float (&y)[3], float mass, uint32_t self, uint32_t batch, bool is_soft)
+    {
+        const float square = softening.floor + tf_dot(y, y);
+        const int halvings = max((__float_as_int(square) >> 23) - 127 - 12, 0) / 2;
+        const float shrink = __int_as_float((127 - halvings) << 23), scale = shrink * shrink;
+        stage(y, square, scale, mass * shrink * scale);
+        shared.mass[threadIdx.x] = mass * shrink;
+        shared.constant[threadIdx.x] = __uint_as_float(self);
+        least_mass = mass > 0 ? fminf(least_mass, mass) : least_mass;
+        most_mass = fmaxf(most_mass, mass);
+        const unsigned selves = __ballot_sync(TF_WHOLE_WARP, self != UINT32_MAX),
+                       soft = shape == TF_SPLINE_KERNEL ? __ballot_sync(TF_WHOLE_WARP, is_soft) : 0;
+        __syncwarp();
+        if (shape == TF_PLUMMER_KERNEL)
+            add_plummer_batch(selves != 0);
+#pragma unroll 1
+        for (int block = 0; shape == TF_SPLINE_KERNEL && block < BLOCKS && 8 * block < batch; block++)
+            add_spline_block(block, selves >> 8 * block & 0xff, soft >> 8 * block & 0xff);
         __syncwarp();
     }
 

@@ -1,24 +1,15 @@
 /* A group's traversal of the tree, where cells are opened as tf_mac decides. Each lane tests one cell, and
- * does M2L if that is far. What happens to the near field is up to walk_groups.cu or walk_tensor.cu. */
+ * does M2L if that is far. What happens to the near field is up to plain_walk.cuh or list_near_fields.cu. */
 #ifndef TF_CUDA_WALK_TRAVERSAL_CUH
 #define TF_CUDA_WALK_TRAVERSAL_CUH
 
 #include "kernels/cuda/walk/walk.cuh"
 
-constexpr int TF_WIDE_STACK = 640; /* see TF_STACK_CELLS */
-
-/* Leaves a group to the last launch. An entry is twice the group's number, plus 1 if it is heavy. */
-__device__ inline void tf_defer(const tf_walk &walk, uint32_t group, bool is_heavy)
-{
-    if (threadIdx.x == 0)
-        walk.deferred_groups[atomicAdd(&walk.report->deferred, 1)] = 2 * group + is_heavy;
-}
-
-/* The first launch of a walk, if the device has tensor cores and the accuracy suits them. */
-bool tf_suits_tensor_cores(const tf_walk *walk);
-TF_STATUS tf_walk_on_tensor_cores(tf_device *device, const tf_walk *walk, tf_error *error);
+constexpr int TF_WIDE_STACK = 480; /* see TF_STACK_CELLS */
 
 struct tf_traversal_memory {
+    const tf_region *region;  /* or null */
+    const uint32_t *list_end; /* of its cells of the present class */
     float local[TF_LOCAL_TERMS];
     uint32_t met[TF_GROUP_BODIES / 32 +
                  2]; /* from bit 32 on, by index less the lowest: whether a target's leaf was opened */
@@ -38,7 +29,6 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
     tf_traversal_memory &shared;
     uint32_t *const stack;
 
-    const tf_region *region = nullptr;
     tf_frame frame = {};
     uint32_t lowest_self = 0, self_span = 0; /* the sources that may be targets too */
     float local[TF_LOCAL_TERMS] = {}, variance = 0;
@@ -63,7 +53,9 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
             bodies[t] = all.bodies[index[t]];
             finder.add(bodies[t], index[t]);
         }
-        region = tf_warp_region_of(walk, first);
+        const tf_region *region = tf_warp_region_of(walk, first);
+        if (threadIdx.x == 0)
+            shared.region = region;
         frame = finder.finish();
         if (has_lengths)
             tf_warp_take_softenings(frame, walk, first, first + count);
@@ -97,18 +89,26 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
     template <typename MayBeNear, typename Use>
     __device__ bool walk_class(int source_class, tf_softening softening, MayBeNear may_be_near, Use use)
     {
-        uint32_t next = region ? region->begin[source_class] : 0;
-        const uint32_t end = region ? region->begin[source_class + 1] : 1;
         /* The region's next cells are fetched a round before they are needed. */
+        const tf_region *region = shared.region;
+        int left =
+            region ? static_cast<int>(region->begin[source_class + 1] - region->begin[source_class]) : 1;
         const auto fetch = [&] {
-            return region && next + threadIdx.x < end ? region->cells[next + threadIdx.x] : source_class;
+            const tf_region *own = shared.region;
+            return own && static_cast<int>(threadIdx.x) < left
+                       ? shared.list_end[static_cast<int>(threadIdx.x) - left]
+                       : source_class;
         };
+        __syncwarp();
+        if (region && threadIdx.x == 0)
+            shared.list_end = walk.region_cells + region->first + region->begin[source_class + 1];
+        __syncwarp();
         uint32_t fetched = fetch();
-        for (int top = 0; top > 0 || next < end;) {
-            if (top < TF_WARP && next < end) {
+        for (int top = 0; top > 0 || left > 0;) {
+            if (top < TF_WARP && left > 0) {
                 stack[top + threadIdx.x] = fetched;
-                top += static_cast<int>(TF_MIN(end - next, TF_WARP));
-                next += TF_WARP;
+                top += TF_MIN(left, TF_WARP);
+                left -= TF_WARP;
                 fetched = fetch();
                 __syncwarp();
             }
@@ -142,7 +142,7 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
                 tf_m2l(local, shape, softening, &visit.multipole);
                 m2l++;
             }
-            visit.is_last_round = top == 0 && next >= end;
+            visit.is_last_round = top == 0 && left <= 0;
             if (!use(visit))
                 return false;
         }
@@ -159,15 +159,15 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
     {
         tf_sum_lanes(local, shared.local);
         m2l = tf_warp_sum(m2l);
-        return tf_group_error(walk.opening, &frame, tf_warp_sum(variance), region);
+        return tf_group_error(walk.opening, &frame, tf_warp_sum(variance), shared.region);
     }
 
     /* After `finish`: L2P, for the group and for its region. */
     __device__ void add_far_field(tf_target &target, uint32_t index) const
     {
         tf_l2p(&target, shared.local);
-        if (region)
-            tf_add_region(&target, &frame, region);
+        if (shared.region)
+            tf_add_region(&target, &frame, shared.region);
         const uint32_t bit = index - lowest_self + 32;
         if (self_span > 0 && (shared.met[bit / 32] >> bit % 32 & 1) == 0)
             target.psi -= tf_own_psi(&walk, &frame, index);

@@ -1,5 +1,5 @@
-/* What the walks for regions and for groups share. A warp walks for one, with a cell in each lane, and is a
- * block of its own, so the hardware balances the load. */
+/* What the walks for regions and for groups share. A warp walks for one, with a cell in each lane, and then
+ * takes the next. Each warp is a block of its own. */
 #ifndef TF_CUDA_WALK_WALK_CUH
 #define TF_CUDA_WALK_WALK_CUH
 
@@ -8,11 +8,11 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/gravity/mac.h"
 
-/* For each multiprocessor; sets the register budget of a traversal. Some older GPUs hold only 16 blocks. */
-#if __CUDA_ARCH__ >= 890
-constexpr int TF_TRAVERSING_WARPS = 20;
-#else
+/* For each multiprocessor; sets the register budget. Some older GPUs hold only 16 blocks. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 890
 constexpr int TF_TRAVERSING_WARPS = 16;
+#else
+constexpr int TF_TRAVERSING_WARPS = 20;
 #endif
 
 using tf_warp_scan = cub::WarpScan<uint32_t>;
@@ -142,10 +142,12 @@ __device__ inline tf_mac_result tf_judge_cell(const tf_cell &cell, const tf_mult
 
 /* The instance of a kernel's template for a walk's softening kernel, and for whether bodies have their own
  * lengths. */
-#define TF_INSTANCE_FOR(walk, kernel)                                                                        \
-    ((walk)->law.shape == TF_PLUMMER_KERNEL                                                                  \
-         ? ((walk)->sources.softenings ? kernel<TF_PLUMMER_KERNEL, true> : kernel<TF_PLUMMER_KERNEL, false>) \
-         : ((walk)->sources.softenings ? kernel<TF_SPLINE_KERNEL, true> : kernel<TF_SPLINE_KERNEL, false>))
+#define TF_INSTANCE_FOR(walk, kernel, ...)                                                                   \
+    ((walk)->law.shape == TF_PLUMMER_KERNEL ? TF_WITH_LENGTHS(walk, kernel, TF_PLUMMER_KERNEL, __VA_ARGS__)  \
+                                            : TF_WITH_LENGTHS(walk, kernel, TF_SPLINE_KERNEL, __VA_ARGS__))
+#define TF_WITH_LENGTHS(walk, kernel, shape, ...)                                                            \
+    ((walk)->sources.softenings ? kernel<shape, true __VA_OPT__(, ) __VA_ARGS__>                             \
+                                : kernel<shape, false __VA_OPT__(, ) __VA_ARGS__>)
 
 /* Writes first, first + 1, ... to `count` slots, which is at most `most`. */
 template <int most> __device__ inline void tf_write_run(uint32_t *slots, uint32_t first, uint32_t count)
@@ -181,23 +183,64 @@ __device__ inline void tf_sum_lanes(float (&local)[TF_LOCAL_TERMS], float *sums)
     __syncwarp();
 }
 
-/* The stack is the launch's dynamic shared memory. */
-template <int threads = TF_WARP, typename... More>
-inline TF_STATUS tf_launch_walk(void (*kernel)(tf_walk, More...), unsigned blocks, int wide,
-                                cudaStream_t stream, const tf_walk *walk, tf_error *error, More... more)
+/* A traversal's stack comes last in the launch's dynamic shared memory. */
+inline size_t tf_stack_bytes(const tf_walk *walk, size_t wide)
 {
-    const size_t stack_bytes = TF_STACK_CELLS(size_t{1} * wide, walk->sources.depth) * sizeof(uint32_t);
-    if (stack_bytes > 32 << 10) /* a tree over 1000 levels deep must ask for more */
+    return TF_STACK_CELLS(wide, walk->sources.depth) * sizeof(uint32_t);
+}
+
+template <typename... More>
+inline TF_STATUS tf_launch_walk(void (*kernel)(tf_walk, More...), tf_device *device, size_t blocks,
+                                dim3 threads, size_t shared_bytes, const tf_walk *walk, tf_error *error,
+                                More... more)
+{
+    if (shared_bytes > 32 << 10) /* a tree over 1000 levels deep must ask for more */
         TF_TRY(tf_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                             static_cast<int>(stack_bytes)),
+                                             static_cast<int>(shared_bytes)),
                         "walking the tree", error));
     if (blocks > 0)
-        kernel<<<blocks, threads, stack_bytes, stream>>>(*walk, more...);
+        kernel<<<static_cast<unsigned>(blocks), threads, shared_bytes, tf_stream(device)>>>(*walk, more...);
     return tf_launched("walking the tree", error);
 }
 
-/* For targets that have no groups, or else for the deferred groups, if there are no more than so many. */
+/* The next number of a count that all warps share. */
+__device__ inline uint32_t tf_take_number(uint32_t *counter, uint32_t numbers = 1)
+{
+    return __shfl_sync(TF_WHOLE_WARP, threadIdx.x == 0 ? atomicAdd(counter, numbers) : 0, 0);
+}
+
+/* If they do not, the walk is done again, and must have changed nothing. */
+__device__ inline bool tf_regions_fit(const tf_walk &walk)
+{
+    return walk.report->region_cells <= walk.region_room;
+}
+
+/* Some targets in a row. */
+struct alignas(8) tf_part_of_group {
+    uint32_t first, count;
+};
+
+/* The last groups go first, since outliers end the order of keys and are the slowest. */
+__device__ inline tf_part_of_group tf_group_in_turn(const tf_walk &walk, uint32_t turn)
+{
+    const uint32_t *begin = walk.targets.group_begin + (walk.targets.groups - 1 - turn);
+    return {begin[0], begin[1] - begin[0]};
+}
+
+/* A plain walk for fewer targets than these is hardly quicker. */
+constexpr uint32_t TF_PART_TARGETS = 8;
+
+/* Up to so many deferred parts are left to tf_walk_alone. */
 constexpr uint32_t TF_FEW_DEFERRED = 32;
+
+__device__ inline void tf_defer(const tf_walk &walk, tf_part_of_group part, uint32_t part_targets)
+{
+    if (threadIdx.x == 0)
+        walk.deferred[atomicAdd(&walk.report->deferred, 1)] = {part.first, static_cast<uint16_t>(part.count),
+                                                               static_cast<uint16_t>(part_targets)};
+}
+
+/* For targets that have no groups, or else for the deferred ones if those are few. */
 TF_STATUS tf_walk_alone(tf_device *device, const tf_walk *walk, tf_error *error);
 
 #endif

@@ -159,13 +159,15 @@ __device__ void walk_target(const tf_walk &walk, uint32_t k, float share_of_tole
 template <tf_softening_kernel shape, bool has_lengths>
 __global__ void __launch_bounds__(THREADS, 2) walk_alone(const __grid_constant__ tf_walk walk)
 {
-    const uint32_t *begin = walk.targets.group_begin, entries = begin ? walk.report->deferred : 0;
-    if (begin && (entries > TF_FEW_DEFERRED || blockIdx.x >= entries * TF_GROUP_BODIES))
+    const bool has_groups = walk.targets.group_begin;
+    const uint32_t entries = has_groups ? walk.report->deferred : 0;
+    if (has_groups && (entries > TF_FEW_DEFERRED || blockIdx.x >= entries * TF_GROUP_BODIES ||
+                       walk.report->has_groups_left))
         return;
-    const uint32_t group = begin ? walk.deferred_groups[blockIdx.x % entries] / 2 : 0,
-                   k = begin ? begin[group] + blockIdx.x / entries : blockIdx.x;
-    if (!begin || k < begin[group + 1])
-        walk_target<shape, has_lengths>(walk, k, begin ? 0.5F : 1);
+    const tf_deferred_part part =
+        has_groups ? walk.deferred[blockIdx.x % entries] : tf_deferred_part{blockIdx.x, 1};
+    if (const uint32_t k = has_groups ? blockIdx.x / entries : 0; k < part.count)
+        walk_target<shape, has_lengths>(walk, part.first + k, has_groups ? 0.5F : 1);
 }
 
 } // namespace
@@ -174,6 +176,6 @@ tf_status tf_walk_alone(tf_device *device, const tf_walk *walk, tf_error *error)
 {
     const unsigned blocks =
         walk->targets.group_begin ? TF_FEW_DEFERRED * TF_GROUP_BODIES : walk->targets.count;
-    return tf_launch_walk<THREADS>(TF_INSTANCE_FOR(walk, walk_alone), blocks, WIDE_STACK, tf_stream(device),
-                                   walk, error);
+    return tf_launch_walk(TF_INSTANCE_FOR(walk, walk_alone), device, blocks, THREADS,
+                          tf_stack_bytes(walk, WIDE_STACK), walk, error);
 }

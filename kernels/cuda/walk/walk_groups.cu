@@ -1,314 +1,111 @@
-/* The walk for groups in plain float32: all of them, or those that the tensor cores have left. Between the
- * rounds of the traversal, lanes hold targets, two each, and do M2P and P2P from shared memory. */
-#include "kernels/cuda/walk/traversal.cuh"
+/* The walk for groups: on tensor cores where they can serve, and otherwise plainly.
+ *
+ * One slow group would hold up the step, while the other warps have nothing left to do. So a group is divided
+ * if it counts too much work. */
+#include <algorithm>
+
+#include "kernels/cuda/walk/parts.cuh"
+#include "kernels/cuda/walk/plain_walk.cuh"
+#include "kernels/cuda/walk/records.cuh"
 
 namespace
 {
-constexpr int SLOTS = TF_GROUP_BODIES / TF_WARP, NEAR_BATCH = 16, RUN = 8;
-
-/* A few deferred groups would leave the GPU idle, and hold up the step. So they are divided into about this
- * many parts in all, and heavy ones into four times as many. */
-constexpr uint32_t ENOUGH_PARTS = 4096, LEAST_HEAVY_PARTS = TF_GROUP_BODIES / RUN;
-
 constexpr int RESIDENT_WARPS = 16; /* for each multiprocessor; sets the register budget */
+constexpr size_t MOST_ROUNDS = 64; /* of one call */
 
-/* A gap after every run keeps the lanes that divide a batch in different banks. */
-__device__ int padded(int body)
+/* Deferred groups are divided further while that gives no more parts than these. */
+constexpr uint32_t ENOUGH_PARTS = 4096;
+
+__device__ uint32_t parts_of(tf_deferred_part deferred, uint32_t entries)
 {
-    return body + body / RUN;
+    const auto parts_with = [&](uint32_t targets) { return (deferred.count + targets - 1) / targets; };
+    return TF_MAX(parts_with(deferred.part_targets),
+                  TF_MIN(ENOUGH_PARTS / entries, parts_with(TF_PART_TARGETS)));
 }
 
-struct shared_memory {
-    float4 bodies[TF_WARP + TF_WARP / RUN];         /* one batch */
-    float4 cells[3 * (NEAR_BATCH + TF_WARP)];       /* near cells that wait, in three parts each */
-    uint32_t queue[TF_WARP * (TF_LEAF_BODIES + 1)]; /* bodies that wait for a full batch */
-    tf_traversal_memory traversal;
-};
-
-template <tf_softening_kernel shape, bool has_lengths> struct walker {
-    const tf_walk &walk;
-    shared_memory &shared;
-    uint32_t *const stack;
-    const uint32_t first, count;
-
-    tf_traversal<shape, has_lengths, true> traversal = {walk, shared.traversal, stack};
-    tf_softening softening = {};
-    tf_target targets[SLOTS] = {};
-    uint32_t index[SLOTS] = {};  /* of each target */
-    float length[SLOTS] = {};    /* and its own softening length, if bodies have those */
-    int queued = 0, waiting = 0; /* bodies and cells */
-    bool has_soft_cells = false; /* among those, one within the spline's support of a target */
-    uint32_t p2p = 0, m2p = 0;
-
-    /* Slot t holds targets 32 t and up. If it is at most half full, several lanes take each target and divide
-     * the sources among them: this many, side by side. */
-    __device__ int ways(int t) const
-    {
-        const int filled = static_cast<int>(count) - t * TF_WARP;
-        return filled > TF_WARP / 2 ? 1 : filled > TF_WARP / 4 ? 2 : 4;
-    }
-    __device__ int way(int t) const
-    {
-        return static_cast<int>(threadIdx.x) & (ways(t) - 1);
-    }
-    __device__ uint32_t member(int t) const
-    {
-        return t * TF_WARP + (threadIdx.x >> (ways(t) / 2));
-    }
-    __device__ bool is_filled(int t) const
-    {
-        return t * TF_WARP < static_cast<int>(count);
-    }
-
-    __device__ void load_targets()
-    {
-        traversal.start(first, count, shared.cells);
-        TF_UNROLL
-        for (int t = 0; t < SLOTS; t++) {
-            const float4 x = shared.cells[member(t)];
-            targets[t] = {{x.x, x.y, x.z}};
-            index[t] = __float_as_uint(x.w);
-            if (has_lengths)
-                length[t] = tf_to_float(walk.targets.softenings[index[t]] * traversal.frame.per_length);
-        }
-        __syncwarp();
-    }
-
-    template <tf_softening_kernel formula> __device__ void add_pair(int t, const float4 &body, bool is_self)
-    {
-        const float position[3] = {body.x, body.y, body.z};
-        tf_p2p(&targets[t], formula, softening, position, body.w, is_self);
-    }
-
-    /* `special` has a bit for each body that may be a target, or within the spline's support of one. */
-    __device__ void add_staged_bodies(int t, const uint32_t *sources, int batch, unsigned special)
-    {
-        const int width = RUN * ways(t), share = RUN * way(t), selves = traversal.self_span > 0 ? batch : 0;
-        for (int begin = 0; begin < batch; begin += width)
-            if ((special >> begin & TF_WHOLE_WARP >> (TF_WARP - width)) == 0) {
-                TF_UNROLL
-                for (int k = 0; k < RUN; k++)
-                    add_pair<TF_PLUMMER_KERNEL>(t, shared.bodies[padded(begin + share) + k], false);
-            } else {
-#pragma unroll(shape == TF_PLUMMER_KERNEL ? 4 : 1)
-                for (int k = 0; k < RUN; k++)
-                    add_pair<shape>(t, shared.bodies[padded(begin + share) + k],
-                                    begin + share + k < selves && sources[begin + share + k] == index[t]);
-            }
-    }
-
-    /* Each lane brings the length of one body. */
-    __device__ void add_bodies_with_lengths(int t, const uint32_t *sources, int batch, float own)
-    {
-        for (int first = 0; first < batch; first += ways(t)) {
-            const int k = first + way(t);
-            const float4 body = shared.bodies[padded(k)];
-            const float position[3] = {body.x, body.y, body.z},
-                        larger = fmaxf(length[t], __shfl_sync(TF_WHOLE_WARP, own, k));
-            tf_p2p(&targets[t], shape, tf_softening_by_lane(shape, larger), position, body.w,
-                   k < batch && traversal.self_span > 0 && sources[k] == index[t]);
-        }
-    }
-
-    /* Spare lanes and massless bodies become massless points at a harmless distance. */
-    __device__ void add_bodies(const uint32_t *sources, int batch)
-    {
-        const tf_frame &frame = traversal.frame;
-        float y[3] = {4, 4, 4}, mass = 0, own_length = 0;
-        bool is_special = false;
-        if (static_cast<int>(threadIdx.x) < batch) {
-            const uint32_t source = sources[threadIdx.x];
-            const tf_body body = tf_source_at(&walk.sources, source);
-            if (body.mass > 0) {
-                TF_UNROLL
-                for (int a = 0; a < 3; a++)
-                    y[a] = tf_offset(&frame, body.position, a);
-                mass = static_cast<float>(body.mass * frame.per_mass);
-            }
-            if (has_lengths)
-                own_length = tf_to_float(walk.sources.softenings[source] * frame.per_length);
-            is_special = source - traversal.lowest_self < traversal.self_span ||
-                         (shape == TF_SPLINE_KERNEL && tf_gap2(&frame, y) < softening.support2);
-        }
-        shared.bodies[padded(static_cast<int>(threadIdx.x))] = make_float4(y[0], y[1], y[2], mass);
-        const unsigned special = __ballot_sync(TF_WHOLE_WARP, is_special);
-        __syncwarp();
-        TF_UNROLL
-        for (int t = 0; t < SLOTS; t++)
-            if (is_filled(t) && has_lengths)
-                add_bodies_with_lengths(t, sources, batch, own_length);
-            else if (is_filled(t))
-                add_staged_bodies(t, sources, batch, special);
-        __syncwarp();
-        p2p += batch;
-    }
-
-    __device__ void queue_bodies(const tf_visit &visit)
-    {
-        uint32_t before = 0, total = 0;
-        tf_warp_scan(shared.traversal.scan).ExclusiveSum(visit.bodies, before, total);
-        for (uint32_t k = 0; k < visit.bodies; k += RUN)
-            tf_write_run<RUN>(shared.queue + queued + before + k, visit.first_body + k, visit.bodies - k);
-        queued += static_cast<int>(total);
-        __syncwarp();
-    }
-
-    __device__ void queue_near_cells(const tf_visit &visit)
-    {
-        const unsigned near = __ballot_sync(TF_WHOLE_WARP, visit.is_near);
-        if (visit.is_near) {
-            const tf_multipole &own = visit.multipole;
-            float4 *slot = &shared.cells[3 * (waiting + tf_lanes_below(near))];
-            slot[0] = make_float4(own.position[0], own.position[1], own.position[2], own.mass);
-            slot[1] = make_float4(own.square[0], own.square[1], own.square[2], own.trace);
-            slot[2] = make_float4(own.cross[0], own.cross[1], own.cross[2], 0);
-        }
-        waiting += __popc(near);
-        if (shape == TF_SPLINE_KERNEL)
-            has_soft_cells |=
-                __any_sync(TF_WHOLE_WARP, visit.is_near && visit.mac.gap2 < softening.support2) != 0;
-    }
-
-    template <tf_softening_kernel formula> __device__ void add_near_cells()
-    {
-        __syncwarp();
-        TF_UNROLL
-        for (int t = 0; t < SLOTS; t++) {
-#pragma unroll(formula == TF_PLUMMER_KERNEL ? 2 : 1)
-            for (int k = way(t); is_filled(t) && k < waiting; k += ways(t)) {
-                const float4 p = shared.cells[3 * k], s = shared.cells[3 * k + 1],
-                             c = shared.cells[3 * k + 2];
-                const tf_multipole cell = {{p.x, p.y, p.z}, p.w, {s.x, s.y, s.z}, {c.x, c.y, c.z}, s.w, 0};
-                tf_m2p(&targets[t], tf_radial_between(targets[t].position, cell.position, formula, softening),
-                       &cell);
-            }
-        }
-        __syncwarp();
-        m2p += waiting;
-        waiting = 0;
-        has_soft_cells = false;
-    }
-
-    /* Returns false if the targets are heavy. */
-    __device__ bool use(const tf_visit &visit)
-    {
-        if (count > 1 && __any_sync(TF_WHOLE_WARP, traversal.close_work > 2 * TF_HEAVY_WORK / TF_WARP) &&
-            traversal.is_heavy())
-            return false;
-        if (__any_sync(TF_WHOLE_WARP, visit.bodies > 0))
-            queue_bodies(visit);
-        queue_near_cells(visit);
-        if (waiting >= NEAR_BATCH || visit.is_last_round) {
-            if (has_soft_cells)
-                add_near_cells<shape>();
-            else
-                add_near_cells<TF_PLUMMER_KERNEL>();
-        }
-        while (queued >= TF_WARP || (visit.is_last_round && queued > 0)) {
-            const int batch = TF_MIN(queued, TF_WARP);
-            queued -= batch;
-            add_bodies(shared.queue + queued, batch);
-        }
-        return true;
-    }
-
-    __device__ static void join_ways(tf_target &target, int lanes)
-    {
-        for (int distance = 1; distance < lanes; distance *= 2) {
-            TF_UNROLL
-            for (int a = 0; a < 3; a++)
-                target.acceleration[a] += __shfl_xor_sync(TF_WHOLE_WARP, target.acceleration[a], distance);
-            target.psi += __shfl_xor_sync(TF_WHOLE_WARP, target.psi, distance);
-            target.stiffness =
-                fmaxf(target.stiffness, __shfl_xor_sync(TF_WHOLE_WARP, target.stiffness, distance));
-        }
-    }
-
-    __device__ void store_targets()
-    {
-        const float group_error = traversal.finish();
-        TF_UNROLL
-        for (int t = 0; t < SLOTS; t++)
-            join_ways(targets[t], ways(t));
-#pragma unroll 1
-        for (int t = 0; t < SLOTS; t++) {
-            tf_target target = t == 0 ? targets[0] : targets[1];
-            const uint32_t own = t == 0 ? index[0] : index[1];
-            if (member(t) >= count || way(t) > 0)
-                continue;
-            traversal.add_far_field(target, own);
-            const float *x = target.position, *a = target.acceleration;
-            const tf_target_sums sums = {
-                {x[0], x[1], x[2]}, {a[0], a[1], a[2]}, target.psi, target.stiffness};
-            tf_store_force(&walk, &traversal.frame, own, &sums, group_error);
-        }
-        tf_report_work(walk, count, p2p, m2p, traversal.m2l);
-    }
-
-    /* Returns false, and stores nothing, if the targets are heavy. */
-    __device__ bool run()
-    {
-        __syncwarp();
-        load_targets();
-        for (int source_class = 0; source_class < walk.sources.classes.count; source_class++) {
-            softening = tf_softening_of(shape, tf_pair_softening(&walk, &traversal.frame, source_class));
-            if (!traversal.walk_class(
-                    source_class, softening, [](const tf_visit &) { return true; },
-                    [&](const tf_visit &visit) { return use(visit); }))
-                return false;
-        }
-        store_targets();
-        return true;
-    }
-};
-
-struct range {
-    uint32_t first, end;
-};
-
-__device__ uint32_t heavy_parts(uint32_t entries)
-{
-    return TF_MIN(TF_MAX(4 * ENOUGH_PARTS / entries, LEAST_HEAVY_PARTS), uint32_t{TF_GROUP_BODIES});
-}
-
-/* The targets of part k of what was deferred, which may be none. */
-__device__ range deferred_targets(const tf_walk &walk, uint32_t entry, uint32_t k, uint32_t entries)
-{
-    const uint32_t first = walk.targets.group_begin[entry / 2],
-                   count = walk.targets.group_begin[entry / 2 + 1] - first;
-    const uint32_t parts = entry % 2 ? heavy_parts(entries)
-                                     : TF_MIN(TF_MAX(ENOUGH_PARTS / entries, 1U), (count + RUN - 1) / RUN);
-    return {first + count * k / parts, k < parts ? first + count * (k + 1) / parts : 0};
-}
-
-/* A first launch takes a group in each block, and defers the heavy ones. The last halves what is still heavy.
- */
+/* For all groups, or for what the tensor cores have deferred. */
 template <tf_softening_kernel shape, bool has_lengths>
 __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
-    walk_plainly(const __grid_constant__ tf_walk walk, bool is_last)
+    walk_plainly(const __grid_constant__ tf_walk walk, tf_work_queue *queue, bool is_for_deferred)
 {
-    __shared__ shared_memory shared;
-    extern __shared__ uint32_t stack[];
-    const uint32_t entries = is_last ? walk.report->deferred : 0;
-    if (is_last && entries <= TF_FEW_DEFERRED)
+    extern __shared__ float4 shared[];
+    tf_worker worker = {*queue, is_for_deferred ? walk.report->deferred : walk.targets.groups};
+    if (!tf_regions_fit(walk) || walk.report->has_groups_left ||
+        (is_for_deferred && worker.groups <= TF_FEW_DEFERRED))
         return;
-    const size_t shares = is_last ? size_t{entries} * heavy_parts(entries) : gridDim.x;
-    for (size_t share = blockIdx.x; share < shares; share += gridDim.x) {
-        range left = is_last ? deferred_targets(walk, walk.deferred_groups[share % entries],
-                                                static_cast<uint32_t>(share / entries), entries)
-                             : range{walk.targets.group_begin[share], walk.targets.group_begin[share + 1]};
-
-        for (uint32_t count = left.end - left.first; left.first < left.end;) {
-            if (walker<shape, has_lengths>{walk, shared, stack, left.first, count}.run()) {
-                left.first += count;
-                count = left.end - left.first;
-            } else if (is_last) {
-                count /= 2;
-            } else {
-                return tf_defer(walk, blockIdx.x, true);
-            }
+    for (tf_part_of_group part; (part = worker.next()).count > 0;) {
+        const bool is_group = part.count == tf_worker::A_GROUP;
+        if (is_group && is_for_deferred) {
+            const tf_deferred_part deferred = walk.deferred[part.first];
+            worker.divide({deferred.first, deferred.count}, parts_of(deferred, worker.groups));
+            continue;
         }
+        part = is_group ? tf_group_in_turn(walk, part.first) : part;
+        if (tf_plain_walker<shape, has_lengths>{walk, *reinterpret_cast<tf_plain_memory *>(shared),
+                                                part.first, part.count}
+                .run())
+            continue;
+        worker.divide(part, TF_MIN(part.count, TF_PART_TARGETS));
+        if (is_group && threadIdx.x == 0)
+            atomicAdd(&walk.report->deferred, 1);
     }
+}
+
+tf_status launch_plainly(tf_device *device, const tf_walk *walk, bool is_for_deferred, tf_error *error)
+{
+    const size_t warps = std::min(size_t{RESIDENT_WARPS} * tf_cuda(device)->multiprocessors,
+                                  size_t{TF_PART_TARGETS} * walk->targets.groups),
+                 fitting = std::min(warps, walk->workspace_bytes / tf_queue_bytes(1));
+    TF_TRY(tf_fill(device, walk->workspace, 0, tf_queue_bytes(fitting), error));
+    return tf_launch_walk(TF_INSTANCE_FOR(walk, walk_plainly), device, fitting, TF_WARP,
+                          sizeof(tf_plain_memory) + tf_stack_bytes(walk, TF_WIDE_STACK), walk, error,
+                          static_cast<tf_work_queue *>(walk->workspace), is_for_deferred);
+}
+
+/* Below this tolerance the guard would refuse most groups. A tile has one softening length, and the groups
+ * of a sparse pass would leave most of it empty. */
+bool suits_tensor_cores(const tf_walk *walk)
+{
+    return walk->has_tensor_cores && !walk->sources.softenings && !walk->sources.lag.bodies &&
+           walk->opening.tolerance > 1e-6F && walk->targets.groups > 0;
+}
+
+/* The pool and its tasks get what the drafts leave of the workspace. */
+tf_round lay_out(const tf_walk *walk, size_t listing_warps)
+{
+    tf_round round = {static_cast<tf_round_counts *>(walk->workspace)};
+    round.drafts = reinterpret_cast<char *>(round.counts + MOST_ROUNDS);
+    round.pool_begin = static_cast<uint32_t>(listing_warps * TF_MOST_RECORD_BYTES);
+    const size_t tasks_of_drafts = listing_warps * TF_GROUP_BODIES / 16,
+                 left = walk->workspace_bytes - MOST_ROUNDS * sizeof *round.counts - round.pool_begin -
+                        tasks_of_drafts * sizeof(tf_task),
+                 tasks = left / (TF_LEAST_RECORD_BYTES + sizeof(tf_task));
+    round.pool_end = round.pool_begin + static_cast<uint32_t>(tasks * TF_LEAST_RECORD_BYTES);
+    round.tasks = reinterpret_cast<tf_task *>(round.drafts + round.pool_end);
+    round.task_room = static_cast<uint32_t>(tasks + tasks_of_drafts);
+    return round;
+}
+
+/* Work grows as the tolerance falls. A round too many costs little, and after too few the report says so. */
+tf_status launch_rounds(tf_device *device, const tf_walk *walk, tf_error *error)
+{
+    const size_t groups = walk->targets.groups,
+                 warps = std::min({size_t{TF_TRAVERSING_WARPS} * tf_cuda(device)->multiprocessors,
+                                   walk->workspace_bytes / 2 / TF_MOST_RECORD_BYTES, groups});
+    const double growth = pow(fmax(2e-4 / walk->opening.tolerance, 1), 0.3),
+                 bytes = (200 + 1000 * growth) * static_cast<double>(groups);
+    tf_round round = lay_out(walk, warps);
+    round.most_work = static_cast<uint32_t>(60000 * growth);
+    round.task_work = static_cast<uint32_t>(
+        std::clamp<size_t>(5 * groups / 2, 4000, 40000)); /* few groups need small tasks */
+    const size_t rounds =
+        std::min(1 + static_cast<size_t>(bytes / (round.pool_end - round.pool_begin)), MOST_ROUNDS);
+    TF_TRY(tf_fill(device, round.counts, 0, rounds * sizeof *round.counts, error));
+    for (size_t k = 0; k < rounds; k++, round.counts++) {
+        TF_TRY(tf_list_near_fields(device, walk, round, warps, error));
+        TF_TRY(tf_sum_near_fields(device, walk, round, error));
+    }
+    return TF_OK;
 }
 
 } // namespace
@@ -317,15 +114,9 @@ tf_status tf_cuda_walk_groups(tf_device *device, const tf_walk *walk, tf_error *
 {
     if (!walk->targets.group_begin)
         return tf_walk_alone(device, walk, error);
-    const auto kernel = TF_INSTANCE_FOR(walk, walk_plainly);
-    TF_TRY(tf_suits_tensor_cores(walk) ? tf_walk_on_tensor_cores(device, walk, error)
-                                       : tf_launch_walk(kernel, walk->targets.groups, TF_WIDE_STACK,
-                                                        tf_stream(device), walk, error, false));
+    if (!suits_tensor_cores(walk))
+        return launch_plainly(device, walk, false, error);
+    TF_TRY(launch_rounds(device, walk, error));
     TF_TRY(tf_walk_alone(device, walk, error));
-    if (walk->targets.groups <= TF_FEW_DEFERRED)
-        return TF_OK;
-    const size_t warps = TF_MIN(size_t{TF_GROUP_BODIES} * walk->targets.groups,
-                                size_t{4} * RESIDENT_WARPS * tf_cuda(device)->multiprocessors);
-    return tf_launch_walk(kernel, static_cast<unsigned>(warps), TF_WIDE_STACK, tf_stream(device), walk, error,
-                          true);
+    return launch_plainly(device, walk, true, error);
 }

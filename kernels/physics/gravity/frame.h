@@ -41,6 +41,8 @@ TF_INLINE double tf_acceleration_cap(tf_force_scale scale, double per_length)
     return 0.5 * scale.depth * per_length;
 }
 
+#define TF_LEAST_ACCELERATION 0x1p-36 /* in a frame */
+
 TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t first_target,
                                tf_force_scale scale)
 {
@@ -55,7 +57,13 @@ TF_INLINE tf_frame tf_frame_of(const tf_walk *walk, const tf_box *box, uint32_t 
     frame.per_length = 1 / length;
     frame.per_mass = 1 / walk->sources.mass_unit;
     const double magnitude = sqrt(scale.acceleration2), cap = tf_acceleration_cap(scale, frame.per_length);
-    frame.min_acceleration = (float)(TF_MIN(magnitude, cap) * length * length * frame.per_mass / walk->law.G);
+    double least = TF_MIN(magnitude, cap) * length * length * frame.per_mass / walk->law.G;
+    /* In a smaller unit the quadrupoles of the cells that pull most would underflow. */
+    if (least > 0 && least < TF_LEAST_ACCELERATION) {
+        frame.per_length *= sqrt(least / TF_LEAST_ACCELERATION);
+        least = TF_LEAST_ACCELERATION;
+    }
+    frame.min_acceleration = (float)least;
     frame.radius = frame.most_softening = 0;
 
     TF_UNROLL
@@ -177,11 +185,16 @@ TF_INLINE float tf_own_psi(const tf_walk *walk, const tf_frame *frame, uint32_t 
                          : 0;
 }
 
+TF_INLINE uint32_t tf_force_row(const tf_walk *walk, uint32_t index)
+{
+    return walk->is_by_index ? index : tf_row_of(&walk->targets, index);
+}
+
 /* A target that needs the direct sum is listed for it, and its error will be 0. */
 TF_INLINE void tf_store_force(const tf_walk *walk, const tf_frame *frame, uint32_t index,
                               const tf_target_sums *sums, float group_error)
 {
-    const uint32_t row = walk->is_by_index ? index : tf_row_of(&walk->targets, index);
+    const uint32_t row = tf_force_row(walk, index);
     const bool needs_direct = tf_needs_direct(walk, sums);
     const tf_force force = tf_force_of(walk, frame, sums);
     walk->force[row] = force;

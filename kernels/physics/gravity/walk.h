@@ -11,11 +11,10 @@
 
 enum {
     TF_MAX_POPULATIONS = 240,
-    TF_REGION_CELLS = 2048,  /* that a region can leave to its groups */
-    TF_REGION_BATCH = 32768, /* so many regions have their lists at one time */
-    TF_LOCAL_TERMS = 35,     /* of a local expansion */
-    TF_DIRECT_BATCH = 4096,  /* at most this many targets go into one direct sum ... */
-    TF_FEW_SOURCES = 20480   /* ... of more sources than this */
+    TF_REGION_CELLS = 2560, /* that a region can leave to its groups */
+    TF_LOCAL_TERMS = 35,    /* of a local expansion */
+    TF_DIRECT_BATCH = 4096, /* at most this many targets go into one direct sum ... */
+    TF_FEW_SOURCES = 20480  /* ... of more sources than this */
 };
 
 /* The bodies whose gravity is wanted. */
@@ -65,16 +64,26 @@ typedef struct tf_region {
     double origin[3], per_length;
     double error; /* the estimate for the far field's acceleration, over G and the mass unit */
     float local[TF_LOCAL_TERMS];
-    uint32_t begin[TF_MAX_CLASSES + 1]; /* in `cells`, of each softening class of sources */
-    uint32_t cells[TF_REGION_CELLS];
+    uint32_t begin[TF_MAX_CLASSES + 1]; /* in its list, of each softening class of sources */
+    size_t first;                       /* of its list, in tf_walk.region_cells */
 } tf_region;
 
 /* P2P and M2P are counted once for each target, and M2L once for each group or region. */
 typedef struct tf_walk_report {
     unsigned long long p2p, m2p, m2l;
     uint32_t direct;   /* targets that need the direct sum */
-    uint32_t deferred; /* groups that a GPU has left to its last launch */
+    uint32_t deferred; /* groups that a GPU has walked again: in parts, or without tensor cores */
+    unsigned long long region_cells; /* if they are more than there is room for, no group is walked */
+    uint32_t later_regions;          /* a GPU's count of those that its warps have taken after their first */
+    uint32_t groups_taken;           /* likewise of groups, on tensor cores */
+    bool has_groups_left;            /* for another call of walk_groups */
 } tf_walk_report;
+
+/* Targets that the tensor cores leave to the plain walk, which takes at most so many of them at a time. */
+typedef struct tf_deferred_part {
+    uint32_t first;
+    uint16_t count, part_targets;
+} tf_deferred_part;
 
 typedef struct tf_walk {
     tf_sources sources;
@@ -91,12 +100,14 @@ typedef struct tf_walk {
     bool is_by_index;          /* ... this is set */
     tf_short_float *estimates; /* by index; NULL unless opening.tolerance > 0 */
     tf_region *regions;        /* scratch, one for each of the targets' */
-    uint32_t *deferred_groups; /* scratch for a GPU, with room for each group */
-    void *lists;               /* likewise, of list_bytes */
-    size_t list_bytes;
-    uint32_t direct_room;   /* the report may count more than are listed */
-    uint32_t *direct_rows;  /* in no particular order; their force is not to be used */
-    tf_walk_report *report; /* is added to */
+    uint32_t *region_cells;    /* scratch: their lists, in no particular order */
+    size_t region_room;        /* for so many cells */
+    void *workspace;           /* for a GPU */
+    size_t workspace_bytes;
+    tf_deferred_part *deferred; /* likewise: see tf_room_for_deferred */
+    uint32_t direct_room;       /* the report may count more than are listed */
+    uint32_t *direct_rows;      /* in no particular order; their force is not to be used */
+    tf_walk_report *report;     /* is added to */
 } tf_walk;
 
 /* Keeps the scales of the targets' forces. Both arrays are by row. */
@@ -194,6 +205,12 @@ TF_INLINE const tf_region *tf_region_of(const tf_walk *walk, uint32_t k)
     return &walk->regions[low];
 }
 
+/* Where a region's list goes, if it ends within the room. */
+TF_INLINE size_t tf_claim_region_cells(const tf_walk *walk, uint32_t count)
+{
+    return TF_ATOMIC_ADD(&walk->report->region_cells, 1ULL * count);
+}
+
 TF_INLINE uint32_t tf_target_index(const tf_targets *targets, uint32_t k)
 {
     return targets->chosen ? targets->chosen[k] : targets->first + k;
@@ -247,10 +264,18 @@ static inline size_t tf_selection_bytes(size_t candidates)
     return tf_tree_workspace_bytes(candidates / 16);
 }
 
-/* The tensor cores take as many groups at a time as have room for their lists. */
-static inline size_t tf_list_bytes(size_t targets)
+/* A group may be deferred in tiles of 16 targets. */
+static inline size_t tf_room_for_deferred(size_t targets, size_t groups)
 {
-    return TF_MIN(64 * targets + ((size_t)1 << 17), (size_t)1 << 28);
+    return groups + targets / 16;
+}
+
+/* Up to half of it is a GPU's room for each warp's lists, and the rest holds those of many groups. */
+static inline size_t tf_walk_workspace_bytes(size_t targets)
+{
+    const size_t megabyte = (size_t)1 << 20,
+                 usual = TF_MIN(TF_MAX(4 * targets, 88 * megabyte), 256 * megabyte);
+    return TF_MIN(1024 * targets + 2 * megabyte, usual);
 }
 
 #endif

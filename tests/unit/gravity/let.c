@@ -96,7 +96,10 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
                         .scales = g->scales,
                         .force = g->force,
                         .regions = g->regions,
-                        .deferred_groups = g->deferred_groups,
+                        .region_cells = g->region_cells,
+                        .region_room = g->region_room,
+                        .workspace = g->walk_workspace,
+                        .workspace_bytes = g->walk_workspace_bytes,
                         .direct_room = g->row_room,
                         .direct_rows = g->rows,
                         .report = g->report};

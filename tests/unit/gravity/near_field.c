@@ -60,6 +60,25 @@ static void sparse_targets_among_dense_sources_walk_in_parts(void **state)
     scene_free(s);
 }
 
+/* In units of its softening length, the quadrupoles would underflow. */
+static void a_lone_target_is_as_accurate_with_any_softening(void **state)
+{
+    for (int power = 4; power <= 16; power += 4) {
+        scene *s = scene_new(4001, 0);
+        s->classes = (tf_softening_classes){2, {0, 1, s->count}, {pow(10, -power), 0.01}};
+        scene_draw_plummer(s, 0, s->count, 5);
+        s->bodies[0] = (tf_body){{3, 1, 2}, 1e-9};
+        scene_load(s);
+        scene_solve_by(s, tf_opening_by_angle(0.7));
+        scene_solve_by(s,
+                       (tf_opening){.angle = 0.9F, .tolerance = 1e-5F, .round_off = 1e-3F, .group_share = 1});
+        const tf_force expected = reference_force(s, s->bodies[0].position, pow(10, -power), 0);
+        assert_at_most(relative_error(&s->force[0], &expected), 2e-4);
+        assert_int_equal(s->solver.gravity.work.direct, 0);
+        scene_free(s);
+    }
+}
+
 /* Pairs of every separation, and bodies too far away for float16. Tensor cores must take most groups, and
  * leave those that they would spoil. */
 static void round_off_spoils_neither_tight_pairs_nor_distant_bodies(void **state)
@@ -113,6 +132,7 @@ int run_near_field_tests(void)
         cmocka_unit_test(cells_within_the_softening_length_are_not_opened),
         cmocka_unit_test(a_body_that_outweighs_the_rest_has_the_potential_of_the_rest),
         cmocka_unit_test(sparse_targets_among_dense_sources_walk_in_parts),
+        cmocka_unit_test(a_lone_target_is_as_accurate_with_any_softening),
         cmocka_unit_test(round_off_spoils_neither_tight_pairs_nor_distant_bodies),
         cmocka_unit_test(few_bodies_need_no_tree_and_all_meet_the_accuracy),
     };

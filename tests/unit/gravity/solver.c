@@ -249,7 +249,10 @@ static void walk_onto(scene *s, tf_targets targets)
                           .scales = s->solver.gravity.scales,
                           .force = s->device_force,
                           .regions = s->solver.gravity.regions,
-                          .deferred_groups = s->solver.gravity.deferred_groups,
+                          .region_cells = s->solver.gravity.region_cells,
+                          .region_room = s->solver.gravity.region_room,
+                          .workspace = s->solver.gravity.walk_workspace,
+                          .workspace_bytes = s->solver.gravity.walk_workspace_bytes,
                           .direct_rows = s->solver.gravity.rows,
                           .report = s->solver.gravity.report};
     assert_ok(tf_fill(device_under_test, walk.force, 0, s->count * sizeof(tf_force), &error));

@@ -1,6 +1,7 @@
 /* A solver that sorts its store, and the lists that a walk fills a part at a time. */
 #include "tests/unit/scene.h"
 
+#include "kernels/physics/core.h"
 #include "src/base/random.h"
 
 typedef struct sorted {
@@ -94,7 +95,7 @@ static void the_bits_do_not_depend_on_the_order_of_the_rows(void **state)
     }
 }
 
-static void batches_of_regions_and_a_short_list_for_the_direct_sum_lose_nothing(void **state)
+static void short_lists_for_regions_and_for_the_direct_sum_lose_nothing(void **state)
 {
     scene *s = scene_new(12000, 0);
     scene_draw_plummer(s, 0, s->count, 1);
@@ -109,13 +110,51 @@ static void batches_of_regions_and_a_short_list_for_the_direct_sum_lose_nothing(
     s->solver.gravity.region_room = 3;
     s->solver.gravity.row_room = 5;
     scene_solve_by(s, tf_opening_by_angle(0.5));
-    assert_true(s->solver.gravity.work.direct >= 40 && s->solver.gravity.walked.regions > 9);
-    /* A GPU divides heavy groups by how many a batch has, so only a CPU gives the same bits. */
-    for (uint32_t row = 0; row < s->count; row++)
-        assert_at_most(relative_error(&s->force[row], &whole[row]),
-                       device_under_test->backend == TF_BACKEND_CUDA ? 1e-2 : 0);
+    assert_true(s->solver.gravity.work.direct >= 40 && s->solver.gravity.region_room > 1000);
+    assert_memory_equal(s->force, whole, s->count * sizeof *whole);
     free(whole);
     scene_free(s);
+}
+
+/* The smallest takes one warp, and more rounds than one call launches. */
+static void the_bits_do_not_depend_on_the_size_of_the_workspace(void **state)
+{
+    scene *s = scene_new(30000, 0.01);
+    s->law.shape = TF_SPLINE_KERNEL;
+    scene_draw_plummer(s, 0, s->count, 2);
+    scene_load(s);
+    const size_t sizes[] = {s->solver.gravity.walk_workspace_bytes, 1 << 20, 40 << 10};
+    tf_force *first = NULL;
+    for (size_t k = 0; k < TF_COUNT(sizes); k++) {
+        s->solver.gravity.walk_workspace_bytes = sizes[k];
+        scene_solve_by(s, tf_opening_by_angle(0.8));
+        scene_solve_by(s,
+                       (tf_opening){.angle = 0.9F, .tolerance = 1e-4F, .round_off = 1e-3F, .group_share = 1});
+        first = first ? first : fetch(s->device_force, s->count * sizeof *first);
+        assert_memory_equal(s->force, first, s->count * sizeof *first);
+    }
+    assert_at_most(scene_errors(s, 200).p99, 1e-3);
+    free(first);
+    scene_free(s);
+}
+
+/* Nine tenths of a Plummer sphere lie within 3.71 scale radii, and the cube about them is somewhat smaller.
+ */
+static void outliers_at_any_distance_leave_the_core_where_the_bodies_are(void **state)
+{
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        scene *s = scene_new(TF_CORE_BODIES + 1000 * (uint32_t)seed, 0.01);
+        scene_draw_plummer(s, 0, s->count, seed);
+        for (uint32_t row = 0; row < s->count; row++)
+            s->bodies[row].position[1] += 100 * (double)seed;
+        for (uint32_t k = 0; k < 60; k++)
+            s->bodies[k].position[k % 3] = pow(-1.2 - 0.2 * (double)seed, k);
+        scene_assert_accurate(s, 300);
+        const tf_core core = s->solver.octree.tree.counts.core;
+        assert_at_most(hypot(core.centre[0], core.centre[1] - 100 * (double)seed), 0.5);
+        assert_at_most(fabs(core.reach - 3.4), 1.4);
+        scene_free(s);
+    }
 }
 
 static void tracers_cost_the_masses_nothing(void **state)
@@ -147,7 +186,9 @@ int run_tree_order_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_bits_do_not_depend_on_the_order_of_the_rows),
-        cmocka_unit_test(batches_of_regions_and_a_short_list_for_the_direct_sum_lose_nothing),
+        cmocka_unit_test(short_lists_for_regions_and_for_the_direct_sum_lose_nothing),
+        cmocka_unit_test(the_bits_do_not_depend_on_the_size_of_the_workspace),
+        cmocka_unit_test(outliers_at_any_distance_leave_the_core_where_the_bodies_are),
         cmocka_unit_test(tracers_cost_the_masses_nothing),
     };
     return cmocka_run_group_tests_name("tree order", tests, NULL, NULL);
