@@ -75,17 +75,18 @@ TF_INLINE tf_vfloat tf_join_quadruples(const tf_four_floats q[TF_LANES / 4])
 #endif
 }
 
-typedef double tf_vdouble __attribute__((vector_size(TF_LANES * sizeof(double))));
-typedef uint64_t tf_vlong __attribute__((vector_size(TF_LANES * sizeof(uint64_t))));
-typedef uint32_t tf_vword __attribute__((vector_size(TF_LANES * sizeof(uint32_t))));
-
-/* From the two words of each coordinate. */
-TF_INLINE tf_vfloat tf_offsets_of(const tf_vfloat words[2], double origin, double per_length)
+/* A cell's quadruple of words. The first is its centre in the frame, and a zero. */
+TF_INLINE tf_four_floats tf_quadruple_of(const tf_cell *cell, size_t part, const tf_frame *frame)
 {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low word comes first");
-    const tf_vlong bits = __builtin_convertvector((tf_vword)words[0], tf_vlong) |
-                          __builtin_convertvector((tf_vword)words[1], tf_vlong) << 32;
-    return __builtin_convertvector(((tf_vdouble)bits - origin) * per_length, tf_vfloat);
+    typedef int64_t four_longs __attribute__((vector_size(sizeof(tf_four_doubles))));
+    _Static_assert(offsetof(tf_cell, centre) == 0, "the centre comes first");
+    tf_four_floats words;
+    memcpy(&words, (const char *)cell + part * sizeof words, sizeof words);
+    four_longs bits;
+    memcpy(&bits, cell, sizeof bits);
+    const tf_four_doubles centre = (tf_four_doubles)(bits & (four_longs){-1, -1, -1, 0}),
+                          origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0};
+    return part > 0 ? words : __builtin_convertvector((centre - origin) * frame->per_length, tf_four_floats);
 }
 
 /* A stack has TF_LANES zeros below its bottom, so that a whole batch can always be read from its top. */
@@ -130,8 +131,7 @@ TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_
             tf_four_floats quadruples[TF_LANES / 4];
             TF_UNROLL
             for (int q = 0; q < TF_LANES / 4; q++)
-                memcpy(&quadruples[q], (const char *)&cells[indices[4 * q + row]] + part * sizeof *quadruples,
-                       sizeof *quadruples);
+                quadruples[q] = tf_quadruple_of(&cells[indices[4 * q + row]], part, frame);
             rows[part][row] = tf_join_quadruples(quadruples);
         }
     }
@@ -144,8 +144,7 @@ TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_
     multipoles->radius = words[TF_WORD_OF(radius)];
     TF_UNROLL
     for (size_t a = 0; a < 3; a++) {
-        multipoles->position[a] =
-            tf_offsets_of(&words[TF_WORD_OF(centre) + 2 * a], frame->origin[a], frame->per_length);
+        multipoles->position[a] = words[a];
         multipoles->square[a] = words[TF_WORD_OF(square) + a];
         multipoles->cross[a] = words[TF_WORD_OF(cross) + a];
     }

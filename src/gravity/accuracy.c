@@ -7,6 +7,10 @@
  * sample's percentile scatters. A calibration ends within its band, and any other pass below the limit. */
 static const double aim = 0.66, calibrated_low = 0.57, calibrated_high = 0.72, limit = 0.85;
 
+/* Forces that are only a little too good, down to this, are kept. The correction still holds for the looser
+ * tolerance of the next pass. */
+static const double worth_a_walk = 0.48;
+
 /* Tolerances, as shares of max_error. Below the least, round-off dominates. */
 static const double first_tolerance = 0.15, least_tolerance = 1e-5, most_tolerance = 1;
 
@@ -227,8 +231,10 @@ static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, tf_error 
     for (int round = 0;; round++) {
         TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));
         correct(accuracy, crowding);
-        if (!steer_into(accuracy, round < MAX_LOOSENINGS ? calibrated_low : 0, calibrated_high))
+        if (!steer_into(accuracy, round < MAX_LOOSENINGS ? worth_a_walk : 0, calibrated_high)) {
+            steer_into(accuracy, round < MAX_LOOSENINGS ? calibrated_low : 0, INFINITY);
             return TF_OK;
+        }
         TF_TRY(walk(accuracy, gravity, error));
     }
 }

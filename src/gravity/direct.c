@@ -61,10 +61,10 @@ static tf_status end_direct_sums(const tf_gravity *gravity, tf_error *error)
 }
 
 /* `rows` is on the device; NULL stands for first, first + 1, ... */
-static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t first, uint32_t count,
-                           float round_off, tf_force *into, tf_error *error)
+static tf_direct_sum sum_of(const tf_gravity *gravity, const uint32_t *rows, uint32_t first, uint32_t count,
+                            float round_off, tf_force *into)
 {
-    const tf_direct_sum sum = {
+    return (tf_direct_sum){
         .sources = {.bodies = gravity->sources.bodies,
                     .classes = gravity->sources.classes,
                     .softenings = gravity->sources.softenings,
@@ -81,6 +81,12 @@ static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint
         .first_broken = gravity->first_broken,
         .workspace = gravity->workspace,
     };
+}
+
+static tf_status sum_batch(const tf_gravity *gravity, const uint32_t *rows, uint32_t first, uint32_t count,
+                           float round_off, tf_force *into, tf_error *error)
+{
+    const tf_direct_sum sum = sum_of(gravity, rows, first, count, round_off, into);
     return gravity->device->kernels->sum_directly(gravity->device, &sum, error);
 }
 
@@ -141,7 +147,11 @@ tf_status tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, ui
 {
     TF_TRY(tf_upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
     TF_TRY(begin_direct_sums(gravity, error));
-    TF_TRY(sum_batch(gravity, gravity->rows, 0, count, gravity->sample_round_off, gravity->batch, error));
+    tf_direct_sum sum = sum_of(gravity, gravity->rows, 0, count, gravity->sample_round_off, gravity->batch);
+    const tf_targets in_tree = tf_octree_targets(gravity->source_tree);
+    sum.sorted = in_tree.bodies;
+    sum.sorted_rows = in_tree.row;
+    TF_TRY(gravity->device->kernels->sum_directly(gravity->device, &sum, error));
     TF_TRY(end_direct_sums(gravity, error));
     TF_TRY(tf_download(gravity->device, force, gravity->batch, count * sizeof *force, error));
     if (!gravity->device->comm)

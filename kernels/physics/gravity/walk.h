@@ -137,6 +137,9 @@ typedef struct tf_direct_sum {
     tf_force *force;        /* one for each target, in their order */
     uint32_t *first_broken; /* is lowered to the index of any body whose force is not finite */
     tf_force *workspace;    /* TF_DIRECT_SLICES for each target, unless the sources are few */
+    /* The sources in tree order and their rows, or NULL. They only save time. */
+    const tf_body *sorted;
+    const uint32_t *sorted_rows;
 } tf_direct_sum;
 enum { TF_DIRECT_SLICES = 64 };
 
