@@ -29,6 +29,7 @@ include kernels/cpu/Makefile.inc
 include kernels/cuda/Makefile.inc
 include kernels/cuda/walk/Makefile.inc
 include kernels/physics/Makefile.inc
+include kernels/physics/fields/Makefile.inc
 include kernels/physics/gravity/Makefile.inc
 include src/analysis/Makefile.inc
 include src/api/Makefile.inc
@@ -41,11 +42,13 @@ include src/engine/Makefile.inc
 include src/gravity/Makefile.inc
 include src/ics/Makefile.inc
 include src/io/Makefile.inc
+include src/io/agama/Makefile.inc
 include src/io/hdf5/Makefile.inc
 include src/io/image/Makefile.inc
 include src/io/snapshots/Makefile.inc
 include src/io/yaml/Makefile.inc
 include src/nbody/Makefile.inc
+include src/nbody/observers/Makefile.inc
 include src/particles/Makefile.inc
 include src/pipeline/Makefile.inc
 include src/potentials/Makefile.inc
@@ -100,14 +103,17 @@ completion/treefall: treefall$(EXEEXT)
 pipelinesdir = $(pkgdatadir)/pipelines
 dist_pipelines_DATA = \
 	pipelines/bands.yaml \
+	pipelines/bar.yaml \
 	pipelines/binary.yaml \
 	pipelines/black_hole.yaml \
 	pipelines/collapse.yaml \
 	pipelines/collision.yaml \
+	pipelines/dwarf.yaml \
 	pipelines/encounter.yaml \
 	pipelines/job.sbatch \
 	pipelines/maze.yaml \
 	pipelines/merger.yaml \
+	pipelines/pal5.yaml \
 	pipelines/plummer.yaml \
 	pipelines/spots.yaml \
 	pipelines/stream.yaml
@@ -121,6 +127,7 @@ dist_manual_DATA = \
 	docs/cluster.md \
 	docs/contributing.md \
 	docs/dwarf.png \
+	docs/fields.md \
 	docs/files.md \
 	docs/galaxies.md \
 	docs/input.md \

@@ -8,9 +8,11 @@ time: {end: 2.5 Gyr, step: 12.5 Myr}
 stages:
   # Each has a halo (type 1), a disc (type 2) and a bulge (type 3). The first spins in the plane of the orbit.
   - init: {name: first, profile: galaxy, bodies: 15000, mass: 1e12 Msun, disc_mass: 4e10 Msun, radius: 3.5 kpc,
-           star_share: 0.4, position: [-60, 0, 0], velocity: [110, -35, 0], seed: 1}
+           star_share: 0.4, seed: 1}
   - init: {name: second, profile: galaxy, bodies: 15000, mass: 1e12 Msun, disc_mass: 4e10 Msun, radius: 3.5 kpc,
-           star_share: 0.4, position: [60, 0, 0], velocity: [-110, 35, 0], rotation: [40, 0, 30], seed: 2}
+           star_share: 0.4, rotation: [40, 0, 30], seed: 2,
+           # The orbit of two points. The haloes overlap, so the galaxies pass further apart.
+           orbit: {about: first, pericentre: 4.2 kpc, eccentricity: 0.956, separation: 120 kpc, rotation: [0, 0, 167]}}
   - tree:
   - force: {kernel: spline, softening: {1: 500 pc, 2: 150 pc, 3: 150 pc}}
   - integrate: {levels: auto}  # the centres take steps down to 0.2 Myr, and the haloes up to 12.5

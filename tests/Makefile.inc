@@ -68,8 +68,11 @@ tests_system_treefall_faulty_LDFLAGS += -Wl,--wrap=cudaMalloc,--wrap=cudaMallocH
 endif
 
 # These need clang: see scripts/fuzz.
-EXTRA_PROGRAMS = tests/fuzz/gadget_binary tests/fuzz/nemo tests/fuzz/pipeline tests/fuzz/table tests/fuzz/tipsy tests/fuzz/words
+EXTRA_PROGRAMS = tests/fuzz/agama tests/fuzz/gadget_binary tests/fuzz/nemo tests/fuzz/pipeline tests/fuzz/table tests/fuzz/tipsy tests/fuzz/words
 FUZZ_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
+tests_fuzz_agama_SOURCES = tests/fuzz/agama.c $(FUZZ_SOURCES)
+tests_fuzz_agama_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_agama_DEPENDENCIES = $(DEPENDENCIES)
 tests_fuzz_gadget_binary_SOURCES = tests/fuzz/gadget_binary.c $(FUZZ_SOURCES)
 tests_fuzz_gadget_binary_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_gadget_binary_DEPENDENCIES = $(DEPENDENCIES)
@@ -112,6 +115,11 @@ SYSTEM_TESTS = \
 	tests/system/test_check.py \
 	tests/system/test_commands.py \
 	tests/system/test_external.py \
+	tests/system/test_fields.py \
+	tests/system/test_agama.py \
+	tests/system/test_orbits.py \
+	tests/system/test_spheres.py \
+	tests/system/test_observers.py \
 	tests/system/test_inputs.py \
 	tests/system/test_interface.py \
 	tests/system/test_layers.py \

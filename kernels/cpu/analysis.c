@@ -40,6 +40,14 @@ tf_status tf_cpu_unbind(tf_device *device, const tf_unbinding *unbinding, tf_err
     return TF_OK;
 }
 
+tf_status tf_cpu_pick(tf_device *device, const tf_picking *picking, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, picking->motion.count))
+    for (size_t k = 0; k < picking->motion.count; k++)
+        tf_pick(picking, k);
+    return TF_OK;
+}
+
 tf_status tf_cpu_find_deepest(tf_device *device, const tf_depth_search *search, tf_error *error)
 {
     tf_tally deepest = *search->deepest;

@@ -1,7 +1,7 @@
 /* Kicks and drifts, the choice of their lengths, and the external potentials. */
 #include "kernels/cpu/internal.h"
+#include "kernels/physics/fields/drag.h"
 #include "kernels/physics/levels.h"
-#include "kernels/physics/potential.h"
 #include "kernels/physics/prediction.h"
 
 tf_status tf_cpu_kick_drift(tf_device *device, const tf_kick_drift *step, tf_error *error)
@@ -59,9 +59,17 @@ tf_status tf_cpu_apply_potential(tf_device *device, const tf_potential_work *pas
 #pragma omp for schedule(dynamic, 256) reduction(min : broken)
     for (uint32_t k = 0; k < count; k++) {
         const uint32_t row = (uint32_t)tf_moving_row(&pass->step.motion, k);
-        if (!tf_apply_potential(pass, row))
+        if (!tf_apply_potential(pass, row, tf_is_axisymmetric(&pass->potential)))
             broken = TF_MIN(broken, row);
     }
     *pass->first_broken = broken;
+    return TF_OK;
+}
+
+tf_status tf_cpu_apply_drag(tf_device *device, const tf_drag *drag, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, drag->motion.count))
+    for (size_t k = 0; k < drag->motion.count; k++)
+        tf_apply_drag(drag, k);
     return TF_OK;
 }

@@ -55,6 +55,11 @@ tf_status tf_cuda_unbind(tf_device *device, const tf_unbinding *unbinding, tf_er
     return tf_for_each_row<tf_unbind>(device, unbinding, unbinding->motion.count, "unbinding", error);
 }
 
+tf_status tf_cuda_pick(tf_device *device, const tf_picking *picking, tf_error *error)
+{
+    return tf_for_each_row<tf_pick>(device, picking, picking->motion.count, "picking bodies", error);
+}
+
 tf_status tf_cuda_find_deepest(tf_device *device, const tf_depth_search *search, tf_error *error)
 {
     find_deepest<<<tf_blocks_for(search->motion.count, 8 * TF_BLOCK), TF_BLOCK, 0, tf_stream(device)>>>(

@@ -1,7 +1,7 @@
 /* Kicks and drifts, the choice of their lengths, and the external potentials. */
 #include "kernels/cuda/device.cuh"
+#include "kernels/physics/fields/drag.h"
 #include "kernels/physics/levels.h"
-#include "kernels/physics/potential.h"
 #include "kernels/physics/prediction.h"
 
 namespace
@@ -39,10 +39,10 @@ __global__ void choose_levels(const __grid_constant__ tf_level_choice choice)
         atomicAdd(&choice.report->bodies[threadIdx.x], bodies[threadIdx.x]);
 }
 
-__device__ void apply_potential(const tf_potential_work *pass, size_t k)
+template <bool is_axisymmetric> __device__ void apply_potential(const tf_potential_work *pass, size_t k)
 {
     const size_t row = tf_moving_row(&pass->step.motion, k);
-    if (!tf_apply_potential(pass, row))
+    if (!tf_apply_potential(pass, row, is_axisymmetric))
         atomicMin(pass->first_broken, static_cast<uint32_t>(row));
 }
 
@@ -69,6 +69,13 @@ tf_status tf_cuda_choose_levels(tf_device *device, const tf_level_choice *choice
 
 tf_status tf_cuda_apply_potential(tf_device *device, const tf_potential_work *pass, tf_error *error)
 {
-    return tf_for_each_row<apply_potential>(device, pass, pass->step.motion.count, "adding an external field",
-                                            error);
+    const auto launch = tf_is_axisymmetric(&pass->potential)
+                            ? tf_for_each_row<apply_potential<true>, tf_potential_work>
+                            : tf_for_each_row<apply_potential<false>, tf_potential_work>;
+    return launch(device, pass, pass->step.motion.count, "adding an external field", error);
+}
+
+tf_status tf_cuda_apply_drag(tf_device *device, const tf_drag *drag, tf_error *error)
+{
+    return tf_for_each_row<tf_apply_drag>(device, drag, drag->motion.count, "adding friction", error);
 }

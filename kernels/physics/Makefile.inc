@@ -14,7 +14,6 @@ libtreefall_a_SOURCES += \
 	%D%/moments.h \
 	%D%/motion.h \
 	%D%/portable.h \
-	%D%/potential.h \
 	%D%/prediction.h \
 	%D%/simd.h \
 	%D%/split.h \

@@ -1,4 +1,4 @@
-/* The kernels that measure the bodies: totals, histograms and unbinding. */
+/* The kernels that measure the bodies: totals, histograms, unbinding and picking. */
 #ifndef TF_PHYSICS_ANALYSIS_H
 #define TF_PHYSICS_ANALYSIS_H
 
@@ -31,6 +31,7 @@ enum {
     TF_TOTAL_POTENTIAL,
     TF_TOTAL_EXTERNAL_POTENTIAL,
     TF_TOTAL_EXTERNAL_VIRIAL, /* m x . a */
+    TF_TOTAL_WORK,
     TF_TOTAL_MOMENTUM,
     TF_TOTAL_ANGULAR_MOMENTUM = TF_TOTAL_MOMENTUM + 3,
     TF_TOTAL_MASS_MOMENT = TF_TOTAL_ANGULAR_MOMENTUM + 3,
@@ -49,6 +50,8 @@ typedef struct tf_totals_sum {
     double centre[3], radius;
     tf_totals *parts;           /* TF_TOTAL_PARTS */
     double potential_centre[3]; /* for the external virial */
+    const tf_work_done *work;   /* by row, or NULL */
+    tf_membership members;
 } tf_totals_sum;
 
 /* Histograms sum integers, whose order does not matter. The weights of all bodies add up to this many. */
@@ -88,7 +91,18 @@ typedef struct tf_projection {
 typedef struct tf_unbinding {
     tf_motion motion;
     double velocity[3];
+    bool counts_bound; /* then each of the others gets a mass of 1 */
 } tf_unbinding;
+
+/* Copies out the positions and the velocities of some bodies, wherever their rows are. */
+typedef struct tf_picking {
+    tf_motion motion;
+    const uint32_t *indices;        /* each row's global index is in one of these two, ... */
+    const uint64_t *global_indices; /* ... or else is its number */
+    const int64_t *wanted;          /* pairs of a global index and a slot; the indices rise */
+    uint32_t count;                 /* of those */
+    double *states;                 /* all slots' positions, and then their velocities */
+} tf_picking;
 
 /* Finds the body whose potential is deepest, to the precision of float32. */
 typedef struct tf_depth_search {
@@ -118,13 +132,15 @@ TF_INLINE void tf_add_to_totals(tf_totals *totals, const tf_totals_sum *request,
     for (int a = 0; a < 3; a++)
         v[a] = motion->velocities ? motion->velocities[3 * row + a] : 0;
     tf_offset_from(request->centre, &body, x);
-    if (tf_inner(x, x) > request->radius * request->radius)
+    if (tf_inner(x, x) > request->radius * request->radius || !tf_is_member(&request->members, row))
         return;
     totals->sum[TF_TOTAL_BODIES] += mass > 0 ? 1 : 0;
     totals->sum[TF_TOTAL_MASS] += mass;
     totals->sum[TF_TOTAL_KINETIC] += 0.5 * mass * tf_inner(v, v);
     if (motion->force)
         totals->sum[TF_TOTAL_POTENTIAL] += 0.5 * mass * motion->force[row].potential;
+    if (request->work)
+        totals->sum[TF_TOTAL_WORK] += mass * request->work[row].work;
     if (motion->external) {
         const tf_force external = motion->external[row];
         totals->sum[TF_TOTAL_EXTERNAL_POTENTIAL] += mass * external.potential;
@@ -191,6 +207,22 @@ TF_INLINE void tf_unbind(const tf_unbinding *unbinding, size_t row)
         v[a] = motion->velocities[3 * row + a] - unbinding->velocity[a];
     if (0.5 * tf_inner(v, v) + motion->force[row].potential > 0)
         motion->bodies[row].mass = 0;
+    else if (unbinding->counts_bound)
+        motion->bodies[row].mass = 1;
+}
+
+TF_INLINE void tf_pick(const tf_picking *picking, size_t row)
+{
+    const int64_t index = (int64_t)(picking->indices          ? picking->indices[row]
+                                    : picking->global_indices ? picking->global_indices[row]
+                                                              : row);
+    const int64_t *pair = picking->wanted;
+    for (size_t left = picking->count; left > 1; left -= left / 2)
+        pair += pair[2 * (left / 2)] <= index ? 2 * (left / 2) : 0;
+    for (int a = 0; a < 3 && pair[0] == index; a++) {
+        picking->states[3 * pair[1] + a] = picking->motion.bodies[row].position[a];
+        picking->states[3 * (picking->count + pair[1]) + a] = picking->motion.velocities[3 * row + a];
+    }
 }
 
 TF_INLINE tf_tally tf_depth_of(const tf_motion *motion, size_t row)

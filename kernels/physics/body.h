@@ -69,6 +69,18 @@ typedef struct tf_box {
     double low[3], high[3];
 } tf_box;
 
+/* The bodies of some populations. */
+typedef struct tf_membership {
+    const uint8_t *of_row; /* each row's population; NULL: all are members */
+    uint64_t chosen[4];    /* a bit for each */
+} tf_membership;
+
+TF_INLINE bool tf_is_member(const tf_membership *members, size_t row)
+{
+    return !members->of_row ||
+           (members->chosen[members->of_row[row] / 64] >> members->of_row[row] % 64 & 1) != 0;
+}
+
 /* With block steps a body of level k takes 2^k steps for each of the run's. Those from some level up are
  * active: a step of theirs ends, and the next begins, at the present moment. */
 enum { TF_MAX_LEVELS = 24 };

@@ -16,6 +16,12 @@ typedef struct tf_motion {
     const uint32_t *rows; /* in a sparse pass, the active ones: `count` is then theirs. Otherwise NULL */
 } tf_motion;
 
+/* What the external fields have done to a body, for each unit of its mass. */
+typedef struct tf_work_done {
+    alignas(16) double work;
+    double power; /* as its present step began */
+} tf_work_done;
+
 TF_INLINE size_t tf_moving_row(const tf_motion *motion, size_t k)
 {
     return motion->rows ? motion->rows[k] : k;

@@ -34,6 +34,11 @@ TF_INLINE double tf_inner(const double a[3], const double b[3])
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+TF_INLINE double tf_distance(const double a[3], const double b[3])
+{
+    return hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
+}
+
 /* A GPU's own cast would spend two more instructions on flushing subnormal values, as the next use does
  * anyway. */
 TF_INLINE float tf_to_float(double value)

@@ -1,4 +1,7 @@
 libtreefall_a_SOURCES += \
 	%D%/halo.c %D%/halo.h \
+	%D%/modes.c \
+	%D%/profile.c \
 	%D%/smoothing.c %D%/smoothing.h \
+	%D%/structure.h \
 	%D%/totals.c %D%/totals.h

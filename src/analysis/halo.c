@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/physics/gather.h"
+#include "src/particles/view.h"
 
 static const double opening_angle = 0.6; /* potentials are then right to about 1e-4 */
 static const double shrinkage = 0.8, final_loss = 1e-4;
@@ -77,16 +78,16 @@ static tf_status count_shells(tf_halo_finder *s, const double centre[3], double 
     return tf_shells_count(&s->shells, s->arena->device, &set, 1, error);
 }
 
-static void take_velocity(tf_halo *found, const tf_totals *totals)
+static void take_velocity(double velocity[3], const tf_totals *totals)
 {
     for (int a = 0; a < 3; a++)
-        found->velocity[a] = totals->sum[TF_TOTAL_MOMENTUM + a] / totals->sum[TF_TOTAL_MASS];
+        velocity[a] = totals->sum[TF_TOTAL_MOMENTUM + a] / totals->sum[TF_TOTAL_MASS];
 }
 
 /* The totals must have been taken about the present centre. */
 static void take_centre(tf_halo *found, const tf_totals *totals)
 {
-    take_velocity(found, totals);
+    take_velocity(found->velocity, totals);
     for (int a = 0; a < 3; a++)
         found->centre[a] += totals->sum[TF_TOTAL_MASS_MOMENT + a] / totals->sum[TF_TOTAL_MASS];
 }
@@ -136,10 +137,10 @@ static tf_status shrink(tf_halo_finder *s, double radius, tf_halo *found, tf_err
 }
 
 /* From a good start a small sphere will do; a large one would slide off a remnant into its stream. */
-static tf_status refine_centre(tf_halo_finder *s, double total, tf_halo *found, tf_error *error)
+static tf_status refine_centre(tf_halo_finder *s, tf_halo *found, tf_error *error)
 {
     const double share = found->mass > 0 ? fmin(fmax(0.1, 64 / s->total), 1) : 1;
-    TF_TRY(count_shells(s, found->centre, total, error));
+    TF_TRY(tf_count_halo(s, found, error));
     return shrink(s, 1.01 * tf_shells_radius(&s->shells, share), found, error);
 }
 
@@ -181,34 +182,7 @@ static tf_status prefer_the_crowd(tf_halo_finder *s, tf_halo *found, tf_error *e
     return TF_OK;
 }
 
-/* An unbound body stays so. The frame is the centre's at first, and then that of the bound bodies. */
-static tf_status unbind(tf_halo_finder *s, tf_halo *found, tf_error *error)
-{
-    tf_device *device = s->arena->device;
-    found->bound_mass = found->mass;
-    for (int round = 0; round < MAX_UNBINDINGS; round++) {
-        const tf_unbinding unbinding = {s->request.motion,
-                                        {found->velocity[0], found->velocity[1], found->velocity[2]}};
-        const double before = found->bound_mass;
-        tf_totals left;
-        TF_TRY(device->kernels->unbind(device, &unbinding, error));
-        TF_TRY(sum_within(s, found->centre, INFINITY, &left, error));
-        found->bound_mass = left.sum[TF_TOTAL_MASS];
-        if (found->bound_mass == 0)
-            break;
-        take_velocity(found, &left);
-        if (before - found->bound_mass <= final_loss * before)
-            break;
-        TF_TRY(tf_solver_refresh(&s->solver, error));
-        TF_TRY(compute_potentials(s, error));
-    }
-    TF_TRY(count_shells(s, found->centre, found->bound_mass, error));
-    found->bound_radius = tf_shells_radius(&s->shells, 0.5);
-    return TF_OK;
-}
-
-/* Guesses the centre. Afterwards the weights add up to `*total`. */
-static tf_status make_first_guess(tf_halo_finder *s, tf_halo *found, double *total, tf_error *error)
+static tf_status make_first_guess(tf_halo_finder *s, tf_halo *found, tf_error *error)
 {
     tf_totals all;
     s->request.weight = tf_weight_by_mass();
@@ -218,7 +192,7 @@ static tf_status make_first_guess(tf_halo_finder *s, tf_halo *found, double *tot
         s->request.weight = tf_weight_by_number(s->total);
         TF_TRY(sum_within(s, found->centre, INFINITY, &all, error));
     }
-    *total = all.sum[TF_TOTAL_MASS];
+    s->weight = all.sum[TF_TOTAL_MASS];
     take_centre(found, &all);
     if (found->mass == 0)
         return TF_OK;
@@ -227,18 +201,84 @@ static tf_status make_first_guess(tf_halo_finder *s, tf_halo *found, double *tot
     return go_to_deepest(s, found, error);
 }
 
-tf_status tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const double *shares, size_t count,
-                       tf_halo *found, double *radii, tf_error *error)
+tf_status tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, tf_halo *found, tf_error *error)
 {
-    double total = 0;
     *found = (tf_halo){0};
     TF_TRY(copy_bodies(finder, subset, error));
-    TF_TRY(make_first_guess(finder, found, &total, error));
-    TF_TRY(refine_centre(finder, total, found, error));
-    if (found->mass > 0)
-        TF_TRY(prefer_the_crowd(finder, found, error));
-    TF_TRY(count_shells(finder, found->centre, total, error));
+    TF_TRY(make_first_guess(finder, found, error));
+    TF_TRY(refine_centre(finder, found, error));
+    return found->mass > 0 ? prefer_the_crowd(finder, found, error) : TF_OK;
+}
+
+tf_status tf_count_halo(tf_halo_finder *finder, const tf_halo *found, tf_error *error)
+{
+    return count_shells(finder, found->centre, finder->weight, error);
+}
+
+/* An unbound body stays so. The frame is the centre's at first, and then that of the bound bodies. */
+tf_status tf_unbind_halo(tf_halo_finder *finder, const tf_halo *found, tf_error *error)
+{
+    tf_device *device = finder->arena->device;
+    tf_unbinding unbinding = {finder->request.motion};
+    memcpy(unbinding.velocity, found->velocity, sizeof unbinding.velocity);
+    double before = found->mass;
+    for (int round = 0; round < MAX_UNBINDINGS && before > 0; round++) {
+        tf_totals left;
+        TF_TRY(device->kernels->unbind(device, &unbinding, error));
+        TF_TRY(sum_within(finder, found->centre, INFINITY, &left, error));
+        const double after = left.sum[TF_TOTAL_MASS];
+        if (after == 0)
+            finder->request.motion.force = NULL;
+        if (after == 0 || before - after <= final_loss * before)
+            break;
+        before = after;
+        take_velocity(unbinding.velocity, &left);
+        TF_TRY(tf_solver_refresh(&finder->solver, error));
+        TF_TRY(compute_potentials(finder, error));
+    }
+    memcpy(finder->frame, unbinding.velocity, sizeof finder->frame);
+    return TF_OK;
+}
+
+static tf_motion part_of(const tf_motion *all, tf_window rows)
+{
+    return (tf_motion){(uint32_t)rows.count, all->bodies + rows.first, all->velocities + 3 * rows.first,
+                       all->force + rows.first};
+}
+
+tf_status tf_measure_bound(tf_halo_finder *finder, const tf_halo *part, int64_t bodies,
+                           const tf_window *windows, size_t count, tf_bound_part *bound, tf_error *error)
+{
+    tf_device *device = finder->arena->device;
+    tf_totals left = {{0}};
+    tf_weighted_bodies sets[TF_TYPES];
+    *bound = (tf_bound_part){0};
+    memcpy(bound->velocity, part->velocity, sizeof bound->velocity);
+    if (!finder->request.motion.force) /* no mass is left to hold anything */
+        return TF_OK;
+    for (size_t k = 0; k < count; k++) {
+        const tf_totals_sum request = {part_of(&finder->request.motion, windows[k]), tf_weight_by_mass(),
+                                       .radius = INFINITY, .parts = finder->request.parts};
+        const tf_unbinding counting = {
+            request.motion, {finder->frame[0], finder->frame[1], finder->frame[2]}, true};
+        tf_totals own;
+        if (part->mass == 0)
+            TF_TRY(device->kernels->unbind(device, &counting, error));
+        TF_TRY(tf_sum_totals(device, &request, &own, error));
+        for (int t = 0; t < TF_TOTALS; t++)
+            left.sum[t] += own.sum[t];
+        sets[k] = (tf_weighted_bodies){request.motion.bodies, request.motion.count,
+                                       .centre = {part->centre[0], part->centre[1], part->centre[2]}};
+    }
+    const double weight = left.sum[TF_TOTAL_MASS];
+    if (weight == 0)
+        return TF_OK;
     for (size_t k = 0; k < count; k++)
-        radii[k] = tf_shells_radius(&finder->shells, shares[k]);
-    return found->mass > 0 ? unbind(finder, found, error) : TF_OK;
+        sets[k].weight = tf_in_tallies(tf_weight_by_mass(), weight);
+    TF_TRY(tf_shells_count(&finder->shells, device, sets, count, error));
+    *bound =
+        (tf_bound_part){part->mass > 0 ? weight : 0, weight / (part->mass > 0 ? part->mass : (double)bodies),
+                        .radius = tf_shells_radius(&finder->shells, 0.5)};
+    take_velocity(bound->velocity, &left);
+    return TF_OK;
 }

@@ -6,9 +6,14 @@
 #include "src/gravity/solver.h"
 
 typedef struct tf_halo {
-    double centre[3], velocity[3];
-    double mass, bound_mass, bound_radius; /* the last holds half of the bound mass */
+    double centre[3], velocity[3]; /* the second is that of the centre */
+    double mass;
 } tf_halo;
+
+/* Tracers have no mass, and go by their number in the rest. */
+typedef struct tf_bound_part {
+    double mass, fraction, velocity[3], radius; /* the last holds half of it */
+} tf_bound_part;
 
 /* Some rows of the run's bodies, in order of type. */
 typedef struct tf_subset {
@@ -26,7 +31,8 @@ typedef struct tf_halo_finder {
     tf_arena *arena;
     tf_totals_sum request; /* its motion is the copy */
 
-    double total; /* of bodies */
+    double total, weight; /* the number of bodies, and what they weigh in the request */
+    double frame[3];      /* the velocity that the last unbinding went by */
     tf_force *force;
     double *softenings;
     tf_solver solver;
@@ -38,8 +44,18 @@ TF_STATUS tf_halo_finder_declare(tf_halo_finder *finder, uint32_t most_bodies,
                                  const tf_solver_options *of_run, tf_arena *arena, tf_error *error);
 void tf_halo_finder_free(tf_halo_finder *finder);
 
-/* Also finds the Lagrangian radius of each of some shares of the mass. */
-TF_STATUS tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, const double *shares, size_t count,
-                       tf_halo *found, double *radii, tf_error *error);
+/* Copies the bodies. The calls below are about those. */
+TF_STATUS tf_find_halo(tf_halo_finder *finder, const tf_subset *subset, tf_halo *found, tf_error *error);
+
+/* Afterwards `finder->shells` gives the Lagrangian radii. */
+TF_STATUS tf_count_halo(tf_halo_finder *finder, const tf_halo *found, tf_error *error);
+
+/* Takes the mass from the copies that the rest does not hold. */
+TF_STATUS tf_unbind_halo(tf_halo_finder *finder, const tf_halo *found, tf_error *error);
+
+/* What that has left of a part of the halo, which has its own centre and mass, and so many bodies. Its copies
+ * are in some windows, of which every rank has as many. */
+TF_STATUS tf_measure_bound(tf_halo_finder *finder, const tf_halo *part, int64_t bodies,
+                           const tf_window *windows, size_t count, tf_bound_part *bound, tf_error *error);
 
 #endif

@@ -13,6 +13,7 @@ libtreefall_so_1_SOURCES = \
 	%D%/arrays.c \
 	%D%/columns.c \
 	%D%/context.c %D%/context.h \
+	%D%/fields.c \
 	%D%/run.c %D%/run.h \
 	%D%/solver.c \
 	%D%/stages.c %D%/stages.h

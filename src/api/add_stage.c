@@ -45,7 +45,8 @@ static tf_status add_option(treefall_context *context, tf_user_kind *kind, const
                             tf_error *error)
 {
     TF_TRY(check_name(given->name, "an option", TF_MAX_NAME_LENGTH, error));
-    bool is_taken = strcasecmp(given->name, "name") == 0 || strcasecmp(given->name, "every") == 0;
+    bool is_taken = strcasecmp(given->name, "name") == 0 || strcasecmp(given->name, "every") == 0 ||
+                    strcasecmp(given->name, "at") == 0;
     for (size_t k = 0; k < kind->option_count; k++)
         is_taken = is_taken || strcasecmp(given->name, kind->options[k].name) == 0;
     if (is_taken)
@@ -104,9 +105,10 @@ static tf_status describe(treefall_context *context, tf_user_kind *kind, tf_erro
         return TF_REFUSE(error, "a potential has no state and no columns");
     for (const treefall_option *option = given->options; option && option->name; option++)
         TF_TRY(add_option(context, kind, option, error));
+    const tf_option when[] = {
+        TF_SCHEDULE(tf_user_stage, given->role == TREEFALL_OBSERVER, "calls", "every step")};
     if (!is_potential)
-        kind->options[kind->option_count] =
-            (tf_option){TF_INTERVAL(tf_user_stage, every), .may_change = given->role == TREEFALL_OBSERVER};
+        memcpy(kind->options + kind->option_count, when, sizeof when);
     kind->kind = is_potential ? tf_user_potential_calls : tf_user_stage_calls;
     kind->kind.name = copy_of(context, given->name);
     kind->kind.options = kind->options;

@@ -39,7 +39,7 @@ static const char *keep_text(tf_pipeline *pipeline, const char *text)
 }
 
 /* Messages may quote the path and the overrides at any time, so they are copied. */
-static tf_status load(treefall_run *self, const treefall_pipeline *given, tf_error *error)
+tf_status tf_load_given(treefall_run *self, const treefall_pipeline *given, bool is_partial, tf_error *error)
 {
     tf_pipeline *pipeline = &self->pipeline;
     if (!given->path && !given->text)
@@ -58,7 +58,8 @@ static tf_status load(treefall_run *self, const treefall_pipeline *given, tf_err
     extend_model(self);
     const tf_model *const models[] = {&self->nbody, tf_models[1], NULL};
     TF_TRY(tf_pipeline_load(
-        pipeline, &(tf_pipeline_request){path, given->output, overrides, models, given->text}, error));
+        pipeline, &(tf_pipeline_request){path, given->output, overrides, models, given->text, is_partial},
+        error));
     tf_path output; /* the caller may change its working directory while the run is open */
     TF_TRY(tf_path_beside(&output, "pipeline", pipeline->output, error));
     pipeline->output = keep_text(pipeline, output.text);
@@ -78,7 +79,7 @@ static tf_status start(treefall_run *self, const treefall_pipeline *pipeline, tf
                           .stop = {&context->stop, tf_deadline(tf_wall_seconds(), given.max_walltime)},
                           .on_step = tell_progress,
                           .context = self};
-    TF_TRY(load(self, &given, error));
+    TF_TRY(tf_load_given(self, &given, false, error));
     TF_TRY(tf_run_start(&self->run, context->device, &self->controls, error));
     self->has_ended = self->run.is_complete;
     return TF_OK;

@@ -31,6 +31,9 @@ struct treefall_run {
     double next_progress;
 };
 
+/* Loads the pipeline of a run that has its context. */
+TF_STATUS tf_load_given(treefall_run *self, const treefall_pipeline *given, bool is_partial, tf_error *error);
+
 /* stages.c: the engine's descriptor of a user's stage. */
 const tf_stage_kind *tf_engine_kind(const struct tf_user_kind *kind);
 

@@ -81,11 +81,6 @@ static tf_status configure_stage(tf_stage *stage, tf_run *run, tf_error *error)
     return require_options(stage, error);
 }
 
-static double interval_of(const tf_user_stage *self, const tf_run *run)
-{
-    return self->every > 0 ? self->every : run->clock.dt;
-}
-
 static tf_status keep_state(const tf_stage *stage, tf_run *run, const char *name, size_t rows, size_t width,
                             double **values, tf_error *error)
 {
@@ -104,8 +99,11 @@ static tf_status plan_csv(const tf_stage *stage, tf_run *run, tf_error *error)
     tf_user_stage *self = stage->section.values;
     const char *name = stage->series_name ? stage->series_name : stage->kind->name;
     snprintf(self->file_name.text, sizeof self->file_name.text, "%s.csv", name);
-    if (strcmp(self->file_name.text, TF_DIAGNOSTICS) == 0 ||
-        strncmp(name, "component_", strlen("component_")) == 0)
+    static const char *const ours[] = {"component_", "profile_", "modes_", "orbit_"};
+    bool is_ours = strcmp(self->file_name.text, TF_DIAGNOSTICS) == 0;
+    for (size_t k = 0; k < TF_COUNT(ours); k++)
+        is_ours = is_ours || strncmp(name, ours[k], strlen(ours[k])) == 0;
+    if (is_ours)
         return TF_REFUSE_AT(stage->section.location, error, "%s is a name for treefall's own files",
                             self->file_name.text);
     self->csv = (tf_csv){.name = self->file_name.text, .header = kind_of(stage)->header};
@@ -158,7 +156,8 @@ static tf_status renew_forces(const tf_stage *after, tf_run *run, tf_error *erro
 
 static bool is_due(const tf_stage *stage, const tf_run *run)
 {
-    return tf_clock_is_due(&run->clock, interval_of(stage->section.values, run));
+    const tf_user_stage *self = stage->section.values;
+    return tf_clock_is_due(&run->clock, tf_schedule_or(self->when, fabs(run->clock.dt)));
 }
 
 static tf_status step_stage(tf_stage *stage, tf_run *run, tf_error *error)
@@ -208,11 +207,9 @@ const tf_stage_kind tf_user_stage_calls = {
 
 static tf_status configure_potential(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    static const double at_the_origin[4] = {0};
     tf_user_stage *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    self->place.centre = (tf_time_table){.rows = 1, .width = 3, .values = at_the_origin};
-    nbody->potentials[nbody->potential_count++] = &self->place;
+    nbody->fields.at[nbody->fields.count++] = &self->place;
     nbody->has_users_physics = true;
     nbody->users_potential = stage->section.name;
     return require_options(stage, error);
@@ -220,7 +217,7 @@ static tf_status configure_potential(tf_stage *stage, tf_run *run, tf_error *err
 
 static bool is_first(const tf_stage *stage, const tf_run *run)
 {
-    return ((const tf_nbody *)run->state)->potentials[0] ==
+    return ((const tf_nbody *)run->state)->fields.at[0] ==
            &((const tf_user_stage *)stage->section.values)->place;
 }
 

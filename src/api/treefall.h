@@ -147,6 +147,24 @@ int treefall_run_set(treefall_run *run, const char *column, const treefall_array
 /* Writes a checkpoint first, unless the run has ended, stopped or failed. */
 int treefall_run_close(treefall_run *run);
 
+/* The external fields of a pipeline, as its run would have them. Nothing is run or written, so the pipeline
+ * needs no other stages. */
+
+typedef struct treefall_fields treefall_fields;
+
+int treefall_fields_open(treefall_context *context, const treefall_pipeline *pipeline,
+                         treefall_fields **fields);
+
+/* The field of the stage with this name, or with NULL of all, in the run's units. A time that is NaN stands
+ * for the start. Each of the results may be NULL. */
+int treefall_fields_evaluate(treefall_fields *fields, const char *name, double time,
+                             const treefall_array *points, const treefall_array *acceleration,
+                             const treefall_array *potential);
+
+/* As treefall_run_quantity, below. */
+int treefall_fields_quantity(treefall_fields *fields, const char *text, int kind, double *value);
+void treefall_fields_close(treefall_fields *fields);
+
 /* A program's own stages and potentials appear in a pipeline's list of stages, under their names. */
 
 enum { TREEFALL_NUMBER, TREEFALL_LENGTH, TREEFALL_MASS, TREEFALL_TIME, TREEFALL_VELOCITY, TREEFALL_TEXT };

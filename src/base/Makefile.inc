@@ -7,6 +7,7 @@ libtreefall_a_SOURCES += \
 	%D%/log.c %D%/log.h \
 	%D%/random.h \
 	%D%/rotation.h \
+	%D%/schedule.h \
 	%D%/text.c %D%/text.h \
 	%D%/time_table.c %D%/time_table.h \
 	%D%/units.c %D%/units.h

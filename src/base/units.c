@@ -49,6 +49,10 @@ static const struct named_unit {
     {"pc/Myr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e6 * YEAR)},
     {"kpc/Myr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e3 * YEAR)},
     {"kpc/Gyr", TF_VELOCITY, TF_PARSEC_IN_CM / (1e6 * YEAR)},
+    {"km/s/kpc", TF_ANGULAR_SPEED, 1e2 / TF_PARSEC_IN_CM},
+    {"km/s/pc", TF_ANGULAR_SPEED, 1e5 / TF_PARSEC_IN_CM},
+    {"rad/Gyr", TF_ANGULAR_SPEED, 1 / TF_GYR_IN_S},
+    {"rad/Myr", TF_ANGULAR_SPEED, 1e3 / TF_GYR_IN_S},
 };
 
 tf_units tf_units_from_cgs(double length, double mass, double velocity)
@@ -84,7 +88,7 @@ tf_units tf_galactic_units(void)
 
 const char *tf_dimension_name(tf_dimension dimension)
 {
-    static const char *const names[TF_DIMENSIONS] = {"number", "length", "mass", "time", "velocity"};
+    static const char *const names[] = {"number", "length", "mass", "time", "velocity", "pattern speed"};
     return names[dimension];
 }
 
@@ -150,6 +154,7 @@ static const char *const spellings[][2] = {
     {"m\xe2\x8a\x99", "Msun"},
     {"kms", "km/s"},
     {"kms-1", "km/s"},
+    {"kms-1kpc-1", "km/s/kpc"},
     {"km/sec", "km/s"},
     {"cms-1", "cm/s"},
     {"ms-1", "m/s"},
@@ -213,7 +218,8 @@ tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_u
                          "'%s' has a unit, but N-body units have no scale: give a plain number, or set units "
                          "to galactic or to {length: ..., mass: ..., velocity: ...}",
                          text);
-    *value = *value * in_cgs / units->in_cgs[dimension];
+    *value = dimension == TF_ANGULAR_SPEED ? *value * in_cgs * units->in_cgs[TF_TIME]
+                                           : *value * in_cgs / units->in_cgs[dimension];
     return isfinite(*value) ? TF_OK : TF_REFUSE(error, "'%s' is too large", text);
 }
 

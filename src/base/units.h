@@ -6,7 +6,16 @@
 
 #include "src/base/text.h"
 
-typedef enum tf_dimension { TF_PURE, TF_LENGTH, TF_MASS, TF_TIME, TF_VELOCITY, TF_DIMENSIONS } tf_dimension;
+typedef enum tf_dimension {
+    TF_PURE,
+    TF_LENGTH,
+    TF_MASS,
+    TF_TIME,
+    TF_VELOCITY,
+    TF_DIMENSIONS,
+    TF_ANGULAR_SPEED =
+        TF_DIMENSIONS /* in radians; only options have it, and its unit follows from that of time */
+} tf_dimension;
 
 typedef struct tf_units {
     double in_cgs[TF_DIMENSIONS];

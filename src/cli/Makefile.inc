@@ -16,6 +16,7 @@ treefall_SOURCES = \
 	%D%/man_page.c \
 	%D%/reference.c %D%/reference.h \
 	%D%/run.c \
+	%D%/runs.c %D%/runs.h \
 	%D%/schema.c \
 	%D%/slurm.c \
 	%D%/stages.c \

@@ -32,8 +32,11 @@ static void add_topic(tf_text *text, const tf_topic *topic)
 {
     const char *name = topic->name ? topic->name : "", *dot = topic->name ? "." : "";
     tf_text_add(text, "  values[stages]+=' %s' keys+='", name);
-    for (const tf_option *option = topic->options; option && option->name; option++)
+    for (const tf_option *option = topic->options; option && option->name; option++) {
         tf_text_add(text, " %s%s%s=", name, dot, option->name);
+        for (const tf_option *member = option->members; member && member->name; member++)
+            tf_text_add(text, " %s%s%s.%s=", name, dot, option->name, member->name);
+    }
     tf_text_add(text, "'\n");
     for (const tf_option *option = topic->options; option && option->name; option++) {
         if (!option->choices)

@@ -113,7 +113,7 @@ static const tf_flag flags[] = {
     {"sbatch", INTO(sbatch_options), append_sbatch_option, "OPTION",
      "one more #SBATCH line, as in --sbatch=--qos=long; may be repeated"},
     {"sweep", INTO(sweeps), append, "KEY=A,B,...",
-     "a job array with a run for each value; several sweeps give all combinations"},
+     "a run for each value; several sweeps give all combinations"},
     {"setup", INTO(setup_lines), append, "COMMAND",
      "a shell line to run first, as in --setup 'module load hdf5'; may be repeated"},
 };

@@ -44,9 +44,9 @@ static void print_directives(const tf_slurm_job *planned)
     const tf_arguments *arguments = planned->arguments;
     const int gpus = planned->gpus;
     const long minutes = (long)ceil((arguments->job_time > 0 ? arguments->job_time : 86400) / 60);
-    print_job_name(planned->output);
+    print_job_name(planned->sweep.output);
     if (arguments->sweeps[0])
-        printf("#SBATCH --array=0-%zu\n", planned->count - 1);
+        printf("#SBATCH --array=0-%zu\n", planned->sweep.count - 1);
     printf("#SBATCH --time=%ld-%02ld:%02ld:00\n", minutes / 1440, minutes / 60 % 24, minutes % 60);
     if (arguments->partition)
         printf("#SBATCH --partition=%s\n", arguments->partition);
@@ -81,13 +81,13 @@ static void print_run(const tf_arguments *run)
 static void print_runs(const tf_slurm_job *planned)
 {
     if (!planned->arguments->sweeps[0]) {
-        print_run(&planned->runs[0]);
+        print_run(&planned->sweep.runs[0]);
         return;
     }
     printf("case $SLURM_ARRAY_TASK_ID in\n");
-    for (size_t k = 0; k < planned->count; k++) {
+    for (size_t k = 0; k < planned->sweep.count; k++) {
         printf("  %zu) ", k);
-        print_run(&planned->runs[k]);
+        print_run(&planned->sweep.runs[k]);
         printf(" ;;\n");
     }
     printf("  *) echo \"this array has no task '$SLURM_ARRAY_TASK_ID'\" >&2; exit 2 ;;\nesac");

@@ -35,21 +35,28 @@ static void add_commands(tf_text *text)
     }
 }
 
-static void add_options(tf_text *text)
+/* `map` is the option whose members these are, or NULL. */
+static void add_table(tf_text *text, const tf_option *options, const char *map)
 {
     tf_text line = {0};
+    for (const tf_option *option = options; option && option->name; option++) {
+        tf_text_add(text, ".TP\n\\fB%s%s%s\\fR: \\c\n", map ? map : "", map ? "." : "", option->name);
+        tf_describe_option(option, &line);
+        add_made_line(text, &line);
+        tf_explain_option(options, option, &line);
+        add_made_line(text, &line);
+        add_table(text, option->members, option->name);
+    }
+}
+
+static void add_options(tf_text *text)
+{
     tf_topic topic;
     for (size_t k = 0; tf_topic_at(k, &topic); k++) {
         tf_text_add(text, ".SS \"%s%s%s\"\n", topic.name ? topic.name : "The top level",
                     topic.model ? ", a stage of " : "", topic.model ? topic.model->name : "");
         add_line(text, topic.help);
-        for (const tf_option *option = topic.options; option && option->name; option++) {
-            tf_text_add(text, ".TP\n\\fB%s\\fR: \\c\n", option->name);
-            tf_describe_option(option, &line);
-            add_made_line(text, &line);
-            tf_explain_option(topic.options, option, &line);
-            add_made_line(text, &line);
-        }
+        add_table(text, topic.options, NULL);
     }
 }
 

@@ -4,8 +4,8 @@
 #include <signal.h>
 
 #include "src/base/host.h"
-#include "src/cli/cli.h"
 #include "src/cli/console.h"
+#include "src/cli/runs.h"
 #include "src/device/open.h"
 #include "src/engine/execute.h"
 
@@ -58,22 +58,21 @@ static void leave_comm(tf_comm *comm, tf_status status, tf_error *error)
     tf_comm_close(comm);
 }
 
-static tf_status execute(const tf_arguments *arguments, tf_error *error)
+static tf_log open_console(tf_console *console, const tf_arguments *arguments, const tf_comm *comm)
 {
-    const bool ignores_hangup = is_under_nohup();
-    catch_signals(ignores_hangup);
-    const double deadline = tf_deadline(tf_wall_seconds(), arguments->max_walltime);
+    const tf_log log = tf_console_open(console, arguments->quiet);
+    if (tf_rank(comm) > 0)
+        console->is_quiet = console->is_silent = true;
+    return log;
+}
+
+static tf_status run_one(const tf_arguments *arguments, tf_comm *comm, double deadline, tf_error *error)
+{
     tf_console console;
     tf_pipeline pipeline = {0};
-    tf_run run = {.pipeline = &pipeline, .log = tf_console_open(&console, arguments->quiet)};
-    tf_status status = tf_comm_open(&run.comm, &run.log, error);
-    catch_signals(ignores_hangup); /* again, since UCX takes SIGHUP when MPI starts */
-    run.ranks = tf_ranks(run.comm);
-    if (tf_rank(run.comm) > 0)
-        console.is_quiet = console.is_silent = true;
-    if (status == TF_OK)
-        status = run_on_device(&run, arguments, &console, deadline, error);
-    status = tf_run_conclude(&run, status, error);
+    tf_run run = {&pipeline, open_console(&console, arguments, comm), tf_ranks(comm), comm};
+    const tf_status status =
+        tf_run_conclude(&run, run_on_device(&run, arguments, &console, deadline, error), error);
     tf_console_clear(&console);
     if ((status == TF_OK && !run.is_complete) || status == TF_STOPPED)
         tf_console_timings(&console, &run);
@@ -81,7 +80,63 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
     if (run.device)
         run.device->ops->close(run.device);
     tf_pipeline_free(&pipeline);
-    leave_comm(run.comm, status, error);
+    return status;
+}
+
+/* A typing error in the last value should not wait for the runs before it. */
+static tf_status read_sweep(const tf_arguments *arguments, tf_sweep *sweep, tf_error *error)
+{
+    TF_TRY(tf_list_runs(arguments, sweep, error));
+    for (const tf_arguments *run = sweep->runs; run < sweep->runs + sweep->count; run++) {
+        tf_pipeline pipeline = {0};
+        const tf_status status = tf_load_pipeline(&pipeline, run, error);
+        tf_pipeline_free(&pipeline);
+        TF_TRY(tf_in_context(status, error, "%s", run->output));
+    }
+    return TF_OK;
+}
+
+/* A run that fails does not hold up the others, but a stop does. */
+static tf_status run_all(const tf_sweep *sweep, tf_comm *comm, double deadline, tf_error *error)
+{
+    tf_console console;
+    const tf_log log = open_console(&console, sweep->runs, comm);
+    tf_status first_failure = TF_OK;
+    size_t failures = 0;
+    for (size_t k = 0; k < sweep->count; k++) {
+        const tf_arguments *run = &sweep->runs[k];
+        tf_say(&log, TF_NOTE, "run %zu of %zu: %s", k + 1, sweep->count, run->output);
+        const tf_status status = tf_in_context(run_one(run, comm, deadline, error), error, "%s", run->output);
+        if (status == TF_STOPPED)
+            return status;
+        if (status != TF_OK && tf_rank(comm) == 0)
+            tf_print_error(error);
+        failures += status != TF_OK;
+        first_failure = first_failure == TF_OK ? status : first_failure;
+    }
+    tf_error_set(error, "%zu of the %zu runs failed", failures, sweep->count);
+    return first_failure;
+}
+
+static tf_status execute(const tf_arguments *arguments, tf_error *error)
+{
+    const bool ignores_hangup = is_under_nohup();
+    catch_signals(ignores_hangup);
+    const double deadline = tf_deadline(tf_wall_seconds(), arguments->max_walltime);
+    tf_console console;
+    const tf_log log = open_console(&console, arguments, NULL);
+    tf_comm *comm = NULL;
+    tf_sweep sweep = {0};
+    tf_status status = tf_comm_open(&comm, &log, error);
+    catch_signals(ignores_hangup); /* again, since UCX takes SIGHUP when MPI starts */
+    if (status == TF_OK && arguments->sweeps[0])
+        status = read_sweep(arguments, &sweep, error);
+    status = tf_comm_conclude(comm, status, error);
+    if (status == TF_OK)
+        status = arguments->sweeps[0] ? run_all(&sweep, comm, deadline, error)
+                                      : run_one(arguments, comm, deadline, error);
+    tf_document_free(&sweep.strings);
+    leave_comm(comm, status, error);
     return status;
 }
 
@@ -90,6 +145,6 @@ const tf_command tf_run_command = {
     .operand = "PIPELINE.yaml",
     .needs_operand = true,
     .help = "Start a run, or resume it from its newest checkpoint.",
-    .flags = "output set backend threads max-walltime fresh quiet",
+    .flags = "output set backend threads max-walltime fresh quiet sweep",
     .execute = execute,
 };

@@ -29,7 +29,7 @@ static void add_choices(tf_json *json, const tf_option *option)
 {
     tf_json_open(json, "enum", '[');
     for (const char *const *choice = option->choices; *choice; choice++)
-        if (option->choices == tf_booleans || (**choice >= '1' && **choice <= '9'))
+        if (option->choices == tf_booleans || (**choice >= '0' && **choice <= '9'))
             tf_json_raw(json, NULL, *choice);
         else
             tf_json_text(json, NULL, *choice);
@@ -73,10 +73,25 @@ static void add_map_by_type(tf_json *json, const tf_option *option)
     add_object(json, "additionalProperties", add_quantity, option);
 }
 
+static void add_properties(tf_json *json, const tf_option *options);
+
+static void add_members(tf_json *json, const tf_option *option)
+{
+    tf_json_text(json, "type", "object");
+    tf_json_flag(json, "additionalProperties", false);
+    tf_json_open(json, "properties", '{');
+    add_properties(json, option->members);
+    tf_json_close(json, '}');
+}
+
 static void add_forms(tf_json *json, const tf_option *option)
 {
     const tf_option_type type = option->type;
-    if (type == TF_OPTION_VECTOR || (type == TF_OPTION_TIME_TABLE && option->width == 3))
+    if (option->members)
+        add_object(json, NULL, add_members, option);
+    else if (type == TF_OPTION_IDS)
+        tf_json_raw(json, NULL, "{\"type\": [\"string\", \"integer\", \"array\"]}");
+    else if (type == TF_OPTION_VECTOR || (type == TF_OPTION_TIME_TABLE && option->width == 3))
         add_list(json, add_quantity, option, 3);
     else if (type == TF_OPTION_TEXT || type == TF_OPTION_INPUT || type == TF_OPTION_CADENCE)
         tf_json_raw(json, NULL, "{\"type\": \"string\"}");
@@ -85,17 +100,39 @@ static void add_forms(tf_json *json, const tf_option *option)
     else
         add_object(json, NULL, option->choices ? add_choices : add_quantity, option);
 
-    if (type == TF_OPTION_LIST || type == TF_OPTION_CHOICES || type == TF_OPTION_TIME_TABLE)
+    if (type == TF_OPTION_LIST || type == TF_OPTION_TIMES || type == TF_OPTION_CHOICES ||
+        type == TF_OPTION_TIME_TABLE)
         add_list(json,
                  type == TF_OPTION_TIME_TABLE ? add_row
                  : option->choices            ? add_choices
                                               : add_quantity,
                  option, 0);
+    if (type == TF_OPTION_TIME_TABLE)
+        tf_json_raw(json, NULL,
+                    option->may_name
+                        ? "{\"type\": \"string\"}"
+                        : "{\"type\": \"string\", \"pattern\": \"[.][A-Za-z][^ .]*$|^([/~$]|[.]/)\"}");
     if (type == TF_OPTION_BY_TYPE)
         add_object(json, NULL, add_map_by_type, option);
     if (type == TF_OPTION_MOMENT)
         tf_json_raw(json, NULL, "{\"enum\": [\"start\", \"end\"]}");
     tf_json_raw(json, NULL, "{\"type\": \"null\"}");
+}
+
+static void add_properties(tf_json *json, const tf_option *options)
+{
+    for (const tf_option *option = options; option && option->name; option++) {
+        tf_text description = {0};
+        tf_explain_option(options, option, &description);
+        json->text.failed = json->text.failed || description.failed;
+        tf_json_open(json, option->name, '{');
+        tf_json_text(json, "description", description.data);
+        tf_json_open(json, "anyOf", '[');
+        add_forms(json, option);
+        tf_json_close(json, ']');
+        tf_json_close(json, '}');
+        tf_text_free(&description);
+    }
 }
 
 /* The caller closes the topic's properties and its object. */
@@ -110,18 +147,7 @@ static void open_topic(tf_json *json, const char *key, const tf_topic *topic)
     if (topic->model)
         tf_json_raw(json, "name",
                     "{\"description\": \"Tells it from other stages.\", \"pattern\": \"^[A-Za-z0-9_-]+$\"}");
-    for (const tf_option *option = topic->options; option && option->name; option++) {
-        tf_text description = {0};
-        tf_explain_option(topic->options, option, &description);
-        json->text.failed = json->text.failed || description.failed;
-        tf_json_open(json, option->name, '{');
-        tf_json_text(json, "description", description.data);
-        tf_json_open(json, "anyOf", '[');
-        add_forms(json, option);
-        tf_json_close(json, ']');
-        tf_json_close(json, '}');
-        tf_text_free(&description);
-    }
+    add_properties(json, topic->options);
 }
 
 static void close_times(tf_json *json, int times)

@@ -5,7 +5,6 @@
 #include "config.h"
 #include "src/cli/directives.h"
 #include "src/cli/job.h"
-#include "src/cli/sweep.h"
 
 static tf_status note_memory(void *context, tf_run *run, tf_error *error)
 {
@@ -16,37 +15,14 @@ static tf_status note_memory(void *context, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-/* The pipeline may be whole only with a sweep's values, so it is read with the first of them. */
-static tf_status find_output(tf_slurm_job *planned, tf_error *error)
-{
-    tf_arguments first;
-    tf_pipeline pipeline = {0};
-    TF_TRY(tf_make_case(planned->arguments, "", 0, &planned->strings, &first, error));
-    first.output = planned->arguments->output;
-    const tf_status status = tf_load_pipeline(&pipeline, &first, error);
-    if (status == TF_OK)
-        planned->output = tf_document_text(&planned->strings, pipeline.output, strlen(pipeline.output));
-    tf_pipeline_free(&pipeline);
-    TF_TRY(status);
-    return planned->output ? TF_OK : TF_OUT_OF_MEMORY(error);
-}
-
 /* Every run is checked now, rather than after a wait in the queue. */
 static tf_status plan_runs(tf_slurm_job *planned, tf_error *error)
 {
-    TF_TRY(tf_count_cases(planned->arguments->sweeps, &planned->count, error));
-    TF_TRY(find_output(planned, error));
-    planned->runs = tf_document_memory(&planned->strings, planned->count * sizeof *planned->runs);
-    if (!planned->runs)
-        return TF_OUT_OF_MEMORY(error);
-    for (size_t k = 0; k < planned->count; k++) {
-        tf_arguments *run = &planned->runs[k];
-        TF_TRY(tf_make_case(planned->arguments, planned->output, k, &planned->strings, run, error));
-        for (const tf_arguments *earlier = planned->runs; earlier < run; earlier++)
-            if (strcmp(earlier->output, run->output) == 0)
-                return TF_REFUSE(error, "--sweep: two runs would share the directory %s", run->output);
+    TF_TRY(tf_list_runs(planned->arguments, &planned->sweep, error));
+    for (size_t k = 0; k < planned->sweep.count; k++) {
+        const tf_arguments *run = &planned->sweep.runs[k];
         const tf_status status = tf_with_plan(run, true, note_memory, planned, error);
-        TF_TRY(planned->count > 1 ? tf_in_context(status, error, "%s", run->output) : status);
+        TF_TRY(planned->sweep.count > 1 ? tf_in_context(status, error, "%s", run->output) : status);
     }
     return TF_OK;
 }
@@ -68,7 +44,7 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
     tf_status status = plan_runs(&planned, error);
     if (status == TF_OK)
         status = tf_print_job(&planned, error);
-    tf_document_free(&planned.strings);
+    tf_document_free(&planned.sweep.strings);
     return status;
 }
 

@@ -17,26 +17,32 @@ static void print_wrapped(int indent, const char *text)
     }
 }
 
+/* `map` is the option whose members these are, or NULL. */
+static tf_status print_options(const tf_option *options, const char *map, tf_error *error)
+{
+    for (const tf_option *option = options; option && option->name; option++) {
+        tf_text kind = {0}, details = {0};
+        tf_describe_option(option, &kind);
+        tf_explain_option(options, option, &details);
+        const bool failed = kind.failed || details.failed;
+        if (!failed) {
+            printf("    %s%s%s (%s)\n", map ? map : "", map ? "." : "", option->name, kind.data);
+            print_wrapped(8, details.data);
+        }
+        tf_text_free(&kind);
+        tf_text_free(&details);
+        TF_TRY(failed ? TF_OUT_OF_MEMORY(error) : print_options(option->members, option->name, error));
+    }
+    return TF_OK;
+}
+
 static tf_status print_topic(const tf_topic *topic, tf_error *error)
 {
     const bool is_other = topic->model && topic->model != tf_models[0];
     printf("%s%s%s\n", topic->name ? topic->name : "(top level)", is_other ? ", with model: " : "",
            is_other ? topic->model->name : "");
     print_wrapped(2, topic->help);
-    for (const tf_option *option = topic->options; option && option->name; option++) {
-        tf_text kind = {0}, details = {0};
-        tf_describe_option(option, &kind);
-        tf_explain_option(topic->options, option, &details);
-        const bool failed = kind.failed || details.failed;
-        if (!failed) {
-            printf("    %s (%s)\n", option->name, kind.data);
-            print_wrapped(8, details.data);
-        }
-        tf_text_free(&kind);
-        tf_text_free(&details);
-        if (failed)
-            return TF_OUT_OF_MEMORY(error);
-    }
+    TF_TRY(print_options(topic->options, NULL, error));
     printf("\n");
     return TF_OK;
 }

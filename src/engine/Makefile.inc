@@ -4,6 +4,7 @@ libtreefall_a_SOURCES += \
 	%D%/clock.c %D%/clock.h \
 	%D%/directory.c %D%/directory.h \
 	%D%/execute.c %D%/execute.h \
+	%D%/inputs.c %D%/inputs.h \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/lock.c %D%/lock.h \
 	%D%/outputs.c %D%/outputs.h \

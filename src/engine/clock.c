@@ -58,13 +58,14 @@ static tf_word exactly(const tf_clock *clock, double span)
 
 tf_word tf_end_after(const tf_clock *clock, double span)
 {
-    const double end = clock->start + span, lost_digits = ceil(log10(fmax(fabs(end) / span, 1)));
+    const double end = clock->start + copysign(span, clock->dt),
+                 lost_digits = ceil(log10(fmax(fabs(end) / span, 1)));
     return tf_quantity(end, (int)fmin(14 + lost_digits, 17), TF_TIME, clock->units);
 }
 
 static tf_status suggest(const tf_clock *clock, const double *intervals, size_t count, tf_error *error)
 {
-    const double span = clock->end - clock->start;
+    const double span = fabs(clock->end - clock->start);
     double shortest = span;
     for (size_t i = 0; i < count; i++)
         shortest = fmin(shortest, intervals[i]);
@@ -74,7 +75,8 @@ static tf_status suggest(const tf_clock *clock, const double *intervals, size_t 
     const double step = shortest / ceil(shortest / clock->longest * (1 - SAME));
     return TF_REFUSE(error,
                      "no step between %s and half of that lands on time.end and on every output time. Try "
-                     "time.step: %s with time.end: %s, and make each 'every' a multiple of the step",
+                     "time.step: %s with time.end: %s, and make each 'every' a multiple of the step"
+                     ", and put each 'at' on a step",
                      tf_time_words(clock, clock->longest).text, exactly(clock, step).text,
                      tf_end_after(clock, step * round(span / step)).text);
 }
@@ -82,8 +84,12 @@ static tf_status suggest(const tf_clock *clock, const double *intervals, size_t 
 tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest, const double *intervals,
                        size_t count, tf_error *error)
 {
-    const double span = end - start;
-    *clock = (tf_clock){.start = start, .end = end, .dt = longest, .longest = longest, .units = clock->units};
+    const double span = fabs(end - start);
+    *clock = (tf_clock){.start = start,
+                        .end = end,
+                        .dt = end < start ? -longest : longest,
+                        .longest = longest,
+                        .units = clock->units};
     if (span == 0)
         return TF_OK;
     if (!(span / longest <= MAX_STEPS))
@@ -100,7 +106,7 @@ tf_status tf_clock_fit(tf_clock *clock, double start, double end, double longest
         return suggest(clock, intervals, count, error);
     clock->steps = fewest * (int64_t)ceil(span / longest / (double)fewest * (1 - tolerance));
     const double dt = span / (double)clock->steps;
-    clock->dt = fabs(dt - longest) <= tolerance * longest ? longest : dt;
+    clock->dt = copysign(fabs(dt - longest) <= tolerance * longest ? longest : dt, clock->dt);
     return TF_OK;
 }
 
@@ -112,19 +118,19 @@ static bool is_multiple(const tf_clock *clock, double span)
 
 tf_status tf_clock_extend(tf_clock *clock, double end, const double *intervals, size_t count, tf_error *error)
 {
-    const double span = end - clock->start, steps = round(span / clock->dt);
+    const double span = tf_clock_span_to(clock, end), step = fabs(clock->dt), steps = round(span / step);
     if (!(steps <= MAX_STEPS))
         return TF_REFUSE(error, "the run would take %.3g steps, and the limit is %.0e", steps, MAX_STEPS);
     if (end != clock->end && !is_multiple(clock, span))
-        return TF_REFUSE(
-            error, "the run keeps its step of %s, which does not land on the new time.end. Try %s",
-            exactly(clock, clock->dt).text, tf_end_after(clock, ceil(span / clock->dt) * clock->dt).text);
+        return TF_REFUSE(error,
+                         "the run keeps its step of %s, which does not land on the new time.end. Try %s",
+                         exactly(clock, step).text, tf_end_after(clock, ceil(span / step) * step).text);
     for (size_t i = 0; i < count; i++)
         if (intervals[i] < span && !is_multiple(clock, intervals[i]))
             return TF_REFUSE(
-                error, "the run keeps its step of %s, which does not land on an output every %s. Try %s",
-                exactly(clock, clock->dt).text, exactly(clock, intervals[i]).text,
-                exactly(clock, ceil(intervals[i] / clock->dt) * clock->dt).text);
+                error, "the run keeps its step of %s, which does not land on an output after %s. Try %s",
+                exactly(clock, step).text, exactly(clock, intervals[i]).text,
+                exactly(clock, ceil(intervals[i] / step) * step).text);
     clock->end = end;
     clock->steps = (int64_t)steps;
     return TF_OK;
@@ -133,7 +139,14 @@ tf_status tf_clock_extend(tf_clock *clock, double end, const double *intervals, 
 bool tf_clock_has_reached(const tf_clock *clock, double time)
 {
     const double now = tf_clock_time(clock);
-    return time <= now + 4 * SAME * (now - clock->start);
+    return (clock->dt < 0 ? now - time : time - now) <= 4 * SAME * tf_clock_span_to(clock, now);
+}
+
+bool tf_clock_covers(const tf_clock *clock, double time)
+{
+    const double span = tf_clock_span_to(clock, time), whole = tf_clock_span_to(clock, clock->end),
+                 slack = 4 * SAME * whole + 8 * DBL_EPSILON * fabs(clock->start);
+    return span >= -slack && span <= whole + slack;
 }
 
 /* Three steps of 0.1 should read 0.3, so a time within round-off of a short decimal becomes that decimal. */
@@ -142,7 +155,7 @@ double tf_clock_time(const tf_clock *clock)
     if (!tf_clock_has_moved(clock) || clock->step == clock->steps)
         return tf_clock_has_moved(clock) ? clock->end : clock->start;
     const double elapsed = tf_clock_progress(clock) * clock->dt, time = clock->start + elapsed;
-    const double scale = fmax(fabs(clock->start), elapsed), round_off = 2 * DBL_EPSILON * scale;
+    const double scale = fmax(fabs(clock->start), fabs(elapsed)), round_off = 2 * DBL_EPSILON * scale;
     if (fabs(time) <= round_off)
         return 0;
     char digits[32];
@@ -154,20 +167,49 @@ double tf_clock_time(const tf_clock *clock)
 /* 0 if no output falls inside the run. */
 static int64_t steps_between(const tf_clock *clock, double interval)
 {
-    const double steps = round(interval / clock->dt);
+    const double steps = round(interval / fabs(clock->dt));
     return steps < (double)clock->steps ? (int64_t)steps : 0;
 }
 
-bool tf_clock_is_due(const tf_clock *clock, double interval)
+static bool has_intervals(tf_schedule schedule)
 {
-    const int64_t between = steps_between(clock, interval);
-    return clock->tick == 0 &&
-           (clock->step == 0 || clock->step == clock->steps || (between > 0 && clock->step % between == 0));
+    return schedule.every > 0 || schedule.at.count == 0;
 }
 
-int64_t tf_clock_outputs(const tf_clock *clock, double interval)
+static bool is_on_interval(const tf_clock *clock, tf_schedule schedule, int64_t step)
 {
-    const int64_t between = steps_between(clock, interval);
-    return 1 + (between > 0 ? (clock->steps + between - 1) / between - clock->step / between
-                            : clock->steps > clock->step);
+    const int64_t between = steps_between(clock, schedule.every);
+    return has_intervals(schedule) &&
+           (step == 0 || step == clock->steps || (between > 0 && step % between == 0));
+}
+
+/* -1 if the run does not have that time. */
+static int64_t step_at(const tf_clock *clock, double time)
+{
+    return tf_clock_covers(clock, time) ? (int64_t)round((time - clock->start) / clock->dt) : -1;
+}
+
+bool tf_clock_is_due(const tf_clock *clock, tf_schedule schedule)
+{
+    if (clock->tick > 0)
+        return false;
+    for (size_t k = 0; k < schedule.at.count; k++)
+        if (step_at(clock, schedule.at.values[k]) == clock->step)
+            return true;
+    return is_on_interval(clock, schedule, clock->step);
+}
+
+int64_t tf_clock_outputs(const tf_clock *clock, tf_schedule schedule)
+{
+    const int64_t between = steps_between(clock, schedule.every);
+    int64_t count = !has_intervals(schedule)
+                        ? 0
+                        : 1 + (between > 0 ? (clock->steps + between - 1) / between - clock->step / between
+                                           : clock->steps > clock->step);
+    for (size_t k = 0; k < schedule.at.count; k++) {
+        const int64_t step = step_at(clock, schedule.at.values[k]);
+        const bool is_new = k == 0 || step != step_at(clock, schedule.at.values[k - 1]);
+        count += is_new && step >= clock->step && !is_on_interval(clock, schedule, step);
+    }
+    return count;
 }

@@ -6,12 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "src/base/schedule.h"
 #include "src/base/units.h"
 
 enum { TF_TICKS = 1 << 30 }; /* in a step */
 
 typedef struct tf_clock {
-    double start, end, dt;
+    double start, end, dt; /* the last is negative in a run that goes backwards */
     double longest;        /* the step that was asked for */
     int64_t step, steps;   /* taken so far, and in all */
     int64_t tick;          /* of the step under way; 0 between steps */
@@ -27,6 +28,15 @@ static inline bool tf_clock_has_moved(const tf_clock *clock)
 {
     return clock->step > 0 || clock->tick > 0;
 }
+
+/* How long after the start the run reaches a time; negative if it never does. */
+static inline double tf_clock_span_to(const tf_clock *clock, double time)
+{
+    return clock->dt < 0 ? clock->start - time : time - clock->start;
+}
+
+/* Whether the run has a time, or would but for round-off. */
+bool tf_clock_covers(const tf_clock *clock, double time);
 
 /* The steps taken, with the part of the one under way. */
 static inline double tf_clock_progress(const tf_clock *clock)
@@ -50,7 +60,7 @@ TF_STATUS tf_clock_fit(tf_clock *clock, double start, double end, double longest
 TF_STATUS tf_clock_extend(tf_clock *clock, double end, const double *intervals, size_t count,
                           tf_error *error);
 
-/* For a message: the time.end that lies so long after the start, with enough digits to be accepted. */
+/* For a message: the time.end that is reached so long after the start, with enough digits to be accepted. */
 tf_word tf_end_after(const tf_clock *clock, double span);
 
 /* Whether the clock is at `time` or beyond it. */
@@ -63,11 +73,11 @@ static inline tf_word tf_clock_words(const tf_clock *clock)
     return tf_time_words(clock, tf_clock_time(clock));
 }
 
-/* Whether an output with this interval falls on the present moment. The first and the last step always count,
- * and with an interval of 0 only those do. */
-bool tf_clock_is_due(const tf_clock *clock, double interval);
+/* Whether the present moment is on a schedule. */
+bool tf_clock_is_due(const tf_clock *clock, tf_schedule schedule);
 
-/* How many times that is true from the present step on, counting that step whether it is or not. */
-int64_t tf_clock_outputs(const tf_clock *clock, double interval);
+/* How many times that is true from the present step on, counting that step whether it is or not, unless there
+ * are only listed times. */
+int64_t tf_clock_outputs(const tf_clock *clock, tf_schedule schedule);
 
 #endif

@@ -1,5 +1,6 @@
 #include "src/engine/execute.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "config.h"
@@ -191,7 +192,7 @@ tf_status tf_run_advance(tf_run *run, tf_run_controls *controls, double until, t
             controls->on_step(controls->context, run);
         if (run->clock.step == run->clock.steps)
             return tf_run_finish(run, error);
-        if (run->clock.tick == 0 && tf_clock_has_reached(&run->clock, until))
+        if (run->clock.tick == 0 && until != INFINITY && tf_clock_has_reached(&run->clock, until))
             return TF_OK;
         int reason = 0;
         bool is_due = false;
@@ -233,5 +234,6 @@ void tf_run_free(tf_run *run)
     tf_directory_release(&run->directory);
     tf_text_free(&run->resolved);
     tf_text_free(&run->contents);
+    tf_text_free(&run->inputs.used);
     free(run->state);
 }

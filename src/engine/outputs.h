@@ -5,7 +5,7 @@
 #include "src/engine/run.h"
 
 /* From a plan: has the engine open, sync, roll back and close a CSV file. Its length is kept under `owner`. A
- * pipeline may have as many as it has stages. */
+ * pipeline may have TF_MAX_CSVS. */
 void tf_run_add_csv(tf_run *run, const char *owner, tf_csv *csv);
 
 /* Every rank calls this before any output. The first call rolls the directory back to the run's state. */

@@ -1,41 +1,77 @@
 #include "src/engine/plan.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "src/engine/checkpoint.h"
+#include "src/engine/inputs.h"
 #include "src/engine/resume.h"
 #include "src/engine/resume_check.h"
 
-/* Takes one interval after another, so that a refusal points at the first that does not fit. */
+/* The spans from the start on which the steps must land. */
+typedef struct landings {
+    double *spans;
+    size_t count;
+} landings;
+
+static tf_status land_on_all(tf_run *run, double start, double end, const landings *wanted, tf_error *error)
+{
+    return tf_clock_has_moved(&run->clock)
+               ? tf_clock_extend(&run->clock, end, wanted->spans, wanted->count, error)
+               : tf_clock_fit(&run->clock, start, end, run->pipeline->time.step, wanted->spans, wanted->count,
+                              error);
+}
+
+static tf_times times_in(const tf_section *section, const tf_option *option)
+{
+    const void *value = (const char *)section->values + option->offset;
+    return option->type == TF_OPTION_TIMES
+               ? *(const tf_times *)value
+               : (tf_times){option->type == TF_OPTION_INTERVAL && tf_applies(section, option), value};
+}
+
+static void add_landings(const tf_run *run, const tf_section *section, const tf_option *option,
+                         landings *wanted)
+{
+    const tf_clock *clock = &run->clock;
+    const tf_times times = times_in(section, option);
+    size_t missed = 0;
+    for (const double *time = times.values; time < times.values + times.count; time++)
+        if (option->type == TF_OPTION_INTERVAL)
+            wanted->spans[wanted->count++] = *time;
+        else if (!tf_clock_covers(clock, *time) && missed++ == 0)
+            tf_say(&run->log, TF_WARNING, "%s.%s lists %s, which the run does not pass", section->name,
+                   option->name, tf_time_words(clock, *time).text);
+        else if (tf_clock_covers(clock, *time) && tf_clock_span_to(clock, *time) > 1e-6 * fabs(clock->dt))
+            wanted->spans[wanted->count++] = tf_clock_span_to(clock, *time);
+}
+
+/* Takes one option after another, so that a refusal points at the first that does not fit. */
 static tf_status fit_clock(tf_run *run, double start, double end, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
-    tf_clock *clock = &run->clock;
-    const double longest = pipeline->time.step;
+    const tf_clock *clock = &run->clock;
     const bool has_moved = tf_clock_has_moved(clock);
-    double intervals[TF_MAX_STAGES];
-    size_t count = 0;
-    if (has_moved)
-        TF_TRY(tf_blame(tf_clock_extend(clock, end, intervals, count, error), &pipeline->time_section, "end",
-                        error));
-    else
-        TF_TRY(tf_blame(tf_clock_fit(clock, start, end, longest, intervals, count, error),
-                        &pipeline->time_section, "step", error));
-
+    size_t most = 1;
     for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
-        for (const tf_option *option = stage->kind->options; option && option->name; option++) {
-            if (option->type != TF_OPTION_INTERVAL || !tf_applies(&stage->section, option) ||
-                count == TF_COUNT(intervals))
-                continue;
-            intervals[count++] = *(const double *)((const char *)stage->section.values + option->offset);
-            const tf_status status = has_moved
-                                         ? tf_clock_extend(clock, end, intervals, count, error)
-                                         : tf_clock_fit(clock, start, end, longest, intervals, count, error);
-            TF_TRY(tf_blame(status, &stage->section, option->name, error));
-        }
-    if (!has_moved && clock->dt != longest)
+        for (const tf_option *option = stage->kind->options; option && option->name; option++)
+            most += times_in(&stage->section, option).count;
+    landings wanted = {tf_document_memory(&pipeline->document, most * sizeof(double))};
+    if (!wanted.spans)
+        return TF_OUT_OF_MEMORY(error);
+    TF_TRY(tf_blame(land_on_all(run, start, end, &wanted, error), &pipeline->time_section,
+                    has_moved ? "end" : "step", error));
+    for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
+        for (const tf_option *option = stage->kind->options; option && option->name; option++)
+            if (times_in(&stage->section, option).count > 0) {
+                add_landings(run, &stage->section, option, &wanted);
+                TF_TRY(tf_blame(land_on_all(run, start, end, &wanted, error), &stage->section, option->name,
+                                error));
+            }
+    if (!has_moved && fabs(clock->dt) != pipeline->time.step)
         tf_say(&run->log, TF_NOTE, "the step is %s instead of %s, to land on the end and on every output",
-               tf_time_words(clock, clock->dt).text, tf_time_words(clock, longest).text);
+               tf_time_words(clock, fabs(clock->dt)).text, tf_time_words(clock, pipeline->time.step).text);
     return TF_OK;
 }
 
@@ -57,8 +93,8 @@ static void fix_moments(tf_run *run, double start, double end)
             if (option->type != TF_OPTION_MOMENT)
                 continue;
             tf_moment *moment = (tf_moment *)((char *)stage->section.values + option->offset);
-            moment->time = moment->anchor == TF_AT_START ? start
-                           : moment->anchor == TF_AT_END ? end
+            moment->time = moment->anchor == TF_AT_START || !tf_given(&stage->section, option->name) ? start
+                           : moment->anchor == TF_AT_END                                             ? end
                                                          : moment->time;
         }
 }
@@ -70,7 +106,22 @@ static void warn_of_early_end(const tf_run *run, double end)
            "time.end is now %s, which the run has reached; it was stopped on its way to %s. To close it with "
            "a last output, set time.end to %s",
            tf_time_words(clock, end).text, tf_time_words(clock, clock->end).text,
-           tf_end_after(clock, (double)(clock->step + 1) * clock->dt).text);
+           tf_end_after(clock, (double)(clock->step + 1) * fabs(clock->dt)).text);
+}
+
+/* With a start that the pipeline does not state, the end may have been meant as a duration. */
+static tf_status go_backwards(const tf_run *run, double start, double end, tf_error *error)
+{
+    const tf_section *section = &run->pipeline->time_section;
+    const bool is_from_input = !tf_given(section, "start") && start != 0;
+    char fact[256];
+    snprintf(fact, sizeof fact, "time.end (%s) lies before the start (%s%s)",
+             tf_time_words(&run->clock, end).text, tf_time_words(&run->clock, start).text,
+             is_from_input ? ", the input file's time" : "");
+    if (!run->pipeline->model->is_reversible)
+        return TF_REFUSE_AT(tf_location_of(section, "end"), error, "%s", fact);
+    tf_say(&run->log, is_from_input ? TF_WARNING : TF_NOTE, "%s, so the run goes backwards", fact);
+    return TF_OK;
 }
 
 static tf_status plan_time(tf_run *run, tf_error *error)
@@ -87,19 +138,18 @@ static tf_status plan_time(tf_run *run, tf_error *error)
                          : is_resuming              ? run->clock.start
                                                     : run->input_time;
     const double end = tf_given(section, "end") ? pipeline->time.end : start + pipeline->model->default_span;
-    if (end < start)
-        return TF_REFUSE_AT(tf_location_of(section, "end"), error,
-                            "time.end (%s) lies before the start (%s%s)",
-                            tf_time_words(&run->clock, end).text, tf_time_words(&run->clock, start).text,
-                            tf_given(section, "start") || start == 0 ? "" : ", the input file's time");
+    if (end < start && !tf_clock_has_moved(&run->clock))
+        TF_TRY(go_backwards(run, start, end, error));
     run->first_end = end;
     tf_keep_since(run, 2, "time", "first_end", (tf_array){TF_FLOAT64, 1, .data = &run->first_end});
     fix_moments(run, start, run->first_end);
     if (is_resuming) { /* pipelines record the step in use, which the one asked for at the start stands for */
-        const double step = pipeline->time.step == run->clock.longest ? run->clock.dt : pipeline->time.step;
+        const double step =
+            pipeline->time.step == run->clock.longest ? fabs(run->clock.dt) : pipeline->time.step;
         TF_TRY(tf_pipeline_resolve(pipeline, &(tf_time_settings){start, end, step}, &run->resolved, error));
         TF_TRY(tf_check_changes(run, error));
-        run->is_complete = tf_clock_has_reached(&run->clock, end);
+        run->is_complete =
+            tf_clock_has_reached(&run->clock, end) && (tf_clock_has_moved(&run->clock) || end == start);
         if (run->is_complete && run->clock.step < run->clock.steps)
             warn_of_early_end(run, end);
         if (run->is_complete)
@@ -107,22 +157,32 @@ static tf_status plan_time(tf_run *run, tf_error *error)
     }
     TF_TRY(fit_clock(run, start, end, error));
     tf_text_free(&run->resolved);
-    TF_TRY(
-        tf_pipeline_resolve(pipeline, &(tf_time_settings){start, end, run->clock.dt}, &run->resolved, error));
+    TF_TRY(tf_pipeline_resolve(pipeline, &(tf_time_settings){start, end, fabs(run->clock.dt)}, &run->resolved,
+                               error));
     TF_TRY(check_readable(run, error));
     return is_resuming ? TF_OK : tf_check_changes(run, error);
 }
 
-static tf_status plan_stages(tf_run *run, tf_error *error)
+tf_status tf_run_plan_time(tf_run *run, tf_error *error)
 {
     tf_pipeline *pipeline = run->pipeline;
+    run->state = calloc(1, pipeline->model->size);
+    if (!run->state)
+        return TF_OUT_OF_MEMORY(error);
+    TF_TRY(tf_open_inputs(run, error));
     for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
         if (stage->kind->configure)
             TF_TRY(stage->kind->configure(stage, run, error));
     for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
         if (stage->kind->count && !run->is_resuming)
             TF_TRY(stage->kind->count(stage, run, error));
-    TF_TRY(plan_time(run, error));
+    return plan_time(run, error);
+}
+
+static tf_status plan_stages(tf_run *run, tf_error *error)
+{
+    tf_pipeline *pipeline = run->pipeline;
+    TF_TRY(tf_run_plan_time(run, error));
     TF_TRY(pipeline->model->plan(run, error));
     for (tf_stage *stage = pipeline->stages; stage->kind; stage++) {
         TF_TRY(run->resumed.status); /* a kept value is missing */
@@ -133,6 +193,7 @@ static tf_status plan_stages(tf_run *run, tf_error *error)
         if (stage->kind->plan)
             TF_TRY(stage->kind->plan(stage, run, error));
     }
+    tf_keep_inputs(run);
     return run->resumed.status;
 }
 
@@ -146,9 +207,6 @@ tf_status tf_run_plan(tf_run *run, tf_error *error)
             pipeline->path, pipeline->model->name, run->ranks);
     if (run->directory.holds_run && !run->is_fresh)
         TF_TRY(tf_resume_choose(run, error));
-    run->state = calloc(1, pipeline->model->size);
-    if (!run->state)
-        return TF_OUT_OF_MEMORY(error);
     tf_run_add_timer(run, "start-up", NULL);
     TF_TRY(plan_stages(run, error));
     if (run->directory.holds_run && !run->is_fresh && !run->is_resuming)

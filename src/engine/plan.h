@@ -8,4 +8,7 @@
  * claimed and holds a run, the plan is that of its continuation. */
 TF_STATUS tf_run_plan(tf_run *run, tf_error *error);
 
+/* Its first part alone: the stages are configured and have counted, and the clock is set. */
+TF_STATUS tf_run_plan_time(tf_run *run, tf_error *error);
+
 #endif

@@ -42,6 +42,12 @@ static void compare(comparison *c, const char *section, const char *key, const t
     tf_text_free(&is);
 }
 
+static bool may_be_input(const tf_option *option)
+{
+    return option->type == TF_OPTION_INPUT || option->type == TF_OPTION_TIME_TABLE ||
+           option->type == TF_OPTION_IDS;
+}
+
 static void compare_section(comparison *c, const tf_section *section, const tf_node *old_map,
                             const tf_node *new_map)
 {
@@ -49,7 +55,7 @@ static void compare_section(comparison *c, const tf_section *section, const tf_n
         /* An option that an earlier version did not have is unchanged while it keeps its default. */
         const bool is_new_default = !tf_node_find(old_map, option->name) && !tf_given(section, option->name);
         if (!option->may_change && !is_new_default)
-            compare(c, section->name, option->name, old_map, new_map, option->type == TF_OPTION_INPUT);
+            compare(c, section->name, option->name, old_map, new_map, may_be_input(option));
     }
 }
 

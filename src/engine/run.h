@@ -12,7 +12,7 @@
 #include "src/pipeline/pipeline.h"
 
 /* A value on the host that checkpoints hold: see tf_keep. */
-enum { TF_MAX_KEPT = 512 };
+enum { TF_MAX_KEPT = 1024 };
 typedef struct tf_kept {
     tf_dataset_name name;
     tf_array value;
@@ -40,6 +40,15 @@ typedef struct tf_numbered_output {
     void *context;
 } tf_numbered_output;
 
+/* The files of inputs.c, as a checkpoint has them. */
+typedef struct tf_inputs {
+    const char *held; /* by the one that is resumed, or NULL */
+    tf_text used;     /* by this start */
+    int64_t held_bytes, used_bytes, count;
+} tf_inputs;
+
+enum { TF_MAX_CSVS = 6 * TF_MAX_STAGES };
+
 /* Starts as {.pipeline, .log, .ranks, .comm}, and must not move. */
 struct tf_run {
     tf_pipeline *pipeline;
@@ -60,6 +69,7 @@ struct tf_run {
     bool is_planning_added; /* a stage that is_added, for which tf_keep restores nothing */
     tf_text earlier;        /* the pipeline of the run that is continued, or started over */
 
+    tf_inputs inputs;
     tf_store store;
     tf_kept kept[TF_MAX_KEPT];
     size_t kept_count;
@@ -78,7 +88,7 @@ struct tf_run {
     tf_directory directory;
     tf_writer writer;
     tf_checkpoints checkpoints;
-    tf_csv *csvs[TF_MAX_STAGES];
+    tf_csv *csvs[TF_MAX_CSVS];
     tf_numbered_output *numbered[TF_MAX_STAGES];
     size_t csv_count, numbered_count;
     bool is_fresh, are_outputs_open;

@@ -121,7 +121,7 @@ tf_status tf_sequence_plan(tf_sequence *sequence, const tf_stage *stage, tf_run 
                                 stage->kind->name);
         sequence->names.prefix = sequence->prefix.text;
     }
-    const int64_t coming = tf_clock_outputs(&run->clock, sequence->every);
+    const int64_t coming = tf_clock_outputs(&run->clock, sequence->when);
     TF_KEEP(run, stage->owner.text, sequence->counted, sequence->count);
     const int64_t most = sequence->count + coming;
     if (most > MAX_FILES)

@@ -14,7 +14,7 @@ typedef struct tf_index_entry {
 typedef struct tf_sequence {
     tf_numbered names;   /* give way to the stage's series_name */
     const char *counted; /* "snapshots" */
-    double every;
+    tf_schedule when;
     size_t staging_bytes, file_bytes;
     void *context;
     /* These run on the writer thread, once the copies have arrived. With `join`, each of several ranks writes

@@ -185,11 +185,6 @@ tf_status tf_error_sample_draw(tf_error_sample *sample, tf_gravity *gravity, tf_
     return TF_OK;
 }
 
-static double distance(const double a[3], const double b[3])
-{
-    return hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
-}
-
 tf_status tf_error_sample_compare(tf_error_sample *sample, tf_gravity *gravity, tf_error *error)
 {
     const uint32_t count = sample->begin[sample->populations];
@@ -197,9 +192,9 @@ tf_status tf_error_sample_compare(tf_error_sample *sample, tf_gravity *gravity, 
     memset(sample->errors, 0, count * sizeof *sample->errors);
     for (uint32_t k = 0; k < sample->own; k++) {
         const double *direct = sample->direct[k].acceleration,
-                     difference = distance(sample->fetched[k].acceleration, direct);
+                     difference = tf_distance(sample->fetched[k].acceleration, direct);
         sample->errors[sample->entries[k]] =
-            difference == 0 ? 0 : difference / distance(direct, (double[3]){0});
+            difference == 0 ? 0 : difference / tf_distance(direct, (double[3]){0});
     }
     return tf_comm_sum_reals(gravity->device->comm, sample->errors, count, error);
 }
@@ -214,7 +209,7 @@ static double crowding_of(const point *points, uint32_t count, double GM)
         for (uint32_t j = i + stride; j < count; j += stride) {
             pairs++;
             close_pairs +=
-                distance(points[i].position, points[j].position) * -points[i].potential < close * GM;
+                tf_distance(points[i].position, points[j].position) * -points[i].potential < close * GM;
         }
     return pairs > 0 ? close_pairs / pairs : 1;
 }

@@ -21,21 +21,11 @@ double tf_disc_enclosed(double radius)
     return radius < 1e-4 ? radius * radius * (0.5 - radius / 3) : -expm1(-radius) - radius * exp(-radius);
 }
 
-/* An index into a table, and the share of the next entry. */
-typedef struct between {
-    int index;
-    double into;
-} between;
-
-static between locate(double coordinate, int entries)
+/* sigma_R^2 over its value in the centre falls as the surface density does, but levels off within a scale
+ * length. It would otherwise leave a heavy disc no rotation there. */
+static double pressure_ratio(double R)
 {
-    const double clipped = fmin(fmax(coordinate, 0), entries - 1), index = fmin(floor(clipped), entries - 2);
-    return (between){(int)index, clipped - index};
-}
-
-static double interpolate(const double *values, between at)
-{
-    return values[at.index] + at.into * (values[at.index + 1] - values[at.index]);
+    return exp(1 - hypot(R, 1));
 }
 
 /* The mean of exp(-k |z - z'|) over the disc's layers, summed apart for the mass below and above each z. */
@@ -99,8 +89,8 @@ static void choose_dispersion(tf_disc *disc)
         disc->epicycle_ratio2[ring] = fmin(fmax((2 + slope) / 4, 0.1), 1);
         const double kappa = 2 * sqrt(disc->epicycle_ratio2[ring] * speed2) / R,
                      surface_density = disc->mass / (2 * M_PI) * exp(-R);
-        disc->central_dispersion =
-            fmax(disc->central_dispersion, disc->toomre_q * 3.36 * surface_density / kappa * exp(R / 2));
+        disc->central_dispersion = fmax(disc->central_dispersion, disc->toomre_q * 3.36 * surface_density /
+                                                                      kappa / sqrt(pressure_ratio(R)));
     }
 }
 
@@ -109,9 +99,7 @@ void tf_disc_solve(tf_disc *disc, const double radius[TF_NODES], const double ro
     for (int ring = 0; ring < TF_RINGS; ring++)
         for (int layer = 0; layer < TF_LAYERS; layer++) {
             const double R = ring_radius(ring), z = layer * disc->height / layers_per_height, r = hypot(R, z);
-            const double a_over_r =
-                interpolate(round_mass, locate(log(r / radius[0]) / log(radius[1] / radius[0]), TF_NODES)) /
-                (r * r * r);
+            const double a_over_r = tf_interpolate(round_mass, tf_locate_radius(radius, r)) / (r * r * r);
             disc->circular_speed2[ring][layer] = a_over_r * R * R;
             disc->vertical_dispersion2[ring][layer] = a_over_r * z;
         }
@@ -121,10 +109,11 @@ void tf_disc_solve(tf_disc *disc, const double radius[TF_NODES], const double ro
     choose_dispersion(disc);
 }
 
-static double look_up(const double table[TF_RINGS][TF_LAYERS], between ring, between layer)
+static double look_up(const double table[TF_RINGS][TF_LAYERS], tf_between ring, tf_between layer)
 {
-    const double pair[] = {interpolate(table[ring.index], layer), interpolate(table[ring.index + 1], layer)};
-    return interpolate(pair, (between){0, ring.into});
+    const double pair[] = {tf_interpolate(table[ring.index], layer),
+                           tf_interpolate(table[ring.index + 1], layer)};
+    return tf_interpolate(pair, (tf_between){0, ring.into});
 }
 
 void tf_disc_draw(const tf_disc *disc, tf_random *random, double position[3], double velocity[3])
@@ -132,13 +121,14 @@ void tf_disc_draw(const tf_disc *disc, tf_random *random, double position[3], do
     const double first = tf_random_uniform(random), R = -log(first * tf_random_uniform(random));
     const double heights = atanh(2 * tf_random_uniform(random) - 1),
                  angle = 2 * M_PI * tf_random_uniform(random);
-    const between ring = locate(log(R / first_ring) / ring_step(), TF_RINGS),
-                  layer = locate(fabs(heights) * layers_per_height, TF_LAYERS);
+    const tf_between ring = tf_locate(log(R / first_ring) / ring_step(), TF_RINGS),
+                     layer = tf_locate(fabs(heights) * layers_per_height, TF_LAYERS);
 
-    /* The radial Jeans equation, for a pressure that falls as exp(-2 R), gives the mean square of v_phi. */
-    const double radial2 = pow(disc->central_dispersion, 2) * exp(-R);
-    const double mean_square = fmax(look_up(disc->circular_speed2, ring, layer) + radial2 * (1 - 2 * R), 0);
-    const double azimuthal2 = fmin(radial2 * interpolate(disc->epicycle_ratio2, ring), mean_square);
+    /* The radial Jeans equation gives the mean square of v_phi. */
+    const double radial2 = pow(disc->central_dispersion, 2) * pressure_ratio(R);
+    const double mean_square =
+        fmax(look_up(disc->circular_speed2, ring, layer) + radial2 * (1 - R - R * R / hypot(R, 1)), 0);
+    const double azimuthal2 = fmin(radial2 * tf_interpolate(disc->epicycle_ratio2, ring), mean_square);
     const double outwards = sqrt(radial2) * tf_random_normal(random);
     const double around = sqrt(mean_square - azimuthal2) + sqrt(azimuthal2) * tf_random_normal(random);
     position[0] = R * cos(angle);

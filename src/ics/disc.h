@@ -14,7 +14,7 @@ typedef struct tf_disc {
     /* Over ln R and z. */
     double circular_speed2[TF_RINGS][TF_LAYERS], vertical_dispersion2[TF_RINGS][TF_LAYERS];
     double epicycle_ratio2[TF_RINGS]; /* (kappa / 2 Omega)^2 */
-    double central_dispersion;        /* the radial one, which falls as exp(-R / 2) */
+    double central_dispersion;        /* the radial one */
 } tf_disc;
 
 /* The share of the mass within a radius, if the disc is taken to be thin. */

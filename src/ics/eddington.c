@@ -2,80 +2,118 @@
 
 #include "src/ics/profiles.h"
 
-void tf_space_radii(double radius[TF_NODES], double inner, double outer)
-{
-    for (int i = 0; i < TF_NODES; i++)
-        radius[i] = inner * pow(outer / inner, i / (TF_NODES - 1.0));
-}
-
 static double middle_energy(const tf_sphere *sphere, int j)
 {
     return (sphere->psi[j] + sphere->psi[j + 1]) / 2;
 }
 
-/* f(E) = 1 / (sqrt(8) pi^2) times the integral of (d2 rho / d psi2) / sqrt(E - psi) from 0 to E (Binney and
- * Tremaine, eq. 4.46). With d rho / d psi linear between the nodes, the integral is exact. */
+/* The density over that of an isotropic sphere with the same f, but for a constant. */
+static double anisotropic_factor(const tf_sphere *sphere, int i)
+{
+    const double r2 = sphere->radius[i] * sphere->radius[i], b = sphere->anisotropy;
+    return pow(r2, -b) * pow(1 + r2 * sphere->per_anisotropy_radius2, b - 1);
+}
+
+/* Sets the derivative of some order, by psi, of the density over that factor. `deepening` has the steps of
+ * psi. */
+static void differentiate(const tf_sphere *sphere, const double slope[TF_NODES],
+                          const double all_enclosed[TF_NODES], const double deepening[TF_NODES], int order,
+                          double derivative[TF_NODES + 1])
+{
+    const double *r = sphere->radius, b = sphere->anisotropy;
+    double lower[TF_NODES + 1] = {0};
+    for (int i = 0; i < TF_NODES; i++) {
+        const double x2 = r[i] * r[i] * sphere->per_anisotropy_radius2,
+                     own_slope = slope[i] + 2 * b + 2 * (1 - b) * x2 / (1 + x2);
+        lower[i] = sphere->density[i] / anisotropic_factor(sphere, i) *
+                   (order > 0 ? -own_slope * r[i] / all_enclosed[i] : 1);
+    }
+    derivative[TF_NODES] = 0;
+    for (int i = 0; i < TF_NODES; i++)
+        derivative[i] =
+            order < 2 ? lower[i]
+                      : (lower[i - (i > 0)] - lower[i + 1]) / (deepening[i] + (i > 0 ? deepening[i - 1] : 0));
+}
+
+/* f is an Abel integral, of the derivative of order n + 1 over (Q - psi)^p, where n + p = 3/2 - b. With the
+ * derivative of order n linear between the nodes, it is exact. */
 void tf_sphere_invert(tf_sphere *sphere, const double slope[TF_NODES], const double all_enclosed[TF_NODES])
 {
-    const double *r = sphere->radius, step = log(r[1] / r[0]);
-    double *psi = sphere->psi, rise[TF_NODES + 1] = {0}, curvature[TF_NODES];
+    const double *r = sphere->radius, step = log(r[1] / r[0]), b = sphere->anisotropy, n = floor(1.5 - b),
+                 p = 1.5 - b - n;
+    double *psi = sphere->psi, deepening[TF_NODES], derivative[TF_NODES + 1], highest[TF_NODES];
     psi[TF_NODES] = 0;
     for (int i = TF_NODES - 1; i >= 0; i--) {
         const double circular2 = all_enclosed[i] / r[i];
-        const double deepening =
+        deepening[i] =
             i == TF_NODES - 1 ? circular2 : step * (circular2 + all_enclosed[i + 1] / r[i + 1]) / 2;
-        psi[i] = psi[i + 1] + deepening;
-        rise[i] = -sphere->density[i] * slope[i] / circular2;
-        curvature[i] = (rise[i] - rise[i + 1]) / deepening;
+        psi[i] = psi[i + 1] + deepening[i];
     }
+    differentiate(sphere, slope, all_enclosed, deepening, (int)n, derivative);
+    for (int i = 0; i < TF_NODES; i++)
+        highest[i] = (derivative[i] - derivative[i + 1]) / deepening[i];
+    const double factor = pow(2, b) / (pow(2 * M_PI, 1.5) * tgamma(1 - b) * tgamma(2 - p));
 #pragma omp parallel for schedule(dynamic, 64)
     for (int j = 0; j < TF_NODES; j++) {
         double sum = 0, inner_root = 0;
         for (int k = j; k < TF_NODES; k++) {
-            const double root = sqrt(middle_energy(sphere, j) - psi[k + 1]);
-            sum += 2 * curvature[k] * (root - inner_root);
+            const double depth = middle_energy(sphere, j) - psi[k + 1],
+                         root = b == 0 ? sqrt(depth) : pow(depth, 1 - p);
+            sum += highest[k] * (root - inner_root);
             inner_root = root;
         }
-        sphere->distribution[j] = fmax(sum, 0) / (sqrt(8) * M_PI * M_PI);
+        sphere->distribution[j] = factor * sum;
     }
 }
 
-/* The cubed speed of a body at node i that is bound by psi[j]. */
-static double speed_cubed(const tf_sphere *sphere, int i, int j)
+/* u^(3 - 2b) of a body at node i that has Q = psi[j]. For a constant f, bodies are evenly spread over that.
+ */
+static double volume_within(const tf_sphere *sphere, int i, int j)
 {
     const double square = 2 * (sphere->psi[i] - sphere->psi[j]);
-    return square * sqrt(square);
+    return sphere->anisotropy == 0 ? square * sqrt(square) : pow(square, 1.5 - sphere->anisotropy);
 }
 
-/* Returns the density that the distribution gives at node i. */
-static double tabulate_node(tf_sphere *sphere, int i)
+/* Sets the densities that the positive and the negative values of f give at node i. */
+static void tabulate_node(tf_sphere *sphere, int i, double *positive, double *negative)
 {
-    double sums[TF_NODES], sum = 0, slower = 0;
+    double sums[TF_NODES], sum = 0, lost = 0, slower = 0;
     for (int j = i; j < TF_NODES; j++) {
-        const double faster = speed_cubed(sphere, i, j + 1);
-        sums[j] = sum += sphere->distribution[j] * (faster - slower);
+        const double faster = volume_within(sphere, i, j + 1),
+                     more = sphere->distribution[j] * (faster - slower);
+        sums[j] = sum += TF_MAX(more, 0);
+        lost -= TF_MIN(more, 0);
         slower = faster;
     }
     for (int j = i; j < TF_NODES; j++)
         sphere->slower[i][j] = sum > 0 ? (float)(sums[j] / sum) : 1;
-    return 4 * M_PI / 3 * sum;
+    const double b = sphere->anisotropy,
+                 factor = pow(M_PI, 1.5) * tgamma(1 - b) / tgamma(2.5 - b) * anisotropic_factor(sphere, i);
+    *positive = factor * sum;
+    *negative = factor * lost;
 }
 
-tf_status tf_sphere_tabulate(tf_sphere *sphere, tf_error *error)
+tf_status tf_sphere_tabulate(tf_sphere *sphere, double *negative, tf_error *error)
 {
-    double density[TF_NODES], misplaced = 0, whole = 0;
+    double density[TF_NODES], lost[TF_NODES], misplaced = 0, whole = 0;
 #pragma omp parallel for schedule(dynamic, 64)
     for (int i = 0; i < TF_NODES; i++)
-        density[i] = tabulate_node(sphere, i);
+        tabulate_node(sphere, i, &density[i], &lost[i]);
+    *negative = 0;
     for (int i = 0; i < TF_NODES; i++) {
-        misplaced += fabs(density[i] - sphere->density[i]) * pow(sphere->radius[i], 3);
-        whole += sphere->density[i] * pow(sphere->radius[i], 3);
+        const double volume = pow(sphere->radius[i], 3);
+        misplaced += fabs(density[i] - sphere->density[i]) * volume;
+        *negative += lost[i] * volume;
+        whole += sphere->density[i] * volume;
     }
+    *negative /= whole;
     if (misplaced <= 0.01 * whole)
         return TF_OK;
-    return TF_REFUSE(
-        error, "this model has no isotropic equilibrium: %.2g%% of a sphere's mass would be out of place",
-        100 * misplaced / whole);
+    const bool is_isotropic = sphere->anisotropy == 0 && sphere->per_anisotropy_radius2 == 0;
+    return TF_REFUSE(error, "this model has no %s: %.2g%% of a sphere's mass would be out of place%s",
+                     is_isotropic ? "isotropic equilibrium" : "equilibrium with such an anisotropy",
+                     100 * misplaced / whole,
+                     *negative > 1e-3 ? ", since its distribution function is negative" : "");
 }
 
 static double draw_speed(const tf_sphere *sphere, int i, tf_random *random)
@@ -89,8 +127,28 @@ static double draw_speed(const tf_sphere *sphere, int i, tf_random *random)
         else
             high = middle;
     }
-    const double slow = speed_cubed(sphere, i, low), fast = speed_cubed(sphere, i, low + 1);
-    return cbrt(slow + tf_random_uniform(random) * (fast - slow));
+    const double slow = volume_within(sphere, i, low), fast = volume_within(sphere, i, low + 1);
+    return pow(slow + tf_random_uniform(random) * (fast - slow), 1 / (3 - 2 * sphere->anisotropy));
+}
+
+/* The cosine of u's angle with the radius has the density (1 - cosine^2)^-b. */
+static void draw_anisotropic(const tf_sphere *sphere, tf_random *random, const double position[3], double u,
+                             double velocity[3])
+{
+    const double b = sphere->anisotropy, r2 = tf_inner(position, position);
+    double gap = 0, across[3]; /* the first is 1 - |cosine| */
+    do
+        gap = pow(tf_random_uniform(random), 1 / (1 - b));
+    while (tf_random_uniform(random) > pow((2 - gap) / (b < 0 ? 2 : 1), -b));
+    const double radial = copysign(u * (1 - gap), tf_random_uniform(random) - 0.5),
+                 tangential = u * sqrt(gap * (2 - gap) / (1 + r2 * sphere->per_anisotropy_radius2));
+    tf_draw_direction(random, 1, across);
+    const double along = tf_inner(across, position) / r2;
+    for (int a = 0; a < 3; a++)
+        across[a] -= along * position[a];
+    for (int a = 0; a < 3; a++)
+        velocity[a] =
+            radial * position[a] / sqrt(r2) + tangential * across[a] / sqrt(tf_inner(across, across));
 }
 
 void tf_sphere_draw(const tf_sphere *sphere, tf_random *random, double position[3], double velocity[3])
@@ -111,5 +169,9 @@ void tf_sphere_draw(const tf_sphere *sphere, tf_random *random, double position[
     /* The speed at one of the two nodes, as the same share of the escape speed. */
     const int node = low + (tf_random_uniform(random) < into && psi[low + 1] > 0);
     const double own_psi = psi[low] + into * (psi[low + 1] - psi[low]);
-    tf_draw_direction(random, draw_speed(sphere, node, random) * sqrt(own_psi / psi[node]), velocity);
+    const double u = draw_speed(sphere, node, random) * sqrt(own_psi / psi[node]);
+    if (sphere->anisotropy == 0 && sphere->per_anisotropy_radius2 == 0)
+        tf_draw_direction(random, u, velocity);
+    else
+        draw_anisotropic(sphere, random, position, u, velocity);
 }

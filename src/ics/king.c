@@ -52,6 +52,7 @@ double tf_make_king(tf_sphere *sphere, double central_depth)
     const double density_scale = central_density / density_at(central_depth),
                  tidal_radius = find_tidal_radius(central_depth, density_scale);
     const double *r = sphere->radius, step = log(tidal_radius / first_radius) / (TF_NODES - 1);
+    sphere->anisotropy = sphere->per_anisotropy_radius2 = 0;
     tf_space_radii(sphere->radius, first_radius, tidal_radius);
     state here = at_first_radius(central_depth);
     double binding = 0;

@@ -6,7 +6,7 @@
 #include "src/comm/comm.h"
 #include "src/particles/view.h"
 
-/* Those from TF_KING on are drawn by equilibria.h. */
+/* Those from TF_KING on are drawn by equilibria.h, which can draw a Plummer sphere too. */
 typedef enum tf_profile_kind {
     TF_PLUMMER,
     TF_UNIFORM_SPHERE,
@@ -14,7 +14,8 @@ typedef enum tf_profile_kind {
     TF_KING,
     TF_HERNQUIST,
     TF_NFW,
-    TF_GALAXY
+    TF_GALAXY,
+    TF_ZHAO
 } tf_profile_kind;
 
 typedef struct tf_profile {

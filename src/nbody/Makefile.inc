@@ -1,13 +1,16 @@
 libtreefall_a_SOURCES += \
-	%D%/analyse.c \
-	%D%/diagnose.c \
-	%D%/external.c \
+	%D%/components.c %D%/components.h \
+	%D%/external.c %D%/external.h \
+	%D%/external_field.c \
 	%D%/force.c \
 	%D%/force_errors.c %D%/force_errors.h \
 	%D%/init.c %D%/init.h \
 	%D%/init_carry.c \
+	%D%/init_components.c \
+	%D%/init_draw.c \
 	%D%/init_file.c \
 	%D%/init_options.c \
+	%D%/init_paths.c \
 	%D%/init_profile.c \
 	%D%/init_softening.c \
 	%D%/integrate.c \
@@ -15,12 +18,13 @@ libtreefall_a_SOURCES += \
 	%D%/model.c %D%/model.h \
 	%D%/nbody.c %D%/nbody.h \
 	%D%/passes.c %D%/passes.h \
+	%D%/paths.c %D%/paths.h \
+	%D%/placing.c %D%/placing.h \
 	%D%/populations.c %D%/populations.h \
 	%D%/preflight.c \
 	%D%/rebalance.c \
-	%D%/render.c \
+	%D%/satellites.c %D%/satellites.h \
 	%D%/stages.def \
 	%D%/time_bins.h \
 	%D%/tree.c \
-	%D%/upgrade.c \
-	%D%/write.c
+	%D%/upgrade.c

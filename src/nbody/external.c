@@ -1,130 +1,141 @@
 /* The external stage: adds the force of a potential that the bodies do not change. */
+#include "src/nbody/external.h"
+
+#include <stdio.h>
 
 #include "src/nbody/leapfrog.h"
-#include "src/nbody/nbody.h"
-
-typedef struct external {
-    int preset, profile;
-    double mass, radius, concentration, height, circular_speed, flattening, exponent;
-    tf_time_table centre;
-
-    tf_moving_potential moving;
-    uint32_t *first_broken; /* on the device */
-} external;
-
-static const char *const profiles[] = {
-    [TF_POINT_POTENTIAL] = "point",         [TF_PLUMMER_POTENTIAL] = "plummer",
-    [TF_HERNQUIST_POTENTIAL] = "hernquist", [TF_NFW_POTENTIAL] = "nfw",
-    [TF_DISC_POTENTIAL] = "miyamoto-nagai", [TF_LOGARITHMIC_POTENTIAL] = "logarithmic",
-    [TF_POWER_LAW_POTENTIAL] = "power-law", NULL};
-
-#define FOR_PROFILES(bits) .excluded_by = "preset", .only_with = "profile", .only_for = (bits)
-#define ONLY_FOR(profile) FOR_PROFILES(1U << (profile))
-#define NOT_FOR(profile) FOR_PROFILES(~(1U << (profile)))
-
-static const tf_option options[] = {
-    {TF_CHOICE(external, preset, tf_preset_names), .if_unset = "the profile is used",
-     .help = "A model of the Milky Way: galpy's, or version 1 of gala's. The run needs physical units."},
-    {TF_CHOICE(external, profile, profiles), .default_text = "point", .excluded_by = "preset",
-     .displaces_rival = true,
-     .help = "The form of the potential; docs/galaxies.md has the formulas. Its axis is z."},
-    {TF_REAL(external, mass, TF_MASS), .default_text = "1", .is_positive = true,
-     NOT_FOR(TF_LOGARITHMIC_POTENTIAL),
-     .help = "The total mass. For nfw, 4 pi rho_0 radius^3, unless a concentration is given."},
-    {TF_REAL(external, radius, TF_LENGTH), .default_text = "1", .is_positive = true,
-     NOT_FOR(TF_POINT_POTENTIAL),
-     .help = "The scale length. For logarithmic, the core; for power-law, the cut-off."},
-    {TF_REAL(external, concentration, TF_PURE), .min = 0.01, .max = 1e4, ONLY_FOR(TF_NFW_POTENTIAL),
-     .if_unset = "none", .help = "Makes mass that within so many scale lengths."},
-    {TF_REAL(external, height, TF_LENGTH), .default_text = "0.1", .is_positive = true,
-     ONLY_FOR(TF_DISC_POTENTIAL), .help = "The scale height, b."},
-    {TF_REAL(external, circular_speed, TF_VELOCITY), .default_text = "1", .is_positive = true,
-     ONLY_FOR(TF_LOGARITHMIC_POTENTIAL), .help = "The circular speed far outside the core."},
-    {TF_REAL(external, flattening, TF_PURE), .default_text = "1", .is_positive = true,
-     ONLY_FOR(TF_LOGARITHMIC_POTENTIAL), .help = "The axis ratio of the potential, q."},
-    {TF_REAL(external, exponent, TF_PURE), .default_text = "1", .min = 0, .max = 2.9,
-     ONLY_FOR(TF_POWER_LAW_POTENTIAL), .help = "The density goes as r^-exponent exp(-(r / radius)^2)."},
-    {TF_TIME_TABLE(external, centre, TF_LENGTH, 3), .default_text = "[0, 0, 0]",
-     .help =
-         "Where it is. Between the times of a table it moves in a straight line, and beyond them it rests."},
-    {0},
-};
-
-static tf_potential_term term_of(const external *self, double G)
-{
-    tf_potential_term term = {(tf_potential_kind)self->profile, G * self->mass, self->radius};
-    if (self->concentration > 0)
-        term.strength /= tf_nfw_enclosed(self->concentration);
-    if (term.kind == TF_LOGARITHMIC_POTENTIAL)
-        term.strength = self->circular_speed * self->circular_speed;
-    term.shape = term.kind == TF_DISC_POTENTIAL        ? self->height
-                 : term.kind == TF_POWER_LAW_POTENTIAL ? self->exponent
-                                                       : self->flattening;
-    return term;
-}
+#include "src/nbody/satellites.h"
 
 static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    external *self = stage->section.values;
+    tf_external *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    const tf_units *units = &run->pipeline->units;
-    const bool is_preset = tf_given(&stage->section, "preset");
-    if (is_preset && units->is_nominal)
-        return TF_REFUSE_AT(tf_location_of(&stage->section, "preset"), error,
-                            "%s is in kpc and Msun, but N-body units have no scale: set units to galactic",
-                            tf_preset_names[self->preset]);
-    const tf_potential_term term = term_of(self, units->G);
-    self->moving.potential = is_preset ? tf_preset_potential(self->preset, units) : tf_potential_of(&term, 1);
-    self->moving.centre = self->centre;
-    nbody->potentials[nbody->potential_count++] = &self->moving;
-    return TF_OK;
+    static const char *const for_free[] = {"placed_at", "friction"};
+    for (size_t k = 0; k < TF_COUNT(for_free); k++)
+        if (tf_given(&stage->section, for_free[k]) && !tf_is_free(stage))
+            return tf_blame(TF_REFUSE(error, "needs velocity or observed, which set the field free"),
+                            &stage->section, for_free[k], error);
+    if (tf_is_free(stage) && self->centre.rows > 1)
+        return tf_blame(TF_REFUSE(error, "a field whose centre follows a table cannot be free too"),
+                        &stage->section, "velocity", error);
+    nbody->fields.at[nbody->fields.count++] = &self->field;
+    return tf_make_field(stage, run, error);
 }
 
-static bool is_first(const external *self, const tf_run *run)
+static bool is_first(const tf_external *self, const tf_run *run)
 {
-    return ((const tf_nbody *)run->state)->potentials[0] == &self->moving;
+    return ((const tf_nbody *)run->state)->fields.at[0] == &self->field;
+}
+
+static void warn_of_short_table(const tf_stage *stage, const tf_run *run)
+{
+    const tf_time_table *centre = &((const tf_external *)stage->section.values)->centre;
+    const tf_clock *clock = &run->clock;
+    if (centre->rows < 2)
+        return;
+    const double first = centre->values[0], last = tf_time_table_row(centre, centre->rows - 1)[0],
+                 slack = 1e-6 * fabs(clock->dt);
+    if (first > fmin(clock->start, clock->end) + slack || last < fmax(clock->start, clock->end) - slack)
+        tf_say(&run->log, TF_WARNING,
+               "%s.centre covers the times from %s to %s alone, and rests outside them", stage->section.name,
+               tf_time_words(clock, first).text, tf_time_words(clock, last).text);
+}
+
+static tf_status plan_orbit(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    tf_external *self = stage->section.values;
+    for (const tf_stage *earlier = run->pipeline->stages; earlier < stage; earlier++)
+        if (tf_is_free(earlier) && strcmp(earlier->section.name, stage->section.name) == 0)
+            return TF_REFUSE_AT(stage->section.location, error,
+                                "a second free field needs a name, which its file takes");
+    TF_TRY(tf_check_file_name(stage, error));
+    tf_word owner;
+    snprintf(owner.text, sizeof owner.text, "orbit.%s", stage->section.name);
+    snprintf(self->file_name.text, sizeof self->file_name.text, "orbit_%s.csv", stage->section.name);
+    self->orbit = (tf_csv){.name = self->file_name.text, .header = "time,x,y,z,vx,vy,vz\n"};
+    tf_run_add_csv(run, owner.text, &self->orbit);
+    run->disk_bytes += 140 * (double)run->clock.steps;
+    return TF_OK;
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    external *self = stage->section.values;
+    tf_external *self = stage->section.values;
     tf_nbody *nbody = run->state;
     if (is_first(self, run))
         tf_store_add(&run->store, (tf_column){{TF_EXTERNAL_FORCE}, TF_FLOAT64, 4, &nbody->external});
     TF_DECLARE(&run->arena, "first broken row", TF_LASTING, self->first_broken, 1);
-    const double first = self->centre.values[0],
-                 last = tf_time_table_row(&self->centre, self->centre.rows - 1)[0];
-    const double slack = 1e-6 * run->clock.dt;
-    if (self->centre.rows > 1 && (first > run->clock.start + slack || last < run->clock.end - slack))
-        tf_say(&run->log, TF_WARNING,
-               "%s.centre covers the times from %s to %s alone, and rests outside them", stage->section.name,
-               tf_time_words(&run->clock, first).text, tf_time_words(&run->clock, last).text);
+    if (tf_table_bytes(&self->field) > 0)
+        TF_DECLARE(&run->arena, "field's tables", TF_LASTING, self->tables, tf_table_bytes(&self->field));
+    warn_of_short_table(stage, run);
+    return tf_is_free(stage) ? plan_orbit(stage, run, error) : TF_OK;
+}
+
+static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const tf_external *self = stage->section.values;
+    return tf_upload_tables(run->device, &self->field, self->tables, error);
+}
+
+/* Each part is put off until the next, so that the last can go with the drift. */
+static tf_status add_parts(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const tf_external *self = stage->section.values;
+    const tf_field *field = &self->field;
+    tf_nbody *nbody = run->state;
+    const double time = tf_clock_time(&run->clock);
+    const bool changes = nbody->work && tf_field_changes(field);
+    size_t offset = 0;
+    for (const tf_field_part *part = field->parts; part; offset += part->table_bytes, part = part->next) {
+        tf_potential_work work = tf_work_of_part(field, part, time, self->tables, offset);
+        work.is_first = is_first(self, run) && part == field->parts;
+        work.first_broken = self->first_broken;
+        for (int side = 0; changes && side < 2; side++)
+            work.rates[side] =
+                tf_placement_rate(field, part, time, time + (side ? 1 : -1) * tf_moment_of(run));
+        if (changes || work.is_first)
+            work.account = tf_account_of(run);
+        if (!work.is_first && work.placement.amplitude == 0 && work.rates[0].amplitude == 0 &&
+            work.rates[1].amplitude == 0)
+            continue;
+        TF_TRY(tf_catch_up(run, error));
+        nbody->arrears.external = stage;
+        nbody->arrears.potential = work;
+    }
     return TF_OK;
+}
+
+static tf_status write_orbit(tf_external *self, tf_run *run, tf_error *error)
+{
+    double row[7] = {tf_clock_time(&run->clock)};
+    tf_field_state_at(&self->field, row[0], row + 1);
+    TF_TRY(tf_run_open_outputs(run, error));
+    return tf_csv_add(&self->orbit, row, TF_COUNT(row), error);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
-    const external *self = stage->section.values;
-    tf_nbody *nbody = run->state;
-    nbody->arrears.external = stage;
-    nbody->arrears.potential =
-        (tf_potential_work){.potential = tf_potential_at(&self->moving, tf_clock_time(&run->clock)),
-                            .is_first = is_first(self, run),
-                            .first_broken = self->first_broken};
-    return tf_has_levels(&nbody->levels) || !tf_clock_has_moved(&run->clock) ? tf_catch_up(run, error)
-                                                                             : TF_OK;
+    tf_external *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
+    TF_TRY(add_parts(stage, run, error));
+    TF_TRY(tf_drag_satellites(run, &self->field, error));
+    if (tf_has_levels(&nbody->levels) || !tf_clock_has_moved(&run->clock))
+        TF_TRY(tf_catch_up(run, error));
+    return self->orbit.name && run->clock.tick == 0 ? write_orbit(self, run, error) : TF_OK;
 }
 
 const tf_stage_kind tf_external_stage = {
     .name = "external",
-    .help = "Adds the field of a fixed or moving potential. It may appear several times, and needs no force "
+    .help = "Adds a field that the bodies do not change. It may be of any shape, turn, grow, follow a path "
+            "or fall freely. The stage may appear several times, and needs no force "
             "stage.",
-    .options = options,
-    .size = sizeof(external),
+    .options = tf_external_options,
+    .size = sizeof(tf_external),
     .repeats = TF_OFTEN,
     .reads = {TF_USE_BODIES},
     .writes = {TF_USE_FORCES},
     .configure = configure,
     .plan = plan,
+    .start = start,
     .step = step,
 };

@@ -9,6 +9,7 @@
 #include "src/base/rotation.h"
 #include "src/engine/resume_check.h"
 #include "src/nbody/nbody.h"
+#include "src/nbody/paths.h"
 
 static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
@@ -20,14 +21,18 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(tf_blame(tf_init_name_carried(&stage->section, error), &stage->section, "carry", error));
     nbody->reads_lengths = nbody->reads_lengths || self->softening_from;
     TF_TRY(tf_blame(tf_init_name_softening(self, error), &stage->section, "softening_from", error));
-    return self->file ? tf_locate_particles(&self->path, self->file, error) : TF_OK;
+    TF_TRY(tf_init_check_hosts(stage, run->pipeline, error));
+    if (tf_given(&stage->section, "types") && self->types == 0)
+        return tf_blame(TF_REFUSE(error, "must not be empty"), &stage->section, "types", error);
+    return self->file ? tf_locate_particles(&self->path, self->file, error)
+                      : tf_init_describe(&stage->section, error);
 }
 
 /* Readers of snapshots take type 0 for SPH gas, so it gets a type that the file leaves free. */
-static int type_for_gas(const tf_particle_header *header)
+static int type_for_gas(const tf_init *self)
 {
     for (int type = 1; type < TF_TYPES; type++)
-        if (header->count[type] == 0)
+        if (tf_init_count(self, type) == 0)
             return type;
     return 1;
 }
@@ -36,12 +41,12 @@ int tf_init_type(const tf_init *self, int own_type)
 {
     if (self->type > 0 && (self->file || own_type != TF_BLACK_HOLE))
         return (int)self->type;
-    return own_type > 0 ? own_type : type_for_gas(&self->header);
+    return own_type > 0 ? own_type : type_for_gas(self);
 }
 
 size_t tf_init_count(const tf_init *self, int own_type)
 {
-    return own_type == 0 && self->gas == TF_DROP_GAS ? 0 : self->header.count[own_type];
+    return tf_init_left_out(self) >> own_type & 1 ? 0 : self->header.count[own_type];
 }
 
 static void warn_of_twins(const tf_stage *stage, tf_run *run)
@@ -65,8 +70,8 @@ static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
     if (self->file) {
         TF_TRY(tf_at(tf_init_read_header(&stage->section, run, error),
                      tf_location_of(&stage->section, "file"), error));
+        TF_TRY(tf_init_inherit(stage, run, error));
     } else {
-        TF_TRY(tf_init_describe(&stage->section, error));
         warn_of_twins(stage, run);
     }
     for (int type = 0; type < TF_TYPES; type++) {
@@ -86,68 +91,15 @@ static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
-    if (self->profile >= TF_KING && !run->is_resuming)
+    if ((self->profile >= TF_KING || tf_init_is_general(self)) && !run->is_resuming)
         run->loading_bytes += TF_EQUILIBRIUM_BYTES;
     return self->file ? tf_run_watch_input(run, stage, self->path.text, &self->fingerprint, error) : TF_OK;
 }
 
-static tf_status draw(const tf_init *self, const tf_run *run, const tf_portion parts[TF_TYPES],
-                      tf_error *error)
+static void rotate_and_shift(const tf_init *self, const tf_portion parts[TF_TYPES])
 {
-    const tf_profile profile = {(tf_profile_kind)self->profile,
-                                run->pipeline->units.G,
-                                self->mass,
-                                self->radius,
-                                self->profile == TF_GALAXY ? 1 : self->virial_ratio,
-                                (uint64_t)self->seed,
-                                run->comm};
-    if (profile.kind >= TF_KING)
-        return tf_realise_equilibrium(&profile, &self->model, parts, error);
-    return tf_realise_profile(&profile, parts[TF_HALO], error);
-}
-
-/* Uses the run's own leapfrog, which is reversible, so a test body on a shared step arrives exactly. */
-static tf_status follow_backwards(const tf_stage *stage, const tf_run *run, double position[3],
-                                  double velocity[3], tf_error *error)
-{
-    const tf_nbody *nbody = run->state;
-    if (nbody->users_potential)
-        return TF_REFUSE_AT(
-            tf_location_of(&stage->section, "placed_at"), error,
-            "an orbit cannot be followed through %s, which is a program's own potential: give "
-            "the position and the velocity at the start",
-            nbody->users_potential);
-    const int64_t enough_steps = 1 << 20;
-    const double arrival = ((const tf_init *)stage->section.values)->placed_at.time;
-    const double whole_steps = ceil(fabs(arrival - run->clock.start) / run->clock.dt * (1 - 1e-12));
-    if (whole_steps > (double)TF_MAX(run->clock.steps, 100 * enough_steps))
-        return TF_REFUSE_AT(tf_location_of(&stage->section, "placed_at"), error,
-                            "this lies %.3g steps from the start, which is too far to follow an orbit",
-                            whole_steps);
-    int64_t steps = (int64_t)whole_steps;
-    for (int level = 1; level < nbody->levels.count && steps < enough_steps; level++)
-        steps *= 2;
-    tf_follow_orbit(nbody->potentials, nbody->potential_count, arrival, run->clock.start, steps, position,
-                    velocity);
-    if (!isfinite(tf_inner(position, position) + tf_inner(velocity, velocity)))
-        return TF_REFUSE_AT(tf_location_of(&stage->section, "position"), error,
-                            "this orbit meets the centre of an external field, where that is not finite");
-    tf_say(&run->log, TF_NOTE, "%s starts at [%.9g, %.9g, %.9g], with the velocity [%.9g, %.9g, %.9g]",
-           stage->section.name, position[0], position[1], position[2], velocity[0], velocity[1], velocity[2]);
-    return TF_OK;
-}
-
-static tf_status rotate_and_shift(const tf_stage *stage, const tf_run *run, const tf_portion parts[TF_TYPES],
-                                  tf_error *error)
-{
-    const tf_init *self = stage->section.values;
     const tf_rotation rotation = tf_rotation_by(self->rotation);
     const bool turns = tf_inner(self->rotation, self->rotation) > 0;
-    double position[3], velocity[3];
-    memcpy(position, self->position, sizeof position);
-    memcpy(velocity, self->velocity, sizeof velocity);
-    if (tf_given(&stage->section, "placed_at"))
-        TF_TRY(follow_backwards(stage, run, position, velocity, error));
     for (int type = 0; type < TF_TYPES; type++) {
         const tf_particles *part = &parts[type].rows;
 #pragma omp parallel for if (part->count > TF_FEW_ROWS)
@@ -158,14 +110,13 @@ static tf_status rotate_and_shift(const tf_stage *stage, const tf_run *run, cons
                 tf_rotate(&rotation, v);
             }
             for (int a = 0; a < 3; a++) {
-                x[a] += position[a];
-                v[a] += velocity[a];
+                x[a] += self->start[a];
+                v[a] += self->start[3 + a];
             }
             if (self->tracers)
                 part->bodies[row].mass = 0;
         }
     }
-    return TF_OK;
 }
 
 /* A mass that is too small would be written as a tracer's. `share` is 1, unless these are a sample. */
@@ -206,9 +157,11 @@ tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loade
             memset(populations, tf_population_of(&nbody->populations, self->component, run_type),
                    share.count);
     }
+    TF_TRY(tf_rewind_inits(run, error));
     TF_TRY(self->file ? tf_init_read_file(self, run->comm, parts, error)
-                      : tf_at(draw(self, run, parts, error), source, error));
-    TF_TRY(rotate_and_shift(stage, run, parts, error));
+                      : tf_init_draw(stage, run, parts, error));
+    rotate_and_shift(self, parts);
+    tf_init_sort_heirs(self, run, parts);
 
     TF_TRY(tf_at(tf_loader_accept(loader, parts, &self->source_ids, error), source, error));
     TF_TRY(tf_at(tf_init_take_lengths(self, run, parts, error), source, error));
@@ -251,6 +204,8 @@ static tf_status load(tf_stage *stage, tf_run *run, tf_error *error)
     if (self->component != TF_NO_COMPONENT)
         memcpy(nbody->components[self->component].id_range, self->source_ids.range,
                sizeof self->source_ids.range);
+    for (size_t k = 0; k < 2 * self->inherited_count; k++)
+        nbody->components[self->first_inherited + k / 2].id_range[k % 2] += self->source_ids.shift;
     return TF_OK;
 }
 

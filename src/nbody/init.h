@@ -5,6 +5,7 @@
 #include "src/engine/run.h"
 #include "src/ics/equilibria.h"
 #include "src/io/snapshots/read.h"
+#include "src/nbody/placing.h"
 #include "src/particles/load.h"
 
 enum { TF_KEEP_GAS, TF_DROP_GAS };
@@ -15,14 +16,24 @@ typedef struct tf_init {
     int64_t skip_lines;
     double length_unit, mass_unit, velocity_unit, body_mass, time;
     bool has_time;
-    int gas, allow_cosmological, renumber;
+    int gas, allow_cosmological, renumber, keep_components;
+    unsigned types;
     int profile, halo;
     int64_t bodies, seed, type;
     double mass, radius, virial_ratio, w0, concentration, black_hole_mass;
+    tf_list slopes;
+    double cutoff, anisotropy, anisotropy_radius;
+    const char *equilibrium_in;
     double disc_mass, disc_height, toomre_q, bulge_mass, bulge_radius, halo_radius, star_share;
     int tracers;
     tf_moment placed_at;
     double rotation[3], position[3], velocity[3];
+    tf_observed observed;
+    tf_kepler_orbit orbit;
+    tf_friction_options friction;
+
+    double placed[6],
+        start[6]; /* its origin's position and velocity at placed_at, and at the start: see paths.h */
 
     /* What the source holds, by its own types. */
     tf_particle_header header;
@@ -34,6 +45,7 @@ typedef struct tf_init {
     double factor[TF_DIMENSIONS]; /* from the file's units to the run's */
     int64_t fingerprint;
     uint8_t component;
+    size_t first_inherited, inherited_count; /* of the run's components, those that its file brings */
     tf_source_ids source_ids;
 } tf_init;
 
@@ -42,11 +54,50 @@ extern const tf_option tf_init_options[];
 /* For a profile: sets the model and the header. */
 TF_STATUS tf_init_describe(const tf_section *section, tf_error *error);
 
+/* Whether it has mass, of which the profile is known before it is loaded. */
+static inline bool tf_init_has_model(const tf_init *self)
+{
+    return !self->file && !self->tracers;
+}
+
+double tf_init_mass(const tf_init *self); /* 0 if it has no model */
+
+/* Adds G times its mass within each radius. */
+TF_STATUS tf_init_add_round_mass(const tf_init *self, double G, const double radius[TF_NODES],
+                                 double GM[TF_NODES], tf_error *error);
+
+/* Any other model is drawn as in version 1.0.0: a Plummer sphere by its formula, and the rest with up to 1%
+ * out of place. */
+static inline bool tf_init_is_general(const tf_init *self)
+{
+    return self->profile == TF_ZHAO || self->equilibrium_in || self->cutoff > 0 || self->anisotropy != 0 ||
+           self->anisotropy_radius > 0;
+}
+
+/* Refuses names in equilibrium_in that cannot serve. */
+TF_STATUS tf_init_check_hosts(const tf_stage *stage, tf_pipeline *pipeline, tf_error *error);
+
+/* Draws a profile at the origin. */
+TF_STATUS tf_init_draw(const tf_stage *stage, const tf_run *run, const tf_portion parts[TF_TYPES],
+                       tf_error *error);
+
+/* The components of a snapshot that an init without a name reads. The first adds them to the run's, the
+ * second tells each body its own by its ID in the file, and the third keeps their names in checkpoints. */
+TF_STATUS tf_init_inherit(tf_stage *stage, tf_run *run, tf_error *error);
+void tf_init_sort_heirs(const tf_init *self, const tf_run *run, const tf_portion parts[TF_TYPES]);
+TF_STATUS tf_keep_inherited(tf_run *run, tf_error *error);
+
 /* For a file: sets the path, the header and the factors, and says what will be done with it. */
 TF_STATUS tf_init_read_header(const tf_section *section, tf_run *run, tf_error *error);
 
 /* Fills the parts in the run's units, and decides the kind of IDs. */
 TF_STATUS tf_init_read_file(tf_init *self, tf_comm *comm, const tf_portion parts[TF_TYPES], tf_error *error);
+
+/* A bit for each of a file's types that is not taken. */
+static inline unsigned tf_init_left_out(const tf_init *self)
+{
+    return (self->types ? ~self->types : 0) | (self->gas == TF_DROP_GAS);
+}
 
 /* How many bodies one of the source's own types gives, and the type that they have in the run. */
 size_t tf_init_count(const tf_init *self, int own_type);

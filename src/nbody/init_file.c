@@ -17,7 +17,7 @@ static tf_input input_of(const tf_init *self)
                       .skip_lines = self->skip_lines,
                       .ignores_masses = ignores_masses(self),
                       .ignores_ids = self->renumber,
-                      .ignores_gas = self->gas == TF_DROP_GAS,
+                      .ignored_types = tf_init_left_out(self),
                       .has_time = self->has_time,
                       .time = self->time,
                       .carry = self->carried,
@@ -93,7 +93,7 @@ static void warn_of_conventions(const tf_init *self, const tf_run *run)
                "%s: its lengths and masses are not divided by its HubbleParam, %g. If they should be, state "
                "init.length_unit and init.mass_unit",
                self->path.text, header->hubble_parameter);
-    if (header->count[0] > 0 && self->gas == TF_DROP_GAS)
+    if (header->count[0] > 0 && tf_init_count(self, 0) == 0)
         tf_say(&run->log, TF_NOTE, "%s: its %zu gas particles are left out", self->path.text,
                header->count[0]);
     else if (header->count[0] > 0)
@@ -122,6 +122,9 @@ static tf_status check_usable(const tf_init *self, tf_error *error)
     size_t total = 0;
     for (int type = 0; type < TF_TYPES; type++)
         total += tf_init_count(self, type);
+    for (int type = 0; type < TF_TYPES; type++)
+        if (self->types >> type & 1 && self->header.count[type] == 0)
+            return TF_REFUSE(error, "types asks for type %d, of which it holds no bodies", type);
     if (total == 0)
         return TF_REFUSE(error, "holds no bodies%s", self->header.count[0] > 0 ? " but gas" : "");
     if (*self->header.why_cosmological && !self->allow_cosmological)
@@ -173,7 +176,7 @@ tf_status tf_init_read_header(const tf_section *section, tf_run *run, tf_error *
 tf_status tf_init_read_file(tf_init *self, tf_comm *comm, const tf_portion parts[TF_TYPES], tf_error *error)
 {
     const tf_input input = input_of(self);
-    tf_portion portions[TF_TYPES]; /* gas that is left out is still in the file */
+    tf_portion portions[TF_TYPES]; /* types that are left out are still in the file */
     for (int type = 0; type < TF_TYPES; type++)
         portions[type] = (tf_portion){parts[type].rows, parts[type].first, self->header.count[type]};
     TF_TRY(tf_read_particles(&input, &self->header, portions, error));

@@ -1,12 +1,19 @@
 /* The init stage's options. */
 #include "src/nbody/init.h"
 
-static const char *const profiles[] = {[TF_PLUMMER] = "plummer",     [TF_UNIFORM_SPHERE] = "sphere",
-                                       [TF_UNIFORM_CUBE] = "cube",   [TF_KING] = "king",
-                                       [TF_HERNQUIST] = "hernquist", [TF_NFW] = "nfw",
-                                       [TF_GALAXY] = "galaxy",       NULL};
+static const char *const profiles[] = {[TF_PLUMMER] = "plummer",
+                                       [TF_UNIFORM_SPHERE] = "sphere",
+                                       [TF_UNIFORM_CUBE] = "cube",
+                                       [TF_KING] = "king",
+                                       [TF_HERNQUIST] = "hernquist",
+                                       [TF_NFW] = "nfw",
+                                       [TF_GALAXY] = "galaxy",
+                                       [TF_ZHAO] = "zhao",
+                                       NULL};
 
 static const char *const fates_of_gas[] = {[TF_KEEP_GAS] = "keep", [TF_DROP_GAS] = "drop", NULL};
+
+static const char *const types_in_files[] = {"0", "1", "2", "3", "4", "5", NULL};
 
 static const char *const haloes[] = {[TF_HERNQUIST_HALO] = "hernquist", [TF_NFW_HALO] = "nfw", NULL};
 
@@ -38,6 +45,8 @@ static const char *default_concentration(const void *values)
 #define DRAWN .excluded_by = "file"
 #define FOR_PROFILES(bits) DRAWN, .only_with = "profile", .only_for = (bits)
 #define FOR_GALAXIES FOR_PROFILES(1U << TF_GALAXY)
+#define SPHERES (1U << TF_PLUMMER | 1U << TF_HERNQUIST | 1U << TF_NFW | 1U << TF_ZHAO)
+#define PLACED_BY_HAND .excluded_by = "observed", .also_excluded_by = "orbit"
 #define AT_LEAST(value) .min = (value), .max = INFINITY
 
 const tf_option tf_init_options[] = {
@@ -68,6 +77,8 @@ const tf_option tf_init_options[] = {
     {TF_REAL(tf_init, body_mass, TF_MASS), .is_positive = true, FOR_FILES,
      .if_unset = "the file's own masses",
      .help = "The mass of every body. A file without masses needs it, or tracers."},
+    {TF_CHOICES(tf_init, types, types_in_files), FOR_FILES, .if_unset = "all",
+     .help = "The file's own particle types that are to be taken."},
     {TF_CHOICE(tf_init, gas, fates_of_gas), .default_text = "keep", FOR_FILES,
      .help = "Gas becomes collisionless bodies of the first type that the file leaves free, or is left out."},
     {TF_FLAG(tf_init, allow_cosmological), .default_text = "false", FOR_FILES,
@@ -75,6 +86,9 @@ const tf_option tf_init_options[] = {
              "starts at time 0."},
     {TF_FLAG(tf_init, renumber), .default_text = "false", FOR_FILES,
      .help = "Gives its bodies new IDs, in the file's order."},
+    {TF_FLAG(tf_init, keep_components), .default_text = "true", FOR_FILES,
+     .help = "The components of one of treefall's snapshots stay components, unless this init has a name or "
+             "renumbers."},
     {TF_CHOICE(tf_init, profile, profiles), .default_text = "plummer", DRAWN, .displaces_rival = true,
      .help = "The model to draw from; docs/galaxies.md describes each. sphere and cube are uniform."},
     {TF_INTEGER(tf_init, bodies), .default_text = "10000", AT_LEAST(1), DRAWN,
@@ -96,6 +110,21 @@ const tf_option tf_init_options[] = {
      .help = "2 K / |W|: 1 is equilibrium, and 0 a cold start."},
     {TF_REAL(tf_init, w0, TF_PURE), .default_text = "6", .min = 0.1, .max = 16, FOR_PROFILES(1U << TF_KING),
      .help = "The depth of the central potential, over sigma^2."},
+    {TF_LIST_OF(tf_init, slopes, TF_PURE), .default_text = "[1, 4, 1]", .min = 0, .max = 20,
+     FOR_PROFILES(1U << TF_ZHAO),
+     .help = "[alpha, beta, gamma]: the density goes as r^-gamma well within the radius and as r^-beta "
+             "beyond it, and turns more sharply with a larger alpha."},
+    {TF_REAL(tf_init, cutoff, TF_LENGTH), .is_positive = true, FOR_PROFILES(SPHERES), .if_unset = "none",
+     .help = "Multiplies the density by exp(-(r / cutoff)^2). The total is still the mass."},
+    {TF_REAL(tf_init, anisotropy, TF_PURE), .min = -1.4, .max = 0.9, FOR_PROFILES(SPHERES), .if_unset = "0",
+     .help = "1 - sigma_theta^2 / sigma_r^2, in the centre or throughout."},
+    {TF_REAL(tf_init, anisotropy_radius, TF_LENGTH), .is_positive = true, FOR_PROFILES(SPHERES),
+     .if_unset = "none",
+     .help = "Beyond it the orbits turn radial, as in the models of Osipkov and Merritt."},
+    {TF_WORDS(tf_init, equilibrium_in), FOR_PROFILES(SPHERES | 1U << TF_GALAXY),
+     .if_unset = "its own field alone",
+     .help = "Other inits and external fields about the same centre, whose pull it is to be in equilibrium "
+             "with too."},
     {TF_CHOICE(tf_init, halo, haloes), .default_text = "hernquist", FOR_GALAXIES,
      .help = "The halo's profile. It has the mass that the disc and the bulge leave, which may be none."},
     {TF_REAL(tf_init, concentration, TF_PURE), .default_for = default_concentration, .min = 1, .max = 1000,
@@ -103,7 +132,7 @@ const tf_option tf_init_options[] = {
      .help = "An NFW halo has the density of one that holds its mass within so many scale lengths, and ends "
              "smoothly near there."},
     {TF_REAL(tf_init, black_hole_mass, TF_MASS), .default_text = "0", AT_LEAST(0),
-     FOR_PROFILES(1U << TF_HERNQUIST | 1U << TF_NFW | 1U << TF_GALAXY),
+     FOR_PROFILES(1U << TF_HERNQUIST | 1U << TF_NFW | 1U << TF_GALAXY | 1U << TF_ZHAO),
      .help = "The mass of one more body at the centre, with which the others are in equilibrium."},
     {TF_REAL(tf_init, disc_mass, TF_MASS), .is_positive = true, FOR_GALAXIES, .if_unset = "3% of mass",
      .help = "The disc's part of the mass."},
@@ -125,12 +154,19 @@ const tf_option tf_init_options[] = {
     {TF_VECTOR(tf_init, rotation, TF_PURE), .default_text = "[0, 0, 0]",
      .help = "Degrees by which they turn, anticlockwise, about x, then y, then z. A disc starts spinning "
              "about +z."},
-    {TF_VECTOR(tf_init, position, TF_LENGTH), .default_text = "[0, 0, 0]",
+    {TF_VECTOR(tf_init, position, TF_LENGTH), .default_text = "[0, 0, 0]", PLACED_BY_HAND,
      .help = "Is then added to every position."},
-    {TF_VECTOR(tf_init, velocity, TF_VELOCITY), .default_text = "[0, 0, 0]",
+    {TF_VECTOR(tf_init, velocity, TF_VELOCITY), .default_text = "[0, 0, 0]", PLACED_BY_HAND,
      .help = "Is then added to every velocity."},
+    {TF_OBSERVED_OPTION(tf_init)},
+    {TF_MAP_OF(tf_init, orbit, tf_kepler_orbit, tf_kepler_options), .excluded_by = "observed",
+     .displaces_rival = true, .if_unset = "none",
+     .help = "Its position and velocity by a Kepler orbit with another init."},
     {TF_MOMENT(tf_init, placed_at), .if_unset = "start",
      .help = "When that position and velocity are to be reached. The orbit is followed from there to the "
-             "start, in the external fields."},
+             "start, in the external fields and those of the other drawn inits."},
+    {TF_MAP_OF(tf_init, friction, tf_friction_options, tf_friction_members), .if_unset = "none",
+     .help = "Chandrasekhar's dynamical friction, for an init with a name. If the host is an init too, it "
+             "serves only placed_at."},
     {0},
 };

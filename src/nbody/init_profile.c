@@ -27,7 +27,7 @@ static tf_status describe_galaxy(const tf_section *section, tf_error *error)
     mass[TF_HALO] = stars < 1 - round_off ? 1 - stars : 0;
     model->disc_height = given_or(section, "disc_height", self->disc_height, self->radius, 0.15);
     model->bulge_radius = given_or(section, "bulge_radius", self->bulge_radius, self->radius, 0.2);
-    model->halo_radius =
+    model->halo.radius =
         given_or(section, "halo_radius", self->halo_radius, self->radius, self->halo == TF_NFW_HALO ? 6 : 10);
     model->toomre_q = self->toomre_q;
 
@@ -43,15 +43,67 @@ static tf_status describe_galaxy(const tf_section *section, tf_error *error)
     return TF_OK;
 }
 
+static tf_status take_slopes(const tf_section *section, tf_error *error)
+{
+    tf_init *self = section->values;
+    const double *given = self->slopes.values;
+    if (self->slopes.count != 3 || given[0] < 0.1 || given[2] > 2.5 || given[1] < given[2])
+        return TF_REFUSE(
+            error,
+            "expected [alpha, beta, gamma], with alpha at least 0.1, and gamma at most 2.5 and at most beta");
+    if (given[1] <= 3 && self->cutoff == 0)
+        return TF_REFUSE(error, "with a beta of %s the mass has no end: give a cutoff",
+                         tf_number(given[1]).text);
+    memcpy(self->model.halo.slopes, given, sizeof self->model.halo.slopes);
+    return TF_OK;
+}
+
 tf_status tf_init_describe(const tf_section *section, tf_error *error)
 {
     tf_init *self = section->values;
-    self->model =
-        (tf_equilibrium){.mass = {[TF_HALO] = 1, [TF_BLACK_HOLE] = self->black_hole_mass / self->mass},
-                         .w0 = self->w0,
-                         .halo_radius = 1,
-                         .concentration = self->concentration};
+    self->model = (tf_equilibrium){
+        .mass = {[TF_HALO] = 1, [TF_BLACK_HOLE] = self->black_hole_mass / self->mass},
+        .w0 = self->w0,
+        .halo = self->profile == TF_PLUMMER ? (tf_zhao){{2, 5, 0}}
+                                            : (tf_zhao){{1, self->concentration > 0 ? 3 : 4, 1}},
+        .anisotropy = self->anisotropy,
+        .anisotropy_radius = self->anisotropy_radius / self->radius};
+    self->model.halo.radius = 1;
+    self->model.halo.cutoff = self->cutoff / self->radius;
+    self->model.halo.concentration = self->concentration;
     self->header.count[TF_HALO] = (size_t)self->bodies;
     self->header.count[TF_BLACK_HOLE] = self->black_hole_mass > 0;
+    if (self->profile == TF_ZHAO)
+        return tf_blame(take_slopes(section, error), section, "slopes", error);
     return self->profile == TF_GALAXY ? describe_galaxy(section, error) : TF_OK;
+}
+
+/* A galaxy's halo may have no bodies. */
+static tf_equilibrium drawn_model(const tf_init *self)
+{
+    tf_equilibrium model = self->model;
+    for (int type = 0; type < TF_TYPES; type++)
+        model.mass[type] = tf_init_has_model(self) && self->header.count[type] > 0 ? model.mass[type] : 0;
+    return model;
+}
+
+double tf_init_mass(const tf_init *self)
+{
+    const tf_equilibrium model = drawn_model(self);
+    double share = 0;
+    for (int type = 0; type < TF_TYPES; type++)
+        share += model.mass[type];
+    return share * self->mass;
+}
+
+tf_status tf_init_add_round_mass(const tf_init *self, double G, const double radius[TF_NODES],
+                                 double GM[TF_NODES], tf_error *error)
+{
+    const tf_equilibrium model = drawn_model(self);
+    double scaled[TF_NODES];
+    for (int i = 0; i < TF_NODES; i++)
+        scaled[i] = radius[i] / self->radius;
+    return tf_init_has_model(self)
+               ? tf_add_enclosed((tf_profile_kind)self->profile, &model, G * self->mass, scaled, GM, error)
+               : TF_OK;
 }

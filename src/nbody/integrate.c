@@ -5,6 +5,7 @@
 #include "src/nbody/leapfrog.h"
 #include "src/nbody/nbody.h"
 #include "src/nbody/passes.h"
+#include "src/nbody/satellites.h"
 
 /* With a shared step the criterion for steps only leads to a warning, so it is seldom evaluated. */
 enum { STEPS_BETWEEN_CHECKS = 64 };
@@ -17,6 +18,7 @@ typedef struct integrate {
     tf_level_choice choice;
     int64_t passes, steps_of_bodies, deepest_used;
     bool has_warned;
+    tf_satellite_watch satellites;
 } integrate;
 
 enum { CORRECTED, PLAIN };
@@ -100,7 +102,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         tf_say(&run->log, TF_WARNING, "time.end is not set, so no step is taken");
     if (tf_has_levels(levels))
         plan_levels(self, run);
-    return TF_OK;
+    return tf_plan_satellites(&self->satellites, stage, run, error);
 }
 
 static tf_status kick_and_drift(tf_stage *stage, tf_run *run, tf_error *error)
@@ -125,7 +127,7 @@ static void warn_of_long_steps(integrate *self, const tf_run *run, int64_t too_f
            "at time %s, %lld %s a shorter step than %s. That takes %sa time.step %.0f times shorter",
            tf_clock_words(&run->clock).text, (long long)too_fast,
            too_fast == 1 ? "body wants" : "bodies want",
-           tf_time_words(&run->clock, ldexp(run->clock.dt, 1 - self->choice.levels)).text, levels.text,
+           tf_time_words(&run->clock, ldexp(fabs(run->clock.dt), 1 - self->choice.levels)).text, levels.text,
            ldexp(1, wanted - self->choice.levels));
 }
 
@@ -172,6 +174,8 @@ static tf_status close_steps(tf_stage *stage, tf_run *run, tf_error *error)
         !self->has_warned && run->clock.steps > 0 && run->clock.step % STEPS_BETWEEN_CHECKS == 0;
     if (tf_has_levels(&nbody->levels) || checks)
         TF_TRY(choose_levels(self, run, error));
+    if (run->clock.tick == 0)
+        TF_TRY(tf_watch_satellites(&self->satellites, run, error));
     return tf_choose_next_pass(run, error);
 }
 
@@ -195,8 +199,13 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
                "block steps: %lld passes, %.3g%% of the bodies active in each; the shortest step was %s",
                (long long)self->passes,
                100 * (double)self->steps_of_bodies / (double)self->passes / (double)nbody->total,
-               tf_time_words(&run->clock, ldexp(run->clock.dt, -(int)self->deepest_used)).text);
+               tf_time_words(&run->clock, ldexp(fabs(run->clock.dt), -(int)self->deepest_used)).text);
     return TF_OK;
+}
+
+static void release(tf_stage *stage, tf_run *run)
+{
+    tf_finder_free(&((integrate *)stage->section.values)->satellites.finder);
 }
 
 const tf_stage_kind tf_integrate_stage = {
@@ -212,6 +221,7 @@ const tf_stage_kind tf_integrate_stage = {
     .begin_step = kick_and_drift,
     .step = close_steps,
     .finish = finish,
+    .release = release,
     .looks = looks,
     .carries_over = carries_over,
 };

@@ -2,8 +2,10 @@
 
 #include <stdio.h>
 
+#include "src/engine/resume.h"
 #include "src/nbody/init.h"
 #include "src/nbody/leapfrog.h"
+#include "src/nbody/paths.h"
 
 #define STAGE(kind) extern const tf_stage_kind kind;
 #include "src/nbody/stages.def"
@@ -16,15 +18,17 @@ static const tf_stage_kind *const stages[] = {
     NULL};
 
 _Static_assert((TF_TYPES - 1) * TF_MAX_STAGES <= TF_MAX_POPULATIONS &&
-                   (int)TF_MAX_STAGES <= TF_MAX_COMPONENTS,
-               "every stage may be a named init");
+                   (int)TF_MAX_STAGES <= TF_MAX_COMPONENTS && (int)TF_MAX_STAGES <= TF_MAX_FIELDS &&
+                   TF_MAX_STAGES <= 64,
+               "every stage may be a named init or a field, and has a bit");
 
-static bool has_stage(tf_pipeline *pipeline, const tf_stage_kind *kind)
+/* The first of its kind, or NULL. */
+static const tf_stage *stage_of(const tf_pipeline *pipeline, const tf_stage_kind *kind)
 {
-    for (tf_stage *stage = pipeline->stages; stage->kind; stage++)
+    for (const tf_stage *stage = pipeline->stages; stage->kind; stage++)
         if (stage->kind == kind)
-            return true;
-    return false;
+            return stage;
+    return NULL;
 }
 
 static void keep_components(tf_run *run)
@@ -59,6 +63,25 @@ static void plan_columns(tf_run *run)
         tf_store_add(&run->store, populations);
 }
 
+/* A run that has written diagnostics without the work goes on so. */
+static void plan_work(tf_run *run)
+{
+    tf_nbody *nbody = run->state;
+    const tf_stage *diagnose = stage_of(run->pipeline, &tf_diagnose_stage);
+    if (!diagnose || !tf_fields_do_work(nbody) || nbody->has_users_physics)
+        return;
+    for (size_t k = 0; k < nbody->fields.count; k++)
+        if (nbody->fields.at[k]->has_jumps) {
+            tf_say(&run->log, TF_WARNING,
+                   "%s jumps from one potential to the next, so the energy error includes the fields' work. "
+                   "interpLinear=true mends that",
+                   nbody->fields.at[k]->name);
+            return;
+        }
+    if (!run->is_resuming || diagnose->is_added || tf_resumes_column(run, TF_WORK_COLUMN))
+        tf_store_add(&run->store, (tf_column){{TF_WORK_COLUMN}, TF_FLOAT64, 2, &nbody->work});
+}
+
 static tf_status plan(tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
@@ -68,7 +91,10 @@ static tf_status plan(tf_run *run, tf_error *error)
         TF_KEEP(run, "model", "own_length_types", nbody->own_length_types);
         TF_KEEP(run, "model", "given_length_types", nbody->given_length_types);
     }
+    TF_TRY(tf_keep_inherited(run, error));
     keep_components(run);
+    TF_TRY(tf_free_the_fields(run, error));
+    TF_TRY(tf_place_inits(run, error));
     nbody->solver.options.law.G = run->pipeline->units.G;
     double count = 0;
     for (int type = 0; type < TF_TYPES; type++)
@@ -89,6 +115,7 @@ static tf_status plan(tf_run *run, tf_error *error)
         count > TF_LEAF_BODIES)
         tf_store_make_sortable(&run->store);
     plan_columns(run);
+    plan_work(run);
     TF_TRY(tf_plan_carried(run, error));
     solver->max_sources = (uint32_t)run->store.capacity;
     solver->use = tf_has_levels(&nbody->levels) ? TF_FOR_MANY_PASSES : TF_FOR_ONE_PASS;
@@ -98,9 +125,9 @@ static tf_status plan(tf_run *run, tf_error *error)
     run->loading_bytes =
         run->is_resuming ? 0 : tf_loader_bytes(&run->store.columns, (size_t)count, run->ranks);
 
-    if (run->clock.steps > 0 && !has_stage(run->pipeline, &tf_integrate_stage))
+    if (run->clock.steps > 0 && !stage_of(run->pipeline, &tf_integrate_stage))
         tf_say(&run->log, TF_WARNING, "there is no integrate stage, so nothing will move");
-    if (!has_stage(run->pipeline, &tf_write_stage))
+    if (!stage_of(run->pipeline, &tf_write_stage))
         tf_say(&run->log, TF_WARNING, "there is no write stage, so there will be no snapshots");
     return tf_rebalance_plan(run, error);
 }
@@ -127,6 +154,7 @@ static void release(tf_run *run)
 {
     tf_nbody *nbody = run->state;
     tf_loader_free(&nbody->loader);
+    tf_paths_free(&nbody->paths);
     tf_solver_free(&nbody->solver);
     tf_rebalance_free(&nbody->rebalance);
 }
@@ -149,6 +177,7 @@ const tf_model tf_nbody_model = {
     .name = "nbody",
     .stages = stages,
     .size = sizeof(tf_nbody),
+    .is_reversible = true,
     .options = options,
     .unit_systems = unit_systems,
     .plan = plan,

@@ -27,3 +27,21 @@ tf_softening_classes tf_classes_of(const tf_nbody *nbody, const int64_t count_of
     }
     return classes;
 }
+
+void tf_add_members(tf_membership *members, const tf_nbody *nbody, int component, int type)
+{
+    bool chosen[TF_MAX_POPULATIONS];
+    tf_choose_populations(&nbody->populations, component, type, chosen);
+    for (int p = 0; p < nbody->populations.count; p++)
+        members->chosen[p / 64] |= (uint64_t)chosen[p] << p % 64;
+}
+
+bool tf_fields_do_work(const tf_nbody *nbody)
+{
+    bool does = false;
+    for (size_t k = 0; k < nbody->fields.count; k++)
+        does = does || tf_field_changes(nbody->fields.at[k]);
+    for (size_t k = 0; k < nbody->paths.satellite_count; k++)
+        does = does || nbody->paths.satellites[k].friction;
+    return does;
+}

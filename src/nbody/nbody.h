@@ -10,7 +10,7 @@
 #include "src/nbody/populations.h"
 #include "src/nbody/time_bins.h"
 #include "src/particles/load.h"
-#include "src/potentials/potential.h"
+#include "src/potentials/orbits.h"
 
 /* What rebalance.c needs from step to step. */
 typedef struct tf_rebalance {
@@ -38,6 +38,26 @@ typedef struct tf_arrears {
     double closing_kick;
 } tf_arrears;
 
+/* Inits that share their place, and that friction or other inits move: see satellites.h. */
+typedef struct tf_satellite {
+    const tf_stage *stage;       /* the one with the friction, or else the first */
+    uint64_t inits;              /* a bit for each of the pipeline's stages */
+    const tf_friction *friction; /* in an external host, or NULL */
+    struct {
+        double time, state[6], acceleration[3], GM;
+    } seen; /* at the last whole step */
+} tf_satellite;
+
+/* What paths.c has found. */
+typedef struct tf_paths {
+    tf_mover free_fields[TF_MAX_FIELDS];
+    tf_satellite satellites[TF_MAX_STAGES];
+    size_t free_count, satellite_count;
+    bool are_inits_rewound;
+} tf_paths;
+
+#define TF_WORK_COLUMN "work"
+
 typedef struct tf_nbody {
     int64_t count_of_type[TF_TYPES], total; /* on all ranks together */
     double mass;
@@ -48,17 +68,18 @@ typedef struct tf_nbody {
     int64_t carried_shapes[TF_MAX_CARRIED][3]; /* for checkpoints: type, width and particle types */
 
     /* What the stages set in `configure`. */
-    tf_component components[TF_MAX_STAGES]; /* one for each named init */
-    size_t component_count;
+    tf_component components[TF_MAX_STAGES]; /* one for each named init, and then those of snapshots */
+    tf_word inherited_names[TF_MAX_COMPONENTS];
+    size_t component_count, inherited_count;
     bool needs_populations, builds_trees, reads_lengths;
 
     tf_by_type softening;
     bool has_self_gravity;
     unsigned float32_types; /* a bit for each type that is written in float32 */
 
-    const tf_moving_potential *potentials[TF_MAX_STAGES];
-    size_t potential_count;
-    const char *users_potential; /* the name of one that a program computes, and that has no terms there */
+    tf_field_list fields;
+    tf_paths paths;
+    const char *users_potential; /* the name of one that a program computes, and that has no parts there */
     bool has_users_physics;      /* which may do work */
     tf_levels levels;
     double eta, step_length; /* of the rule for steps; the second is 0 where the softening serves */
@@ -74,6 +95,7 @@ typedef struct tf_nbody {
 
     tf_force *force;    /* NULL without a force stage */
     tf_force *external; /* NULL without an external stage */
+    tf_work_done *work; /* NULL unless the diagnostics account for it */
     tf_populations populations;
     tf_arrears arrears;
 
@@ -113,6 +135,25 @@ static inline bool tf_takes_given_length(const tf_nbody *nbody, int type)
 
 /* The softening classes of bodies in order of type. Neighbouring types with one length share a class. */
 tf_softening_classes tf_classes_of(const tf_nbody *nbody, const int64_t count_of_type[TF_TYPES]);
+
+/* Of a component, of a type, or of both: either may be TF_ANY. */
+void tf_add_members(tf_membership *members, const tf_nbody *nbody, int component, int type);
+
+/* Whether the external fields or friction do work on the bodies. */
+bool tf_fields_do_work(const tf_nbody *nbody);
+
+/* For the pass under way. */
+static inline tf_work_account tf_account_of(const tf_run *run)
+{
+    return (tf_work_account){((const tf_nbody *)run->state)->work,
+                             tf_clock_has_moved(&run->clock) ? run->clock.dt : 0};
+}
+
+/* A time over which rates of change are taken. It is signed as the step is. */
+static inline double tf_moment_of(const tf_run *run)
+{
+    return 0x1p-16 * run->clock.dt;
+}
 
 /* The acceleration at which a body wants just this step; infinite if there is no length for the rule. */
 static inline double tf_max_acceleration(const tf_nbody *nbody, double softening, double step)

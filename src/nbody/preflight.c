@@ -14,7 +14,8 @@ typedef struct sampled {
     tf_body body; /* with the mass of all that it stands for */
     double bodies, softening;
     bool is_black_hole;
-    double key;
+    double key, velocity[3];
+    const tf_stage *stage;
 } sampled;
 
 typedef struct sample {
@@ -26,11 +27,6 @@ static int by_key(const void *a, const void *b)
 {
     return (((const sampled *)a)->key > ((const sampled *)b)->key) -
            (((const sampled *)a)->key < ((const sampled *)b)->key);
-}
-
-static double distance(const double x[3], const double y[3])
-{
-    return hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
 }
 
 static tf_word roughly(const tf_run *run, double time)
@@ -68,12 +64,12 @@ static void warn_of_relaxation(const tf_stage *stage, const tf_run *run, sampled
         centre[a] = median(members, count, mass);
     }
     for (size_t k = 0; k < count; k++)
-        members[k].key = distance(members[k].body.position, centre);
+        members[k].key = tf_distance(members[k].body.position, centre);
     const double radius = median(members, count, mass), equal_bodies = mass * mass / squares;
     const double logarithm = log(fmax(fmin(0.11 * equal_bodies, radius * squares / softening), 2));
     const double time = 0.138 * equal_bodies / logarithm *
                         sqrt(pow(radius, 3) / (run->pipeline->units.G * mass)),
-                 span = run->clock.end - run->clock.start;
+                 span = fabs(run->clock.end - run->clock.start);
 
     if (time < span)
         tf_say(&run->log, TF_WARNING,
@@ -82,9 +78,10 @@ static void warn_of_relaxation(const tf_stage *stage, const tf_run *run, sampled
                stage->section.name, roughly(run, time).text, roughly(run, span).text);
 }
 
-static void take_sample(sample *taken, const tf_init *source, const tf_nbody *nbody,
+static void take_sample(sample *taken, const tf_stage *stage, const tf_nbody *nbody,
                         const tf_portion parts[TF_TYPES])
 {
+    const tf_init *source = stage->section.values;
     for (int type = 0; type < TF_TYPES; type++) {
         const size_t count = TF_MIN(parts[type].rows.count, taken->most_of_each_type);
         const double *lengths = tf_particles_column(parts[type].rows, TF_SOFTENING_COLUMN).data;
@@ -93,7 +90,8 @@ static void take_sample(sample *taken, const tf_init *source, const tf_nbody *nb
             sampled *s = &taken->members[taken->count++];
             *s = (sampled){parts[type].rows.bodies[row], (double)tf_init_count(source, type) / (double)count,
                            lengths ? lengths[row] : nbody->softening.value[tf_init_type(source, type)],
-                           type == TF_BLACK_HOLE};
+                           type == TF_BLACK_HOLE, .stage = stage};
+            memcpy(s->velocity, parts[type].rows.velocities + 3 * row, sizeof s->velocity);
             s->body.mass *= (double)parts[type].rows.count / (double)count;
         }
     }
@@ -122,7 +120,7 @@ static tf_status sample_init(const tf_stage *stage, const tf_run *run, sample *t
     if (status == TF_OK)
         status = tf_init_add(stage, run, &loader, count, parts, error);
     if (status == TF_OK)
-        take_sample(taken, source, nbody, parts);
+        take_sample(taken, stage, nbody, parts);
     tf_loader_free(&loader);
     if (status == TF_OK && nbody->has_self_gravity)
         warn_of_relaxation(stage, run, taken->members + first, taken->count - first);
@@ -148,21 +146,75 @@ static void add_self_gravity(tf_force *force, const sample *taken, const sampled
     }
 }
 
+static tf_force force_on(const sampled *target, const tf_run *run, const sample *taken)
+{
+    const tf_nbody *nbody = run->state;
+    tf_force force = {{0}};
+    if (nbody->has_self_gravity)
+        add_self_gravity(&force, taken, target, nbody->solver.options.law.G);
+    for (size_t h = 0; h < nbody->fields.count; h++)
+        tf_add_field(&force, nbody->fields.at[h], NULL, run->clock.start, target->body.position);
+    return force;
+}
+
+/* The virial ratio about the members' mean motion, in the whole field. Tracers go by number. */
+static double virial_ratio(const tf_run *run, const sample *taken, const sampled *members, size_t count)
+{
+    const size_t targets = TF_MIN(count, TARGETS);
+    double mass = 0, weights = 0, kinetic = 0, virial = 0, x[3] = {0}, v[3] = {0}, pull[3] = {0};
+    for (size_t k = 0; k < count; k++)
+        mass += members[k].is_black_hole ? 0 : members[k].body.mass;
+    for (size_t k = 0; k < targets; k++) {
+        const sampled *target = &members[k * count / targets];
+        const tf_force force = force_on(target, run, taken);
+        const double weight = target->is_black_hole ? 0 : mass > 0 ? target->body.mass : 1;
+        weights += weight;
+        kinetic += weight * tf_inner(target->velocity, target->velocity);
+        virial += weight * tf_inner(target->body.position, force.acceleration);
+        for (int a = 0; a < 3; a++) {
+            x[a] += weight * target->body.position[a];
+            v[a] += weight * target->velocity[a];
+            pull[a] += weight * force.acceleration[a];
+        }
+    }
+    return (kinetic - tf_inner(v, v) / weights) / (tf_inner(x, pull) / weights - virial);
+}
+
+static bool is_meant_to_move(const tf_stage *stage)
+{
+    const tf_init *source = stage->section.values;
+    return !source->file && source->profile != TF_GALAXY && source->virial_ratio != 1;
+}
+
+/* The bounds leave room for the sample's noise. */
+static void warn_of_imbalance(const tf_run *run, const sample *taken)
+{
+    const sampled *end = taken->members + taken->count;
+    for (const sampled *first = taken->members, *last = first; first < end; first = last) {
+        const tf_init *source = first->stage->section.values;
+        while (last < end && last->stage == first->stage)
+            last++;
+        if (last - first <= FEWEST_FOR_STATISTICS || is_meant_to_move(first->stage))
+            continue;
+        const double ratio = virial_ratio(run, taken, first, (size_t)(last - first));
+        if (ratio >= 0 && isfinite(ratio) && (ratio < 0.6 || ratio > 1.6))
+            tf_say(&run->log, TF_WARNING,
+                   "%s starts far from equilibrium: its virial ratio in the whole field is about %.2g, so it "
+                   "will %s%s",
+                   first->stage->section.name, ratio, ratio < 1 ? "collapse" : "expand",
+                   source->file ? "" : ". See equilibrium_in");
+    }
+}
+
 static void warn_of_long_steps(const tf_run *run, const sample *taken)
 {
     const tf_nbody *nbody = run->state;
     const size_t count = TF_MIN(taken->count, TARGETS);
-    const double shortest = ldexp(run->clock.dt, 1 - nbody->levels.count);
+    const double shortest = ldexp(fabs(run->clock.dt), 1 - nbody->levels.count);
     sampled targets[TARGETS];
     for (size_t k = 0; k < count; k++) {
         const sampled *target = &taken->members[k * taken->count / count];
-        tf_force force = {{0}};
-        if (nbody->has_self_gravity)
-            add_self_gravity(&force, taken, target, nbody->solver.options.law.G);
-        for (size_t h = 0; h < nbody->potential_count; h++) {
-            const tf_potential potential = tf_potential_at(nbody->potentials[h], run->clock.start);
-            tf_add_potential(&force, &potential, target->body.position);
-        }
+        const tf_force force = force_on(target, run, taken);
         const double excess = sqrt(tf_inner(force.acceleration, force.acceleration)) /
                               tf_max_acceleration(nbody, target->softening, shortest);
         targets[k] = (sampled){.key = isfinite(excess) ? sqrt(excess) : 0};
@@ -194,8 +246,10 @@ tf_status tf_nbody_preflight(tf_run *run, tf_error *error)
     for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++)
         if (status == TF_OK && stage->kind == &tf_init_stage)
             status = sample_init(stage, run, &taken, error);
-    if (status == TF_OK && taken.count > 0 && nbody->levels.count > 0 && run->clock.steps > 0)
+    if (status == TF_OK && taken.count > 0 && nbody->levels.count > 0 && run->clock.steps > 0) {
+        warn_of_imbalance(run, &taken);
         warn_of_long_steps(run, &taken);
+    }
     free(taken.members);
     return status;
 }

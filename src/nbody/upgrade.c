@@ -80,6 +80,10 @@ tf_status tf_upgrade_nbody(tf_run *run, const char *column, tf_window rows, void
     tf_h5 *file = &run->resumed;
     if (strcmp(column, TF_SCALES_COLUMN) == 0)
         return find_scales(run, rows, values);
+    if (strcmp(column, TF_WORK_COLUMN) == 0) {
+        memset(values, 0, rows.count * sizeof(tf_work_done));
+        return TF_OK;
+    }
     const bool is_levels = strcmp(column, TF_LEVELS_COLUMN) == 0;
     if ((is_levels || strcmp(column, TF_HISTORIES_COLUMN) == 0) &&
         !tf_resumes_column(run, TF_LEVELS_COLUMN)) {

@@ -1,6 +1,8 @@
 libtreefall_a_SOURCES += \
 	%D%/options.c %D%/options.h \
 	%D%/options_help.c \
+	%D%/options_internal.h \
+	%D%/options_lists.c \
 	%D%/options_value.c \
 	%D%/order.c \
 	%D%/override.c \

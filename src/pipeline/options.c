@@ -1,6 +1,7 @@
 /* Which options of a section apply, and whether their values are the user's or the defaults. */
 #include "src/pipeline/options.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const tf_node *written(const tf_section *section, const char *name)
@@ -14,6 +15,12 @@ static bool is_override(const tf_node *node)
     return node->location.line == 0;
 }
 
+static bool excludes(const tf_option *rival, const tf_option *option)
+{
+    return (option->excluded_by && strcmp(option->excluded_by, rival->name) == 0) ||
+           (option->also_excluded_by && strcmp(option->also_excluded_by, rival->name) == 0);
+}
+
 /* An option from the command line displaces those of the file that it excludes. A mere detail, such as a
  * mass, never displaces the input file or the preset that excludes it. */
 const tf_node *tf_given(const tf_section *section, const char *name)
@@ -21,14 +28,12 @@ const tf_node *tf_given(const tf_section *section, const char *name)
     const tf_node *node = written(section, name);
     if (!node || is_override(node))
         return node;
-    for (const tf_option *option = section->options; option && option->name; option++) {
-        const char *rival =
-            strcmp(option->name, name) == 0 ? option->excluded_by
-            : option->excluded_by && strcmp(option->excluded_by, name) == 0 && option->displaces_rival
-                ? option->name
-                : NULL;
-        const tf_node *rivals = written(section, rival);
-        if (rivals && is_override(rivals))
+    const tf_option *own = tf_find_option(section->options, name);
+    for (const tf_option *option = section->options; own && option->name; option++) {
+        const tf_node *rival = excludes(option, own) || (option->displaces_rival && excludes(own, option))
+                                   ? written(section, option->name)
+                                   : NULL;
+        if (rival && is_override(rival))
             return NULL;
     }
     return node;
@@ -55,6 +60,13 @@ const tf_option *tf_find_option(const tf_option *table, const char *name)
     return NULL;
 }
 
+tf_section tf_members_of(const tf_section *section, const char *name)
+{
+    const tf_option *option = tf_find_option(section->options, name);
+    return (tf_section){section->name, option->members, (char *)section->values + option->offset,
+                        tf_given(section, name), tf_location_of(section, name)};
+}
+
 static const char *default_of(const tf_section *section, const tf_option *option)
 {
     return option->default_for ? option->default_for(section->values) : option->default_text;
@@ -65,9 +77,13 @@ static int choice_made(const tf_section *section, const tf_option *choice)
     return *(const int *)((const char *)section->values + choice->offset);
 }
 
-static bool is_excluded(const tf_section *section, const tf_option *option)
+/* The name of a given option that excludes this one, or NULL. */
+static const char *excluder_of(const tf_section *section, const tf_option *option)
 {
-    return option->excluded_by && tf_given(section, option->excluded_by);
+    if (option->excluded_by && tf_given(section, option->excluded_by))
+        return option->excluded_by;
+    return option->also_excluded_by && tf_given(section, option->also_excluded_by) ? option->also_excluded_by
+                                                                                   : NULL;
 }
 
 bool tf_applies(const tf_section *section, const tf_option *option)
@@ -75,7 +91,7 @@ bool tf_applies(const tf_section *section, const tf_option *option)
     if (option->only_with &&
         !(option->only_for >> choice_made(section, tf_find_option(section->options, option->only_with)) & 1))
         return false;
-    return !is_excluded(section, option) && (!option->needs || tf_given(section, option->needs)) &&
+    return !excluder_of(section, option) && (!option->needs || tf_given(section, option->needs)) &&
            (default_of(section, option) || tf_given(section, option->name));
 }
 
@@ -83,8 +99,8 @@ bool tf_applies(const tf_section *section, const tf_option *option)
 static tf_status refuse_misfit(const tf_section *section, const tf_option *option, const tf_node *node,
                                tf_error *error)
 {
-    if (is_excluded(section, option))
-        return TF_REFUSE(error, "cannot be given together with %s", option->excluded_by);
+    if (excluder_of(section, option))
+        return TF_REFUSE(error, "cannot be given together with %s", excluder_of(section, option));
     if (option->needs)
         return written(section, option->needs) ? TF_OK : TF_REFUSE(error, "needs %s", option->needs);
     const tf_option *choice = tf_find_option(section->options, option->only_with);
@@ -100,7 +116,9 @@ static tf_status parse_option(const tf_section *section, const tf_option *option
 {
     const tf_node *node = tf_given(section, option->name);
     if (!tf_applies(section, option))
-        return node ? refuse_misfit(section, option, node, error) : TF_OK;
+        return node                  ? refuse_misfit(section, option, node, error)
+               : option->is_required ? TF_REFUSE(error, "must be given")
+                                     : TF_OK;
     const char *text = default_of(section, option);
     tf_node *default_text = NULL;
     if (!node)
@@ -134,6 +152,16 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
                                                 : "; 'treefall stages' lists them all");
 }
 
+static tf_status parse_members(const tf_section *section, const tf_option *option,
+                               const tf_option_context *context, tf_error *error)
+{
+    char name[128];
+    snprintf(name, sizeof name, "%s.%s", section->name, option->name);
+    tf_section members = tf_members_of(section, option->name);
+    members.name = name;
+    return tf_parse_section(&members, NULL, context, error);
+}
+
 tf_status tf_parse_section(const tf_section *section, const char *const *other_keys,
                            const tf_option_context *context, tf_error *error)
 {
@@ -146,6 +174,8 @@ tf_status tf_parse_section(const tf_section *section, const char *const *other_k
             TF_TRY(check_key(section, other_keys, entry, error));
     }
     for (const tf_option *option = section->options; option && option->name; option++)
-        TF_TRY(tf_blame(parse_option(section, option, context, error), section, option->name, error));
+        TF_TRY(option->members && tf_applies(section, option)
+                   ? parse_members(section, option, context, error)
+                   : tf_blame(parse_option(section, option, context, error), section, option->name, error));
     return TF_OK;
 }

@@ -25,20 +25,27 @@ void tf_describe_option(const tf_option *option, tf_text *text)
     static const char *const forms[] = {[TF_OPTION_INTEGER] = "integer",
                                         [TF_OPTION_REAL] = "%s",
                                         [TF_OPTION_INTERVAL] = "%s",
+                                        [TF_OPTION_TIMES] = "list of times",
                                         [TF_OPTION_MOMENT] = "time, start or end",
                                         [TF_OPTION_CADENCE] = "wall time, or N steps",
                                         [TF_OPTION_VECTOR] = "%s as [x, y, z]",
                                         [TF_OPTION_LIST] = "list of %ss",
-                                        [TF_OPTION_TIME_TABLE] = "%s or [[time, value], ...]",
+                                        [TF_OPTION_TIME_TABLE] =
+                                            "%s or [[time, value], ...] or a file of those",
                                         [TF_OPTION_BY_TYPE] = "%s or {type: %s, ...}",
                                         [TF_OPTION_CHOICE] = "",
                                         [TF_OPTION_CHOICES] = "any of ",
                                         [TF_OPTION_WORDS] = "list of names",
                                         [TF_OPTION_TEXT] = "path",
-                                        [TF_OPTION_INPUT] = "path"};
+                                        [TF_OPTION_INPUT] = "path",
+                                        [TF_OPTION_IDS] = "list of IDs or a file of those",
+                                        [TF_OPTION_MAP] = "map of the keys below"};
     const char *quantity = tf_dimension_name(option->dimension);
-    const char *form = option->width > 1 ? "%s as [x, y, z] or [[time, x, y, z], ...]" : forms[option->type];
+    const char *form = option->width > 1 ? "%s as [x, y, z] or [[time, x, y, z], ...] or a file of those"
+                                         : forms[option->type];
     tf_text_add(text, form, quantity, quantity);
+    if (option->may_name)
+        tf_text_add(text, " or a name");
     if (option->choices)
         tf_list_choices(option, ~0U, option->type == TF_OPTION_CHOICES ? " and " : " or ", text);
     if (option->is_positive)

@@ -1,11 +1,12 @@
 /* From what the user wrote for one option to its value. */
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/io/expand.h"
-#include "src/pipeline/options.h"
+#include "src/pipeline/options_internal.h"
 
 const char *const tf_booleans[] = {"false", "true", NULL};
 
@@ -94,50 +95,6 @@ static tf_status parse_list(const tf_option *option, const tf_node *node, const 
         if (list->count == TF_MAX_LIST)
             return TF_REFUSE(error, "may list at most %d values", TF_MAX_LIST);
         TF_TRY(parse_real(option, item, units, &list->values[list->count++], error));
-    }
-    return TF_OK;
-}
-
-static size_t count_children(const tf_node *node)
-{
-    size_t count = 0;
-    for (const tf_node *child = node->first; child; child = child->next)
-        count++;
-    return count;
-}
-
-static tf_status parse_row(const tf_option *option, const tf_node *node, const tf_units *units, double after,
-                           double *row, tf_error *error)
-{
-    if (node->kind != TF_LIST || count_children(node) != 1 + option->width)
-        return TF_REFUSE(error, "expected [time, %s]", option->width == 1 ? "value" : "x, y, z");
-    TF_TRY(parse_real(&(tf_option){.dimension = TF_TIME}, node->first, units, row, error));
-    if (row[0] <= after)
-        return TF_REFUSE(error, "its time is not later than that of the row before");
-    for (const tf_node *value = node->first->next; value; value = value->next)
-        TF_TRY(parse_real(option, value, units, ++row, error));
-    return TF_OK;
-}
-
-static tf_status parse_time_table(const tf_option *option, const tf_node *node,
-                                  const tf_option_context *context, tf_time_table *table, tf_error *error)
-{
-    const bool is_table =
-        node->kind == TF_LIST && node->first && (option->width == 1 || node->first->kind == TF_LIST);
-    const size_t rows = is_table ? count_children(node) : 1, columns = 1 + option->width;
-    double *row = tf_document_memory(context->document, rows * columns * sizeof *row);
-    if (!row)
-        return TF_OUT_OF_MEMORY(error);
-    *table = (tf_time_table){rows, option->width, row};
-    if (!is_table)
-        return (option->width == 1 ? parse_real : parse_vector)(option, node, context->units, row + 1, error);
-    size_t number = 0;
-    double last_time = -INFINITY;
-    for (const tf_node *item = node->first; item; item = item->next) {
-        TF_TRY(tf_in_context(parse_row(option, item, context->units, last_time, row, error), error, "row %zu",
-                             ++number));
-        last_time = row[0];
-        row += columns;
     }
     return TF_OK;
 }
@@ -247,6 +204,15 @@ static tf_status parse_words(const tf_option *option, const tf_node *node, const
     return status;
 }
 
+bool tf_next_word(const char **words, tf_word *word)
+{
+    const char *text = *words ? *words + strspn(*words, ", ") : "";
+    const size_t length = strcspn(text, ", ");
+    snprintf(word->text, sizeof word->text, "%.*s", (int)length, text);
+    *words = text + length;
+    return length > 0;
+}
+
 tf_status tf_parse_value(const tf_option *option, const tf_node *node, const tf_option_context *context,
                          void *value, tf_error *error)
 {
@@ -265,7 +231,11 @@ tf_status tf_parse_value(const tf_option *option, const tf_node *node, const tf_
     case TF_OPTION_LIST:
         return parse_list(option, node, context->units, value, error);
     case TF_OPTION_TIME_TABLE:
-        return parse_time_table(option, node, context, value, error);
+        return tf_parse_time_table(option, node, context, value, error);
+    case TF_OPTION_TIMES:
+        return tf_parse_times(option, node, context, value, error);
+    case TF_OPTION_IDS:
+        return tf_parse_ids(node, context, value, error);
     case TF_OPTION_BY_TYPE:
         return parse_by_type(option, node, context->units, value, error);
     case TF_OPTION_CHOICE:
@@ -276,6 +246,7 @@ tf_status tf_parse_value(const tf_option *option, const tf_node *node, const tf_
         return parse_words(option, node, context, value, error);
     case TF_OPTION_TEXT:
     case TF_OPTION_INPUT:
+    case TF_OPTION_MAP: /* is a section */
         break;
     }
     return parse_text(option, node, context, value, error);

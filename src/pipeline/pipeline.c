@@ -11,7 +11,8 @@ const tf_option tf_time_options[] = {
     {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0",
      .help = "When the run starts."},
     {TF_REAL(tf_time_settings, end, TF_TIME), .may_change = true,
-     .if_unset = "the start, so that no step is taken", .help = "When the run ends."},
+     .if_unset = "the start, so that no step is taken",
+     .help = "When the run ends. Before the start, it makes the run go backwards."},
     {TF_REAL(tf_time_settings, step, TF_TIME), .default_text = "0.001", .is_positive = true,
      .help = "The longest step. It is shortened, at most by half, to land on the end and on every output."},
     {0},
@@ -209,7 +210,7 @@ tf_status tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *req
     const tf_option_context context = {&pipeline->document, &pipeline->units, pipeline->path};
     TF_TRY(read_settings(pipeline, request, &context, error));
     TF_TRY(tf_read_stages(pipeline, &context, error));
-    return tf_check_order(pipeline, error);
+    return request->is_partial ? TF_OK : tf_check_order(pipeline, error);
 }
 
 void tf_pipeline_free(tf_pipeline *pipeline)

@@ -47,6 +47,7 @@ typedef struct tf_pipeline_request {
     const char *const *overrides;  /* KEY=VALUE; ends with NULL */
     const tf_model *const *models; /* ends with NULL; the first is the default */
     const char *text;              /* stands for the file's, or NULL */
+    bool is_partial;               /* it will not run, so its stages may lack what they read */
 } tf_pipeline_request;
 
 TF_STATUS tf_pipeline_load(tf_pipeline *pipeline, const tf_pipeline_request *request, tf_error *error);
@@ -69,6 +70,12 @@ TF_STATUS tf_read_stages(tf_pipeline *pipeline, const tf_option_context *context
 /* Applies one KEY=VALUE to a pipeline's tree. A key starts with a top-level key, or with a stage's name or
  * kind, or with "all" for every stage that states the option. */
 TF_STATUS tf_apply_override(tf_pipeline *pipeline, const char *override, tf_error *error);
+
+/* The stage with this name of its own, or the only one of this kind. Refuses any other, with the nearest. */
+TF_STATUS tf_find_stage(tf_pipeline *pipeline, const char *name, tf_stage **found, tf_error *error);
+
+/* Whether it has only letters, digits, '_' and '-'. */
+bool tf_is_plain_name(const char *name);
 
 /* Refuses a stage's name that is too long to be part of a file's. */
 TF_STATUS tf_check_file_name(const tf_stage *stage, tf_error *error);

@@ -39,7 +39,9 @@ static void resolve_numbers(tf_document *document, tf_node *parent, const char *
 static void resolve_time_table(tf_document *document, tf_node *map, const char *key,
                                const tf_time_table *table)
 {
-    if (table->rows > 1) {
+    if (table->path || table->name) {
+        tf_node_add(document, map, TF_SCALAR, key, table->path ? table->path : table->name);
+    } else if (table->rows > 1) {
         tf_node *rows = tf_node_add(document, map, TF_LIST, key, NULL);
         for (size_t row = 0; row < table->rows; row++)
             resolve_numbers(document, rows, NULL, tf_time_table_row(table, row), 1 + table->width);
@@ -47,6 +49,16 @@ static void resolve_time_table(tf_document *document, tf_node *map, const char *
         resolve_numbers(document, map, key, table->values + 1, table->width);
     } else {
         tf_node_add_number(document, map, key, table->values[1]);
+    }
+}
+
+static void resolve_ids(tf_document *document, tf_node *map, const char *key, const tf_ids *ids)
+{
+    tf_node *list = tf_node_add(document, map, ids->path ? TF_SCALAR : TF_LIST, key, ids->path);
+    for (size_t k = 0; !ids->path && k < ids->count; k++) {
+        tf_word id;
+        snprintf(id.text, sizeof id.text, "%lld", (long long)ids->values[k]);
+        tf_node_add(document, list, TF_SCALAR, NULL, id.text);
     }
 }
 
@@ -60,6 +72,15 @@ static void resolve_option(tf_document *document, tf_node *map, const tf_option 
     case TF_OPTION_REAL:
     case TF_OPTION_INTERVAL:
         tf_node_add_number(document, map, option->name, *(const double *)value);
+        break;
+    case TF_OPTION_TIMES:
+        resolve_numbers(document, map, option->name, ((const tf_times *)value)->values,
+                        ((const tf_times *)value)->count);
+        break;
+    case TF_OPTION_IDS:
+        resolve_ids(document, map, option->name, value);
+        break;
+    case TF_OPTION_MAP: /* is a section */
         break;
     case TF_OPTION_MOMENT:
         tf_node_add_number(document, map, option->name, ((const tf_moment *)value)->time);
@@ -99,9 +120,16 @@ static void resolve_option(tf_document *document, tf_node *map, const tf_option 
 
 static void resolve_section(const tf_section *section, tf_document *document, tf_node *map)
 {
-    for (const tf_option *option = section->options; option && option->name; option++)
-        if (tf_applies(section, option))
+    for (const tf_option *option = section->options; option && option->name; option++) {
+        if (!tf_applies(section, option))
+            continue;
+        if (option->members) {
+            const tf_section members = tf_members_of(section, option->name);
+            resolve_section(&members, document, tf_node_add(document, map, TF_MAP, option->name, NULL));
+        } else {
             resolve_option(document, map, option, (const char *)section->values + option->offset);
+        }
+    }
 }
 
 static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf_node *root)

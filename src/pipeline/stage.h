@@ -70,6 +70,7 @@ typedef struct tf_model {
     size_t size;                        /* of the state that its stages share */
 
     const char *defaults;     /* optional: YAML that stands for whatever a pipeline leaves out */
+    bool is_reversible;       /* so that a run may go backwards */
     double default_span;      /* from the start to a time.end that is not given */
     const tf_option *options; /* at the top level; their offsets are in tf_pipeline */
     /* Ends with {0}. The first is the default. If that has no name, a pipeline takes no `units`. */

@@ -35,12 +35,17 @@ static bool is_reserved(const tf_model *model, const tf_stage_kind *own, const c
     return is_taken;
 }
 
+bool tf_is_plain_name(const char *name)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    return *name && !name[strspn(name, allowed)];
+}
+
 /* A name must serve as the first part of a key in --set. */
 static tf_status name_stage(tf_pipeline *pipeline, tf_stage *stage, tf_error *error)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     const tf_node *name = tf_given(&stage->section, "name");
-    if (name && (name->kind != TF_SCALAR || !*name->text || name->text[strspn(name->text, allowed)]))
+    if (name && (name->kind != TF_SCALAR || !tf_is_plain_name(name->text)))
         return TF_REFUSE_AT(name->location, error,
                             "a stage's name may hold only letters, digits, '_' and '-'");
     if (name && is_reserved(pipeline->model, stage->kind, name->text))
@@ -98,6 +103,22 @@ static tf_status name_series(tf_pipeline *pipeline, tf_stage *stage, tf_error *e
     snprintf(stage->owner.text, sizeof stage->owner.text, "%s%s%s", stage->kind->name,
              stage->series_name ? "." : "", stage->series_name ? stage->series_name : "");
     return stage->series_name ? tf_check_file_name(stage, error) : TF_OK;
+}
+
+tf_status tf_find_stage(tf_pipeline *pipeline, const char *name, tf_stage **found, tf_error *error)
+{
+    tf_nearest nearest = {.word = name};
+    int count = 0;
+    for (tf_stage *stage = pipeline->stages; stage->kind; stage++) {
+        tf_nearest_offer(&nearest, stage->section.name);
+        if (strcmp(stage->section.name, name) == 0 && count++ == 0)
+            *found = stage;
+    }
+    if (count > 1)
+        return TF_REFUSE(error, "there are %d %s stages without a name: give the one that is meant a name",
+                         count, name);
+    return count == 1 ? TF_OK
+                      : TF_REFUSE(error, "no stage is named '%s'%s", name, tf_nearest_hint(&nearest).text);
 }
 
 tf_status tf_check_file_name(const tf_stage *stage, tf_error *error)

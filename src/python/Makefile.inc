@@ -6,6 +6,7 @@ dist_package_DATA = \
 	%D%/treefall/_bodies.py \
 	%D%/treefall/_context.py \
 	%D%/treefall/_errors.py \
+	%D%/treefall/_fields.py \
 	%D%/treefall/_library.py \
 	%D%/treefall/_pipelines.py \
 	%D%/treefall/_plots.py \

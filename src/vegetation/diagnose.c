@@ -5,7 +5,7 @@
 #include "src/vegetation/vegetation.h"
 
 typedef struct diagnose {
-    double every;
+    tf_schedule when;
 
     double *parts, *corner; /* scratch */
     double *values;         /* the host's copy of the corner */
@@ -14,17 +14,16 @@ typedef struct diagnose {
 } diagnose;
 
 static const tf_option options[] = {
-    {TF_INTERVAL(diagnose, every), .may_change = true,
-     .if_unset = "the whole number of steps nearest to a year", .help = "The time between rows."},
+    TF_SCHEDULE(diagnose, true, "rows", "the whole number of steps nearest to a year"),
     {0},
 };
 
 static const char header[] = "time,precipitation,mean_biomass,mean_head,mean_nutrient,water,water_gain,total_"
                              "nutrient,nutrient_gain,cover,wavelength,substeps\n";
 
-static double interval(const diagnose *self, const tf_run *run)
+static tf_schedule schedule(const diagnose *self, const tf_run *run)
 {
-    return self->every > 0 ? self->every : run->clock.dt * fmax(round(1 / run->clock.dt), 1);
+    return tf_schedule_or(self->when, run->clock.dt * fmax(round(1 / run->clock.dt), 1));
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -38,7 +37,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     TF_DECLARE(&run->arena, "corner", TF_SCRATCH, self->corner, width * height);
     self->csv = (tf_csv){.name = TF_DIAGNOSTICS, .header = header};
     tf_run_add_csv(run, "diagnose", &self->csv);
-    run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, interval(self, run));
+    run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, schedule(self, run));
     self->values = malloc(width * height * sizeof *self->values);
     self->window = (tf_excerpt){width,
                                 height,
@@ -76,7 +75,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     diagnose *self = stage->section.values;
     const tf_vegetation *model = run->state;
-    if (!tf_clock_is_due(&run->clock, interval(self, run)))
+    if (!tf_clock_is_due(&run->clock, schedule(self, run)))
         return TF_OK;
     tf_grid_sum request = {model->grid, tf_parameters_now(run), .parts = self->parts};
     double mean[TF_GRID_SUMS];

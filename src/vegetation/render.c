@@ -7,7 +7,7 @@
 #include "src/vegetation/vegetation.h"
 
 typedef struct render {
-    double every;
+    tf_schedule when;
     int field;
     int64_t pixels;
     tf_list range;
@@ -26,8 +26,7 @@ static const char *const fields[] = {
     [TF_BIOMASS] = "biomass", [TF_HEAD] = "head", [TF_NUTRIENT] = "nutrient", NULL};
 
 static const tf_option options[] = {
-    {TF_INTERVAL(render, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between frames."},
+    TF_SCHEDULE(render, true, "frames", TF_AT_BOTH_ENDS),
     {TF_CHOICE(render, field, fields), .default_text = "biomass", .help = "What to show."},
     {TF_INTEGER(render, pixels), .default_text = "800", .min = 1, .max = 8192, .may_change = true,
      .help = "The most along the longer side. The grid is enlarged or averaged down by a whole factor."},
@@ -114,7 +113,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     run->host_bytes += pixel_count(self) * sizeof *self->shades + tf_picture_bytes(pixel_count(self));
     self->files = (tf_sequence){.names = tf_frame_names,
                                 .counted = "frames",
-                                .every = self->every,
+                                .when = self->when,
                                 .staging_bytes = squares * sizeof *self->means,
                                 .file_bytes = pixel_count(self),
                                 .write = write_frame,
@@ -132,7 +131,7 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     render *self = stage->section.values;
-    if (!tf_clock_is_due(&run->clock, self->every))
+    if (!tf_clock_is_due(&run->clock, self->when))
         return TF_OK;
     TF_TRY(tf_sequence_begin(&self->files, error));
     self->coarse.grid = ((const tf_vegetation *)run->state)->grid;

@@ -5,7 +5,7 @@
 enum { IN_FLOAT32 = 1, COMPRESSED = 2 }; /* a map's form, which checkpoints hold */
 
 typedef struct output {
-    double every;
+    tf_schedule when;
     int precision;
     int64_t compression;
 
@@ -19,8 +19,7 @@ typedef struct output {
 } output;
 
 static const tf_option options[] = {
-    {TF_INTERVAL(output, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between maps."},
+    TF_SCHEDULE(output, true, "maps", TF_AT_BOTH_ENDS),
     {TF_CHOICE(output, precision, tf_grid_precisions), .may_change = true, .if_unset = "that of grow",
      .help = "Of the fields in the file."},
     {TF_INTEGER(output, compression), .default_text = "0", .min = 0, .max = 9, .may_change = true,
@@ -75,7 +74,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 
     self->files = (tf_sequence){.names = tf_map_names,
                                 .counted = "maps",
-                                .every = self->every,
+                                .when = self->when,
                                 .staging_bytes = TF_GRID_FIELDS * tf_plane_bytes(grid),
                                 .file_bytes = least_bytes(self, form & IN_FLOAT32) + metadata_bytes,
                                 .write = write_files,
@@ -91,7 +90,7 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     output *self = stage->section.values;
     tf_sequence *files = &self->files;
     const tf_grid *grid = &((const tf_vegetation *)run->state)->grid;
-    if (!tf_clock_is_due(&run->clock, self->every))
+    if (!tf_clock_is_due(&run->clock, self->when))
         return TF_OK;
     TF_TRY(tf_sequence_begin(files, error));
     self->map.time = tf_clock_time(&run->clock);

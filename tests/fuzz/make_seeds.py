@@ -6,13 +6,20 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
 
-from formats import TABLES, gadget_binary, nemo, random_bodies, table, tipsy
+from formats import TABLES, cylspline, gadget_binary, multipole, nemo, random_bodies, table, tipsy
 from support import ROOT
 
 few = random_bodies(1, [1, 2, 1, 0, 1, 0])
 families = random_bodies(1, [1, 2, 0, 0, 1, 0])
 pipelines = [path.read_bytes() for path in [*ROOT.glob("pipelines/*.yaml"), *ROOT.glob("data/*/pipeline.yaml")]]
 seeds = {
+    "agama": [
+        multipole(lambda r: -1 / (1 + r), [1, 2, 4, 8], quadrupole=0.1).encode(),
+        cylspline(lambda R, z: -1 / (1 + R * R + z * z) ** 0.5, [0, 1, 2, 3], [0, 1, 2]).encode(),
+        b"[Potential]\ntype=Evolving\ninterpLinear=true\nTimestamps\n0 b\n1 c\n\0[Potential]\ntype=NFW\ncenter=d\n"
+        b"rotation=[[0, 1], [1, 2]]\norientation=1,2,3\nscale=1,2\n\0[Potential x]\ntype=UniformAcceleration\nfile=d\n"
+        b"[Potential y]\nfile=b\n\0# t\n0 1 2 3\n1 2 3 4\n3 0 0 0\n",
+    ],
     "gadget_binary": [
         gadget_binary(few, *form, types=types)
         for *form, types in itertools.product("<>", [False, True], ["f4", "f8"], [None, 6])

@@ -160,3 +160,27 @@ TABLES = {
     "counted names": {"top": "# m(1) x(2) y(3) z(4) vx(5) vy(6) vz(7)"},
     "spaces in names": {"top": "Particle mass\tPos x\tPos y\tPos z\tVel x\tVel y\tVel z", "between": "\t"},
 }
+
+
+def rows_of(first, values):
+    return "".join("\t".join(repr(float(v)) for v in (x, *row)) + "\n" for x, row in zip(first, values, strict=True))
+
+
+def multipole(monopole, radii, quadrupole=0):
+    """Agama's, of a function of r. The term of l = 2 and m = 0 is a share of it."""
+    r, shares = np.array(radii, float), np.array([1, 0, 0, 0, 0, 0, quadrupole, 0, 0])
+    slope = (monopole(r * (1 + 1e-6)) - monopole(r * (1 - 1e-6))) / (2e-6 * r)
+    return (
+        f"[Potential]\ntype=Multipole\ngridSizeR={len(r)}\nlmax=2\nsymmetry=None\nCoefficients\n"
+        f"#Phi\n#radius\n{rows_of(r, np.outer(monopole(r), shares))}\n"
+        f"#dPhi/dr\n#radius\n{rows_of(r, np.outer(slope, shares))}"
+    )
+
+
+def cylspline(potential, radii, heights):
+    """Agama's, of a function of R and z."""
+    values = potential(np.array(radii, float)[:, None], np.array(heights, float))
+    return (
+        f"[Potential]\ntype=CylSpline\ngridSizeR={len(radii)}\ngridSizez={len(heights)}\nmmax=0\nsymmetry=None\n"
+        f"Coefficients\n#Phi\n0\t#m\n#R\t" + "\t".join(repr(float(z)) for z in heights) + "\n" + rows_of(radii, values)
+    )

@@ -137,6 +137,30 @@ def assert_converted(bodies, ids=True):
         assert np.array_equal(read(snapshots()[0], name), bodies[name][rows])
 
 
+G, GYR = 43009.17270, 1 / 0.9777922217  # in galactic units
+
+
+def field_at(run, stages, points, time=0, top="units: galactic"):
+    """The potential and the acceleration that external stages give to tracers."""
+    shutil.rmtree("field", ignore_errors=True)
+    Path("points.hdf5").unlink(missing_ok=True)
+    write_bodies("points.hdf5", points)
+    run(
+        f"{top}\ntime: {{start: {time}}}\nstages: [init: {{file: points.hdf5, tracers: true}}, {stages},\n"
+        " write: {fields: [acceleration, potential]}]",
+        output="field",
+    )
+    return read(snapshots("field")[0], "Potential"), read(snapshots("field")[0], "Acceleration")
+
+
+def relative_errors(found, right):
+    return np.linalg.norm(np.subtract(found, right), axis=-1) / np.linalg.norm(right, axis=-1)
+
+
+def states(path):
+    return np.hstack([read(path, "Coordinates"), read(path, "Velocities")])
+
+
 def attribute(path, group, name):
     with h5py.File(path) as f:
         return f[group].attrs[name]
@@ -163,6 +187,9 @@ def results(directory):
                     f.attrs["Time"],
                     *(f[name][:].tobytes() for name in ("biomass", "head", "nutrient")),
                 ]
+                continue
+            if path.name == "tracks.hdf5":
+                found[path.name] = [f[name][:].tobytes() for name in ("Time", "Coordinates", "Velocities")]
                 continue
             found[path.name] = [f["Header"].attrs["Time"], f["Run"].attrs["force_error_p99"]]
             for group in (g for g in f if g.startswith("PartType")):

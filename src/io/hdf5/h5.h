@@ -47,6 +47,8 @@ void tf_h5_reject(tf_h5 *file, const char *format, ...) TF_PRINTF(2, 3);
 
 /* Missing groups on the way are created. Values are converted to `stored`. */
 void tf_h5_write(tf_h5 *file, const char *dataset, tf_array values, tf_type stored);
+/* At the top of the file, from float64 rows that are whole vectors of three. Those become a third axis. */
+void tf_h5_write_vectors(tf_h5 *file, const char *dataset, tf_array values);
 void tf_h5_set(tf_h5 *file, const char *object, const char *attribute, tf_array values);
 void tf_h5_set_number(tf_h5 *file, const char *object, const char *attribute, tf_type stored, double value);
 void tf_h5_set_text(tf_h5 *file, const char *object, const char *attribute, const char *text);
@@ -76,6 +78,7 @@ bool tf_h5_has(tf_h5 *file, const char *object, const char *attribute);
 /* Calls `visit` with the name of each member of a group, if there is such a group. */
 typedef void tf_h5_visitor(tf_h5 *file, const char *name, void *context);
 void tf_h5_list(tf_h5 *file, const char *group, tf_h5_visitor *visit, void *context);
+void tf_h5_list_attributes(tf_h5 *file, const char *object, tf_h5_visitor *visit, void *context);
 
 /* The number of values in a dataset. */
 size_t tf_h5_size(tf_h5 *file, const char *dataset);

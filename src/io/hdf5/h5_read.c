@@ -48,6 +48,20 @@ void tf_h5_list(tf_h5 *file, const char *group, tf_h5_visitor *visit, void *cont
     tf_h5_release(file, id, group);
 }
 
+static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *attribute, void *context)
+{
+    return visit_member(object, name, NULL, context);
+}
+
+void tf_h5_list_attributes(tf_h5 *file, const char *object, tf_h5_visitor *visit, void *context)
+{
+    if (tf_h5_has(file, object, NULL))
+        tf_h5_check(file,
+                    H5Aiterate_by_name(file->id, object, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_attribute,
+                                       &(listing){file, visit, context}, H5P_DEFAULT),
+                    "list", object);
+}
+
 static hid_t open_dataset(tf_h5 *file, const char *name)
 {
     if (!tf_h5_has(file, name, NULL)) {

@@ -122,6 +122,22 @@ void tf_h5_write(tf_h5 *file, const char *dataset, tf_array values, tf_type stor
         tf_h5_link_under_stamp(file, dataset);
 }
 
+void tf_h5_write_vectors(tf_h5 *file, const char *dataset, tf_array values)
+{
+    if (file->status != TF_OK)
+        return;
+    const hsize_t sides[] = {values.rows, values.columns / 3, 3};
+    const hid_t shape = tf_h5_check(file, H5Screate_simple(3, sides, NULL), "create", dataset),
+                properties = dataset_properties(file, dataset, &(tf_array){0});
+    const hid_t id = tf_h5_check(
+        file, H5Dcreate2(file->id, dataset, H5T_NATIVE_DOUBLE, shape, H5P_DEFAULT, properties, H5P_DEFAULT),
+        "create", dataset);
+    write_values(file, dataset, id, &values, H5T_NATIVE_DOUBLE, NULL);
+    tf_h5_release(file, id, dataset);
+    tf_h5_release(file, properties, dataset);
+    tf_h5_release(file, shape, dataset);
+}
+
 void tf_h5_write_text(tf_h5 *file, const char *dataset, const char *text)
 {
     const hid_t type = text_type(file, dataset, text);

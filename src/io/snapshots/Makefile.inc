@@ -1,5 +1,6 @@
 libtreefall_a_SOURCES += \
 	%D%/binary.h \
+	%D%/components.c %D%/components.h \
 	%D%/ecsv.c %D%/ecsv.h \
 	%D%/foreign.c \
 	%D%/formats.c %D%/formats.h \
@@ -14,7 +15,6 @@ libtreefall_a_SOURCES += \
 	%D%/text_columns.c %D%/text_columns.h \
 	%D%/text_header.c %D%/text_header.h \
 	%D%/text_layout.c \
-	%D%/text_lines.c %D%/text_lines.h \
 	%D%/text_units.c \
 	%D%/tipsy.c \
 	%D%/write.c %D%/write.h

@@ -23,7 +23,7 @@ typedef struct tf_input {
     const char *columns; /* a table's names in order, or NULL */
     int64_t skip_lines;
     bool ignores_masses, ignores_ids; /* they will be replaced, so they may be missing or unreadable */
-    bool ignores_gas;                 /* it will be left out, so it carries nothing */
+    unsigned ignored_types;           /* a bit for each that will be left out, and so carries nothing */
     bool has_time;                    /* it asks for the snapshot at ... */
     double time;
     const tf_word *carry; /* the columns to fill, each named TF_CARRIED and then as in the file */

@@ -293,7 +293,7 @@ tf_status tf_read_gadget_hdf5(const tf_input *input, tf_particle_header *header,
             read_type(&file, type, into[type], header->has_ids && !input->ignores_ids,
                       !input->ignores_masses);
     for (int type = 0; type < TF_TYPES; type++)
-        if (type > 0 || !input->ignores_gas)
+        if (!(input->ignored_types >> type & 1))
             take_carried(&file, input, header, type, into ? &into[type] : NULL);
     return tf_h5_close(&file);
 }

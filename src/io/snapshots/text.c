@@ -205,7 +205,8 @@ tf_status tf_read_table(const tf_input *input, tf_particle_header *header, const
     t->error = error;
     header->has_time = false;
     snprintf(header->format, sizeof header->format, "a table of text");
-    tf_status status = tf_lines_open(&t->lines, input->path, error);
+    tf_status status =
+        tf_lines_open(&t->lines, input->path, "neither " TF_KNOWN_FORMATS ", nor a table of text", error);
     if (status == TF_OK)
         status = read_lines(t);
     if (status == TF_OK)

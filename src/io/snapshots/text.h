@@ -3,10 +3,10 @@
 #define TF_IO_SNAPSHOTS_TEXT_H
 
 #include "src/base/decimal.h"
+#include "src/io/lines.h"
 #include "src/io/snapshots/ecsv.h"
 #include "src/io/snapshots/formats.h"
 #include "src/io/snapshots/text_header.h"
-#include "src/io/snapshots/text_lines.h"
 
 typedef struct tf_text_table {
     const tf_input *input;

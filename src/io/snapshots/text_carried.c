@@ -139,7 +139,7 @@ static bool read_real(tf_cell_text cell, tf_type type, tf_decimal *decimal, any_
 
 tf_status tf_read_carried(tf_text_table *t, int type, tf_particles into)
 {
-    for (size_t k = 0; k < t->input->carry_count && (type > 0 || !t->input->ignores_gas); k++) {
+    for (size_t k = 0; k < t->input->carry_count && !(t->input->ignored_types >> type & 1); k++) {
         const size_t index = t->carried_cell[k];
         const tf_cell_text cell = index < t->cells.count ? t->cells.cells[index] : (tf_cell_text){"", 0};
         tf_carried *found = &t->header->carried[k];

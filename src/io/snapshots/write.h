@@ -34,6 +34,11 @@ typedef struct tf_component {
     int64_t id_range[2]; /* its lowest and its highest; both 0 if that is not known */
 } tf_component;
 
+static inline bool tf_is_in_range(const tf_component *component, int64_t id)
+{
+    return id >= component->id_range[0] && id <= component->id_range[1];
+}
+
 enum { TF_MAX_COMPONENTS = 48 };
 
 typedef struct tf_force_errors {

@@ -1,6 +1,7 @@
 """Gravity and N-body runs on a GPU or a CPU. docs/python.md is the manual."""
 
 from ._errors import BadInput, Failure, Stopped
+from ._fields import Fields
 from ._results import Run, Snapshot, open, plot
 from ._simulation import Simulation, run
 from ._solver import Field, Solver, gravity
@@ -10,6 +11,7 @@ __all__ = [
     "BadInput",
     "Failure",
     "Field",
+    "Fields",
     "Option",
     "Run",
     "Simulation",

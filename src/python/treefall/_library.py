@@ -139,6 +139,10 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "run_get": (c_int, c_void_p, c_char_p, POINTER(Array)),
     "run_set": (c_int, c_void_p, c_char_p, POINTER(Array)),
     "run_close": (c_int, c_void_p),
+    "fields_open": (c_int, c_void_p, POINTER(Pipeline), POINTER(c_void_p)),
+    "fields_evaluate": (c_int, c_void_p, c_char_p, c_double, POINTER(Array), POINTER(Array), POINTER(Array)),
+    "fields_quantity": (c_int, c_void_p, c_char_p, c_int, POINTER(c_double)),
+    "fields_close": (None, c_void_p),
     "add_stage": (c_int, c_void_p, POINTER(Stage)),
 }
 

@@ -38,6 +38,13 @@ def to_yaml(value: Any) -> str:
     return json.dumps(value, default=plain, ensure_ascii=False)
 
 
+def overrides(values: Mapping[str, Any] | None) -> list[str]:
+    """As --set takes them."""
+    if not isinstance(values or {}, Mapping):
+        raise BadInput('set takes a dict, such as {"time.end": 2}')
+    return [f"{key}={value if isinstance(value, str) else to_yaml(value)}" for key, value in (values or {}).items()]
+
+
 def take_arrays(given: Any, options: dict[str, Any]) -> dict[str, NDArray[Any]]:
     """Checks them, and gives the options of an init what their units and their names imply."""
     if not isinstance(given, Mapping) or not {"Coordinates", "Velocities"} <= given.keys():

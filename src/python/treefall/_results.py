@@ -201,10 +201,38 @@ class Run:
     def diagnostics(self) -> Table:
         return self.table("diagnostics")
 
+    def _tables(self, prefix: str) -> dict[str, Table]:
+        paths = sorted(self.directory.glob(f"{prefix}_*.csv"))
+        return {path.stem.removeprefix(f"{prefix}_"): self.table(path.stem) for path in paths}
+
     @property
     def components(self) -> dict[str, Table]:
-        paths = sorted(self.directory.glob("component_*.csv"))
-        return {path.stem.removeprefix("component_"): self.table(path.stem) for path in paths}
+        return self._tables("component")
+
+    @property
+    def orbits(self) -> dict[str, Table]:
+        """Of the free fields."""
+        return self._tables("orbit")
+
+    @property
+    def modes(self) -> dict[str, Table]:
+        return self._tables("modes")
+
+    @property
+    def profiles(self) -> dict[str, Table]:
+        """Each column has a row for each time, and a value for each bin."""
+        tables = self._tables("profile")
+        bins = next((s["analyse"]["profiles"]["bins"] for s in self.pipeline["stages"] if tables and "analyse" in s), 1)
+        return {
+            name: {key: column[: len(column) // bins * bins].reshape(-1, bins) for key, column in table.items()}
+            for name, table in tables.items()
+        }
+
+    @property
+    def tracks(self) -> dict[str, NDArray[Any]]:
+        """Time and ParticleIDs, and the Coordinates and the Velocities by time and then by body."""
+        with open_hdf5(self.directory / "tracks.hdf5") as file:
+            return {name: file[name][()] for name in ("Time", "ParticleIDs", "Coordinates", "Velocities")}
 
     @property
     def state(self) -> str:

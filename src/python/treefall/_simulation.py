@@ -16,7 +16,7 @@ from . import _library as c
 from ._bodies import Bodies
 from ._context import Context, Listener, encode
 from ._errors import BadInput
-from ._pipelines import to_yaml, with_files
+from ._pipelines import overrides, to_yaml, with_files
 from ._results import Run
 from ._stages import REGISTERED
 
@@ -78,18 +78,13 @@ class Simulation(Bodies):
     ) -> None:
         super().__init__(Context(backend, gpu, threads, None if quiet else Console()), c_void_p())
         self._is_advancing = False
-        if not isinstance(set or {}, Mapping):
-            raise BadInput('set takes a dict, such as {"time.end": 2}')
         if not isinstance(max_walltime or 0, Real):
             raise BadInput("max_walltime takes a number of seconds")
         for name, kind in REGISTERED.items():
             kind.add_to(self._context, name)
-        overrides = [
-            f"{key}={value if isinstance(value, str) else to_yaml(value)}" for key, value in (set or {}).items()
-        ]
         described = c.Pipeline(
             output=None if output is None else encode(output),
-            set=c.texts([encode(override) for override in overrides]),
+            set=c.texts([encode(override) for override in overrides(set)]),
             fresh=fresh,
             max_walltime=max_walltime or 0,
         )

@@ -33,7 +33,11 @@ def spell(value: Any) -> Any:
     for unit in ("", "deg"):
         if value.unit.is_equivalent(unit):
             return float(value.to_value(unit))
-    for unit in UNITS.values():
+    if value.unit.is_equivalent("mas/yr"):  # a proper motion or a pattern speed
+        raise BadInput(
+            f"{value} is ambiguous: give a proper motion as a number of mas/yr, and a pattern speed in km/s/kpc"
+        )
+    for unit in (*UNITS.values(), "km/s/kpc"):
         if value.unit.is_equivalent(unit):
             return f"{float(value.to_value(unit))!r} {unit}"
     raise BadInput(f"{value} is no length, mass, velocity, time or angle")

@@ -15,10 +15,10 @@ static int64_t steps_by_search(int64_t span, int64_t longest, const int64_t ever
 
 static void check_outputs(tf_clock clock, int64_t start, int64_t span, int64_t every)
 {
-    const int64_t announced = tf_clock_outputs(&clock, (double)every / 1000);
+    const int64_t announced = tf_clock_outputs(&clock, (tf_schedule){(double)every / 1000});
     int64_t outputs = 0;
     for (; clock.step <= clock.steps; clock.step++)
-        if (tf_clock_is_due(&clock, (double)every / 1000)) {
+        if (tf_clock_is_due(&clock, (tf_schedule){(double)every / 1000})) {
             const int64_t elapsed = outputs++ * every;
             assert_near(tf_clock_time(&clock), (double)(start + (elapsed < span ? elapsed : span)) / 1000, 0);
         }

@@ -15,11 +15,11 @@ static void king_models_have_their_concentrations_and_half_mass_radii(void **sta
             i++;
         const double into = (0.5 - sphere.enclosed[i]) / (sphere.enclosed[i + 1] - sphere.enclosed[i]);
         assert_near(sphere.radius[i] + into * (sphere.radius[i + 1] - sphere.radius[i]), known[k][2], 1e-4);
-        assert_ok(tf_sphere_tabulate(&sphere, &error));
+        assert_ok(tf_sphere_tabulate(&sphere, &(double){0}, &error));
     }
     for (int i = 0; i < TF_NODES; i++)
         sphere.distribution[i] *= 1.02;
-    assert_fails(tf_sphere_tabulate(&sphere, &error), TF_BAD_INPUT, "no isotropic equilibrium");
+    assert_fails(tf_sphere_tabulate(&sphere, &(double){0}, &error), TF_BAD_INPUT, "no isotropic equilibrium");
 }
 
 int run_king_tests(void)

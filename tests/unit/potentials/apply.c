@@ -1,5 +1,5 @@
 /* The kernel that adds external fields. */
-#include "kernels/physics/potential.h"
+#include "kernels/physics/fields/potential.h"
 #include "tests/unit/scene.h"
 
 enum { COUNT = 3001 };
@@ -32,9 +32,10 @@ static void an_external_field_is_added_to_active_bodies_and_a_singular_one_is_re
     memory *device_copy = on_device(host, sizeof *host);
     const tf_potential_work pass = {
         {{COUNT, device_copy->bodies, .external = device_copy->force, .activity = {device_copy->levels, 1}}},
-        {1, {{TF_POINT_POTENTIAL, 2}}, {centre[0], centre[1], centre[2]}},
-        false,
-        &device_copy->first_broken};
+        {1, {{TF_POINT_POTENTIAL, 2}}},
+        {.centre = {centre[0], centre[1], centre[2]}},
+        .is_only_moved = true,
+        .first_broken = &device_copy->first_broken};
     assert_ok(device_under_test->kernels->apply_potential(device_under_test, &pass, &error));
     memory *after = fetch(device_copy, sizeof *after);
     discard(device_copy);

@@ -1,5 +1,5 @@
 /* The models of the Milky Way. The values were checked against galpy 1.11.2 and gala 1.9.1. */
-#include "src/potentials/potential.h"
+#include "src/potentials/analytic.h"
 #include "tests/unit/testing.h"
 
 static void the_presets_have_their_circular_speeds(void **state)
@@ -10,9 +10,10 @@ static void the_presets_have_their_circular_speeds(void **state)
     const tf_units units = tf_galactic_units();
     for (int preset = 0; preset < 2; preset++)
         for (size_t k = 0; k < TF_COUNT(radii); k++) {
-            const tf_potential potential = tf_preset_potential(preset, &units);
+            tf_preset model;
+            tf_make_preset(&model, preset, &units, NULL);
             tf_force force = {{0}};
-            tf_add_potential(&force, &potential, (double[]){0, radii[k], 0});
+            tf_add_field(&force, &(tf_field){.parts = model.parts}, NULL, 0, (double[]){0, radii[k], 0});
             assert_near(sqrt(-radii[k] * force.acceleration[1]), speeds[preset][k], 1e-4);
         }
 }

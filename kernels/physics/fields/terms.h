@@ -1,8 +1,8 @@
-/* Fixed potentials. Each is symmetric about the z axis through its centre. */
-#ifndef TF_PHYSICS_POTENTIAL_H
-#define TF_PHYSICS_POTENTIAL_H
+/* The formulas of external potentials, each in its own frame. */
+#ifndef TF_PHYSICS_FIELDS_TERMS_H
+#define TF_PHYSICS_FIELDS_TERMS_H
 
-#include "kernels/physics/motion.h"
+#include "kernels/physics/body.h"
 
 typedef enum tf_potential_kind {
     TF_POINT_POTENTIAL,       /* -GM / r */
@@ -11,16 +11,21 @@ typedef enum tf_potential_kind {
     TF_NFW_POTENTIAL,         /* -GM ln(1 + r / radius) / r */
     TF_DISC_POTENTIAL,        /* -GM / sqrt(R^2 + (radius + sqrt(z^2 + shape^2))^2): Miyamoto and Nagai's */
     TF_LOGARITHMIC_POTENTIAL, /* speed^2 / 2 ln(radius^2 + R^2 + z^2 / shape^2) */
-    TF_POWER_LAW_POTENTIAL    /* of a density that goes as r^-shape exp(-(r / radius)^2) */
+    TF_POWER_LAW_POTENTIAL,   /* of a density that goes as r^-shape exp(-(r / radius)^2) */
+
+    /* The others are not symmetric about the z axis. */
+    TF_BAR_POTENTIAL,       /* Long and Murali's: that disc, smeared along x from -length to length */
+    TF_SLOPE_POTENTIAL,     /* -x */
+    TF_ELLIPSOID_POTENTIAL, /* of a sphere's density, squeezed; `shape` is the sphere's kind */
+    TF_MULTIPOLE_POTENTIAL,
+    TF_CYLSPLINE_POTENTIAL
 } tf_potential_kind;
 
 typedef struct tf_potential_term {
     tf_potential_kind kind;
     double strength; /* GM, or speed^2 */
-    double radius, shape;
+    double radius, shape, length;
 } tf_potential_term;
-
-enum { TF_MAX_TERMS = 4 };
 
 /* What a power law needs of its slope alone. With s = (3 - slope) / 2 and t = s - 1/2, the series are those
  * of the lower incomplete gamma functions of s and t, over x^s exp(-x) and x^t exp(-x), and over Gamma(s). */
@@ -29,23 +34,6 @@ typedef struct tf_gamma_series {
     double t, whole; /* the second is Gamma(t) / Gamma(s) */
     double inner[TF_GAMMA_TERMS], outer[TF_GAMMA_TERMS];
 } tf_gamma_series;
-
-/* What one stage adds at one moment. */
-typedef struct tf_potential {
-    int count;
-    tf_potential_term terms[TF_MAX_TERMS];
-    double centre[3];
-    tf_gamma_series series; /* of its power law, of which it has at most one */
-} tf_potential;
-
-/* Sets, or adds to, motion.external of the active bodies. If the step has a drift, it
- * moves them with the sum instead, and stores no force: they then pass through memory once. */
-typedef struct tf_potential_work {
-    tf_kick_drift step;
-    tf_potential potential;
-    bool is_first;
-    uint32_t *first_broken; /* is lowered to any row whose force is not finite */
-} tf_potential_work;
 
 /* One term of a potential at one point. The acceleration is -(a_over_r x, a_over_r y, az_over_z z). */
 typedef struct tf_term_value {
@@ -110,6 +98,7 @@ TF_INLINE tf_term_value tf_logarithmic_term(const tf_potential_term *term, const
     return value;
 }
 
+/* Of a kind that is symmetric about the z axis. */
 TF_INLINE tf_term_value tf_evaluate_term(const tf_potential_term *term, const tf_gamma_series *series,
                                          const double x[3])
 {
@@ -128,44 +117,59 @@ TF_INLINE tf_term_value tf_evaluate_term(const tf_potential_term *term, const tf
         return tf_disc_term(term, x);
     case TF_LOGARITHMIC_POTENTIAL:
         return tf_logarithmic_term(term, x);
-    case TF_POWER_LAW_POTENTIAL:
-        break;
-    }
-    return tf_power_law_term(series, GM, radius, r);
-}
-
-TF_INLINE void tf_add_potential(tf_force *force, const tf_potential *potential, const double position[3])
-{
-    const double x[3] = {position[0] - potential->centre[0], position[1] - potential->centre[1],
-                         position[2] - potential->centre[2]};
-    for (int k = 0; k < potential->count; k++) {
-        const tf_term_value value = tf_evaluate_term(&potential->terms[k], &potential->series, x);
-        force->potential += value.potential;
-        force->acceleration[0] -= value.a_over_r * x[0];
-        force->acceleration[1] -= value.a_over_r * x[1];
-        force->acceleration[2] -= value.az_over_z * x[2];
+    default:
+        return tf_power_law_term(series, GM, radius, r);
     }
 }
 
-/* Returns whether the force is finite. */
-TF_INLINE bool tf_apply_potential(const tf_potential_work *pass, size_t row)
+/* With the point mirrored to x >= 0, where the sums do not cancel. */
+TF_INLINE tf_force tf_bar_term(const tf_potential_term *term, const double x[3])
 {
-    const tf_motion *motion = &pass->step.motion;
-    if (!tf_is_active(motion->activity, row))
-        return true;
-    const tf_force none = {{0, 0, 0}, 0};
-    tf_force force = pass->is_first ? none : motion->external[row];
-    tf_add_potential(&force, &pass->potential, motion->bodies[row].position);
-    if (pass->step.drift == 0) {
-        motion->external[row] = force;
-    } else {
+    const double thickness = sqrt(x[2] * x[2] + term->shape * term->shape), height = term->radius + thickness,
+                 across2 = x[1] * x[1] + height * height, unit = term->strength / (2 * term->length);
+    const double near = fabs(x[0]) - term->length, far = fabs(x[0]) + term->length;
+    const double to_near = sqrt(near * near + across2), to_far = sqrt(far * far + across2);
+    const double of_near = near > 0 ? to_near + near : across2 / (to_near - near), of_far = to_far + far;
+    const double a_over_y = unit * (1 / (to_near * of_near) - 1 / (to_far * of_far));
+    const tf_force force = {{-copysign(unit, x[0]) * (1 / to_near - 1 / to_far), -a_over_y * x[1],
+                             -a_over_y * x[2] * height / thickness},
+                            unit * log(of_near / of_far)};
+    return force;
+}
+
+/* The potential of a density that is constant on similar ellipsoids is an integral over the confocal ones
+ * (Binney and Tremaine, section 2.5). This is one node of its quadrature. */
+typedef struct tf_ellipsoid_node {
+    double weight, per_axis2[3];
+} tf_ellipsoid_node;
+enum { TF_ELLIPSOID_NODES = 48 };
+
+TF_INLINE tf_force tf_ellipsoid_term(const tf_potential_term *term, const tf_ellipsoid_node *nodes,
+                                     const double x[3])
+{
+    const double a = term->radius, squares[3] = {x[0] * x[0], x[1] * x[1], x[2] * x[2]};
+    tf_force force = {{0, 0, 0}, 0};
+    for (const tf_ellipsoid_node *node = nodes; node < nodes + TF_ELLIPSOID_NODES; node++) {
+        const double m2 = tf_inner(squares, node->per_axis2), m = sqrt(m2);
+        double depth = 0,
+               pull = 0; /* 2 pi times the density's integral over m^2 from there on, and 4 pi times itself */
+        if (term->shape == TF_PLUMMER_POTENTIAL) {
+            const double inverse2 = 1 / (m2 + a * a);
+            depth = a * a * inverse2 * sqrt(inverse2);
+            pull = 3 * depth * inverse2;
+        } else {
+            const bool is_nfw = term->shape == TF_NFW_POTENTIAL;
+            const double inverse = 1 / (m + a);
+            depth = is_nfw ? inverse : a * inverse * inverse;
+            pull = m > 0 ? (is_nfw ? 1 : 2) * depth * inverse / m : 0;
+        }
+        force.potential -= term->strength * node->weight * depth;
         TF_UNROLL
-        for (int a = 0; a < 3; a++)
-            tf_kick_drift_by(&pass->step, row, a,
-                             (motion->force ? motion->force[row].acceleration[a] : 0) +
-                                 force.acceleration[a]);
+        for (int axis = 0; axis < 3; axis++)
+            force.acceleration[axis] -=
+                term->strength * node->weight * pull * node->per_axis2[axis] * x[axis];
     }
-    return isfinite(force.potential + force.acceleration[0] + force.acceleration[1] + force.acceleration[2]);
+    return force;
 }
 
 #endif

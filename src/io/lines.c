@@ -1,8 +1,7 @@
-#include "src/io/snapshots/text_lines.h"
+#include "src/io/lines.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-#include "src/io/snapshots/formats.h"
 
 /* Whatever in UTF-16 is not ASCII becomes '?'. */
 static size_t narrow(const tf_lines *lines, char *text, size_t bytes)
@@ -31,8 +30,9 @@ static tf_status refill(tf_lines *lines, tf_error *error)
     return TF_OK;
 }
 
-tf_status tf_lines_open(tf_lines *lines, const char *path, tf_error *error)
+tf_status tf_lines_open(tf_lines *lines, const char *path, const char *if_binary, tf_error *error)
 {
+    lines->if_binary = if_binary;
     unsigned char mark[3] = {0};
     lines->file = fopen(path, "rb");
     if (!lines->file || (fread(mark, 1, sizeof mark, lines->file) < sizeof mark && ferror(lines->file)))
@@ -65,12 +65,35 @@ tf_status tf_lines_next(tf_lines *lines, char **line, tf_error *error)
     *line = lines->at < lines->end ? lines->at : NULL;
     lines->number += *line != NULL;
     if (stop < lines->end && *stop == '\0')
-        return TF_REFUSE(error, "%s",
-                         lines->number == 1 ? "neither " TF_KNOWN_FORMATS ", nor a table of text"
-                                            : "this line holds a NUL byte");
+        return TF_REFUSE(error, "%s", lines->number == 1 ? lines->if_binary : "this line holds a NUL byte");
     if (stop - lines->at >= TF_LONGEST_LINE)
         return TF_REFUSE(error, "this line is longer than the limit of %d characters", TF_LONGEST_LINE - 1);
     lines->at = stop + (stop < lines->end) + (stop[0] == '\r' && stop[1] == '\n');
     *stop = '\0';
     return TF_OK;
+}
+
+static tf_status add_lines(tf_lines *lines, size_t most, tf_text *text, tf_error *error)
+{
+    tf_text_add(text, "%s", "");
+    for (char *line = NULL; text->length <= most; tf_text_add(text, "%s\n", line)) {
+        const tf_status status = tf_lines_next(lines, &line, error);
+        TF_TRY(tf_in_context(status, error, "line %zu", lines->number));
+        if (!line)
+            return tf_text_status(text, error);
+    }
+    return TF_REFUSE(error, "it is larger than the limit of %s", tf_bytes((double)most).text);
+}
+
+tf_status tf_read_lines(const char *path, size_t most, tf_text *text, tf_error *error)
+{
+    tf_lines *lines = calloc(1, sizeof *lines);
+    if (!lines)
+        return TF_OUT_OF_MEMORY(error);
+    tf_status status = tf_lines_open(lines, path, "it is not a text file", error);
+    if (status == TF_OK)
+        status = add_lines(lines, most, text, error);
+    tf_lines_close(lines);
+    free(lines);
+    return tf_in_context(status, error, "%s", path);
 }

@@ -5,7 +5,7 @@
 enum { FLOAT64, FLOAT32 };
 
 typedef struct output {
-    double every;
+    tf_schedule when;
     unsigned fields, types;
     int precision;
     int64_t compression;
@@ -23,8 +23,7 @@ static const char *const optional_fields[] = {"acceleration", "potential", "self
 static const char *const precisions[] = {[FLOAT64] = "float64", [FLOAT32] = "float32", NULL};
 
 static const tf_option options[] = {
-    {TF_INTERVAL(output, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between snapshots."},
+    TF_SCHEDULE(output, true, "snapshots", TF_AT_BOTH_ENDS),
     {TF_CHOICES(output, fields, optional_fields), .may_change = true, .default_text = "[]",
      .help = "What to write besides coordinates, velocities, masses and IDs. The first two include external "
              "fields."},
@@ -99,7 +98,7 @@ static tf_status check_fields(const tf_stage *stage, const tf_nbody *nbody, tf_e
     const tf_location location = tf_location_of(&stage->section, "fields");
     if (fields & TF_WITH_SELF_POTENTIAL && !nbody->has_self_gravity)
         return TF_REFUSE_AT(location, error, "self_potential needs a force stage");
-    if (fields & TF_WITH_EXTERNAL_POTENTIAL && nbody->potential_count == 0)
+    if (fields & TF_WITH_EXTERNAL_POTENTIAL && nbody->fields.count == 0)
         return TF_REFUSE_AT(location, error, "external_potential needs an external stage");
     return TF_OK;
 }
@@ -148,13 +147,13 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .softening = nbody->softening.value,
         .has_forces = nbody->has_self_gravity,
     };
-    const bool adds_forces = self->fields && nbody->has_self_gravity && nbody->potential_count > 0;
+    const bool adds_forces = self->fields && nbody->has_self_gravity && nbody->fields.count > 0;
     const size_t copied_bytes = self->bodies * choose_columns(self, &run->store.columns),
                  metadata_bytes = 16 << 10;
     self->files = (tf_sequence){
         .names = tf_snapshot_names,
         .counted = "snapshots",
-        .every = self->every,
+        .when = self->when,
         .staging_bytes = tf_aligned(copied_bytes) + (adds_forces ? self->bodies * sizeof(tf_force) : 0),
         .file_bytes =
             metadata_bytes + tf_snapshot_bytes(&self->snapshot, self->count_of_type, self->snapshot.form),
@@ -191,7 +190,7 @@ static tf_status copy_columns(output *self, const tf_run *run, tf_error *error)
 static bool is_due(const tf_stage *stage, const tf_run *run)
 {
     const output *self = stage->section.values;
-    return tf_clock_is_due(&run->clock, self->every);
+    return tf_clock_is_due(&run->clock, self->when);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)

@@ -7,12 +7,13 @@
 #include "src/base/rotation.h"
 #include "src/engine/sequence.h"
 #include "src/io/image/picture.h"
-#include "src/nbody/nbody.h"
+#include "src/nbody/components.h"
 
 enum { BY_MASS, BY_NUMBER };
 
 typedef struct render {
-    double every, width, rotation[3], peak, decades, smoothing;
+    tf_schedule when;
+    double width, rotation[3], peak, decades, smoothing;
     tf_time_table centre;
     tf_list pixels;
     unsigned types;
@@ -23,6 +24,9 @@ typedef struct render {
     tf_projection projection;
     tf_shells shells;
     tf_sequence files;
+    const tf_time_table *path; /* of the centre; NULL if that follows a component */
+    tf_membership followed;
+    tf_component_finder finder;
 
     /* The writer's, while a frame is pending. */
     const tf_pixel *counted;
@@ -34,13 +38,13 @@ typedef struct render {
 static const char *const weights[] = {[BY_MASS] = "mass", [BY_NUMBER] = "number", NULL};
 
 static const tf_option options[] = {
-    {TF_INTERVAL(render, every), .may_change = true, .if_unset = "the first and the last moment only",
-     .help = "The time between frames."},
+    TF_SCHEDULE(render, true, "frames", TF_AT_BOTH_ENDS),
     {TF_REAL(render, width, TF_LENGTH), .is_positive = true, .may_change = true,
      .if_unset = "six times the radius about the centre that holds half of the first frame's weight",
      .help = "What the frame spans from left to right."},
     {TF_TIME_TABLE(render, centre, TF_LENGTH, 3), .default_text = "[0, 0, 0]", .may_change = true,
-     .help = "What is in its middle."},
+     .may_name = true,
+     .help = "What is in its middle. The name of a component or of an external field follows that."},
     {TF_VECTOR(render, rotation, TF_PURE), .default_text = "[0, 0, 0]", .may_change = true,
      .help = "Degrees by which the scene turns about x, then y, then z. Then x goes right and y up; [-90, 0, "
              "0] has z up."},
@@ -116,6 +120,49 @@ static tf_status write_frame(void *context, const char *path, tf_error *error)
     return tf_write_picture(path, &picture, error);
 }
 
+static const tf_field *field_named(const tf_nbody *nbody, const char *name)
+{
+    for (size_t k = 0; k < nbody->fields.count; k++)
+        if (strcmp(nbody->fields.at[k]->name, name) == 0)
+            return nbody->fields.at[k];
+    return NULL;
+}
+
+static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    const render *self = stage->section.values;
+    tf_nbody *nbody = run->state;
+    if (self->centre.name && !field_named(nbody, self->centre.name))
+        nbody->needs_populations = nbody->builds_trees = true;
+    return TF_OK;
+}
+
+static tf_status plan_centre(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    render *self = stage->section.values;
+    const tf_nbody *nbody = run->state;
+    const tf_field *field = self->centre.name ? field_named(nbody, self->centre.name) : NULL;
+    self->path = field ? &field->centre : self->centre.name ? NULL : &self->centre;
+    if (self->path)
+        return TF_OK;
+    int component = 0;
+    TF_TRY(tf_blame(tf_find_component(nbody, self->centre.name, &component, error), &stage->section, "centre",
+                    error));
+    self->followed = tf_members_of_component(nbody, component);
+    return tf_plan_finder(&self->finder, stage, run, tf_count_members(nbody, &self->followed), error);
+}
+
+static tf_status find_centre(render *self, const tf_run *run, tf_halo *middle, tf_error *error)
+{
+    *middle = (tf_halo){0};
+    if (self->path) {
+        tf_time_table_at(self->path, self->time, middle->centre);
+        return TF_OK;
+    }
+    TF_TRY(tf_list_rows(&self->finder, run, error));
+    return tf_find_members(&self->finder, run, &self->followed, middle, error);
+}
+
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     render *self = stage->section.values;
@@ -132,12 +179,13 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     run->host_bytes += TF_SMOOTHING_PLANES * pixels * sizeof *self->planes + tf_picture_bytes(pixels);
     self->files = (tf_sequence){.names = tf_frame_names,
                                 .counted = "frames",
-                                .every = self->every,
+                                .when = self->when,
                                 .staging_bytes = pixels * sizeof(tf_pixel),
                                 .file_bytes = pixels,
                                 .write = write_frame,
                                 .context = self};
     TF_TRY(tf_sequence_plan(&self->files, stage, run, error));
+    TF_TRY(plan_centre(stage, run, error));
     return tf_shells_declare(&self->shells, &run->arena, error);
 }
 
@@ -151,14 +199,15 @@ static tf_status start(tf_stage *stage, tf_run *run, tf_error *error)
 }
 
 /* Returns how many there are. */
-static size_t list_sets(const render *self, const tf_run *run, tf_weighted_bodies sets[TF_TYPES])
+static size_t list_sets(const render *self, const tf_run *run, const double centre[3],
+                        tf_weighted_bodies sets[TF_TYPES])
 {
     const tf_nbody *nbody = run->state;
     tf_weighted_bodies set = {nbody->bodies, nbody->count, .indices = run->store.indices,
                               .weight = self->is_by_mass
                                             ? tf_in_tallies(tf_weight_by_mass(), nbody->mass)
                                             : tf_in_tallies(tf_weight_by_number((double)nbody->total), 1)};
-    tf_time_table_at(&self->centre, self->time, set.centre);
+    memcpy(set.centre, centre, sizeof set.centre);
     size_t count = 0;
     for (int type = 0; type < TF_TYPES; type++) {
         const tf_window rows = tf_window_of_type(nbody->own_of_type, type);
@@ -179,7 +228,10 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
     tf_device *device = run->device;
     tf_projection *projection = &self->projection;
     tf_weighted_bodies sets[TF_TYPES];
-    const size_t count = list_sets(self, run, sets), bytes = pixel_count(self) * sizeof(tf_pixel);
+    tf_halo middle;
+    TF_TRY(find_centre(self, run, &middle, error));
+    const size_t count = list_sets(self, run, middle.centre, sets),
+                 bytes = pixel_count(self) * sizeof(tf_pixel);
     if (self->width_in_use == 0) {
         TF_TRY(tf_shells_count(&self->shells, device, sets, count, error));
         const double radius = tf_shells_radius(&self->shells, 0.5);
@@ -223,7 +275,7 @@ static tf_status find_peak(render *self, const tf_stage *stage, tf_run *run, tf_
 static bool is_due(const tf_stage *stage, const tf_run *run)
 {
     const render *self = stage->section.values;
-    return tf_clock_is_due(&run->clock, self->every);
+    return tf_clock_is_due(&run->clock, self->when);
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
@@ -246,6 +298,7 @@ static void release(tf_stage *stage, tf_run *run)
 {
     render *self = stage->section.values;
     free(self->planes);
+    tf_finder_free(&self->finder);
     tf_shells_free(&self->shells);
 }
 
@@ -258,6 +311,7 @@ const tf_stage_kind tf_render_stage = {
     .repeats = TF_OFTEN_IF_NAMED,
     .only_observes = true,
     .reads = {TF_USE_BODIES},
+    .configure = configure,
     .plan = plan,
     .start = start,
     .step = step,

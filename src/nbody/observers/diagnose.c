@@ -4,7 +4,7 @@
 #include "src/nbody/nbody.h"
 
 typedef struct diagnose {
-    double every;
+    tf_schedule when;
 
     tf_totals *parts; /* scratch */
     tf_text header;
@@ -15,23 +15,24 @@ typedef struct diagnose {
 } diagnose;
 
 static const tf_option options[] = {
-    {TF_INTERVAL(diagnose, every), .may_change = true, .if_unset = "every step",
-     .help = "The time between rows."},
+    TF_SCHEDULE(diagnose, true, "rows", "every step"),
     {0},
 };
 
-static tf_status name_columns(diagnose *self, const tf_nbody *nbody, int levels, tf_error *error)
+static tf_status name_columns(diagnose *self, const tf_run *run, int levels, tf_error *error)
 {
+    const tf_nbody *nbody = run->state;
+    const bool has_work = tf_find_column(&run->store.columns, TF_WORK_COLUMN);
     tf_text *header = &self->header;
     tf_text_free(header);
     tf_text_add(header,
                 "time,kinetic,potential,total,energy_error,virial_ratio,momentum_x,momentum_y,momentum_z,"
                 "angular_momentum_x,angular_momentum_y,angular_momentum_z,centre_x,centre_y,centre_z");
-    if (nbody->potential_count > 0)
+    if (nbody->fields.count > 0)
         tf_text_add(header, ",self_potential,external_potential");
     for (int level = 0; level < levels; level++)
         tf_text_add(header, ",level_%d", level);
-    tf_text_add(header, "%s\n", levels > 0 ? ",too_fast" : "");
+    tf_text_add(header, "%s%s\n", levels > 0 ? ",too_fast" : "", has_work ? ",work" : "");
     self->level_columns = levels;
     self->csv = (tf_csv){.name = TF_DIAGNOSTICS, .header = header->data};
     return tf_text_status(header, error);
@@ -43,11 +44,11 @@ static tf_status choose_columns(diagnose *self, const tf_run *run, bool goes_on,
     const tf_nbody *nbody = run->state;
     const int wanted = tf_has_levels(&nbody->levels) ? nbody->levels.count : 0;
     const char *directory = run->directory.path.text;
-    TF_TRY(name_columns(self, nbody, wanted, error));
+    TF_TRY(name_columns(self, run, wanted, error));
     if (!goes_on || !tf_csv_is_foreign(&self->csv, directory))
         return TF_OK;
     for (int levels = 0; levels <= TF_MAX_LEVELS; levels++) {
-        TF_TRY(name_columns(self, nbody, levels, error));
+        TF_TRY(name_columns(self, run, levels, error));
         if (tf_csv_is_foreign(&self->csv, directory))
             continue;
         if (levels < wanted)
@@ -55,12 +56,12 @@ static tf_status choose_columns(diagnose *self, const tf_run *run, bool goes_on,
                    levels > 0 ? "its last level counts the deeper ones too" : "it counts no levels");
         return TF_OK;
     }
-    return name_columns(self, nbody, wanted, error);
+    return name_columns(self, run, wanted, error);
 }
 
-static double interval(const diagnose *self, const tf_run *run)
+static tf_schedule schedule(const diagnose *self, const tf_run *run)
 {
-    return self->every > 0 ? self->every : run->clock.dt;
+    return tf_schedule_or(self->when, fabs(run->clock.dt));
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -73,18 +74,16 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     self->first_energy = NAN;
     TF_KEEP(run, "diagnose", "first_energy", self->first_energy);
     TF_KEEP(run, "diagnose", "largest_energy_error", self->largest_energy_error);
-    run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, interval(self, run));
+    run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, schedule(self, run));
     return TF_OK;
 }
 
-/* `scale` is the size of the energy's parts, since their sum may be near 0. A potential that moves does work.
- */
+/* `scale` is the size of the energy's parts, since their sum may be near 0. */
 static void warn_of_energy(diagnose *self, const tf_run *run, double change, double scale)
 {
     const tf_nbody *nbody = run->state;
-    for (size_t k = 0; k < nbody->potential_count; k++)
-        if (nbody->potentials[k]->centre.rows > 1)
-            return;
+    if (!nbody->work && tf_fields_do_work(nbody))
+        return;
     if (self->has_warned || nbody->has_users_physics || fabs(change) <= 0.02 * scale)
         return;
     self->has_warned = true;
@@ -101,13 +100,14 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     const double energy = kinetic + (own + external);
     if (!isfinite(energy))
         return TF_FAIL(error, "the total energy is beyond the range of float64");
+    const double conserved = energy - sum[TF_TOTAL_WORK];
     if (isnan(self->first_energy))
-        self->first_energy = energy;
+        self->first_energy = conserved;
     const double energy_error =
-        energy == self->first_energy ? 0 : (energy - self->first_energy) / fabs(self->first_energy);
+        conserved == self->first_energy ? 0 : (conserved - self->first_energy) / fabs(self->first_energy);
     self->largest_energy_error = fmax(self->largest_energy_error, fabs(energy_error));
 
-    warn_of_energy(self, run, energy - self->first_energy, kinetic + fabs(own) + fabs(external));
+    warn_of_energy(self, run, conserved - self->first_energy, kinetic + fabs(own) + fabs(external));
 
     double row[TF_MAX_CSV_COLUMNS] = {tf_clock_time(&run->clock),
                                       kinetic,
@@ -118,7 +118,7 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     size_t count = 6;
     for (int k = TF_TOTAL_MOMENTUM; k < TF_TOTALS; k++)
         row[count++] = k < TF_TOTAL_MASS_MOMENT ? sum[k] : sum[k] / sum[TF_TOTAL_MASS];
-    if (nbody->potential_count > 0) {
+    if (nbody->fields.count > 0) {
         row[count++] = own;
         row[count++] = external;
     }
@@ -129,13 +129,15 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
         count += (size_t)self->level_columns;
         row[count++] = (double)nbody->levels.too_fast;
     }
+    if (nbody->work)
+        row[count++] = sum[TF_TOTAL_WORK];
     return tf_csv_add(&self->csv, row, count, error);
 }
 
 static bool is_due(const tf_stage *stage, const tf_run *run)
 {
     const diagnose *self = stage->section.values;
-    return tf_clock_is_due(&run->clock, interval(self, run));
+    return tf_clock_is_due(&run->clock, schedule(self, run));
 }
 
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
@@ -147,9 +149,9 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     const tf_nbody *nbody = run->state;
     tf_totals_sum request = {
         tf_motion_of(run), nbody->mass > 0 ? tf_weight_by_mass() : tf_weight_by_number((double)nbody->total),
-        .radius = INFINITY, .parts = self->parts};
-    if (nbody->potential_count > 0)
-        tf_time_table_at(&nbody->potentials[0]->centre, tf_clock_time(&run->clock), request.potential_centre);
+        .radius = INFINITY, .parts = self->parts, .work = nbody->work};
+    if (nbody->fields.count > 0)
+        tf_time_table_at(&nbody->fields.at[0]->centre, tf_clock_time(&run->clock), request.potential_centre);
     tf_totals totals;
     TF_TRY(tf_sum_totals(run->device, &request, &totals, error));
     return add_row(self, run, totals.sum, error);

@@ -1,0 +1,25 @@
+/* When a stage acts. */
+#ifndef TF_BASE_SCHEDULE_H
+#define TF_BASE_SCHEDULE_H
+
+#include <stddef.h>
+
+typedef struct tf_times {
+    size_t count;
+    const double *values; /* they rise */
+} tf_times;
+
+/* At the listed times, and with an interval also at the start, at its multiples and at the end. With neither,
+ * at the start and at the end. */
+typedef struct tf_schedule {
+    double every; /* or 0 */
+    tf_times at;
+} tf_schedule;
+
+/* With an interval for a schedule that says nothing. */
+static inline tf_schedule tf_schedule_or(tf_schedule schedule, double every)
+{
+    return schedule.every > 0 || schedule.at.count > 0 ? schedule : (tf_schedule){every};
+}
+
+#endif

@@ -1,0 +1,6 @@
+libtreefall_a_SOURCES += \
+	%D%/agama.c %D%/agama.h \
+	%D%/expansions.c \
+	%D%/ini.c %D%/ini.h \
+	%D%/modifiers.c \
+	%D%/reader.h
