@@ -7,7 +7,7 @@ time: {start: -2 Gyr, end: 0, step: 4 Myr}  # today is 0
 
 stages:
   # All three are placed as they are seen today, and start where their orbits were 2 Gyr ago.
-  - init: {name: pal5, profile: king, w0: 2, bodies: 4000, mass: 3e4 Msun, radius: 35 pc, placed_at: end,
+  - init: {name: pal5, profile: king, w0: 2, bodies: 4000, mass: 4e4 Msun, radius: 25 pc, placed_at: end,
            observed: {ra: 229.019, dec: -0.121, distance: 21.94, pm_ra_cosdec: -2.73, pm_dec: -2.654,
                       radial_velocity: -58.6}}
   - tree:
