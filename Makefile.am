@@ -48,6 +48,7 @@ include src/io/image/Makefile.inc
 include src/io/snapshots/Makefile.inc
 include src/io/yaml/Makefile.inc
 include src/nbody/Makefile.inc
+include src/nbody/init/Makefile.inc
 include src/nbody/observers/Makefile.inc
 include src/particles/Makefile.inc
 include src/pipeline/Makefile.inc

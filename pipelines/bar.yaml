@@ -1,4 +1,4 @@
-# A heavy disc in a live halo forms a bar, which then slows. Its strength and pattern speed go to modes_galaxy.csv.
+# A heavy disc in a live halo forms a bar. Its strength and pattern speed go to modes_galaxy.csv.
 #
 #   treefall run bar.yaml                        # minutes on a laptop
 #   treefall run bar.yaml --set all.bodies=1e6   # for a GPU

@@ -1,6 +1,6 @@
 # The globular cluster Palomar 5 sheds its tails, in a Milky Way that recoils as the Large Magellanic Cloud falls in.
 #
-#   treefall run pal5.yaml                        # about a minute on a laptop
+#   treefall run pal5.yaml                        # a minute or two on a laptop
 #   treefall run pal5.yaml --set all.bodies=1e6   # for a GPU
 units: galactic
 time: {start: -2 Gyr, end: 0, step: 4 Myr}  # today is 0

@@ -15,7 +15,7 @@ from pathlib import Path
 LAYERS = [
     ["src/cli"],
     ["src/api"],
-    ["src/nbody/observers"],
+    ["src/nbody/init", "src/nbody/observers"],
     ["src/nbody", "src/vegetation"],
     ["src/engine"],
     ["src/pipeline"],

@@ -4,15 +4,7 @@ libtreefall_a_SOURCES += \
 	%D%/external_field.c \
 	%D%/force.c \
 	%D%/force_errors.c %D%/force_errors.h \
-	%D%/init.c %D%/init.h \
-	%D%/init_carry.c \
-	%D%/init_components.c \
-	%D%/init_draw.c \
-	%D%/init_file.c \
-	%D%/init_options.c \
-	%D%/init_paths.c \
-	%D%/init_profile.c \
-	%D%/init_softening.c \
+	%D%/init.h \
 	%D%/integrate.c \
 	%D%/leapfrog.c %D%/leapfrog.h \
 	%D%/model.c %D%/model.h \

@@ -1,4 +1,4 @@
-/* What the files of the init stage share. */
+/* What the files of the init stage, in init/, share with each other and with the model. */
 #ifndef TF_NBODY_INIT_H
 #define TF_NBODY_INIT_H
 

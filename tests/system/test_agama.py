@@ -13,7 +13,7 @@ import treefall  # isort: skip
 
 FILE = "external: {file: a.ini}"
 PLUMMER = "[Potential]\ntype=Plummer\nmass=1e10\n"
-NAMES = "halo lopsided bar tilted_disc mcmillan17 analytic modifiers composite evolving evolving_nearest".split()
+NAMES = ["halo", "lopsided", "bar", "tilted_disc", "mcmillan17", "analytic", "modifiers", "composite", "evolving", "evolving_nearest"]
 
 
 def published(name):

@@ -46,7 +46,7 @@ stages: [init: {name: other, file: other.hdf5}, init: {name: torn, file: torn.hd
     assert centre == pytest.approx([20, 0, 0], abs=0.15)
     assert 0.15 < bound.sum() < 0.36
     assert (row["bound_mass"], row["bound_fraction"]) == pytest.approx([bound.sum()] * 2, rel=0.01)
-    assert vectors(row, "velocity") == pytest.approx(frame, abs=0.01)
+    assert vectors(row, "bound_velocity") == pytest.approx(frame, abs=0.01)
     assert row["bound_radius_50"] == pytest.approx(np.median(r[bound > 0]), rel=0.015)
     assert [row["radius_055"], row["radius_25"], row["radius_100"]] == pytest.approx(
         np.sort(r)[[16, 749, -1]], rel=0.02
@@ -59,7 +59,7 @@ def test_the_radii_of_a_moving_plummer_sphere_without_a_name(run):
     run("stages: [init: {bodies: 1e5, position: [1e6, 0, 5], velocity: [0, -30, 0]}, analyse]")
     row = diagnostics(name="component_all")[0]
     assert vectors(row, "centre") == pytest.approx([1e6, 0, 5], abs=0.06)
-    assert vectors(row, "velocity") == pytest.approx([0, -30, 0], abs=1e-3)
+    assert vectors(row, "bound_velocity") == pytest.approx([0, -30, 0], abs=1e-3)
     assert [row[f"radius_{p}"] for p in (10, 50, 90)] == pytest.approx([0.308678, 0.768571, 2.183670], rel=0.016)
     assert row["bound_fraction"] > 0.999
 
@@ -255,3 +255,13 @@ def test_coincident_bodies_without_a_force_stage_get_advice_that_works(cpu):
     write_bodies("in.hdf5", [[0, 0, 0], [0, 0, 0], [1, 0, 0]])
     assert "add tree and force before it" in cpu.refuses("stages: [init: {file: in.hdf5}, analyse]")
     cpu("stages: [init: {file: in.hdf5}, tree, force: {softening: 0.1}, analyse]")
+
+
+def test_a_table_of_an_earlier_release_keeps_its_columns(cpu):
+    pipeline = "{time: {end: 0.002}, stages: [init: {bodies: 50}, analyse: {every: 0.001}]}"
+    cpu(pipeline, "--set", "time.end=0.001")
+    table = Path("out/component_all.csv")
+    table.write_text("".join(line.rsplit(",", 3)[0] + "\n" for line in table.read_text().splitlines()))
+    cpu(pipeline)
+    assert diagnostics(name="component_all").dtype.names[-1] == "radius_90"
+    assert diagnostics(name="component_all")["time"].tolist() == [0, 0.001, 0.002]

@@ -69,8 +69,8 @@ def test_the_pattern_speed_is_the_rate_of_the_phase_as_bodies_drift(run):
 
 @pytest.mark.parametrize("tracers", ["false", "true"])
 def test_stars_are_bound_to_their_halo_as_a_direct_sum_says(run, tracers):
-    pipeline = f"""stages: [init: {{name: halo, bodies: 3000, radius: 1, type: 3}}, tree, force,
-        analyse: {{bound_to: [halo]}}, write: {{fields: [potential]}}]""".replace(
+    pipeline = """stages: [init: {name: halo, bodies: 3000, radius: 1, type: 3}, tree, force,
+        analyse: {bound_to: [halo]}, write: {fields: [potential]}]""".replace(
         "tree", f"init: {{name: stars, bodies: 1000, mass: 1e-4, virial_ratio: 2e4, seed: 2, tracers: {tracers}}}, tree"
     )
     run(pipeline)

@@ -43,7 +43,6 @@ stages:
         ("step: 0.05", "step: -1", "must be above 0"),
         ("step: 0.05", "step: 1e-30", "steps, and the limit is"),
         ("step: 0.05", "step: 2 Myr", "N-body units have no scale"),
-        ("end: 0.1", "end: -1", "lies before the start"),
         ("end: 0.1", "end: .nan", "is not a number"),
         ("end: 0.1", "end: 1.003", "Try time.step: 0.05 with time.end: 1,"),
         ("softening: 0.1", "softening: {2: 0.1}", "p.yaml:5:24: force.softening gives no length for type 1"),

@@ -185,7 +185,7 @@ def test_a_run_of_no_steps_can_be_extended(cpu):
         (["units=galactic"], ["units was nbody, and is now galactic"]),
         (["init.file=other.hdf5"], ["in.hdf5, and is now", "other.hdf5"]),
         (["stages=[init: {file: in.hdf5}, write]"], ["stage 2 was tree, and is now write"]),
-        (["write.every=0.07"], ["does not land on an output every 0.07"]),
+        (["write.every=0.07"], ["does not land on an output after 0.07"]),
     ],
 )
 def test_changed_physics_is_refused(cpu, changes, words):

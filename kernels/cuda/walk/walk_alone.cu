@@ -138,15 +138,18 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
     }
 };
 
+/* The scale is the whole part's, as in a group. By its own, a body of a tight pair would get a coarse
+ * potential. */
 template <tf_softening_kernel shape, bool has_lengths>
-__device__ void walk_target(const tf_walk &walk, uint32_t k, float share_of_tolerance)
+__device__ void walk_target(const tf_walk &walk, tf_deferred_part part, uint32_t k, float share_of_tolerance)
 {
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
     const uint32_t index = tf_target_index(&walk.targets, k);
     const tf_box box = tf_box_of(&walk.targets.bodies[index]);
     tf_force_scale scale = tf_no_scale();
-    tf_add_to_scale(&scale, &walk, index);
+    for (uint32_t other = part.first; other < part.first + part.count; other++)
+        tf_add_to_scale(&scale, &walk, tf_target_index(&walk.targets, other));
     tf_frame frame = tf_frame_of(&walk, &box, index, scale);
     frame.min_acceleration *= share_of_tolerance;
     if (has_lengths)
@@ -167,7 +170,7 @@ __global__ void __launch_bounds__(THREADS, 2) walk_alone(const __grid_constant__
     const tf_deferred_part part =
         has_groups ? walk.deferred[blockIdx.x % entries] : tf_deferred_part{blockIdx.x, 1};
     if (const uint32_t k = has_groups ? blockIdx.x / entries : 0; k < part.count)
-        walk_target<shape, has_lengths>(walk, part.first + k, has_groups ? 0.5F : 1);
+        walk_target<shape, has_lengths>(walk, part, part.first + k, has_groups ? 0.5F : 1);
 }
 
 } // namespace

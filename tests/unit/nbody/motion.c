@@ -200,6 +200,7 @@ static void check_totals(const host_motion *host, double radius, const double ce
                                             host->force[row].potential / 2,
                                             host->external[row].potential,
                                             (at[0] - 1) * a[0] + at[1] * a[1] + at[2] * a[2],
+                                            0, /* no work is given */
                                             v[0],
                                             v[1],
                                             v[2],

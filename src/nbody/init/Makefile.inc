@@ -1,0 +1,10 @@
+libtreefall_a_SOURCES += \
+	%D%/carry.c \
+	%D%/components.c \
+	%D%/draw.c \
+	%D%/file.c \
+	%D%/options.c \
+	%D%/paths.c \
+	%D%/profile.c \
+	%D%/softening.c \
+	%D%/stage.c
