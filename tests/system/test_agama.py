@@ -13,7 +13,8 @@ import treefall  # isort: skip
 
 FILE = "external: {file: a.ini}"
 PLUMMER = "[Potential]\ntype=Plummer\nmass=1e10\n"
-NAMES = ["halo", "lopsided", "bar", "tilted_disc", "mcmillan17", "analytic", "modifiers", "composite", "evolving", "evolving_nearest"]
+NAMES = ["halo", "lopsided", "bar", "tilted_disc", "mcmillan17", "analytic", "modifiers", "composite"]
+NAMES += ["evolving", "evolving_nearest"]
 
 
 def published(name):
@@ -98,7 +99,8 @@ def test_what_cannot_be_honoured_is_refused_by_name(cpu, text, cause):
 
 
 def test_a_resume_needs_no_file_and_refuses_a_changed_one(run):
-    pipeline = f"""{{units: galactic, time: {{end: 20 Myr, step: 1 Myr}}, stages: [init: {{bodies: 50, mass: 0.01}}, tree,
+    pipeline = f"""{{units: galactic, time: {{end: 20 Myr, step: 1 Myr}},
+        stages: [init: {{bodies: 50, mass: 0.01}}, tree,
                    force: {{softening: 0.1}}, {FILE}, integrate, diagnose, write: {{every: 10 Myr}}]}}"""
     Path("a.ini").write_text(PLUMMER + "center=path.txt\n")
     Path("path.txt").write_text("0 0 0 0\n1 50 0 0\n")

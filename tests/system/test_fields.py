@@ -45,7 +45,8 @@ def test_the_second_milky_way_has_its_circular_speed(run):
 def test_any_shape_and_history_pulls_down_its_own_potential(run, seed):
     rng = np.random.default_rng(seed)
     profile = ["hernquist, flattened: density", "plummer, flattened: density", "long-murali", "miyamoto-nagai"][seed]
-    stage = f"""external: {{profile: {profile}, axes: {rng.uniform(0.4, 1.5, 3).tolist()}, pattern_speed: [[0, 1], [2, 3]],
+    stage = f"""external: {{profile: {profile}, axes: {rng.uniform(0.4, 1.5, 3).tolist()},
+        pattern_speed: [[0, 1], [2, 3]],
                 rotation: {rng.uniform(-180, 180, 3).tolist()}, amplitude: [[0, 0.5], [3, 2]], centre: [1, 0, -1]}}"""
     x, step = 2 * rng.normal(size=(30, 1, 3)), 1e-5
     around = x + step * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])

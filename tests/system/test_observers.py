@@ -38,7 +38,10 @@ def write_bar(velocities, tilt=0.0):
     up = np.array([0, np.cos(tilt), np.sin(tilt)])
     x, v = (np.outer(w.real, [1, 0, 0]) + np.outer(w.imag, up) for w in (z, velocities(z)))
     write_bodies(
-        "in.hdf5", np.vstack([x, np.zeros((1000, 3))]) + [3, 2, 1], np.vstack([v, np.zeros((1000, 3))]) + 0.5, kind=2
+        "in.hdf5",
+        np.vstack([x, np.zeros((1000, 3))]) + np.array([3, 2, 1]),
+        np.vstack([v, np.zeros((1000, 3))]) + 0.5,
+        kind=2,
     )
 
 
@@ -46,7 +49,8 @@ def write_bar(velocities, tilt=0.0):
 def test_a_rigid_bar_has_its_own_rate_in_any_plane(run, ranks):
     write_bar(lambda z: 0.7j * z, tilt=1)
     run(
-        "stages: [init: {file: in.hdf5, tracers: true}, external: {centre: [9, 9, 9]}, analyse: {modes: [1, 2], profiles: {}}]",
+        """stages: [init: {file: in.hdf5, tracers: true}, external: {centre: [9, 9, 9]},
+            analyse: {modes: [1, 2], profiles: {}}]""",
         ranks=ranks,
     )
     modes = treefall.open("out").modes["all"]

@@ -31,14 +31,16 @@ def assert_at(state, right, kpc, km_per_s):
 def test_a_satellite_sinks(run, rule, end):
     run(f"""{{units: galactic, time: {{end: 2 Gyr, step: 10 Myr}}, stages: [{TRACER},
         external: {{name: host, profile: hernquist, mass: 100, radius: 30}},
-        external: {{name: point, centre: [60, 0, 0], velocity: [0, 120, 50], friction: {{host: host, {rule}}}}}, integrate]}}""")
+        external: {{name: point, centre: [60, 0, 0], velocity: [0, 120, 50],
+            friction: {{host: host, {rule}}}}}, integrate]}}""")
     assert_at(orbit("point")[-1], end, 0.05, 0.5)
 
 
 def test_the_drag_has_the_value_that_the_hosts_dispersion_gives(run):
     run(f"""{{units: galactic, time: {{end: 1e-6, step: 1e-6}}, stages: [{TRACER},
         external: {{name: host, profile: hernquist, mass: 100, radius: 30}},
-        external: {{name: point, centre: [60, 0, 0], velocity: [0, 120, 50], friction: {{host: host, half_mass_radius: 3}}}},
+        external: {{name: point, centre: [60, 0, 0], velocity: [0, 120, 50], friction: {{host: host,
+            half_mass_radius: 3}}}},
         integrate]}}""")
     assert np.diff(orbit("point"), axis=0)[0, 4:] / 1e-6 == pytest.approx([-16.95866, -7.06611], rel=2e-4)
 
@@ -95,7 +97,8 @@ def test_observed_coordinates_are_astropys(run, seen, state):
     assert_at(states(snapshots()[0])[0], state, 2e-6, 2e-5)
 
 
-KEPLER = """{units: galactic, time: {end: 0.506611 Gyr, step: 0.05 Myr}, stages: [init: {name: one, bodies: 1, mass: 100},
+KEPLER = """{units: galactic, time: {end: 0.506611 Gyr, step: 0.05 Myr},
+    stages: [init: {name: one, bodies: 1, mass: 100},
     init: {name: two, bodies: 1, mass: 25, orbit: {about: one, pericentre: 20, eccentricity: 0.9, separation: 150}},
     force: {method: direct}, integrate, write]}"""
 
@@ -119,7 +122,8 @@ SATELLITE = """
 units: galactic
 time: {start: -2 Gyr, end: 0, step: 5 Myr}
 stages:
-  - init: {name: dwarf, profile: plummer, bodies: 2000, mass: 1, radius: 1.5, position: [40, 0, 0], velocity: [0, 150, 50],
+  - init: {name: dwarf, profile: plummer, bodies: 2000, mass: 1, radius: 1.5, position: [40, 0, 0],
+           velocity: [0, 150, 50],
            placed_at: end, friction: {host: host}}
   - tree
   - force: {softening: 0.15}
@@ -156,7 +160,8 @@ def test_friction_and_free_fields_resume_to_the_same_bits(run, ranks):
 def test_placing_beside_a_live_host_follows_its_field(run):
     run(f"""{{units: galactic, time: {{end: 0.3 Gyr, step: 2 Myr}}, stages: [
         init: {{name: host, profile: hernquist, bodies: 3000, mass: 100, radius: 10}},
-        init: {{name: probe, bodies: 1, tracers: true, position: [60, 0, 0], velocity: [0, 200, 0], placed_at: {0.3 * GYR}}},
+        init: {{name: probe, bodies: 1, tracers: true, position: [60, 0, 0], velocity: [0, 200, 0],
+            placed_at: {0.3 * GYR}}},
         tree, force: {{softening: 1}}, integrate, write]}}""")
     start, end = (read(path, "Coordinates")[-1] for path in snapshots())
     assert start[0] < 40

@@ -1,6 +1,7 @@
 libtreefall_a_SOURCES += \
-	%D%/agama.c %D%/agama.h \
+	%D%/agama.h \
 	%D%/expansions.c \
 	%D%/ini.c %D%/ini.h \
 	%D%/modifiers.c \
-	%D%/reader.h
+	%D%/reader.h \
+	%D%/sections.c
