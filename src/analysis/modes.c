@@ -35,7 +35,7 @@ static double complex wave_at(const double x[3], double R, int m)
 {
     double complex wave = 1;
     for (int k = 0; k < m; k++)
-        wave *= CMPLX(x[0] / R, x[1] / R);
+        wave *= x[0] / R + I * (x[1] / R);
     return wave;
 }
 
@@ -121,7 +121,7 @@ static tf_status follow_pattern(const rings *all, const tf_listed_bodies *disc, 
                      rate = -12 * q * (1 - q) * (x[0] * v[0] + x[1] * v[1]) / span;
         const double complex wave = body.weight * wave_at(x, sqrt(square), all->m);
         sums[0] += window * wave;
-        sums[1] += CMPLX(rate, all->m * window * (x[0] * v[1] - x[1] * v[0]) / square) * wave;
+        sums[1] += (rate + I * (all->m * window * (x[0] * v[1] - x[1] * v[0]) / square)) * wave;
     }
     TF_TRY(tf_comm_sum_reals(disc->comm, (double *)sums, 4, error));
     mode->phase = carg(sums[0]) / all->m * 180 / M_PI;

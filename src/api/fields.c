@@ -100,7 +100,7 @@ static tf_status evaluate(treefall_fields *self, const char *name, double time, 
     treefall_context *context = self->planned.context;
     tf_error *error = &context->error;
     const tf_field_list *fields = &((const tf_nbody *)self->planned.run.state)->fields;
-    if (!points || points->rows < 0 || points->rows > TF_MAX_BODIES || isinf(time))
+    if (!points || points->rows < 0 || (double)points->rows > TF_MAX_BODIES || isinf(time))
         return TF_REFUSE(error, "expected up to %g points, and a finite time", TF_MAX_BODIES);
     const uint32_t count = (uint32_t)points->rows;
     TF_TRY(tf_grow(context->device, &self->points, count * sizeof(tf_body), error));

@@ -97,10 +97,11 @@ static tf_status read_sweep(const tf_arguments *arguments, tf_sweep *sweep, tf_e
 }
 
 /* A run that fails does not hold up the others, but a stop does. */
-static tf_status run_all(const tf_sweep *sweep, tf_comm *comm, double deadline, tf_error *error)
+static tf_status run_all(const tf_arguments *arguments, const tf_sweep *sweep, tf_comm *comm, double deadline,
+                         tf_error *error)
 {
     tf_console console;
-    const tf_log log = open_console(&console, sweep->runs, comm);
+    const tf_log log = open_console(&console, arguments, comm);
     tf_status first_failure = TF_OK;
     size_t failures = 0;
     for (size_t k = 0; k < sweep->count; k++) {
@@ -133,7 +134,7 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
         status = read_sweep(arguments, &sweep, error);
     status = tf_comm_conclude(comm, status, error);
     if (status == TF_OK)
-        status = arguments->sweeps[0] ? run_all(&sweep, comm, deadline, error)
+        status = arguments->sweeps[0] ? run_all(arguments, &sweep, comm, deadline, error)
                                       : run_one(arguments, comm, deadline, error);
     tf_document_free(&sweep.strings);
     leave_comm(comm, status, error);

@@ -116,7 +116,8 @@ static tf_status add_time_row(tf_slice line, double *values, double *rates, tf_t
     if (table->rows > 0 && row[0] <= tf_time_table_row(table, table->rows - 1)[0])
         return TF_REFUSE(error, "its time is not later than that of the row before");
     memcpy(values + table->rows * (1 + width), row, (1 + width) * sizeof *row);
-    memcpy(rates + table->rows * width, row + 1 + width, (count - 1 - width) * sizeof *row);
+    if (table->rates)
+        memcpy(rates + table->rows * width, row + 1 + width, width * sizeof *row);
     table->rows++;
     return TF_OK;
 }

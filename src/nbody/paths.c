@@ -108,8 +108,9 @@ static tf_status add_friction(const tf_stage *stage, const tf_run *run, tf_error
             error, "another field with the same centre and velocity has friction already, which moves both");
     double centre[3], radius[TF_NODES], GM[TF_NODES] = {0};
     const double time = self->placed_at.time;
-    if (carrier_of(paths, host))
-        memcpy(centre, carrier_of(paths, host)->state, sizeof centre);
+    const tf_mover *carrier = carrier_of(paths, host);
+    if (carrier)
+        memcpy(centre, carrier->state, sizeof centre);
     else
         tf_time_table_at(&host->centre, time, centre);
     const double apart = tf_distance(centre, mover->state), distance = apart > 0 ? apart : 1;

@@ -6,7 +6,7 @@
 static tf_coefficient coefficient_at(const tf_multipole_input *input, size_t node, int l, int m)
 {
     const size_t row = node * (size_t)(1 + (input->lmax + 1) * (input->lmax + 1)),
-                 column = (size_t)(1 + l * (l + 1) + m);
+                 column = 1 + (size_t)l * (size_t)l + (size_t)(l + m);
     return (tf_coefficient){input->potential[row + column],
                             input->potential[row] * input->slope[row + column]};
 }
