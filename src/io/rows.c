@@ -96,19 +96,19 @@ size_t tf_room_for_time_rows(const char *text, size_t width)
     return (count_rows(text) + 1) * (1 + 2 * width);
 }
 
-static tf_status add_time_row(tf_slice line, double *values, double *rates, tf_time_table *table,
-                              tf_error *error)
+/* The first row sets `*expected`, the count of numbers in each. */
+static tf_status add_time_row(tf_slice line, size_t *expected, double *values, double *rates,
+                              tf_time_table *table, tf_error *error)
 {
     const size_t width = table->width;
     double row[1 + 2 * 3];
     size_t count = 0;
     TF_TRY(tf_read_row(line, row, TF_COUNT(row), &count, error));
-    if (table->rows == 0 && count == 1 + 2 * width)
-        table->rates = rates;
-    const size_t expected = 1 + (table->rates ? 2 : 1) * width;
-    if (count != expected)
+    if (table->rows == 0)
+        *expected = count == 1 + 2 * width ? count : 1 + width;
+    if (count != *expected)
         return table->rows > 0
-                   ? TF_REFUSE(error, "it has %zu numbers, and the first row had %zu", count, expected)
+                   ? TF_REFUSE(error, "it has %zu numbers, and the first row had %zu", count, *expected)
                    : TF_REFUSE(
                          error,
                          "expected a time and %zu value%s, and perhaps as many rates, but found %zu numbers",
@@ -116,7 +116,7 @@ static tf_status add_time_row(tf_slice line, double *values, double *rates, tf_t
     if (table->rows > 0 && row[0] <= tf_time_table_row(table, table->rows - 1)[0])
         return TF_REFUSE(error, "its time is not later than that of the row before");
     memcpy(values + table->rows * (1 + width), row, (1 + width) * sizeof *row);
-    if (table->rates)
+    if (count > 1 + width)
         memcpy(rates + table->rows * width, row + 1 + width, width * sizeof *row);
     table->rows++;
     return TF_OK;
@@ -128,14 +128,15 @@ tf_status tf_read_time_rows(const char *text, bool is_lenient, double *room, tf_
     double *rates = room + count_rows(text) * (1 + table->width);
     table->rows = 0;
     table->values = room;
-    table->rates = NULL;
+    size_t expected = 0;
     tf_slice line;
     for (tf_line_cursor cursor = {text}; tf_next_line(&cursor, &line);)
         if (tf_starts_with_number(line))
-            TF_TRY(tf_in_context(add_time_row(line, room, rates, table, error), error, "line %zu",
+            TF_TRY(tf_in_context(add_time_row(line, &expected, room, rates, table, error), error, "line %zu",
                                  cursor.number));
         else if (table->rows > 0 && !is_lenient && !is_remark(line))
             return TF_REFUSE(error, "line %zu: it starts with no number", cursor.number);
+    table->rates = expected > 1 + table->width ? rates : NULL;
     return table->rows > 0 ? TF_OK : TF_REFUSE(error, "it has no rows of numbers");
 }
 
