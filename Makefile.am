@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS) $(PNG_CFLAGS) $(ZLIB_CFLAGS) $(MPI_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE $(HDF5_CFLAGS) $(YAML_CFLAGS) $(PNG_CFLAGS) $(ZLIB_CFLAGS) $(FFTW_CFLAGS) $(FFTWF_CFLAGS) $(MPI_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 # The program and the shared library are linked from the same objects.
 PIC = -fPIC -fno-semantic-interposition
@@ -15,7 +15,7 @@ endif
 
 bin_PROGRAMS = treefall
 # The CPU's tables of kernels lead back into the first library.
-CORE_LIBS = $(noinst_LIBRARIES) libtreefall.a $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(ZLIB_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
+CORE_LIBS = $(noinst_LIBRARIES) libtreefall.a $(HDF5_LIBS) $(YAML_LIBS) $(PNG_LIBS) $(ZLIB_LIBS) $(FFTW_LIBS) $(FFTWF_LIBS) $(ICONV_LIBS) $(CUDA_LIBS)
 LDADD = $(CORE_LIBS) $(MPI_LIBS)
 DEPENDENCIES = $(noinst_LIBRARIES)
 treefall_DEPENDENCIES = $(DEPENDENCIES)
@@ -26,16 +26,21 @@ EXTRA_DIST = .clang-format .clang-tidy data pyproject.toml scripts
 
 # Each folder lists its own files.
 include kernels/cpu/Makefile.inc
+include kernels/cpu/mesh/Makefile.inc
+include kernels/cpu/walk/Makefile.inc
 include kernels/cuda/Makefile.inc
+include kernels/cuda/mesh/Makefile.inc
 include kernels/cuda/walk/Makefile.inc
 include kernels/physics/Makefile.inc
 include kernels/physics/fields/Makefile.inc
 include kernels/physics/gravity/Makefile.inc
+include kernels/physics/mesh/Makefile.inc
 include src/analysis/Makefile.inc
 include src/api/Makefile.inc
 include src/base/Makefile.inc
 include src/cli/Makefile.inc
 include src/comm/Makefile.inc
+include src/cosmology/Makefile.inc
 include src/device/Makefile.inc
 include src/domain/Makefile.inc
 include src/engine/Makefile.inc
@@ -47,6 +52,7 @@ include src/io/hdf5/Makefile.inc
 include src/io/image/Makefile.inc
 include src/io/snapshots/Makefile.inc
 include src/io/yaml/Makefile.inc
+include src/mesh/Makefile.inc
 include src/nbody/Makefile.inc
 include src/nbody/init/Makefile.inc
 include src/nbody/observers/Makefile.inc
@@ -76,8 +82,8 @@ nvcc_says_ = $(nvcc_says_@AM_DEFAULT_V@)
 nvcc_says_0 = @echo "  NVCC    " $@;
 .cu.o:
 	$(nvcc_says)$(NVCC) -I$(top_srcdir) $(AM_NVCCFLAGS) $(NVCCFLAGS) -MD -MP -MT $@ -MF $@.d -c -o $@ $<
--include kernels/cuda/*.o.d kernels/cuda/walk/*.o.d tests/unit/*.o.d
-CLEANFILES = kernels/cuda/*.o.d kernels/cuda/walk/*.o.d tests/unit/*.o.d
+-include kernels/cuda/*.o.d kernels/cuda/*/*.o.d tests/unit/*.o.d
+CLEANFILES = kernels/cuda/*.o.d kernels/cuda/*/*.o.d tests/unit/*.o.d
 
 # `treefall slurm` prints the fixed parts of the shipped job script, so that there is only one.
 BUILT_SOURCES = job_preamble.inc job_script.inc
@@ -117,7 +123,8 @@ dist_pipelines_DATA = \
 	pipelines/pal5.yaml \
 	pipelines/plummer.yaml \
 	pipelines/spots.yaml \
-	pipelines/stream.yaml
+	pipelines/stream.yaml \
+	pipelines/web.yaml
 dist_pipelines_SCRIPTS = scripts/plot_runs.py
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs

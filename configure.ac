@@ -27,6 +27,10 @@ TF_CHECK_LIBRARY([PNG], [libpng], [png.h], [png], [png_image_write_to_memory], [
   [AC_MSG_ERROR([libpng 1.6.22 or later was not found. Install libpng-dev (Debian, Ubuntu), libpng-devel (Fedora, RHEL) or libpng (conda).])])
 TF_CHECK_LIBRARY([ZLIB], [zlib], [zlib.h], [z], [compress2], [],
   [AC_MSG_ERROR([zlib was not found. Install zlib1g-dev (Debian, Ubuntu), zlib-devel (Fedora, RHEL) or zlib (conda).])])
+TF_CHECK_LIBRARY([FFTW], [fftw3], [fftw3.h], [fftw3], [fftw_execute], [],
+  [AC_MSG_ERROR([FFTW 3 was not found. Install libfftw3-dev (Debian, Ubuntu), fftw-devel (Fedora, RHEL) or fftw (conda).])])
+TF_CHECK_LIBRARY([FFTWF], [fftw3f], [fftw3.h], [fftw3f], [fftwf_execute], [],
+  [AC_MSG_ERROR([FFTW 3 was found, but not in single precision. Configure it once more, with --enable-float.])])
 TF_CHECK_CUDA
 TF_CHECK_MPI
 

@@ -59,7 +59,9 @@ __global__ void kernel(const __grid_constant__ int) {}
 extern "C" int launch(void) { kernel<<<1, 1>>>(0); return cudaGetLastError(); }
 _EOF
 cuda_paths=`$NVCC --dryrun conftest.cu 2>&1 | sed -n 's/^#\$ LIBRARIES=//p' | tr -d '"' | tr ' ' '\n' | grep -v stubs | tr '\n' ' '`
-CUDA_LIBS=`echo $cuda_paths -lcudart_static -lstdc++ -ldl -lrt -lpthread`
+dnl cuFFT is loaded from there when a run first needs it.
+cuda_rpaths=`echo $cuda_paths | sed 's/-L/-Wl,-rpath,/g'`
+CUDA_LIBS=`echo $cuda_paths $cuda_rpaths -lcudart_static -lstdc++ -ldl -lrt -lpthread`
 tf_old_libs=$LIBS LIBS="conftest_cuda.o $CUDA_LIBS $LIBS" cuda_links=no
 AS_IF([$NVCC -std=c++20 $CUDA_GENCODE $NVCCFLAGS -c conftest.cu -o conftest_cuda.o >&AS_MESSAGE_LOG_FD 2>&1],
   [AC_LINK_IFELSE([AC_LANG_PROGRAM([int launch(void);], [return launch();])], [cuda_links=yes])])

@@ -25,13 +25,14 @@ LAYERS = [
     ["src/analysis", "src/ics"],
     ["src/gravity"],
     ["src/domain", "src/potentials"],
-    ["src/tree", "src/particles"],
+    ["src/tree", "src/particles", "src/mesh"],
     ["src/device"],
-    ["kernels/cuda/walk"],
+    ["kernels/cuda/walk", "kernels/cuda/mesh", "kernels/cpu/walk", "kernels/cpu/mesh"],
     ["kernels/cuda", "kernels/cpu"],
+    ["kernels/physics/mesh"],
     ["kernels/physics/gravity", "kernels/physics/fields"],
     ["kernels/physics"],
-    ["src/comm"],
+    ["src/comm", "src/cosmology"],
     ["src/base"],
 ]
 RANK = {directory: rank for rank, row in enumerate(LAYERS) for directory in row}
@@ -40,9 +41,10 @@ GENERATED = {"config.h", "job_preamble.inc", "job_script.inc"}
 
 # Headers, and the start of the only paths that may include them.
 CONFINED = {
-    r"cuda\w*\.h|cooperative_groups\.h|(cooperative_groups|cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
+    r"cuda\w*\.h|cufft\.h|cooperative_groups\.h|(cooperative_groups|cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
     r"hdf5\.h|H5\w*\.h|src/io/hdf5/h5_internal\.h": "src/io/hdf5/h5",
     r"zlib\.h": "src/io/hdf5/h5_deflate.c",
+    r"fftw3\.h": ("kernels/cpu/mesh/transform.c", "src/vegetation/spectrum.c"),
     r"yaml\.h": "src/io/yaml/yaml.c",
     r"png\.h": "src/io/image/picture.c",
     r"mpi(-ext)?\.h": "src/comm/mpi.c",

@@ -11,12 +11,10 @@ libtreefall_a_SOURCES += \
 	%D%/let.c \
 	%D%/moments.c \
 	%D%/motion.c \
-	%D%/near_field.h \
 	%D%/select.c \
 	%D%/sort.c \
 	%D%/split.c \
-	%D%/vegetation_sums.c \
-	%D%/walk.h
+	%D%/vegetation_sums.c
 
 # These are compiled once for each instruction set.
 SIMD_SOURCES = \
@@ -24,6 +22,4 @@ SIMD_SOURCES = \
 	%D%/direct.c \
 	%D%/grow_32.c \
 	%D%/grow_64.c \
-	%D%/kernel_table.c \
-	%D%/walk_groups.c \
-	%D%/walk_regions.c
+	%D%/kernel_table.c

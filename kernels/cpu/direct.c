@@ -66,6 +66,43 @@ TF_INLINE void add_class(batch *restrict targets, const tf_sources *sources, int
     }
 }
 
+/* In a box, where few sources are within the cutoff of any of the targets. */
+static void add_short_range(batch *restrict targets, const tf_direct_sum *sum, uint32_t j, double length)
+{
+    const tf_body source = sum->sources.bodies[j];
+    const tf_screening *screening = &sum->screening;
+    const double box = sum->law.box, per_box = sum->law.per_box, per_cutoff = 1 / screening->cutoff;
+    alignas(64) double d[3][WIDTH], square[WIDTH], u[WIDTH], value[WIDTH], slope[WIDTH];
+    int within = 0;
+#pragma omp simd reduction(+ : within)
+    for (int lane = 0; lane < WIDTH; lane++) {
+        square[lane] = value[lane] = slope[lane] = 0;
+        TF_UNROLL
+        for (int a = 0; a < 3; a++) {
+            d[a][lane] = TF_NEAREST_IMAGE(source.position[a] - targets->position[a][lane], box, per_box);
+            square[lane] += d[a][lane] * d[a][lane];
+        }
+        u[lane] = 1 - square[lane] * (per_cutoff * per_cutoff);
+        within += !(u[lane] <= 0);
+    }
+    if (within == 0 || source.mass == 0)
+        return;
+    for (int term = screening->degree; term >= 0; term--)
+#pragma omp simd
+        for (int lane = 0; lane < WIDTH; lane++)
+            tf_horner_step(screening, term, u[lane], &value[lane], &slope[lane]);
+#pragma omp simd
+    for (int lane = 0; lane < WIDTH; lane++) {
+        const tf_direct_pair pair = tf_short_pair_at(
+            TF_SPLINE_KERNEL, TF_MAX(targets->softening[lane], length), square[lane], source.mass,
+            (targets->self[lane] == j) | (u[lane] <= 0), per_cutoff, value[lane], slope[lane]);
+        TF_UNROLL
+        for (int a = 0; a < 3; a++)
+            targets->acceleration[a][lane] += pair.a_over_r * d[a][lane];
+        targets->psi[lane] += pair.psi;
+    }
+}
+
 /* For up to WIDTH targets, given by their numbers. */
 static void sum_batch(const tf_direct_sum *sum, const uint32_t *numbers, uint32_t count)
 {
@@ -78,8 +115,12 @@ static void sum_batch(const tf_direct_sum *sum, const uint32_t *numbers, uint32_
         targets.softening[lane] = tf_length_of(&all->classes, all->softenings, index);
         targets.self[lane] = all->bodies == sum->sources.bodies ? (double)index : -1;
     }
-    for (int source_class = 0; source_class < sum->sources.classes.count; source_class++)
-        if (sum->law.shape == TF_PLUMMER_KERNEL)
+    const tf_softening_classes *classes = &sum->sources.classes;
+    for (int source_class = 0; source_class < classes->count; source_class++)
+        if (TF_IS_SHORT(sum->law.shape))
+            for (uint32_t j = classes->begin[source_class]; j < classes->begin[source_class + 1]; j++)
+                add_short_range(&targets, sum, j, classes->softening[source_class]);
+        else if (sum->law.shape == TF_PLUMMER_KERNEL)
             add_class(&targets, &sum->sources, source_class, TF_PLUMMER_KERNEL);
         else
             add_class(&targets, &sum->sources, source_class, TF_SPLINE_KERNEL);

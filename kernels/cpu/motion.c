@@ -1,5 +1,6 @@
 /* Kicks and drifts, the choice of their lengths, and the external potentials. */
 #include "kernels/cpu/internal.h"
+#include "kernels/physics/comoving.h"
 #include "kernels/physics/fields/drag.h"
 #include "kernels/physics/levels.h"
 #include "kernels/physics/prediction.h"
@@ -14,6 +15,27 @@ tf_status tf_cpu_kick_drift(tf_device *device, const tf_kick_drift *step, tf_err
         for (int axis = 0; axis < 3; axis++)
             tf_kick_drift_axis(&own, row, axis);
     }
+    return TF_OK;
+}
+
+tf_status tf_cpu_leap_comoving(tf_device *device, const tf_comoving_leap *leap, tf_error *error)
+{
+    const tf_comoving_leap own = *leap;
+#pragma omp parallel for firstprivate(own) num_threads(tf_threads_for(device, own.motion.count))
+    for (size_t k = 0; k < own.motion.count; k++) {
+        const size_t row = tf_moving_row(&own.motion, k);
+        TF_UNROLL
+        for (int axis = 0; axis < 3; axis++)
+            tf_leap_comoving(&own, row, axis);
+    }
+    return TF_OK;
+}
+
+tf_status tf_cpu_wrap(tf_device *device, const tf_wrapping *work, tf_error *error)
+{
+#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
+    for (size_t row = 0; row < work->count; row++)
+        tf_wrap_body(work, row);
     return TF_OK;
 }
 

@@ -18,6 +18,8 @@ __global__ void probe()
 void close_device(tf_device *device)
 {
     tf_cuda_device *gpu = tf_cuda(device);
+    if (gpu->plans)
+        gpu->free_plans(gpu->plans);
     for (cudaEvent_t event : gpu->events)
         if (event)
             cudaEventDestroy(event);

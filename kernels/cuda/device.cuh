@@ -15,6 +15,8 @@ struct tf_cuda_device {
     tf_device base;
     cudaStream_t stream;
     int multiprocessors;
+    void *plans; /* of the last mesh that was transformed, or NULL */
+    void (*free_plans)(void *plans);
 
     /* A ring of timer switches. Those from `read` to `recorded` are not yet in base.seconds. */
     cudaEvent_t events[TF_TIMER_EVENTS];

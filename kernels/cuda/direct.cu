@@ -71,6 +71,41 @@ __device__ void add_class(target (&targets)[TF_WARP_TARGETS], const tf_sources &
     }
 }
 
+/* In a box, where few sources are within a target's cutoff. */
+__device__ void add_short_range(target (&targets)[TF_WARP_TARGETS], const tf_direct_sum &sum,
+                                int source_class)
+{
+    const tf_softening_classes &classes = sum.sources.classes;
+    const double per_cutoff = 1 / sum.screening.cutoff;
+    for (uint32_t j = classes.begin[source_class] + blockIdx.y * TF_WARP + threadIdx.x;
+         j < classes.begin[source_class + 1]; j += gridDim.y * TF_WARP) {
+        const tf_body source = sum.sources.bodies[j];
+        TF_UNROLL
+        for (int t = 0; t < TF_WARP_TARGETS; t++) {
+            target &on = targets[t];
+            double d[3], value = 0, slope = 0;
+            TF_UNROLL
+            for (int a = 0; a < 3; a++)
+                d[a] = TF_NEAREST_IMAGE(source.position[a] - on.position[a], sum.law.box, sum.law.per_box);
+            const double square = tf_inner(d, d), u = 1 - square * (per_cutoff * per_cutoff);
+            if (u <= 0 || j == on.self || source.mass == 0)
+                continue;
+            for (int term = sum.screening.degree; term >= 0; term--)
+                tf_horner_step(&sum.screening, term, u, &value, &slope);
+            const double length = TF_MAX(on.softening, classes.softening[source_class]);
+            const tf_direct_pair pair = square < TF_SPLINE_SUPPORT * TF_SPLINE_SUPPORT * length * length
+                                            ? tf_short_pair_at(TF_SPLINE_KERNEL, length, square, source.mass,
+                                                               false, per_cutoff, value, slope)
+                                            : tf_short_pair_at(TF_PLUMMER_KERNEL, 0, square, source.mass,
+                                                               false, per_cutoff, value, slope);
+            on.psi += pair.psi;
+            TF_UNROLL
+            for (int a = 0; a < 3; a++)
+                on.acceleration[a] += pair.a_over_r * d[a];
+        }
+    }
+}
+
 __device__ void store_force(const tf_direct_sum &sum, uint32_t k, tf_force force)
 {
     TF_UNROLL
@@ -96,7 +131,10 @@ template <tf_softening_kernel shape> __device__ void sum_slice(const tf_direct_s
         targets[t].self = all.bodies == sum.sources.bodies ? index : UINT32_MAX;
     }
     for (int source_class = 0; source_class < sum.sources.classes.count; source_class++)
-        add_class<shape>(targets, sum.sources, source_class);
+        if constexpr (TF_IS_SHORT(shape))
+            add_short_range(targets, sum, source_class);
+        else
+            add_class<shape>(targets, sum.sources, source_class);
 
     TF_UNROLL
     for (int t = 0; t < TF_WARP_TARGETS; t++) {
@@ -155,8 +193,9 @@ tf_status tf_cuda_sum_directly(tf_device *device, const tf_direct_sum *sum, tf_e
     const dim3 grid(tf_blocks_for(sum->targets.count, size_t{TF_BLOCK_WARPS} * TF_WARP_TARGETS), slices),
         block(TF_WARP, TF_BLOCK_WARPS);
     const bool tries_float32 = sum->round_off > 0 && sources > 0 && slices == 1 && !sum->sources.softenings;
-    const auto kernel = sum->law.shape == TF_PLUMMER_KERNEL ? kernel_for<TF_PLUMMER_KERNEL>(tries_float32)
-                                                            : kernel_for<TF_SPLINE_KERNEL>(tries_float32);
+    const auto kernel = TF_IS_SHORT(sum->law.shape)           ? sum_slices<TF_SHORT_SPLINE_KERNEL, false>
+                        : sum->law.shape == TF_PLUMMER_KERNEL ? kernel_for<TF_PLUMMER_KERNEL>(tries_float32)
+                                                              : kernel_for<TF_SPLINE_KERNEL>(tries_float32);
     kernel<<<grid, block, 0, tf_stream(device)>>>(*sum);
     if (slices > 1)
         add_slices<<<tf_blocks_for(sum->targets.count), TF_BLOCK, 0, tf_stream(device)>>>(*sum, slices);

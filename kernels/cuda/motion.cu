@@ -1,5 +1,6 @@
 /* Kicks and drifts, the choice of their lengths, and the external potentials. */
 #include "kernels/cuda/device.cuh"
+#include "kernels/physics/comoving.h"
 #include "kernels/physics/fields/drag.h"
 #include "kernels/physics/levels.h"
 #include "kernels/physics/prediction.h"
@@ -11,6 +12,11 @@ __global__ void kick_drift(const __grid_constant__ tf_kick_drift step)
     const size_t k = tf_thread() / 3;
     if (k < step.motion.count)
         tf_kick_drift_axis(&step, tf_moving_row(&step.motion, k), static_cast<int>(tf_thread() % 3));
+}
+
+__device__ void leap_comoving(const tf_comoving_leap *leap, size_t thread)
+{
+    tf_leap_comoving(leap, tf_moving_row(&leap->motion, thread / 3), static_cast<int>(thread % 3));
 }
 
 /* A block counts many rows in shared memory, since most bodies fall on a few levels. */
@@ -52,6 +58,17 @@ tf_status tf_cuda_kick_drift(tf_device *device, const tf_kick_drift *step, tf_er
 {
     kick_drift<<<tf_blocks_for(3 * size_t{step->motion.count}), TF_BLOCK, 0, tf_stream(device)>>>(*step);
     return tf_launched("moving the bodies", error);
+}
+
+tf_status tf_cuda_leap_comoving(tf_device *device, const tf_comoving_leap *leap, tf_error *error)
+{
+    return tf_for_each_row<leap_comoving>(device, leap, 3 * size_t{leap->motion.count}, "moving the bodies",
+                                          error);
+}
+
+tf_status tf_cuda_wrap(tf_device *device, const tf_wrapping *work, tf_error *error)
+{
+    return tf_for_each_row<tf_wrap_body>(device, work, work->count, "moving the bodies", error);
 }
 
 tf_status tf_cuda_drift(tf_device *device, const tf_drift *drift, tf_error *error)

@@ -3,6 +3,7 @@ libtreefall_a_SOURCES += \
 	%D%/body.h \
 	%D%/box.h \
 	%D%/cell_motions.h \
+	%D%/comoving.h \
 	%D%/convert.h \
 	%D%/core.h \
 	%D%/corrections.h \
@@ -15,6 +16,7 @@ libtreefall_a_SOURCES += \
 	%D%/motion.h \
 	%D%/portable.h \
 	%D%/prediction.h \
+	%D%/random.h \
 	%D%/simd.h \
 	%D%/split.h \
 	%D%/tree.h \

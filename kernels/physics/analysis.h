@@ -85,6 +85,8 @@ typedef struct tf_projection {
     double right[3], up[3]; /* in pixels per unit of length */
     uint32_t width, height;
     tf_pixel *pixels; /* is added to */
+    double sight[3];  /* per half the depth of the slab that is shown; zeros show all */
+    double box;       /* in which each body is taken at its image that is nearest to the centre, or 0 */
 } tf_projection;
 
 /* Takes the mass from each body that is too fast for its potential, seen at `velocity`. */
@@ -189,6 +191,10 @@ TF_INLINE void tf_add_to_picture(const tf_projection *projection, size_t row)
     const tf_tally weight = tf_tally_of(&projection->source, row);
     double x[3];
     tf_offset_from(projection->source.centre, &body, x);
+    for (int a = 0; projection->box > 0 && a < 3; a++)
+        x[a] = TF_NEAREST_IMAGE(x[a], projection->box, 1 / projection->box);
+    if (fabs(tf_inner(x, projection->sight)) > 1)
+        return;
     const double right = tf_inner(x, projection->right) + 0.5 * projection->width,
                  up = tf_inner(x, projection->up) + 0.5 * projection->height;
     if (!(weight > 0 && right >= 0 && right < projection->width && up >= 0 && up < projection->height))

@@ -32,7 +32,18 @@ TF_INLINE bool tf_force_is_finite(const tf_force *force)
            isfinite(force->acceleration[2]) && isfinite(force->potential);
 }
 
-typedef enum tf_softening_kernel { TF_PLUMMER_KERNEL, TF_SPLINE_KERNEL } tf_softening_kernel;
+/* Users choose one of the first two. In a periodic box the walk takes the last, which is the spline less the
+ * mesh's part, and the third where it knows that a pair is beyond the spline's support. */
+typedef enum tf_softening_kernel {
+    TF_PLUMMER_KERNEL,
+    TF_SPLINE_KERNEL,
+    TF_SHORT_NEWTON_KERNEL,
+    TF_SHORT_SPLINE_KERNEL
+} tf_softening_kernel;
+
+#define TF_HAS_SUPPORT(shape) (((shape)&TF_SPLINE_KERNEL) != 0)
+#define TF_IS_SHORT(shape) (((shape)&TF_SHORT_NEWTON_KERNEL) != 0)
+#define TF_BEYOND_SUPPORT(shape) ((tf_softening_kernel)((shape)&TF_SHORT_NEWTON_KERNEL))
 
 #define TF_SPLINE_SUPPORT 2.8 /* the spline's reach, over the softening length */
 
@@ -63,7 +74,35 @@ TF_INLINE double tf_length_of(const tf_softening_classes *classes, const double 
 typedef struct tf_gravity_law {
     double G;
     tf_softening_kernel shape;
+    double box; /* the side of a periodic cube, or 0 for open space */
+
+    /* The solver sets these in a box. */
+    double per_box, cutoff;    /* the second is the reach of the walk */
+    double least_acceleration; /* that an error is measured against, since a lattice feels none */
 } tf_gravity_law;
+
+/* Of a separation, or of a vector of them. Adding and subtracting the constant rounds to a whole number. */
+#define TF_NEAREST_IMAGE(apart, box, per_box) ((apart) - (box) * ((apart) * (per_box) + 0x1.8p52 - 0x1.8p52))
+
+/* Into [0, box). A NaN stays. */
+TF_INLINE double tf_wrap(double x, double box)
+{
+    if (x >= 0 && x < box)
+        return x;
+    const double wrapped = x - box * floor(x / box);
+    return wrapped < 0 || wrapped >= box ? 0 : wrapped;
+}
+
+/* The part of a body's force that a periodic mesh gives. */
+typedef struct tf_mesh_force {
+    alignas(16) float acceleration[3];
+    float potential;
+} tf_mesh_force;
+
+typedef struct tf_long_range {
+    tf_mesh_force *of_row; /* NULL without a mesh */
+    double acceleration_unit, potential_unit;
+} tf_long_range;
 
 typedef struct tf_box {
     double low[3], high[3];

@@ -18,6 +18,7 @@ typedef struct tf_conversion {
     tf_strided from, more, to;
     double least;        /* a value that is lower, or is not finite, ... */
     uint32_t *first_bad; /* ... lowers this to its row */
+    double factor;       /* of the sum, unless it is 0 */
 } tf_conversion;
 
 TF_INLINE char *tf_value_at(const tf_strided *table, size_t k, int column)
@@ -40,6 +41,7 @@ TF_INLINE bool tf_convert_value(const tf_conversion *work, size_t k, int column)
         return value >= work->least && isfinite(value);
     if (work->more.data)
         value += tf_load_value(&work->more, k, column);
+    value = work->factor != 0 ? value * work->factor : value;
     void *at = tf_value_at(&work->to, k, column);
     if (work->to.is_float32)
         *(float *)at = (float)value;

@@ -16,6 +16,7 @@
 #define TF_LEADING_ZEROS(bits) __clzll((long long)(bits))
 
 #define TF_ATOMIC_ADD(integer, value) atomicAdd(integer, value)
+#define TF_ATOMIC_REPLACE(integer, old, value) (atomicCAS(integer, old, value) == (old))
 #else
 #define TF_INLINE static inline __attribute__((always_inline))
 #define TF_UNROLL _Pragma("GCC unroll 8")
@@ -23,6 +24,7 @@
 #define TF_LEADING_ZEROS(bits) __builtin_clzll(bits)
 
 #define TF_ATOMIC_ADD(integer, value) __atomic_fetch_add(integer, value, __ATOMIC_RELAXED)
+#define TF_ATOMIC_REPLACE(integer, old, value) __sync_bool_compare_and_swap(integer, old, value)
 #endif
 
 /* Unlike fmin and fmax, these compile to one instruction on every processor. */

@@ -32,6 +32,10 @@ TF_INLINE tf_vfloat tf_max(tf_vfloat a, tf_vfloat b)
 {
     return fmaxf(a, b);
 }
+TF_INLINE tf_vfloat tf_min(tf_vfloat a, tf_vfloat b)
+{
+    return fminf(a, b);
+}
 TF_INLINE tf_vfloat tf_rsqrt(tf_vfloat square)
 {
     return rsqrtf(square);
@@ -44,16 +48,19 @@ TF_INLINE tf_vfloat tf_rsqrt(tf_vfloat square)
 #define TF_LANES 16
 #define TF_RSQRT_ESTIMATE _mm512_rsqrt14_ps
 #define TF_LANE_MAX _mm512_max_ps
+#define TF_LANE_MIN _mm512_min_ps
 #define TF_LANE_BITS(mask) _mm512_test_epi32_mask((__m512i)(mask), (__m512i)(mask))
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define TF_LANES 8
 #define TF_RSQRT_ESTIMATE _mm256_rsqrt_ps
 #define TF_LANE_MAX _mm256_max_ps
+#define TF_LANE_MIN _mm256_min_ps
 #define TF_LANE_BITS(mask) _mm256_movemask_ps((__m256)(mask))
 #else
 #define TF_LANES 4
 #define TF_LANE_MAX(a, b) tf_select((a) > (b), a, b)
+#define TF_LANE_MIN(a, b) tf_select((a) < (b), a, b)
 #define TF_LANE_BITS(mask) (((mask)[0] & 1) | ((mask)[1] & 2) | ((mask)[2] & 4) | ((mask)[3] & 8))
 #endif
 
@@ -86,6 +93,10 @@ TF_INLINE tf_vfloat tf_abs(tf_vfloat value)
 TF_INLINE tf_vfloat tf_max(tf_vfloat a, tf_vfloat b)
 {
     return TF_LANE_MAX(a, b);
+}
+TF_INLINE tf_vfloat tf_min(tf_vfloat a, tf_vfloat b)
+{
+    return TF_LANE_MIN(a, b);
 }
 
 /* 2 / sqrt(square), by one of Newton's steps from an estimate. An estimate of 0 stays 0. */

@@ -1,4 +1,5 @@
 libtreefall_a_SOURCES += \
+	%D%/friends.c %D%/friends.h \
 	%D%/halo.c %D%/halo.h \
 	%D%/modes.c \
 	%D%/profile.c \

@@ -5,6 +5,7 @@
 #include "src/api/run.h"
 #include "src/nbody/leapfrog.h"
 #include "src/nbody/nbody.h"
+#include "src/nbody/universe.h"
 
 typedef enum column_kind {
     COORDINATES,
@@ -186,6 +187,8 @@ static tf_status get(treefall_run *self, const char *name, const treefall_array 
         work.from = part_of(nbody->force ? nbody->force : nbody->external, found.kind);
         work.more = part_of(nbody->force ? nbody->external : NULL, found.kind);
     }
+    if (found.kind == ACCELERATION && tf_is_cosmological(&self->run))
+        work.factor = pow(tf_clock_time(&self->run.clock), -2);
     work.to.rows = self->run.store.indices;
     return work.from.data ? tf_export(self->context, into, name, work)
                           : TF_REFUSE(error, "there is no %s without a force or an external stage", name);
@@ -226,6 +229,9 @@ static tf_status set(treefall_run *self, const char *name, const treefall_array 
             error, "only a stage that is no observer can change the bodies, so that a resume repeats it");
     if (found.kind > MASSES)
         return TF_REFUSE(error, "a stage can set only Coordinates, Velocities and Masses");
+    if (found.kind == MASSES && tf_is_cosmological(&self->run))
+        return TF_REFUSE(
+            error, "in a cosmological run the Masses must go on fitting the cosmology, and cannot be set");
     tf_conversion work = {count_of(self), found.width, .to = table_of(self->run.state, found.kind),
                           .least = found.kind == MASSES ? 0 : -INFINITY};
     work.from.rows = self->run.store.indices;

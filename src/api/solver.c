@@ -4,8 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "kernels/physics/comoving.h"
 #include "src/analysis/totals.h"
 #include "src/api/context.h"
+#include "src/gravity/periodic.h"
 
 /* So few pairs are summed sooner than a tree's error is measured. */
 static const double few_pairs = 1 << 21;
@@ -45,6 +47,8 @@ static tf_status check_gravity(treefall_gravity *gravity, tf_error *error)
         return TF_REFUSE(error, "G must be positive and finite");
     if (!(gravity->accuracy >= TF_FINEST_ACCURACY && gravity->accuracy <= TF_COARSEST_ACCURACY))
         return TF_REFUSE(error, "accuracy must be from %g to %g", TF_FINEST_ACCURACY, TF_COARSEST_ACCURACY);
+    if (!(gravity->box == 0 || (gravity->box >= 1e-100 && gravity->box <= 1e100)))
+        return TF_REFUSE(error, "box must be from 1e-100 to 1e100");
     if (gravity->kernel != TREEFALL_PLUMMER && gravity->kernel != TREEFALL_SPLINE)
         return TF_REFUSE(error, "there is no kernel %d", gravity->kernel);
     if (gravity->method != TREEFALL_TREE && gravity->method != TREEFALL_DIRECT)
@@ -154,13 +158,15 @@ static tf_status plan(treefall_solver *self, uint32_t points, bool has_lengths, 
         options->has_softenings == has_lengths)
         return TF_OK;
     drop_plan(self);
-    *options = (tf_solver_options){.law = {self->gravity.G, self->gravity.kernel == TREEFALL_SPLINE
-                                                                ? TF_SPLINE_KERNEL
-                                                                : TF_PLUMMER_KERNEL},
-                                   .accuracy = self->gravity.accuracy,
-                                   .max_sources = self->sources.count,
-                                   .max_points = points,
-                                   .has_softenings = has_lengths};
+    *options = (tf_solver_options){
+        .law = {self->gravity.G,
+                self->gravity.kernel == TREEFALL_SPLINE ? TF_SPLINE_KERNEL : TF_PLUMMER_KERNEL,
+                self->gravity.box},
+        .total_sources = self->sources.count,
+        .accuracy = self->gravity.accuracy,
+        .max_sources = self->sources.count,
+        .max_points = points,
+        .has_softenings = has_lengths};
     TF_DECLARE(&self->arena, "forces", TF_LASTING, self->force, TF_MAX(self->sources.count, points));
     tf_solver_declare_tree(&self->core, &self->arena);
     tf_arena_reuse_scratch(&self->arena);
@@ -240,6 +246,20 @@ static tf_status report_error(treefall_solver *self, treefall_report *report, tf
     return TF_OK;
 }
 
+static tf_status enter_box(treefall_solver *self, const body_copy *targets, tf_error *error)
+{
+    tf_device *device = self->context->device;
+    const body_copy *sets[] = {&self->sources, targets};
+    const double softening = fmax(self->sources.softening, targets->softening);
+    TF_TRY(
+        tf_check_periodic_law(self->core.options.law, softening, self->core.options.has_softenings, error));
+    self->core.gravity.periodic.largest_softening = softening;
+    for (size_t k = 0; k < TF_COUNT(sets); k++)
+        TF_TRY(device->kernels->wrap(
+            device, &(tf_wrapping){sets[k]->bodies.data, sets[k]->count, self->gravity.box}, error));
+    return TF_OK;
+}
+
 static tf_status compute(treefall_solver *self, body_copy *targets, treefall_report *report, tf_error *error)
 {
     const bool are_points = targets == &self->points;
@@ -249,6 +269,8 @@ static tf_status compute(treefall_solver *self, body_copy *targets, treefall_rep
         drop_plan(self);
         return planned;
     }
+    if (self->gravity.box > 0)
+        TF_TRY(enter_box(self, targets, error));
     tf_body_set sources, points;
     TF_TRY(make_set(self, &self->sources, &sources));
     if (are_points)

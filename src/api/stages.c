@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/physics/comoving.h"
 #include "src/nbody/leapfrog.h"
 #include "src/nbody/nbody.h"
+#include "src/nbody/universe.h"
 
 static const tf_user_kind *kind_of(const tf_stage *stage)
 {
@@ -157,7 +159,7 @@ static tf_status renew_forces(const tf_stage *after, tf_run *run, tf_error *erro
 static bool is_due(const tf_stage *stage, const tf_run *run)
 {
     const tf_user_stage *self = stage->section.values;
-    return tf_clock_is_due(&run->clock, tf_schedule_or(self->when, fabs(run->clock.dt)));
+    return tf_clock_is_due(&run->clock, tf_or_every_step(&run->clock, self->when));
 }
 
 static tf_status step_stage(tf_stage *stage, tf_run *run, tf_error *error)
@@ -177,7 +179,10 @@ static tf_status step_stage(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(call_user(stage, run, &access, call, error));
     self->last_time = row[0];
     if (access.outdates_forces) {
-        TF_TRY(weigh(stage, run, error));
+        tf_nbody *nbody = run->state;
+        const tf_wrapping wrapping = {nbody->bodies, nbody->count, nbody->universe.box};
+        TF_TRY(tf_is_cosmological(run) ? run->device->kernels->wrap(run->device, &wrapping, error)
+                                       : weigh(stage, run, error));
         TF_TRY(renew_forces(stage, run, error));
     }
     if (!kind->header)
@@ -209,6 +214,7 @@ static tf_status configure_potential(tf_stage *stage, tf_run *run, tf_error *err
 {
     tf_user_stage *self = stage->section.values;
     tf_nbody *nbody = run->state;
+    TF_TRY(tf_refuse_in_universe(run, stage, NULL, error));
     nbody->fields.at[nbody->fields.count++] = &self->place;
     nbody->has_users_physics = true;
     nbody->users_potential = stage->section.name;

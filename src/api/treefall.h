@@ -79,6 +79,8 @@ typedef struct treefall_gravity {
     double G;        /* 0 stands for 1 */
     double accuracy; /* 0 stands for 1e-3 */
     int kernel, method;
+    double
+        box; /* the side of a periodic cube, in which a softened kernel must be the spline; 0: open space */
 } treefall_gravity;
 
 /* A mass or a softening of one row holds for all bodies. Without data, the softening is 0. */

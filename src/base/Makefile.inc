@@ -5,7 +5,6 @@ libtreefall_a_SOURCES += \
 	%D%/error.c %D%/error.h \
 	%D%/host.c %D%/host.h \
 	%D%/log.c %D%/log.h \
-	%D%/random.h \
 	%D%/rotation.h \
 	%D%/schedule.h \
 	%D%/text.c %D%/text.h \

@@ -86,6 +86,13 @@ tf_units tf_galactic_units(void)
     return tf_units_from_cgs(3.0856775814913673e21, 1.988409870698051e43, 1e5);
 }
 
+tf_units tf_cosmological_units(void)
+{
+    tf_units units = tf_units_from_cgs(3.0856775814913673e24, 1.988409870698051e43, 1e5);
+    units.is_cosmological = true;
+    return units;
+}
+
 const char *tf_dimension_name(tf_dimension dimension)
 {
     static const char *const names[] = {"number", "length", "mass", "time", "velocity", "pattern speed"};
@@ -96,6 +103,10 @@ const char *tf_dimension_name(tf_dimension dimension)
 tf_display_unit tf_unit_for(double typical, tf_dimension dimension, const tf_units *units)
 {
     tf_display_unit best = {"", 1};
+    if (units->is_cosmological && dimension == TF_LENGTH)
+        return fabs(typical) >= 0.999 ? (tf_display_unit){"Mpc/h", 1} : (tf_display_unit){"kpc/h", 1e3};
+    if (units->is_cosmological && dimension != TF_VELOCITY)
+        return dimension == TF_MASS ? (tf_display_unit){"Msun/h", 1e10} : best;
     for (const struct named_unit *unit = named_units; unit < named_units + TF_COUNT(named_units); unit++) {
         const double scale = units->in_cgs[dimension] / unit->in_cgs;
         const bool is_usual = dimension != TF_VELOCITY || strstr(unit->name, "/s");
@@ -118,8 +129,11 @@ tf_word tf_quantity(double value, int digits, tf_dimension dimension, const tf_u
     const tf_display_unit unit =
         units && value != 0 ? unit_in_messages(value, dimension, units) : (tf_display_unit){"", 1};
     tf_word word;
-    snprintf(word.text, sizeof word.text, "%.*g%s%s", digits, value * unit.scale, *unit.name ? " " : "",
-             unit.name);
+    if (units && units->is_cosmological && dimension == TF_TIME)
+        snprintf(word.text, sizeof word.text, "z=%.*g", digits, 1 / value - 1);
+    else
+        snprintf(word.text, sizeof word.text, "%.*g%s%s", digits, value * unit.scale, *unit.name ? " " : "",
+                 unit.name);
     return word;
 }
 
@@ -198,8 +212,8 @@ static tf_status look_up(const char *name, tf_dimension dimension, double *in_cg
                      tf_nearest_hint(&nearest).text);
 }
 
-tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
-                            tf_error *error)
+static tf_status parse_with_unit(const char *text, tf_dimension dimension, const tf_units *units,
+                                 double *value, tf_error *error)
 {
     const char *unit = read_decimal(text, value);
     TF_TRY(check_commas(text, error));
@@ -221,6 +235,47 @@ tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_u
     *value = dimension == TF_ANGULAR_SPEED ? *value * in_cgs * units->in_cgs[TF_TIME]
                                            : *value * in_cgs / units->in_cgs[dimension];
     return isfinite(*value) ? TF_OK : TF_REFUSE(error, "'%s' is too large", text);
+}
+
+/* What follows "z=" or "a=", or NULL. */
+static const char *after_epoch(const char *text)
+{
+    const char *sign = *text && strchr("zZaA", *text) ? text + 1 + strspn(text + 1, " ") : "";
+    return *sign == '=' ? sign + 1 + strspn(sign + 1, " ") : NULL;
+}
+
+static tf_status parse_epoch(const char *text, double *a, tf_error *error)
+{
+    const char *number = after_epoch(text) ? after_epoch(text) : text, *rest = read_decimal(number, a);
+    TF_TRY(check_commas(number, error));
+    if (!rest || *rest)
+        return TF_REFUSE(error, "'%s' is neither a scale factor nor a redshift such as z=3", text);
+    *a = tolower((unsigned char)*text) == 'z' ? 1 / (1 + *a) : *a;
+    return *a > 0 && isfinite(*a)
+               ? TF_OK
+               : TF_REFUSE(error, "a scale factor is above 0, and '%s' is not. Today is z=0", text);
+}
+
+/* A length or a mass without the h would be off by a third, so it is not guessed at. */
+tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
+                            tf_error *error)
+{
+    const bool is_cosmological = units && units->is_cosmological;
+    if (dimension == TF_TIME && (is_cosmological || after_epoch(text)))
+        return is_cosmological ? parse_epoch(text, value, error)
+                               : TF_REFUSE(error, "'%s' needs units: cosmological", text);
+    const char *slash = strrchr(text, '/'), *rest = read_decimal(text, value);
+    const bool may_have_h = dimension == TF_LENGTH || dimension == TF_MASS,
+               has_h = may_have_h && slash && strcmp(slash + 1 + strspn(slash + 1, " "), "h") == 0;
+    if (has_h && !is_cosmological)
+        return TF_REFUSE(error, "'%s' needs units: cosmological", text);
+    char without_h[128];
+    snprintf(without_h, sizeof without_h, "%.*s", has_h ? (int)(slash - text) : 0, text);
+    TF_TRY(parse_with_unit(has_h ? without_h : text, dimension, units, value, error));
+    if (is_cosmological && may_have_h && !has_h && (!rest || *rest))
+        return TF_REFUSE(error, "'%s': in a cosmological run, write it over h, as in %s", text,
+                         dimension == TF_LENGTH ? "50 kpc/h" : "1e12 Msun/h");
+    return TF_OK;
 }
 
 tf_status tf_parse_unit(const char *text, tf_dimension dimension, double *in_cgs, tf_error *error)

@@ -21,6 +21,8 @@ typedef struct tf_units {
     double in_cgs[TF_DIMENSIONS];
     double G;
     bool is_nominal; /* N-body units: the scale exists only for readers that demand one */
+    /* Lengths are comoving, they and masses are over h, and a time is a scale factor. */
+    bool is_cosmological;
 } tf_units;
 
 /* IAU 2015 nominal values. */
@@ -32,10 +34,12 @@ tf_units tf_units_from_cgs(double length, double mass, double velocity);
 bool tf_units_are_in_range(const tf_units *units); /* G and the unit of time may not be */
 tf_units tf_nbody_units(void);                     /* G = 1; nominally pc and Msun */
 tf_units tf_galactic_units(void);                  /* kpc, 1e10 Msun, km/s */
+tf_units tf_cosmological_units(void);              /* Mpc/h, 1e10 Msun/h, km/s */
 
 const char *tf_dimension_name(tf_dimension dimension);
 
-/* Reads "2.5", "400 pc", "3Gyr" or "kpc" as a finite value in the given units. */
+/* Reads "2.5", "400 pc", "3Gyr" or "kpc" as a finite value in the given units; in cosmological ones "50
+ * kpc/h" or "z=3". */
 TF_STATUS tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
                             tf_error *error);
 

@@ -12,9 +12,11 @@ static tf_status print_plan(void *context, tf_run *run, tf_error *error)
     if (run->pipeline->model->preflight)
         TF_TRY(run->pipeline->model->preflight(run, error));
     const double arena = (double)tf_arena_bytes(&run->arena), host = (double)tf_run_host_bytes(run);
+    const bool is_uneven = tf_clock_is_logarithmic(&run->clock);
     fputs(run->resolved.data, stdout);
-    printf("\n%s# steps:    %" PRId64 " of %s\n", run->contents.data ? run->contents.data : "",
-           run->clock.steps, tf_time_words(&run->clock, run->clock.dt).text);
+    printf("\n%s# steps:    %" PRId64 " of %s%s\n", run->contents.data ? run->contents.data : "",
+           run->clock.steps, is_uneven ? "up to " : "",
+           tf_step_words(&run->clock, is_uneven ? run->clock.longest : run->clock.dt).text);
     if (run->ranks > 1)
         printf("# ranks:    %d, each of which needs\n", run->ranks);
     printf("# on a GPU: %s of its memory, and %s of the host's\n", tf_bytes(arena).text, tf_bytes(host).text);

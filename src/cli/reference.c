@@ -2,13 +2,16 @@
 
 static const tf_topic common[] = {
     {NULL,
-     "Besides these: model (nbody, the default, or vegetation), units (nbody, the default; galactic; or a "
+     "Besides these: model (nbody, the default, or vegetation), units (nbody, the default; galactic; "
+     "cosmological; or a "
      "map of length, mass and velocity), and the list of stages. Any stage may have a name, by which --set "
      "finds it. A quantity without a unit is in the run's units. A stage with an 'every' acts at the start, "
      "at each multiple of that from the start, and at the end. A table over time may be a file of rows, in "
      "the run's units."},
     {"time",
-     "The run's clock. For the vegetation model the defaults are a step of 0.002, and an end 400 years after "
+     "The run's clock. In a cosmological run a time is a scale factor, or a redshift such as z=3, and the "
+     "step and any 'every' are spans in ln a. For the vegetation model the defaults are a step of 0.002, and "
+     "an end 400 years after "
      "the start.",
      tf_time_options},
     {"checkpoint", "Saved states, from which the same command resumes the run.", tf_checkpoint_options},
@@ -39,6 +42,8 @@ void tf_explain_option(const tf_option *table, const tf_option *option, tf_text 
     else
         tf_text_add(text, "%s Default: %s.", option->help,
                     option->default_text ? option->default_text : option->if_unset);
+    if (option->cosmological_default)
+        tf_text_add(text, " In a cosmological run: %s.", option->cosmological_default);
     if (option->only_with) {
         tf_text_add(text, " Only with %s: ", option->only_with);
         tf_list_choices(tf_find_option(table, option->only_with), option->only_for, " or ", text);

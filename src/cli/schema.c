@@ -12,8 +12,9 @@ static void add_quantity(tf_json *json, const tf_option *option)
 {
     tf_json_raw(json, "type",
                 option->type == TF_OPTION_INTEGER ? "[\"integer\", \"string\"]" : "[\"number\", \"string\"]");
-    char pattern[128];
-    snprintf(pattern, sizeof pattern, NUMBER "%s$%s%s%s",
+    char pattern[160];
+    snprintf(pattern, sizeof pattern, "%s" NUMBER "%s$%s%s%s",
+             option->dimension == TF_TIME && !option->is_positive ? "^[za] *=|" : "",
              option->dimension == TF_PURE ? "" : "( *[A-Za-z].*)?", option->word_for_max ? "|^" : "",
              option->word_for_max ? option->word_for_max : "", option->word_for_max ? "$" : "");
     tf_json_text(json, "pattern", pattern);
@@ -210,7 +211,8 @@ void tf_write_schema(tf_text *text)
         close_times(&json, topic.name ? 2 : 0);
     }
     tf_json_raw(&json, "units",
-                "{\"anyOf\": [{\"enum\": [\"nbody\", \"galactic\"]}, {\"type\": \"object\", \"required\": "
+                "{\"anyOf\": [{\"enum\": [\"nbody\", \"galactic\", \"cosmological\"]}, {\"type\": "
+                "\"object\", \"required\": "
                 "[\"length\", \"mass\", \"velocity\"], \"maxProperties\": 3}]}");
     tf_json_raw(&json, "stages", "{\"type\": \"array\", \"minItems\": 1}");
     tf_json_open(&json, "model", '{');

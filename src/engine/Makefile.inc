@@ -2,6 +2,7 @@ libtreefall_a_SOURCES += \
 	%D%/checkpoint.c %D%/checkpoint.h \
 	%D%/checkpoint_format.c %D%/checkpoint_format.h \
 	%D%/clock.c %D%/clock.h \
+	%D%/clock_internal.h \
 	%D%/directory.c %D%/directory.h \
 	%D%/execute.c %D%/execute.h \
 	%D%/inputs.c %D%/inputs.h \
@@ -12,6 +13,7 @@ libtreefall_a_SOURCES += \
 	%D%/resume.c %D%/resume.h \
 	%D%/resume_check.c %D%/resume_check.h \
 	%D%/run.c %D%/run.h \
+	%D%/scale_clock.c \
 	%D%/sequence.c %D%/sequence.h \
 	%D%/stop.c %D%/stop.h \
 	%D%/writer.c %D%/writer.h

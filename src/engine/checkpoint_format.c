@@ -58,6 +58,8 @@ void tf_checkpoint_read_clock(tf_h5 *file, tf_clock *clock)
         if (tf_checkpoint_version(file) >= held.since)
             tf_h5_read(file, tf_kept_name("time", held.name).text, held.value);
     }
+    if (tf_h5_has(file, tf_kept_name("time", "scale").text, NULL))
+        tf_h5_read(file, tf_kept_name("time", "scale").text, (tf_array){TF_FLOAT64, 2, .data = clock->scale});
 }
 
 static tf_status verify_part(tf_h5 *joined, int number)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "src/base/text.h"
+#include "src/engine/clock_internal.h"
 
 /* Times that agree this well are the same time, written in two ways or converted between units. */
 #define SAME 1e-12
@@ -48,6 +49,22 @@ static int64_t fewest_steps(double span, const double *intervals, size_t count, 
         steps *= factor;
     }
     return (double)steps <= most ? steps : 0;
+}
+
+void tf_clock_advance(tf_clock *clock, int64_t ticks)
+{
+    clock->tick = (clock->tick + ticks) % TF_TICKS;
+    clock->step += clock->tick == 0;
+    if (clock->tick == 0 && tf_clock_is_logarithmic(clock))
+        tf_scale_clock_step(clock);
+}
+
+tf_word tf_step_words(const tf_clock *clock, double step)
+{
+    tf_word words = tf_time_words(clock, step);
+    if (tf_clock_is_logarithmic(clock))
+        snprintf(words.text, sizeof words.text, "%.3g in ln a", step);
+    return words;
 }
 
 /* Spells a span with enough digits to be the same when it is read back. */
@@ -152,6 +169,8 @@ bool tf_clock_covers(const tf_clock *clock, double time)
 /* Three steps of 0.1 should read 0.3, so a time within round-off of a short decimal becomes that decimal. */
 double tf_clock_time(const tf_clock *clock)
 {
+    if (tf_clock_is_logarithmic(clock))
+        return clock->scale[0] * exp(clock->dt * (double)clock->tick / TF_TICKS);
     if (!tf_clock_has_moved(clock) || clock->step == clock->steps)
         return tf_clock_has_moved(clock) ? clock->end : clock->start;
     const double elapsed = tf_clock_progress(clock) * clock->dt, time = clock->start + elapsed;
@@ -193,6 +212,8 @@ bool tf_clock_is_due(const tf_clock *clock, tf_schedule schedule)
 {
     if (clock->tick > 0)
         return false;
+    if (tf_clock_is_logarithmic(clock))
+        return tf_scale_clock_is_due(clock, schedule);
     for (size_t k = 0; k < schedule.at.count; k++)
         if (step_at(clock, schedule.at.values[k]) == clock->step)
             return true;
@@ -201,6 +222,8 @@ bool tf_clock_is_due(const tf_clock *clock, tf_schedule schedule)
 
 int64_t tf_clock_outputs(const tf_clock *clock, tf_schedule schedule)
 {
+    if (tf_clock_is_logarithmic(clock))
+        return tf_scale_clock_outputs(clock, schedule);
     const int64_t between = steps_between(clock, schedule.every);
     int64_t count = !has_intervals(schedule)
                         ? 0

@@ -8,5 +8,6 @@ libtreefall_a_SOURCES += \
 	%D%/let.c %D%/let.h \
 	%D%/let_boxes.c \
 	%D%/let_merge.c \
+	%D%/periodic.c %D%/periodic.h \
 	%D%/solver.c %D%/solver.h \
 	%D%/walk.c %D%/walk.h

@@ -1,6 +1,7 @@
 #include "src/gravity/accuracy.h"
 
 #include "src/gravity/direct.h"
+#include "src/gravity/periodic.h"
 #include "src/gravity/walk.h"
 
 /* Bands for the expected 99th percentile, over max_error. The aim leaves room for the 7 to 10% by which any
@@ -31,6 +32,17 @@ static const double recovery = 1.01;
 static const double check_share = 0.01; /* of the work */
 enum { CHECKS_PER_CALIBRATION = 16, MAX_LOOSENINGS = 3 };
 
+/* The mesh's error, over max_error: what a new cutoff aims at, and the band in which one is kept. */
+static const double mesh_aim = 0.35, mesh_low = 0.2, mesh_high = 0.45;
+enum { MAX_MESH_ROUNDS = 4 };
+
+/* In a young universe the walk opens nearly every cell, so a calibration cannot see its factor. This crowding
+ * keeps the correction as large as it is found to be later. */
+static const double periodic_crowding = 0.1;
+
+/* The waves of Ewald's sum cost as much as so many more targets. */
+enum { EWALD_TARGETS = 512 };
+
 static const float widest_angle = 0.9F;
 
 /* The direct sum takes over only where it is still affordable. */
@@ -58,8 +70,9 @@ void tf_accuracy_free(tf_accuracy *accuracy)
 
 double tf_accuracy_expected(const tf_accuracy *accuracy, int population)
 {
-    return fmax(accuracy->correction[population], accuracy->least_correction) *
-           accuracy->estimate[population];
+    return hypot(fmax(accuracy->correction[population], accuracy->least_correction) *
+                     accuracy->estimate[population],
+                 accuracy->of_mesh[population]);
 }
 
 static double tolerance_of(const tf_accuracy *accuracy, int population)
@@ -172,8 +185,9 @@ static bool has_changed(const tf_accuracy *accuracy)
 static bool check_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 {
     const double cost = (double)accuracy->direct_pair_cost * (double)gravity->total_sources *
-                        tf_error_sample_count(&accuracy->sample, TF_QUICK_SAMPLE);
-    return are_all_active(gravity) && (accuracy->calibrations == 0 ||
+                        (tf_error_sample_count(&accuracy->sample, TF_QUICK_SAMPLE) +
+                         (gravity->law.box > 0 ? EWALD_TARGETS : 0));
+    return are_all_active(gravity) && (accuracy->calibrations == 0 || accuracy->must_calibrate ||
                                        accuracy->check_budget >= (has_changed(accuracy) ? cost / 8 : cost));
 }
 
@@ -210,7 +224,12 @@ static void correct(tf_accuracy *accuracy, const double *crowding)
     for (int p = 0; p < accuracy->sample.populations; p++) {
         const double measured = margin_of(accuracy, p) * tf_error_of_population(&accuracy->sample, p).p99,
                      least = fmax(shared_correction * cbrt(crowding[p]), least_correction);
-        accuracy->correction[p] = fmin(fmax(measured / accuracy->estimate[p], least), most_correction);
+        /* Beside the mesh's error, a much smaller one of the walk is lost in the sample's noise. */
+        const double of_mesh = accuracy->of_mesh[p],
+                     of_walk = of_mesh == 0               ? measured
+                               : measured > 1.1 * of_mesh ? sqrt(measured * measured - of_mesh * of_mesh)
+                                                          : 0;
+        accuracy->correction[p] = fmin(fmax(of_walk / accuracy->estimate[p], least), most_correction);
     }
 }
 
@@ -220,14 +239,45 @@ static tf_status draw(tf_accuracy *accuracy, tf_gravity *gravity, tf_sample_size
     return tf_error_sample_draw(&accuracy->sample, gravity, size, seed, error);
 }
 
+/* Returns the cutoff that the worst population wants, in cells. */
+static double note_mesh_errors(tf_accuracy *accuracy, const tf_periodic *periodic, bool may_narrow)
+{
+    double worst = 0;
+    for (int p = 0; p < accuracy->sample.populations; p++) {
+        accuracy->of_mesh[p] = margin_of(accuracy, p) * tf_error_of_population(&accuracy->sample, p).p99;
+        worst = is_steered(accuracy, p) ? fmax(worst, accuracy->of_mesh[p] / goal_of(accuracy)) : worst;
+    }
+    if (worst == 0 || (worst <= mesh_high && (worst >= mesh_low || !may_narrow)))
+        return periodic->reach;
+    const double wanted = periodic->reach * pow(worst / mesh_aim, 1.0 / TF_MESH_ERROR_POWER);
+    return fmin(fmax(wanted, tf_usual_reach(accuracy->max_error)), tf_widest_reach(periodic));
+}
+
+static tf_status calibrate_mesh(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *error)
+{
+    tf_periodic *periodic = &gravity->periodic;
+    for (int round = 0;; round++) {
+        TF_TRY(tf_error_sample_compare_mesh(&accuracy->sample, gravity, error));
+        const double wanted = note_mesh_errors(accuracy, periodic, round == 0);
+        if (wanted == periodic->reach || round == MAX_MESH_ROUNDS)
+            return round > 0 ? walk(accuracy, gravity, error) : TF_OK;
+        periodic->reach = wanted;
+        TF_TRY(tf_solve_mesh(gravity, error));
+    }
+}
+
 static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *error)
 {
     double crowding[TF_MAX_POPULATIONS];
     accuracy->calibrations++;
     accuracy->is_calibrated = true;
     TF_TRY(draw(accuracy, gravity, TF_FULL_SAMPLE, error));
-    TF_TRY(tf_error_sample_crowding(&accuracy->sample, gravity, gravity->source_tree->tree.mass_unit,
-                                    crowding, error));
+    for (int p = 0; p < accuracy->sample.populations; p++)
+        crowding[p] = periodic_crowding;
+    TF_TRY(gravity->law.box > 0
+               ? calibrate_mesh(accuracy, gravity, error)
+               : tf_error_sample_crowding(&accuracy->sample, gravity, gravity->source_tree->tree.mass_unit,
+                                          crowding, error));
     for (int round = 0;; round++) {
         TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));
         correct(accuracy, crowding);
@@ -246,7 +296,8 @@ static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *err
     const int timer = accuracy->calibrations > 0 ? accuracy->check_timer : accuracy->calibration_timer;
     if (timer > 0)
         TF_TRY(tf_switch_timer(gravity->device, timer, error));
-    bool is_off = accuracy->calibrations == 0 || ++accuracy->checks % CHECKS_PER_CALIBRATION == 0;
+    bool is_off = accuracy->calibrations == 0 || accuracy->must_calibrate ||
+                  ++accuracy->checks % CHECKS_PER_CALIBRATION == 0;
     if (!is_off) {
         TF_TRY(draw(accuracy, gravity, TF_QUICK_SAMPLE, error));
         TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));
@@ -291,8 +342,10 @@ tf_status tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_f
     for (; steer_into(accuracy, 0, limit); accuracy->repeats++)
         TF_TRY(walk(accuracy, gravity, error));
 
-    /* The correction may be stale, so it is measured anew before the direct sum takes over. */
-    const bool affords_direct = (double)gravity->total * (double)gravity->total_sources <= most_direct_pairs;
+    /* The correction may be stale, so it is measured anew before the direct sum takes over. In a box that
+     * never does, since its owner may kick with the mesh apart. */
+    const bool affords_direct =
+        gravity->law.box == 0 && (double)gravity->total * (double)gravity->total_sources <= most_direct_pairs;
     if (find_missed(accuracy) >= 0 && affords_direct && are_all_active(gravity) && !accuracy->is_calibrated)
         TF_TRY(calibrate(accuracy, gravity, error));
     accuracy->missed = find_missed(accuracy);

@@ -4,7 +4,8 @@
  * The walk estimates each body's error as it goes. A population's tolerance follows the 99th percentile of
  * those estimates, and a pass that would exceed the bound is walked again. Checks against the direct sum find
  * the factor between estimate and truth. They are paced by counted work, never by wall time, so that runs
- * repeat. docs/methods.md has the reasoning. */
+ * repeat. In a periodic box a calibration first measures the mesh's error, and widens the cutoff until that
+ * is small. docs/methods.md has the reasoning. */
 #ifndef TF_GRAVITY_ACCURACY_H
 #define TF_GRAVITY_ACCURACY_H
 
@@ -18,12 +19,15 @@ typedef struct tf_accuracy {
     bool follows[TF_MAX_POPULATIONS];
     /* Set by the owner, to time the first calibration and later checks apart from the walk; or 0. */
     int calibration_timer, check_timer;
+    /* Set by the owner, for a pass with all bodies active, if it knows that the system has changed. */
+    bool must_calibrate;
 
     /* What a resumed run needs. Under block steps the few bodies on the deep levels may need a smaller
      * tolerance than all do, so each lowest active level has its own, which is 0 until it is first used. */
     double tolerance[TF_MAX_POPULATIONS][TF_MAX_LEVELS];
     double correction[TF_MAX_POPULATIONS]; /* the error to expect, over the estimated one */
     double checked_at[TF_MAX_POPULATIONS]; /* the tolerance at the last check */
+    double of_mesh[TF_MAX_POPULATIONS];    /* the mesh's error at the last calibration */
     double check_budget;                   /* work earned for the next check, in pair interactions */
     int64_t checks, calibrations, repeats; /* the last counts walks that had to be done again */
 

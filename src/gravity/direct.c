@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "kernels/physics/gather.h"
+#include "src/gravity/periodic.h"
 
 static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint32_t *nearest,
                                    double *distance, tf_error *error)
@@ -17,7 +18,9 @@ static tf_status find_nearest_mass(const tf_gravity *gravity, uint32_t row, uint
         TF_TRY(tf_download(gravity->device, others, &sources->bodies[first], count * sizeof *others, error));
         for (uint32_t k = 0; k < count; k++) {
             const double *x = body.position, *y = others[k].position;
-            const double apart = hypot(hypot(x[0] - y[0], x[1] - y[1]), x[2] - y[2]);
+            double apart = 0;
+            for (int a = 0; a < 3; a++)
+                apart = hypot(apart, TF_NEAREST_IMAGE(x[a] - y[a], gravity->law.box, gravity->law.per_box));
             if (first + k != self && others[k].mass > 0 && apart < *distance) {
                 *distance = apart;
                 *nearest = first + k;
@@ -80,6 +83,7 @@ static tf_direct_sum sum_of(const tf_gravity *gravity, const uint32_t *rows, uin
         .force = into,
         .first_broken = gravity->first_broken,
         .workspace = gravity->workspace,
+        .screening = gravity->screening,
     };
 }
 
@@ -129,11 +133,8 @@ tf_status tf_gravity_sum_few(tf_gravity *gravity, double accuracy, bool checks, 
     return checks ? end_direct_sums(gravity, error) : TF_OK;
 }
 
-tf_status tf_gravity_direct(tf_gravity *gravity, tf_error *error)
+static tf_status sum_on_all_ranks(const tf_gravity *gravity, tf_targets targets, tf_error *error)
 {
-    tf_targets targets = {.count = gravity->targets.count};
-    if (gravity->idle > 0)
-        TF_TRY(tf_keep_active(gravity, &targets, error));
     if (!gravity->device->comm)
         return tf_direct_local(gravity, targets.chosen, targets.count, gravity->force, error);
     TF_TRY(tf_direct_local(gravity, targets.chosen, targets.count, gravity->sum.local, error));
@@ -142,9 +143,23 @@ tf_status tf_gravity_direct(tf_gravity *gravity, tf_error *error)
     return gravity->device->kernels->add_forces(gravity->device, &sum, error);
 }
 
-tf_status tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, uint32_t count, tf_force *force,
-                                   tf_error *error)
+tf_status tf_gravity_direct(tf_gravity *gravity, tf_error *error)
 {
+    tf_targets targets = {gravity->targets.bodies, .count = gravity->targets.count};
+    if (gravity->idle > 0)
+        TF_TRY(tf_keep_active(gravity, &targets, error));
+    if (gravity->law.box == 0)
+        return sum_on_all_ranks(gravity, targets, error);
+    tf_use_ewald_split(gravity);
+    TF_TRY(sum_on_all_ranks(gravity, targets, error));
+    return tf_add_ewald_waves(gravity, (tf_partial_forces){targets, gravity->force, true}, error);
+}
+
+tf_status tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, uint32_t count, bool with_mesh,
+                                   tf_force *force, tf_error *error)
+{
+    if (gravity->law.box > 0)
+        (with_mesh ? tf_use_mesh_split : tf_use_ewald_split)(gravity);
     TF_TRY(tf_upload(gravity->device, gravity->rows, rows, count * sizeof *rows, error));
     TF_TRY(begin_direct_sums(gravity, error));
     tf_direct_sum sum = sum_of(gravity, gravity->rows, 0, count, gravity->sample_round_off, gravity->batch);
@@ -153,6 +168,10 @@ tf_status tf_gravity_sample_direct(tf_gravity *gravity, const uint32_t *rows, ui
     sum.sorted_rows = in_tree.row;
     TF_TRY(gravity->device->kernels->sum_directly(gravity->device, &sum, error));
     TF_TRY(end_direct_sums(gravity, error));
+    const tf_partial_forces found = {sum.targets, gravity->batch};
+    if (gravity->law.box > 0)
+        TF_TRY(with_mesh ? tf_add_mesh_forces(gravity, found, NULL, error)
+                         : tf_add_ewald_waves(gravity, found, error));
     TF_TRY(tf_download(gravity->device, force, gravity->batch, count * sizeof *force, error));
     if (!gravity->device->comm)
         return TF_OK;

@@ -90,6 +90,7 @@ static tf_status answer(const tf_gravity *gravity, uint32_t quota, tf_error *err
         .force = gravity->batch,
         .first_broken = gravity->first_broken,
         .workspace = gravity->workspace,
+        .screening = gravity->screening,
     };
     TF_TRY(tf_fill(device, gravity->first_broken, 0xff, sizeof *gravity->first_broken, error));
     TF_TRY(tf_upload(device, gravity->remote_targets, r->bodies, count * sizeof *r->bodies, error));

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 #include "src/gravity/direct.h"
 
 enum { QUICK_BODIES = 256, FULL_BODIES = 2048, FULL_BODIES_OF_EACH = 1024 };
@@ -171,32 +171,49 @@ static tf_status choose_rows(tf_error_sample *sample, const tf_gravity *gravity,
     return TF_OK;
 }
 
-tf_status tf_error_sample_draw(tf_error_sample *sample, tf_gravity *gravity, tf_sample_size size,
-                               uint64_t seed, tf_error *error)
+/* Every rank takes part in as many batches as one with all the entries would need. */
+static tf_status sum_directly(const tf_error_sample *sample, tf_gravity *gravity, bool with_mesh,
+                              tf_force *force, tf_error *error)
 {
-    TF_TRY(choose_rows(sample, gravity, size, seed, error));
-    /* Every rank takes part in as many batches as one with all the entries would need. */
     for (uint32_t first = 0; first < sample->begin[sample->populations]; first += TF_DIRECT_BATCH) {
         const tf_window batch =
             tf_overlap((tf_window){TF_MIN(first, sample->own), TF_DIRECT_BATCH}, (tf_window){0, sample->own});
-        TF_TRY(tf_gravity_sample_direct(gravity, sample->rows + batch.first, (uint32_t)batch.count,
-                                        sample->direct + batch.first, error));
+        TF_TRY(tf_gravity_sample_direct(gravity, sample->rows + batch.first, (uint32_t)batch.count, with_mesh,
+                                        force + batch.first, error));
     }
     return TF_OK;
 }
 
-tf_status tf_error_sample_compare(tf_error_sample *sample, tf_gravity *gravity, tf_error *error)
+tf_status tf_error_sample_draw(tf_error_sample *sample, tf_gravity *gravity, tf_sample_size size,
+                               uint64_t seed, tf_error *error)
+{
+    TF_TRY(choose_rows(sample, gravity, size, seed, error));
+    return sum_directly(sample, gravity, false, sample->direct, error);
+}
+
+static tf_status compare_fetched(tf_error_sample *sample, const tf_gravity *gravity, tf_error *error)
 {
     const uint32_t count = sample->begin[sample->populations];
-    TF_TRY(tf_gravity_fetch(gravity, gravity->force, sample->rows, sample->own, sample->fetched, error));
     memset(sample->errors, 0, count * sizeof *sample->errors);
     for (uint32_t k = 0; k < sample->own; k++) {
         const double *direct = sample->direct[k].acceleration,
-                     difference = tf_distance(sample->fetched[k].acceleration, direct);
-        sample->errors[sample->entries[k]] =
-            difference == 0 ? 0 : difference / tf_distance(direct, (double[3]){0});
+                     difference = tf_distance(sample->fetched[k].acceleration, direct),
+                     size = fmax(tf_distance(direct, (double[3]){0}), gravity->law.least_acceleration);
+        sample->errors[sample->entries[k]] = difference == 0 ? 0 : difference / size;
     }
     return tf_comm_sum_reals(gravity->device->comm, sample->errors, count, error);
+}
+
+tf_status tf_error_sample_compare(tf_error_sample *sample, tf_gravity *gravity, tf_error *error)
+{
+    TF_TRY(tf_gravity_fetch(gravity, gravity->force, sample->rows, sample->own, sample->fetched, error));
+    return compare_fetched(sample, gravity, error);
+}
+
+tf_status tf_error_sample_compare_mesh(tf_error_sample *sample, tf_gravity *gravity, tf_error *error)
+{
+    TF_TRY(sum_directly(sample, gravity, true, sample->fetched, error));
+    return compare_fetched(sample, gravity, error);
 }
 
 /* GM / |phi| is the harmonic mean of a point's distances from the mass. */

@@ -36,7 +36,7 @@ void tf_error_sample_free(tf_error_sample *sample);
 
 uint32_t tf_error_sample_count(const tf_error_sample *sample, tf_sample_size size);
 
-/* The next three are collective, and need every body to be active. */
+/* The next four are collective, and need every body to be active. */
 
 /* Chooses the bodies, and sums their exact force. */
 TF_STATUS tf_error_sample_draw(tf_error_sample *sample, tf_gravity *gravity, tf_sample_size size,
@@ -44,6 +44,9 @@ TF_STATUS tf_error_sample_draw(tf_error_sample *sample, tf_gravity *gravity, tf_
 
 /* Sets the errors from the present forces. It may be repeated until the bodies move. */
 TF_STATUS tf_error_sample_compare(tf_error_sample *sample, tf_gravity *gravity, tf_error *error);
+
+/* The same for the mesh alone: as if the walk were exact. */
+TF_STATUS tf_error_sample_compare_mesh(tf_error_sample *sample, tf_gravity *gravity, tf_error *error);
 
 /* For each population, the share of its pairs that are so close together, compared with their distance from
  * the mass that attracts them, that they see the same cells and have the same error. */

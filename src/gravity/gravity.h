@@ -2,7 +2,9 @@
 #ifndef TF_GRAVITY_GRAVITY_H
 #define TF_GRAVITY_GRAVITY_H
 
+#include "kernels/physics/mesh/long_range.h"
 #include "src/gravity/let.h"
+#include "src/mesh/density.h"
 #include "src/particles/store.h"
 
 /* Some bodies on the device: this rank's, in order of softening class. */
@@ -17,10 +19,24 @@ typedef struct tf_body_set {
     tf_lag *lag; /* NULL unless the pass is sparse. A direct sum brings the idle bodies up to it */
 } tf_body_set;
 
+/* What periodic.h needs. Starts as {0}. */
+typedef struct tf_periodic {
+    double reach;             /* the cutoff in the mesh's cells, unless the spline needs more */
+    double largest_softening; /* of the sources and the targets on all ranks; set by the solver's owner */
+    tf_mesh_force *of_row;    /* as it was when all targets were last active */
+
+    /* Scratch. */
+    tf_density density;
+    float *green;
+    tf_complex *waves, *host_waves;
+} tf_periodic;
+
 typedef struct tf_gravity {
     tf_arena *arena;
     tf_device *device;
     tf_gravity_law law;
+    tf_periodic periodic;         /* these two are for a box */
+    tf_screening screening;       /* of the direct sum */
     tf_body_set sources, targets; /* if they have the same `bodies`, no body acts on itself */
     const tf_octree *source_tree, *target_tree;
     const tf_key_range *key_range; /* NULL on one rank */

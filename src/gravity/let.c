@@ -186,7 +186,7 @@ tf_status tf_let_send(tf_let *self, const tf_walk *walk, const tf_key_range *key
     tf_let_count counts[device->comm->size];
     self->selection.sources = walk->sources;
     self->selection.opening = walk->opening;
-    self->selection.shape = walk->law.shape;
+    self->selection.law = walk->law;
     TF_TRY(tf_make_let_boxes(&self->own_boxes, device, walk, key_range, error));
     TF_TRY(share_headers(self, &walk->sources, error));
     TF_TRY(share_boxes(self, error));

@@ -3,6 +3,27 @@
 #include <stdlib.h>
 
 #include "src/gravity/direct.h"
+#include "src/gravity/periodic.h"
+
+/* With a fixed angle the mesh is that of the default accuracy. */
+static double first_reach(const tf_solver_options *options)
+{
+    return tf_usual_reach(options->accuracy > 0 ? options->accuracy : 1e-3);
+}
+
+/* A calibration has room to widen the cutoff by half. */
+static uint32_t mesh_cells(const tf_solver_options *options)
+{
+    return tf_cells_for(options->total_sources, (uint32_t)fmax(6 * first_reach(options), 64));
+}
+
+/* A tree's cells are then whole tiles of the mesh, and hold equal blocks of a lattice. */
+static double side_of_keys(const tf_solver_options *options)
+{
+    return options->law.box > 0
+               ? options->law.box * exp2(ceil(log2(mesh_cells(options)))) / mesh_cells(options)
+               : 0;
+}
 
 void tf_solver_declare_tree(tf_solver *solver, tf_arena *arena)
 {
@@ -10,6 +31,7 @@ void tf_solver_declare_tree(tf_solver *solver, tf_arena *arena)
     solver->octree.use = solver->options.use;
     solver->octree.is_in_place = solver->options.store && solver->options.store->is_sortable;
     solver->octree.has_softenings = solver->options.has_softenings;
+    solver->octree.side = solver->point_tree.side = side_of_keys(&solver->options);
     solver->octree.key_range = solver->options.key_range;
     tf_octree_declare(&solver->octree, solver->options.max_sources, arena);
 }
@@ -64,6 +86,19 @@ static void declare_walk(tf_gravity *gravity, size_t targets, size_t most_region
     TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
 }
 
+static tf_status declare_for_box(tf_solver *solver, size_t targets, tf_arena *arena, tf_error *error)
+{
+    const tf_solver_options *options = &solver->options;
+    tf_periodic *periodic = &solver->gravity.periodic;
+    const bool has_mesh = options->method != TF_DIRECT_SUM;
+    if (has_mesh && options->store)
+        tf_store_add(options->store, (tf_column){{TF_MESH_COLUMN}, TF_FLOAT32, 4, &periodic->of_row});
+    else if (has_mesh)
+        TF_DECLARE(arena, "mesh forces", TF_LASTING, periodic->of_row, targets);
+    return tf_periodic_declare(periodic, has_mesh ? mesh_cells(options) : 0, options->law.box,
+                               options->max_sources, TF_MAX(options->ranks, 1), arena, error);
+}
+
 tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error *error)
 {
     const tf_solver_options *options = &solver->options;
@@ -91,6 +126,8 @@ tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error 
         tf_octree_declare(&solver->point_tree, options->max_points, arena);
     if (options->key_range)
         TF_TRY(declare_for_ranks(solver, regions, arena, error));
+    if (options->law.box > 0)
+        TF_TRY(declare_for_box(solver, targets, arena, error));
     if (options->method != TF_CHECKED_WALK)
         return TF_OK;
     TF_DECLARE(arena, "error estimates", TF_SCRATCH, gravity->estimates, targets);
@@ -104,6 +141,7 @@ tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error 
 void tf_solver_free(tf_solver *solver)
 {
     free(solver->gravity.round);
+    tf_periodic_free(&solver->gravity.periodic);
     tf_let_free(&solver->gravity.let);
     tf_accuracy_free(&solver->accuracy);
 }
@@ -149,6 +187,7 @@ bool tf_solver_has_few_bodies(const tf_solver *solver)
 {
     const tf_solver_options *options = &solver->options;
     return options->method == TF_CHECKED_WALK && options->accuracy > 0 && !options->key_range &&
+           options->law.box == 0 &&
            TF_MAX(options->max_sources, options->max_points) <= solver->arena->device->few_bodies;
 }
 
@@ -186,13 +225,26 @@ static bool is_softened(const tf_softening_classes *classes)
     return all;
 }
 
+/* The least acceleration is a twentieth of a mean neighbour's pull. */
+static tf_gravity_law law_in_use(const tf_solver *solver)
+{
+    tf_gravity_law law = solver->options.law;
+    if (law.box == 0)
+        return law;
+    law.shape = TF_SHORT_SPLINE_KERNEL;
+    law.per_box = 1 / law.box;
+    law.least_acceleration = 0.05 * law.G * solver->octree.tree.mass_unit * law.per_box * law.per_box /
+                             cbrt((double)solver->options.total_sources);
+    return law;
+}
+
 tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request, tf_error *error)
 {
     const tf_solver_options *options = &solver->options;
     tf_gravity *gravity = &solver->gravity;
     gravity->arena = solver->arena;
     gravity->device = solver->arena->device;
-    gravity->law = options->law;
+    gravity->law = law_in_use(solver);
     gravity->key_range = options->key_range;
     gravity->targets = request->points ? *request->points : gravity->sources;
     gravity->source_tree = &solver->octree;
@@ -213,12 +265,17 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
         return tf_gravity_sum_few(gravity, options->accuracy,
                                   !request->may_skip_check || !is_softened(&gravity->sources.classes), error);
     /* A GPU's float64 is quick enough, and one rank's part of a force does not show how much will cancel. */
-    const bool checks_in_float32 = gravity->device->backend == TF_BACKEND_CPU && !options->key_range;
+    const bool checks_in_float32 =
+        gravity->device->backend == TF_BACKEND_CPU && !options->key_range && options->law.box == 0;
     gravity->sample_round_off = checks_in_float32 ? (float)(0.05 * options->accuracy) : 0;
     if (request->points) { /* their tree only divides them into compact groups */
         set_bodies(&solver->point_tree.tree, request->points, 1);
         TF_TRY(build_on_copy(&solver->point_tree, solver->arena, error));
     }
+    if (options->law.box > 0 && request->is_first)
+        gravity->periodic.reach = first_reach(options);
+    if (options->law.box > 0 && request->activity.lowest == 0)
+        TF_TRY(tf_solve_mesh(gravity, error));
     if (options->method == TF_PLAIN_WALK)
         return tf_walk_tree(gravity, options->opening, error);
     return tf_accuracy_walk(&solver->accuracy, gravity, request->is_first, error);

@@ -1,7 +1,8 @@
 /* The gravity solver: the forces of some sources on some targets, which are the sources, some of them, or
  * other points. It knows nothing of runs or files.
  *
- * It is a Barnes-Hut tree code with quadrupoles and local expansions. docs/methods.md describes it. */
+ * It is a Barnes-Hut tree code with quadrupoles and local expansions, and in a periodic box a mesh.
+ * docs/methods.md describes it. */
 #ifndef TF_GRAVITY_SOLVER_H
 #define TF_GRAVITY_SOLVER_H
 
@@ -36,6 +37,7 @@ typedef struct tf_solver_options {
     tf_store *store;
     bool has_softenings; /* the sources and any points then all come with their own lengths */
     int ranks;
+    int64_t total_sources;           /* on all ranks together; needed in a box */
     const tf_key_range *key_range;   /* this rank's; NULL on one rank */
     int populations;                 /* sets of targets that each get the accuracy; 0: all are one set */
     const int64_t *population_sizes; /* on all ranks together */

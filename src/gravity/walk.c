@@ -1,6 +1,7 @@
 #include "src/gravity/walk.h"
 
 #include "src/gravity/direct.h"
+#include "src/gravity/periodic.h"
 
 tf_opening tf_opening_by_angle(double angle)
 {
@@ -92,7 +93,7 @@ static tf_status walk_local_and_remote(tf_gravity *gravity, const tf_walk *walk,
     tf_device *device = gravity->device;
     tf_force_sum sum = gravity->sum;
     sum.targets = walk->targets;
-
+    sum.least_acceleration = walk->law.least_acceleration;
     sum.estimates = walk->estimates;
     tf_walk remote = *walk;
     remote.is_by_index = true;
@@ -149,6 +150,8 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         tf_arena_reserve(gravity->arena, &gravity->regions, all.regions * sizeof *gravity->regions, error));
     TF_TRY(tf_arena_reserve(gravity->arena, &gravity->deferred,
                             tf_room_for_deferred(all.count, all.groups) * sizeof *gravity->deferred, error));
+    if (gravity->law.box > 0)
+        tf_use_mesh_split(gravity);
     tf_walk walk = {
         .sources = tf_octree_sources(gravity->source_tree),
         .targets = all,
@@ -179,5 +182,8 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         TF_TRY(start_walk(gravity, &walk, gravity->row_room, error));
         TF_TRY(finish_walk(gravity, &walk, tf_direct_local, error));
     }
+    if (gravity->law.box > 0)
+        TF_TRY(
+            tf_add_mesh_forces(gravity, (tf_partial_forces){walk.targets, walk.force, true}, &walk, error));
     return add_up_work(gravity, error);
 }

@@ -5,8 +5,8 @@
 #ifndef TF_ICS_EDDINGTON_H
 #define TF_ICS_EDDINGTON_H
 
+#include "kernels/physics/random.h"
 #include "src/base/error.h"
-#include "src/base/random.h"
 #include "src/potentials/round_mass.h"
 
 /* Some 16 MiB. */

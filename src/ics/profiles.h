@@ -2,7 +2,7 @@
 #ifndef TF_ICS_PROFILES_H
 #define TF_ICS_PROFILES_H
 
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 #include "src/comm/comm.h"
 #include "src/particles/view.h"
 
@@ -15,7 +15,8 @@ typedef enum tf_profile_kind {
     TF_HERNQUIST,
     TF_NFW,
     TF_GALAXY,
-    TF_ZHAO
+    TF_ZHAO,
+    TF_2LPT /* is no profile, and lpt.h draws it */
 } tf_profile_kind;
 
 typedef struct tf_profile {

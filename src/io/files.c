@@ -12,7 +12,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 
 tf_status tf_path_format(tf_path *path, tf_error *error, const char *format, ...)
 {

@@ -1,4 +1,5 @@
 libtreefall_a_SOURCES += \
+	%D%/comoving.c %D%/comoving.h \
 	%D%/components.c %D%/components.h \
 	%D%/external.c %D%/external.h \
 	%D%/external_field.c \
@@ -19,4 +20,5 @@ libtreefall_a_SOURCES += \
 	%D%/stages.def \
 	%D%/time_bins.h \
 	%D%/tree.c \
+	%D%/universe.c %D%/universe.h \
 	%D%/upgrade.c

@@ -5,11 +5,13 @@
 
 #include "src/nbody/leapfrog.h"
 #include "src/nbody/satellites.h"
+#include "src/nbody/universe.h"
 
 static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_external *self = stage->section.values;
     tf_nbody *nbody = run->state;
+    TF_TRY(tf_refuse_in_universe(run, stage, NULL, error));
     static const char *const for_free[] = {"placed_at", "friction"};
     for (size_t k = 0; k < TF_COUNT(for_free); k++)
         if (tf_given(&stage->section, for_free[k]) && !tf_is_free(stage))

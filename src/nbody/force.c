@@ -1,5 +1,7 @@
 /* The force stage: the acceleration and the potential of every body, from all the others. */
+#include "src/gravity/periodic.h"
 #include "src/nbody/force_errors.h"
+#include "src/nbody/universe.h"
 
 /* With few bodies, waiting for the device in every step would take most of the time. */
 enum { STEPS_BETWEEN_CHECKS = 64 };
@@ -9,6 +11,7 @@ typedef struct force {
     double accuracy, theta;
     tf_by_type softening;
 
+    double calibrated_at;          /* the scale factor */
     tf_level_report *level_report; /* scratch */
 } force;
 
@@ -26,7 +29,7 @@ static const tf_option options[] = {
     {TF_REAL(force, theta, TF_PURE), .min = 0.01, .max = 0.9, .if_unset = "accuracy decides",
      .help = "A fixed opening angle instead: a cell's radius over its distance from a group of bodies. The "
              "error is then only measured."},
-    {TF_CHOICE(force, kernel, kernels), .default_text = "plummer",
+    {TF_CHOICE(force, kernel, kernels), .default_text = "plummer", .cosmological_default = "spline",
      .help = "The softened potential. spline is GADGET's, and Newtonian beyond 2.8 softening lengths."},
     {TF_BY_TYPE(force, softening, TF_LENGTH), .default_text = "0", .min = 0, .max = INFINITY,
      .help = "The softening length, for all bodies or by particle type. A pair uses the larger of its two."},
@@ -86,6 +89,31 @@ static void plan_control(const tf_stage *stage, tf_run *run)
     control->check_timer = tf_run_add_timer(run, stage->section.name, "accuracy checks");
 }
 
+static tf_status plan_box(tf_stage *stage, tf_run *run, tf_error *error)
+{
+    force *self = stage->section.values;
+    tf_nbody *nbody = run->state;
+    tf_periodic *periodic = &nbody->solver.gravity.periodic;
+    for (int type = 0; type < TF_TYPES; type++)
+        if (nbody->count_of_type[type] > 0)
+            periodic->largest_softening = fmax(periodic->largest_softening, self->softening.value[type]);
+    TF_TRY(tf_at(tf_check_periodic_law(nbody->solver.options.law, periodic->largest_softening,
+                                       nbody->own_length_types, error),
+                 stage->section.location, error));
+    if (self->method == TF_DIRECT_SUM)
+        return TF_OK;
+    TF_KEEP(run, "force", "reach", periodic->reach);
+    TF_KEEP(run, "force", "calibrated_at", self->calibrated_at);
+    tf_keep(run, "force", "mesh_errors",
+            (tf_array){TF_FLOAT64, (size_t)nbody->populations.count, .data = nbody->solver.accuracy.of_mesh},
+            NULL);
+    const uint32_t cells = periodic->density.mesh.cells;
+    tf_text_add(&run->contents, "# mesh:     %u^3 cells in %s%s\n", cells,
+                tf_bytes((double)(tf_mesh_values(cells) * sizeof(float) + tf_transform_bytes(cells))).text,
+                run->ranks > 1 ? ", all of it on every rank" : "");
+    return TF_OK;
+}
+
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     force *self = stage->section.values;
@@ -99,6 +127,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(tf_solver_declare_forces(&nbody->solver, &run->arena, error));
     if (self->method == TF_CHECKED_WALK)
         plan_control(stage, run);
+    if (tf_is_cosmological(run))
+        TF_TRY(plan_box(stage, run, error));
     const char *of_tree = tf_given(&stage->section, "theta") ? "theta" : "accuracy";
     if (self->method == TF_DIRECT_SUM && tf_given(&stage->section, of_tree))
         tf_say(&run->log, TF_WARNING, "force.%s has no effect with method: direct", of_tree);
@@ -141,7 +171,12 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
                                                   run->clock.step < run->clock.steps};
     TF_TRY(count_idle(self, run, &request, error));
     tf_solver_set_sources(solver, tf_sources_of(run));
+    /* Structure grows faster than checks are earned, so a calibration comes with every doubling of a. */
+    solver->accuracy.must_calibrate =
+        tf_is_cosmological(run) && run->clock.scale[0] >= 2 * self->calibrated_at;
     TF_TRY(tf_solver_evaluate(solver, &request, error));
+    if (solver->accuracy.is_calibrated)
+        self->calibrated_at = run->clock.scale[0];
     tf_note_forces(run);
     const double work =
         (solver->accuracy.is_direct ? 0 : solver->gravity.own_work) + (double)TF_OTHER_WORK * nbody->count;

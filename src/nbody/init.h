@@ -4,6 +4,7 @@
 
 #include "src/engine/run.h"
 #include "src/ics/equilibria.h"
+#include "src/ics/lpt.h"
 #include "src/io/snapshots/read.h"
 #include "src/nbody/placing.h"
 #include "src/particles/load.h"
@@ -25,6 +26,8 @@ typedef struct tf_init {
     double cutoff, anisotropy, anisotropy_radius;
     const char *equilibrium_in;
     double disc_mass, disc_height, toomre_q, bulge_mass, bulge_radius, halo_radius, star_share;
+    const char *power;
+    int fixed, paired;
     int tracers;
     tf_moment placed_at;
     double rotation[3], position[3], velocity[3];
@@ -38,6 +41,8 @@ typedef struct tf_init {
     /* What the source holds, by its own types. */
     tf_particle_header header;
     tf_equilibrium model;
+    tf_linear_power spectrum; /* these two for 2lpt */
+    tf_lattice lattice;
     tf_word carried[TF_MAX_CARRIED]; /* the names of those columns in the store, and then that of
                                         softening_from */
     size_t carried_count;
@@ -57,7 +62,7 @@ TF_STATUS tf_init_describe(const tf_section *section, tf_error *error);
 /* Whether it has mass, of which the profile is known before it is loaded. */
 static inline bool tf_init_has_model(const tf_init *self)
 {
-    return !self->file && !self->tracers;
+    return !self->file && !self->tracers && self->profile != TF_2LPT;
 }
 
 double tf_init_mass(const tf_init *self); /* 0 if it has no model */
@@ -80,6 +85,21 @@ TF_STATUS tf_init_check_hosts(const tf_stage *stage, tf_pipeline *pipeline, tf_e
 /* Draws a profile at the origin. */
 TF_STATUS tf_init_draw(const tf_stage *stage, const tf_run *run, const tf_portion parts[TF_TYPES],
                        tf_error *error);
+
+static inline bool tf_init_is_lattice(const tf_init *self)
+{
+    return !self->file && self->profile == TF_2LPT;
+}
+
+/* Refuses what needs a cosmological run, or does not go with one. */
+TF_STATUS tf_init_check_space(const tf_stage *stage, const tf_run *run, tf_error *error);
+
+/* For 2lpt. The first reads the spectrum, and declares the memory for the second. */
+TF_STATUS tf_init_plan_lattice(tf_stage *stage, tf_run *run, tf_error *error);
+TF_STATUS tf_init_draw_lattice(const tf_init *self, const tf_run *run, tf_portion sites, tf_error *error);
+
+/* For a file in a cosmological run: corrects the factors, and takes in its box, its model and its time. */
+TF_STATUS tf_init_adopt_file(tf_init *self, tf_run *run, tf_error *error);
 
 /* The components of a snapshot that an init without a name reads. The first adds them to the run's, the
  * second tells each body its own by its ID in the file, and the third keeps their names in checkpoints. */

@@ -2,10 +2,11 @@
 #include <stdio.h>
 
 #include "src/engine/resume.h"
+#include "src/nbody/comoving.h"
 #include "src/nbody/leapfrog.h"
-#include "src/nbody/nbody.h"
 #include "src/nbody/passes.h"
 #include "src/nbody/satellites.h"
+#include "src/nbody/universe.h"
 
 /* With a shared step the criterion for steps only leads to a warning, so it is seldom evaluated. */
 enum { STEPS_BETWEEN_CHECKS = 64 };
@@ -25,15 +26,16 @@ enum { CORRECTED, PLAIN };
 static const char *const schemes[] = {[CORRECTED] = "corrected", [PLAIN] = "plain", NULL};
 
 static const tf_option options[] = {
-    {TF_INTEGER(integrate, levels), .default_text = "1", .min = 1, .max = TF_MAX_LEVELS,
-     .word_for_max = "auto", .may_change = true,
+    {TF_INTEGER(integrate, levels), .default_text = "1", .cosmological_default = "auto", .min = 1,
+     .max = TF_MAX_LEVELS, .word_for_max = "auto", .may_change = true,
      .help = "Each body takes time.step, or a half, a quarter, ... of it, down to time.step / 2^(levels - "
              "1). With 1, all share one step. auto goes as deep as the bodies want, up to the limit."},
-    {TF_REAL(integrate, eta, TF_PURE), .default_text = "0.025", .is_positive = true, .may_change = true,
+    {TF_REAL(integrate, eta, TF_PURE), .default_text = "0.025", .cosmological_default = "0.012",
+     .is_positive = true, .may_change = true,
      .help = "A body wants a step no longer than sqrt(2 eta length / |acceleration|)."},
     {TF_REAL(integrate, length, TF_LENGTH), .is_positive = true, .if_unset = "the body's softening length",
      .help = "The length in that rule. Block steps need it for bodies that have no softening."},
-    {TF_CHOICE(integrate, scheme, schemes), .default_text = "corrected",
+    {TF_CHOICE(integrate, scheme, schemes), .default_text = "corrected", .cosmological_default = "plain",
      .help = "Of block steps. corrected applies the rule at both ends of a step, keeps heavy bodies "
              "in pace with their neighbours, and corrects each change of step. plain does none of that. A "
              "run that began as plain, as all did in version 1.0.0, stays so."},
@@ -47,7 +49,10 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
     const bool had_levels = tf_resumes_column(run, TF_LEVELS_COLUMN);
     if (had_levels && !tf_resumes_column(run, TF_HISTORIES_COLUMN) && !tf_given(&stage->section, "scheme"))
         self->scheme = PLAIN;
-    nbody->levels = (tf_levels){.count = (int)self->levels, .are_used = self->levels > 1 || had_levels};
+    if (self->scheme == CORRECTED) /* it takes all of the run's steps to be equal */
+        TF_TRY(tf_refuse_in_universe(run, stage, "scheme", error));
+    nbody->levels = (tf_levels){.count = (int)self->levels,
+                                .are_used = self->levels > 1 || had_levels || tf_is_cosmological(run)};
     nbody->eta = self->eta;
     nbody->step_length = self->length;
     return TF_OK;
@@ -109,9 +114,12 @@ static tf_status kick_and_drift(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const tf_nbody *nbody = run->state;
     run->stride = tf_levels_stride(&nbody->levels);
+    if (tf_is_cosmological(run))
+        tf_begin_comoving_pass(run);
     if (nbody->passes.kind == TF_SPARSE_PASS)
         return tf_begin_sparse_pass(run, error);
-    return tf_leap(run, run->clock.dt / 2, run->clock.dt * ((double)run->stride / TF_TICKS), error);
+    return tf_leap(run, tf_phase_at(run, run->clock.tick + run->stride) - tf_phase_at(run, run->clock.tick),
+                   error);
 }
 
 static void warn_of_long_steps(integrate *self, const tf_run *run, int64_t too_fast, int deepest_wanted)
@@ -127,7 +135,7 @@ static void warn_of_long_steps(integrate *self, const tf_run *run, int64_t too_f
            "at time %s, %lld %s a shorter step than %s. That takes %sa time.step %.0f times shorter",
            tf_clock_words(&run->clock).text, (long long)too_fast,
            too_fast == 1 ? "body wants" : "bodies want",
-           tf_time_words(&run->clock, ldexp(fabs(run->clock.dt), 1 - self->choice.levels)).text, levels.text,
+           tf_step_words(&run->clock, ldexp(fabs(run->clock.dt), 1 - self->choice.levels)).text, levels.text,
            ldexp(1, wanted - self->choice.levels));
 }
 
@@ -141,8 +149,12 @@ static tf_status choose_levels(integrate *self, tf_run *run, tf_error *error)
     self->choice.motion = tf_motion_of(run);
     self->choice.classes = nbody->classes;
     self->choice.softenings = nbody->softenings;
-    self->choice.per_length = 2 * self->eta / (run->clock.dt * run->clock.dt);
-    self->choice.kick = tf_has_levels(levels) && tf_clock_has_moved(&run->clock) ? run->clock.dt / 2 : 0;
+    const double step = tf_step_for_rule(run);
+    const bool closes = tf_has_levels(levels) && tf_clock_has_moved(&run->clock);
+    self->choice.per_length = 2 * self->eta / (step * step);
+    self->choice.kick = closes && !tf_is_cosmological(run) ? step / 2 : 0;
+    if (closes && tf_is_cosmological(run))
+        TF_TRY(tf_close_comoving_steps(run, error));
     if (levels->histories.of_row && nbody->has_self_gravity)
         self->choice.per_mean_mass = (double)nbody->total / nbody->mass;
     TF_TRY(tf_report_levels(run->device, &self->choice, &report, error));
@@ -199,7 +211,7 @@ static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
                "block steps: %lld passes, %.3g%% of the bodies active in each; the shortest step was %s",
                (long long)self->passes,
                100 * (double)self->steps_of_bodies / (double)self->passes / (double)nbody->total,
-               tf_time_words(&run->clock, ldexp(fabs(run->clock.dt), -(int)self->deepest_used)).text);
+               tf_step_words(&run->clock, ldexp(fabs(run->clock.dt), -(int)self->deepest_used)).text);
     return TF_OK;
 }
 

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "src/nbody/nbody.h"
+#include "src/nbody/comoving.h"
+#include "src/nbody/universe.h"
 
 static tf_status apply_potential(const tf_run *run, const tf_arrears *owed, tf_kick_drift step,
                                  tf_error *error)
@@ -24,7 +25,7 @@ static tf_status apply_potential(const tf_run *run, const tf_arrears *owed, tf_k
                         owed->external->section.name, id);
 }
 
-tf_status tf_leap(tf_run *run, double kick, double drift, tf_error *error)
+static tf_status leap(tf_run *run, double kick, double drift, tf_error *error)
 {
     tf_arrears *owed = &((tf_nbody *)run->state)->arrears;
     const tf_kick_drift step = {tf_motion_of(run), kick, drift, owed->closing_kick};
@@ -38,7 +39,14 @@ tf_status tf_leap(tf_run *run, double kick, double drift, tf_error *error)
                : run->device->kernels->kick_drift(run->device, &step, error);
 }
 
+tf_status tf_leap(tf_run *run, float phases, tf_error *error)
+{
+    const double drift = tf_step_drift(run) * phases;
+    return tf_is_cosmological(run) ? tf_open_comoving_steps(run, drift, error)
+                                   : leap(run, run->clock.dt / 2, drift, error);
+}
+
 tf_status tf_catch_up(tf_run *run, tf_error *error)
 {
-    return tf_leap(run, 0, 0, error);
+    return leap(run, 0, 0, error);
 }

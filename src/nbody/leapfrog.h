@@ -8,8 +8,8 @@
 
 #include "src/engine/run.h"
 
-/* Does what was put off, and then a kick and a drift. */
-TF_STATUS tf_leap(tf_run *run, double kick, double drift, tf_error *error);
+/* Does what was put off, and then an opening kick, and a drift over a difference of tf_phase_at. */
+TF_STATUS tf_leap(tf_run *run, float phases, tf_error *error);
 
 /* Does only what was put off. */
 TF_STATUS tf_catch_up(tf_run *run, tf_error *error);

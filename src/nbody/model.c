@@ -6,6 +6,7 @@
 #include "src/nbody/init.h"
 #include "src/nbody/leapfrog.h"
 #include "src/nbody/paths.h"
+#include "src/nbody/universe.h"
 
 #define STAGE(kind) extern const tf_stage_kind kind;
 #include "src/nbody/stages.def"
@@ -91,6 +92,7 @@ static tf_status plan(tf_run *run, tf_error *error)
         TF_KEEP(run, "model", "own_length_types", nbody->own_length_types);
         TF_KEEP(run, "model", "given_length_types", nbody->given_length_types);
     }
+    TF_TRY(tf_plan_universe(run, error));
     TF_TRY(tf_keep_inherited(run, error));
     keep_components(run);
     TF_TRY(tf_free_the_fields(run, error));
@@ -121,6 +123,7 @@ static tf_status plan(tf_run *run, tf_error *error)
     solver->use = tf_has_levels(&nbody->levels) ? TF_FOR_MANY_PASSES : TF_FOR_ONE_PASS;
     solver->has_softenings = nbody->own_length_types;
     solver->ranks = run->ranks;
+    solver->total_sources = nbody->total;
     solver->key_range = run->ranks > 1 ? &nbody->rebalance.domain.key_range : NULL;
     run->loading_bytes =
         run->is_resuming ? 0 : tf_loader_bytes(&run->store.columns, (size_t)count, run->ranks);
@@ -145,6 +148,8 @@ static tf_status loaded(tf_run *run, tf_error *error)
     if (nbody->mass == 0 && nbody->has_self_gravity)
         return TF_REFUSE(
             error, "every body is massless, so there is no gravity to compute: leave out tree and force");
+    if (tf_is_cosmological(run))
+        TF_TRY(tf_weigh_universe(run, error));
     TF_TRY(tf_loader_upload(&nbody->loader, &run->store, error));
     tf_loader_free(&nbody->loader);
     return TF_OK;
@@ -167,11 +172,15 @@ static const tf_option options[] = {
      .is_positive = true,
      .if_unset = "what the units imply",
      .help = "The gravitational constant, in the run's units."},
+    {TF_MAP_OF(tf_pipeline, cosmology, tf_cosmology, tf_cosmology_options), .if_unset = "the input file's",
+     .help = "With units: cosmological, a flat universe without radiation."},
+    {TF_REAL(tf_pipeline, box, TF_LENGTH), .min = 1e-6, .max = 1e6, .if_unset = "the input file's",
+     .help = "With units: cosmological, the side of the periodic cube."},
     {0},
 };
 
 static const tf_unit_system unit_systems[] = {
-    {"nbody", tf_nbody_units}, {"galactic", tf_galactic_units}, {0}};
+    {"nbody", tf_nbody_units}, {"galactic", tf_galactic_units}, {"cosmological", tf_cosmological_units}, {0}};
 
 const tf_model tf_nbody_model = {
     .name = "nbody",

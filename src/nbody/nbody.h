@@ -56,12 +56,19 @@ typedef struct tf_paths {
     bool are_inits_rewound;
 } tf_paths;
 
+/* The step of a cosmological run in which the last pass began: see comoving.h. */
+typedef struct tf_expansion {
+    double from, span, drift; /* its first scale factor, its length in ln a, and tf_drift_factor */
+} tf_expansion;
+
 #define TF_WORK_COLUMN "work"
 
 typedef struct tf_nbody {
     int64_t count_of_type[TF_TYPES], total; /* on all ranks together */
     double mass;
     bool has_input_time;
+    tf_universe universe; /* these two are zeros unless the run is cosmological */
+    tf_expansion expansion;
     int64_t own_length_types, given_length_types; /* a bit for each type with bodies that have their own
                                                      softening length, and that do not */
     tf_loader loader;

@@ -1,5 +1,6 @@
 #include "src/nbody/passes.h"
 
+#include "src/nbody/comoving.h"
 #include "src/nbody/leapfrog.h"
 #include "src/nbody/nbody.h"
 
@@ -63,11 +64,6 @@ static tf_status list_active(const tf_run *run, int lowest, tf_error *error)
     return run->device->kernels->select_active(run->device, selection, error);
 }
 
-static float phase_at(int64_t tick)
-{
-    return (float)((double)tick / TF_TICKS);
-}
-
 /* After its kick a body drifts back to the idle phase, along its new line. So all idle bodies share one time.
  */
 tf_status tf_begin_sparse_pass(tf_run *run, tf_error *error)
@@ -79,15 +75,15 @@ tf_status tf_begin_sparse_pass(tf_run *run, tf_error *error)
         *lag = (tf_lag){.bodies = nbody->bodies,
                         .velocities = nbody->velocities,
                         .count = nbody->count,
-                        .step = run->clock.dt,
-                        .phase = phase_at(run->clock.tick),
-                        .idle_phase = phase_at(run->clock.tick)};
-    TF_TRY(tf_leap(run, lag->step / 2, lag->step * (lag->idle_phase - lag->phase), error));
+                        .step = tf_step_drift(run),
+                        .phase = tf_phase_at(run, run->clock.tick),
+                        .idle_phase = tf_phase_at(run, run->clock.tick)};
+    TF_TRY(tf_leap(run, lag->idle_phase - lag->phase, error));
     const tf_activity next = tf_activity_at(&nbody->levels, run->clock.tick + run->stride);
     const int lowest = TF_MIN(lag->activity.lowest, next.lowest); /* of the two passes; 0 in the first */
     lag->outdated_from = TF_MIN(lag->outdated_from, lowest);
     lag->activity = next;
-    lag->phase = phase_at(run->clock.tick + run->stride);
+    lag->phase = tf_phase_at(run, run->clock.tick + run->stride);
     TF_TRY(list_active(run, lowest, error));
     return run->device->kernels->drift(run->device,
                                        &(tf_drift){*lag, passes->active.rows, passes->active.count}, error);

@@ -7,6 +7,7 @@
 
 #include "src/nbody/init.h"
 #include "src/nbody/model.h"
+#include "src/nbody/universe.h"
 
 enum { SAMPLE_BODIES = 16000, TARGETS = 1000, FEWEST_FOR_STATISTICS = 100 };
 
@@ -21,6 +22,7 @@ typedef struct sampled {
 typedef struct sample {
     sampled *members;
     size_t count, most_of_each_type;
+    double mass; /* of all that was read; NaN if something was not */
 } sample;
 
 static int by_key(const void *a, const void *b)
@@ -84,6 +86,8 @@ static void take_sample(sample *taken, const tf_stage *stage, const tf_nbody *nb
     const tf_init *source = stage->section.values;
     for (int type = 0; type < TF_TYPES; type++) {
         const size_t count = TF_MIN(parts[type].rows.count, taken->most_of_each_type);
+        for (size_t row = 0; row < parts[type].rows.count; row++)
+            taken->mass += parts[type].rows.bodies[row].mass;
         const double *lengths = tf_particles_column(parts[type].rows, TF_SOFTENING_COLUMN).data;
         for (size_t k = 0; k < count; k++) {
             const size_t row = k * parts[type].rows.count / count;
@@ -108,9 +112,14 @@ static tf_status sample_init(const tf_stage *stage, const tf_run *run, sample *t
             TF_MIN(tf_init_count(source, type), source->file ? SIZE_MAX : taken->most_of_each_type);
         count_of_type[tf_init_type(source, type)] += (int64_t)count[type];
     }
+    if (tf_init_is_lattice(source)) { /* it takes a device */
+        taken->mass = NAN;
+        return TF_OK;
+    }
     if (!tf_loader_is_modest(&run->store.columns, (double)total)) {
         tf_say(&run->log, TF_NOTE, "%s is too large to read here, so the warnings leave its bodies out",
                source->path.text);
+        taken->mass = NAN;
         return TF_OK;
     }
     tf_loader loader = {0};
@@ -122,7 +131,7 @@ static tf_status sample_init(const tf_stage *stage, const tf_run *run, sample *t
     if (status == TF_OK)
         take_sample(taken, stage, nbody, parts);
     tf_loader_free(&loader);
-    if (status == TF_OK && nbody->has_self_gravity)
+    if (status == TF_OK && nbody->has_self_gravity && !tf_is_cosmological(run))
         warn_of_relaxation(stage, run, taken->members + first, taken->count - first);
     return status;
 }
@@ -246,7 +255,10 @@ tf_status tf_nbody_preflight(tf_run *run, tf_error *error)
     for (tf_stage *stage = run->pipeline->stages; stage->kind; stage++)
         if (status == TF_OK && stage->kind == &tf_init_stage)
             status = sample_init(stage, run, &taken, error);
-    if (status == TF_OK && taken.count > 0 && nbody->levels.count > 0 && run->clock.steps > 0) {
+    if (status == TF_OK && tf_is_cosmological(run) && !isnan(taken.mass))
+        status = tf_check_universe_mass(run, taken.mass, error);
+    if (status == TF_OK && !tf_is_cosmological(run) && taken.count > 0 && nbody->levels.count > 0 &&
+        run->clock.steps > 0) {
         warn_of_imbalance(run, &taken);
         warn_of_long_steps(run, &taken);
     }

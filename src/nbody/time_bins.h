@@ -13,7 +13,7 @@
 /* Starts as {0}, which stands for one shared step. */
 typedef struct tf_levels {
     int count;
-    bool are_used; /* if there are several, or were before a resume */
+    bool are_used; /* if there are several, or were before a resume, or the run is cosmological */
     tf_histories histories;
     uint8_t *of_row;               /* on the device */
     int64_t bodies[TF_MAX_LEVELS]; /* on all ranks together */

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "kernels/physics/random.h"
 #include "src/base/host.h"
-#include "src/base/random.h"
 
 /* Each is the least over all ranks. */
 enum { LOWEST, MINUS_HIGHEST, LOWEST_DUPLICATE, ARE_ALL_NEW, FACTS };

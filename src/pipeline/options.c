@@ -63,8 +63,9 @@ const tf_option *tf_find_option(const tf_option *table, const char *name)
 tf_section tf_members_of(const tf_section *section, const char *name)
 {
     const tf_option *option = tf_find_option(section->options, name);
-    return (tf_section){section->name, option->members, (char *)section->values + option->offset,
-                        tf_given(section, name), tf_location_of(section, name)};
+    return (tf_section){section->name ? section->name : option->name, option->members,
+                        (char *)section->values + option->offset, tf_given(section, name),
+                        tf_location_of(section, name)};
 }
 
 static const char *default_of(const tf_section *section, const tf_option *option)
@@ -119,7 +120,9 @@ static tf_status parse_option(const tf_section *section, const tf_option *option
         return node                  ? refuse_misfit(section, option, node, error)
                : option->is_required ? TF_REFUSE(error, "must be given")
                                      : TF_OK;
-    const char *text = default_of(section, option);
+    const char *text = option->cosmological_default && context->units->is_cosmological
+                           ? option->cosmological_default
+                           : default_of(section, option);
     tf_node *default_text = NULL;
     if (!node)
         TF_TRY(tf_yaml_parse(context->document, text, strlen(text), (tf_location){0}, &default_text, error));
@@ -156,7 +159,8 @@ static tf_status parse_members(const tf_section *section, const tf_option *optio
                                const tf_option_context *context, tf_error *error)
 {
     char name[128];
-    snprintf(name, sizeof name, "%s.%s", section->name, option->name);
+    snprintf(name, sizeof name, "%s%s%s", section->name ? section->name : "", section->name ? "." : "",
+             option->name);
     tf_section members = tf_members_of(section, option->name);
     members.name = name;
     return tf_parse_section(&members, NULL, context, error);

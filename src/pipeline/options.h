@@ -69,8 +69,9 @@ typedef struct tf_option {
     tf_option_type type;
     tf_dimension dimension;
     const char
-        *default_text;    /* the default, in YAML; NULL: the option may stay unset, and then reads as zero */
-    const char *if_unset; /* what that means, for the help */
+        *default_text; /* the default, in YAML; NULL: the option may stay unset, and then reads as zero */
+    const char *cosmological_default; /* takes its place in cosmological units, unless it is NULL */
+    const char *if_unset;             /* what that means, for the help */
     const char *(*default_for)(const void *values); /* a default that depends on earlier rows, or NULL */
     size_t width;                                   /* of a track: 1, or 3 for a vector */
     double min, max;                                /* both 0: any finite value */

@@ -20,7 +20,11 @@ static tf_status parse_real(const tf_option *option, const tf_node *node, const 
                             double *value, tf_error *error)
 {
     TF_TRY(expect(node, TF_SCALAR, "a number", error));
-    TF_TRY(tf_parse_quantity(node->text, option->dimension, units, value, error));
+    /* In a cosmological run, a time that must be positive is a span in ln a. */
+    const bool is_span = option->dimension == TF_TIME && option->is_positive && units->is_cosmological;
+    const tf_status status =
+        tf_parse_quantity(node->text, is_span ? TF_PURE : option->dimension, units, value, error);
+    TF_TRY(is_span ? tf_in_context(status, error, "expected a span in ln a") : status);
     if (option->is_positive && *value <= 0)
         return TF_REFUSE(error, "must be above 0, not %s", node->text);
     if (option->min < option->max && (*value < option->min || *value > option->max))

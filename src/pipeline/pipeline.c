@@ -13,7 +13,8 @@ const tf_option tf_time_options[] = {
     {TF_REAL(tf_time_settings, end, TF_TIME), .may_change = true,
      .if_unset = "the start, so that no step is taken",
      .help = "When the run ends. Before the start, it makes the run go backwards."},
-    {TF_REAL(tf_time_settings, step, TF_TIME), .default_text = "0.001", .is_positive = true,
+    {TF_REAL(tf_time_settings, step, TF_TIME), .default_text = "0.001", .cosmological_default = "0.02",
+     .is_positive = true,
      .help = "The longest step. It is shortened, at most by half, to land on the end and on every output."},
     {0},
 };

@@ -2,6 +2,7 @@
 #ifndef TF_PIPELINE_PIPELINE_H
 #define TF_PIPELINE_PIPELINE_H
 
+#include "src/cosmology/background.h"
 #include "src/pipeline/stage.h"
 
 enum { TF_MAX_STAGES = 48 };
@@ -33,6 +34,8 @@ typedef struct tf_pipeline {
     const tf_model *model;
     tf_units units;
     const char *units_name; /* unless a map gives them; NULL if the model allows no choice */
+    tf_cosmology cosmology; /* these two as they are given */
+    double box;
     const char *output;
     tf_time_settings time;
     tf_checkpoint_settings checkpoint;

@@ -140,9 +140,15 @@ static void resolve_units(const tf_pipeline *pipeline, tf_document *document, tf
     for (const char *const *key = tf_unit_keys; given && given->kind == TF_MAP && *key; key++)
         tf_node_add(document, units, TF_SCALAR, *key, tf_node_find(given, *key)->text);
     /* The model's constants are stated even where they only follow from the units. */
-    for (const tf_option *option = pipeline->model->options; option->name; option++)
-        if (option->type == TF_OPTION_REAL)
-            resolve_option(document, root, option, (const char *)pipeline + option->offset);
+    for (const tf_option *option = pipeline->model->options; option->name; option++) {
+        const void *value = (const char *)pipeline + option->offset;
+        if (option->type == TF_OPTION_REAL && *(const double *)value != 0)
+            resolve_option(document, root, option, value);
+        if (option->members && tf_applies(&pipeline->settings_section, option)) {
+            const tf_section members = tf_members_of(&pipeline->settings_section, option->name);
+            resolve_section(&members, document, tf_node_add(document, root, TF_MAP, option->name, NULL));
+        }
+    }
 }
 
 tf_status tf_pipeline_resolve(tf_pipeline *pipeline, const tf_time_settings *times, tf_text *yaml,

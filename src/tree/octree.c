@@ -153,10 +153,10 @@ tf_status tf_octree_divide(tf_octree *octree, tf_arena *arena, tf_error *error)
     /* Tensor cores make pairs cheap beside the tests of cells. */
     octree->tree.leaf_bodies = device->has_tensor_cores ? TF_LEAF_BODIES : TF_MIN_LEAF_BODIES;
     octree->tree.max_regions = tf_room_for_regions(tree->count, octree->key_range);
-    octree->tree.has_grid = octree->key_range;
-    octree->tree.has_core = !octree->key_range && tree->count >= TF_CORE_BODIES;
-    if (octree->key_range)
-        octree->tree.grid = octree->key_range->grid;
+    octree->tree.has_grid = octree->key_range || octree->side > 0;
+    octree->tree.has_core = !tree->has_grid && tree->count >= TF_CORE_BODIES;
+    octree->tree.grid = octree->key_range ? octree->key_range->grid
+                                          : (tf_box){.high = {octree->side, octree->side, octree->side}};
     octree->tree.counts = (tf_tree_report){0};
     if (tree->count == 0)
         return TF_OK;

@@ -12,10 +12,11 @@ enum { TF_SORTING, TF_SPLITTING, TF_SUMMING, TF_TREE_PHASES };
 typedef enum tf_tree_use { TF_FOR_ONE_PASS, TF_FOR_MANY_PASSES, TF_FOR_ONE_CALL } tf_tree_use;
 
 typedef struct tf_octree {
-    tf_tree_use use;  /* these four are set before its memory is declared */
+    tf_tree_use use;  /* these five are set before its memory is declared */
     bool is_in_place; /* its owner sorts the rows themselves, so it needs no copy of them */
     bool has_softenings;
     const tf_key_range *key_range; /* NULL on one rank */
+    double side; /* of a cube from the origin on, for the keys on one rank; 0: the bodies' box */
 
     int first_timer; /* of one for each phase; 0: they are not timed apart */
     tf_tree tree;    /* its owner sets classes, mass_unit, rows and their softenings before a build, and may

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 #include "src/engine/resume_check.h"
 #include "src/vegetation/vegetation.h"
 

@@ -3,7 +3,7 @@
 #ifndef TF_TESTS_SCENE_H
 #define TF_TESTS_SCENE_H
 
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 #include "src/gravity/solver.h"
 #include "tests/unit/testing.h"
 

@@ -87,7 +87,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
             if ((special >> begin & TF_WHOLE_WARP >> (TF_WARP - width)) == 0) {
                 TF_UNROLL
                 for (int k = 0; k < TF_RUN; k++)
-                    add_pair<TF_PLUMMER_KERNEL>(t, shared.bodies[padded(begin + share) + k], false);
+                    add_pair<TF_BEYOND_SUPPORT(shape)>(t, shared.bodies[padded(begin + share) + k], false);
             } else {
 #pragma unroll(shape == TF_PLUMMER_KERNEL ? 4 : 1)
                 for (int k = 0; k < TF_RUN; k++)
@@ -121,13 +121,13 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
             if (body.mass > 0) {
                 TF_UNROLL
                 for (int a = 0; a < 3; a++)
-                    y[a] = tf_offset(&frame, body.position, a);
+                    y[a] = tf_source_offset(&walk, shape, &frame, body.position, a);
                 mass = static_cast<float>(body.mass * frame.per_mass);
             }
             if (has_lengths)
                 own_length = tf_to_float(walk.sources.softenings[source] * frame.per_length);
             is_special = source - traversal.lowest_self < traversal.self_span ||
-                         (shape == TF_SPLINE_KERNEL && tf_gap2(&frame, y) < softening.support2);
+                         (TF_HAS_SUPPORT(shape) && tf_gap2(&frame, y) < softening.support2);
         }
         shared.bodies[padded(static_cast<int>(threadIdx.x))] = make_float4(y[0], y[1], y[2], mass);
         const unsigned special = __ballot_sync(TF_WHOLE_WARP, is_special);
@@ -142,14 +142,38 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
         p2p += batch;
     }
 
+    /* Of so many bodies after the queue's end, keeps those that may be within the cutoff of a target. A NaN
+     * may be. Returns their count. */
+    __device__ uint32_t keep_in_reach(uint32_t bodies)
+    {
+        uint32_t *slots = shared.queue + queued, kept = 0;
+        for (uint32_t k = threadIdx.x; k - threadIdx.x < bodies; k += TF_WARP) {
+            const uint32_t source = slots[TF_MIN(k, bodies - 1)];
+            const tf_body body = tf_source_at(&walk.sources, source);
+            float y[3];
+            TF_UNROLL
+            for (int a = 0; a < 3; a++)
+                y[a] = tf_source_offset(&walk, shape, &traversal.frame, body.position, a);
+            const bool is_kept =
+                k < bodies && !(tf_gap2(&traversal.frame, y) > softening.cutoff * softening.cutoff);
+            const unsigned lanes = __ballot_sync(TF_WHOLE_WARP, is_kept);
+            __syncwarp();
+            if (is_kept)
+                slots[kept + tf_lanes_below(lanes)] = source;
+            kept += __popc(lanes);
+        }
+        __syncwarp();
+        return kept;
+    }
+
     __device__ void queue_bodies(const tf_visit &visit)
     {
         uint32_t before = 0, total = 0;
         tf_warp_scan(shared.traversal.scan).ExclusiveSum(visit.bodies, before, total);
         for (uint32_t k = 0; k < visit.bodies; k += TF_RUN)
             tf_write_run<TF_RUN>(shared.queue + queued + before + k, visit.first_body + k, visit.bodies - k);
-        queued += static_cast<int>(total);
         __syncwarp();
+        queued += static_cast<int>(TF_IS_SHORT(shape) ? keep_in_reach(total) : total);
     }
 
     __device__ void queue_near_cells(const tf_visit &visit)
@@ -163,7 +187,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
             slot[2] = make_float4(own.cross[0], own.cross[1], own.cross[2], 0);
         }
         waiting += __popc(near);
-        if (shape == TF_SPLINE_KERNEL)
+        if (TF_HAS_SUPPORT(shape))
             has_soft_cells |=
                 __any_sync(TF_WHOLE_WARP, visit.is_near && visit.mac.gap2 < softening.support2) != 0;
     }
@@ -201,7 +225,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
             if (has_soft_cells)
                 add_near_cells<shape>();
             else
-                add_near_cells<TF_PLUMMER_KERNEL>();
+                add_near_cells<TF_BEYOND_SUPPORT(shape)>();
         }
         while (queued >= TF_WARP || (visit.is_last_round && queued > 0)) {
             const int batch = TF_MIN(queued, TF_WARP);
@@ -239,18 +263,20 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
             const float *x = target.position, *a = target.acceleration;
             const tf_target_sums sums = {
                 {x[0], x[1], x[2]}, {a[0], a[1], a[2]}, target.psi, target.stiffness};
-            tf_store_force(&walk, &traversal.frame, own, &sums, group_error);
+            tf_store_force(&walk, shape, &traversal.frame, own, &sums, group_error);
         }
         tf_report_work(walk, count, p2p, m2p, traversal.m2l);
     }
 
-    /* Returns false, and stores nothing, if the targets are heavy. */
+    /* Returns false, and stores nothing, if the targets are heavy or too far apart. */
     __device__ bool run()
     {
         __syncwarp();
         load_targets();
+        if (TF_IS_SHORT(shape) && tf_is_too_wide(&walk, &traversal.frame))
+            return false;
         for (int source_class = 0; source_class < walk.sources.classes.count; source_class++) {
-            softening = tf_softening_of(shape, tf_pair_softening(&walk, &traversal.frame, source_class));
+            softening = tf_softening_in(&walk, &traversal.frame, shape, source_class);
             if (!traversal.walk_class(
                     source_class, softening, [](const tf_visit &) { return true; },
                     [&](const tf_visit &visit) { return use(visit); }))

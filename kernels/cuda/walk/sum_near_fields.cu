@@ -121,7 +121,7 @@ template <tf_softening_kernel shape> struct summer {
         };
 #pragma unroll 1
         for (uint32_t index = fetch(first); first < end; first += TF_WARP) {
-            tf_multipole cell = tf_in_frame(tf_load_cell(walk, index), shared.head.frame);
+            tf_multipole cell = tf_in_frame<shape>(tf_load_cell(walk, index), walk, shared.head.frame);
             index = fetch(first + TF_WARP);
             cell.mass = first + threadIdx.x < end ? cell.mass : 0;
             sum.add_cells(cell, end - first, is_soft(cell.position));
@@ -164,7 +164,7 @@ template <tf_softening_kernel shape> struct summer {
         for (uint32_t k = threadIdx.x; k < sum.count; k += TF_WARP) {
             const uint32_t index = __float_as_uint(shared.tensor.targets[k].w);
             const tf_target_sums sums = sum.result(k, tf_begun_target_at(walk, index).far);
-            tf_store_force(&walk, &shared.head.frame, index, &sums, shared.head.error);
+            tf_store_force(&walk, shape, &shared.head.frame, index, &sums, shared.head.error);
         }
         tf_report_work(walk, sum.count, p2p, shared.head.cells[classes],
                        shared.targets.first == shared.head.group.first ? shared.head.m2l : 0);

@@ -116,10 +116,10 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
             const bool has_cell = tf_pop_cell(stack, top, TF_WIDE_STACK, visit.index);
             const tf_cell cell =
                 may_be_sparse ? tf_present_cell(walk, visit.index) : tf_load_cell(walk, visit.index);
-            visit.multipole = tf_in_frame(cell, frame);
+            visit.multipole = tf_in_frame<shape>(cell, walk, frame);
             const tf_mac_result &mac = visit.mac =
                 tf_judge_cell<shape, has_lengths>(cell, visit.multipole, walk, frame, softening);
-            const bool is_used = has_cell && cell.mass > 0,
+            const bool is_used = has_cell && cell.mass > 0 && !mac.is_beyond,
                        is_cheap = cell.bodies > 0 && cell.bodies <= TF_CHEAP_LEAF_BODIES;
             const bool is_far = is_used && mac.is_far;
             visit.is_near = is_used && mac.is_near && !is_cheap && may_be_near(visit);
@@ -170,7 +170,7 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
             tf_add_region(&target, &frame, shared.region);
         const uint32_t bit = index - lowest_self + 32;
         if (self_span > 0 && (shared.met[bit / 32] >> bit % 32 & 1) == 0)
-            target.psi -= tf_own_psi(&walk, &frame, index);
+            target.psi -= tf_own_psi(&walk, shape, &frame, index);
     }
 };
 

@@ -113,14 +113,15 @@ __device__ inline tf_cell tf_present_cell(const tf_walk &walk, uint32_t index)
     return cell;
 }
 
-__device__ inline tf_multipole tf_in_frame(const tf_cell &cell, const tf_frame &frame)
+template <tf_softening_kernel shape>
+__device__ inline tf_multipole tf_in_frame(const tf_cell &cell, const tf_walk &walk, const tf_frame &frame)
 {
     tf_multipole multipole;
     multipole.mass = cell.mass;
     multipole.radius = cell.radius;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
-        multipole.position[a] = tf_offset(&frame, cell.centre, a);
+        multipole.position[a] = tf_source_offset(&walk, shape, &frame, cell.centre, a);
         multipole.square[a] = cell.square[a];
         multipole.cross[a] = cell.cross[a];
     }
@@ -133,7 +134,7 @@ __device__ inline tf_mac_result tf_judge_cell(const tf_cell &cell, const tf_mult
                                               const tf_walk &walk, const tf_frame &frame,
                                               tf_softening softening)
 {
-    tf_mac_result mac = tf_mac(&multipole, cell.bodies, &frame, walk.opening, softening);
+    tf_mac_result mac = tf_mac(&multipole, cell.bodies, &frame, walk.opening, shape, softening);
     if (has_lengths)
         tf_mac_of_lengths(&mac, &multipole, tf_lengthen(cell.softening) * tf_to_float(frame.per_length),
                           &frame, walk.opening, shape, softening);
@@ -141,10 +142,12 @@ __device__ inline tf_mac_result tf_judge_cell(const tf_cell &cell, const tf_mult
 }
 
 /* The instance of a kernel's template for a walk's softening kernel, and for whether bodies have their own
- * lengths. */
+ * lengths, which in a box they do not. */
 #define TF_INSTANCE_FOR(walk, kernel, ...)                                                                   \
-    ((walk)->law.shape == TF_PLUMMER_KERNEL ? TF_WITH_LENGTHS(walk, kernel, TF_PLUMMER_KERNEL, __VA_ARGS__)  \
-                                            : TF_WITH_LENGTHS(walk, kernel, TF_SPLINE_KERNEL, __VA_ARGS__))
+    (TF_IS_SHORT((walk)->law.shape) ? kernel<TF_SHORT_SPLINE_KERNEL, false __VA_OPT__(, ) __VA_ARGS__>       \
+     : (walk)->law.shape == TF_PLUMMER_KERNEL                                                                \
+         ? TF_WITH_LENGTHS(walk, kernel, TF_PLUMMER_KERNEL, __VA_ARGS__)                                     \
+         : TF_WITH_LENGTHS(walk, kernel, TF_SPLINE_KERNEL, __VA_ARGS__))
 #define TF_WITH_LENGTHS(walk, kernel, shape, ...)                                                            \
     ((walk)->sources.softenings ? kernel<shape, true __VA_OPT__(, ) __VA_ARGS__>                             \
                                 : kernel<shape, false __VA_OPT__(, ) __VA_ARGS__>)

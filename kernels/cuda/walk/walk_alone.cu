@@ -54,8 +54,10 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
             const uint32_t source = leaf.x + slot % TF_LEAF_BODIES;
             const tf_body body = tf_source_at(&walk.sources, source);
             const bool is_self = source == index && walk.targets.bodies == walk.sources.bodies;
-            const float y[3] = {tf_offset(&frame, body.position, 0), tf_offset(&frame, body.position, 1),
-                                tf_offset(&frame, body.position, 2)};
+            float y[3];
+            TF_UNROLL
+            for (int a = 0; a < 3; a++)
+                y[a] = tf_source_offset(&walk, shape, &frame, body.position, a);
             const tf_softening of_pair =
                 has_lengths
                     ? tf_softening_of(shape, TF_MAX(frame.softening, walk.sources.softenings[source]) *
@@ -74,10 +76,10 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
     {
         if (cell.mass == 0 || (cell.bodies > 0 && cell.bodies <= TF_CHEAP_LEAF_BODIES))
             return cell.mass > 0;
-        const tf_multipole multipole = tf_in_frame(cell, frame);
+        const tf_multipole multipole = tf_in_frame<shape>(cell, walk, frame);
         const tf_mac_result mac = tf_judge_cell<shape, has_lengths>(cell, multipole, walk, frame, softening);
-        if (!mac.is_far && !mac.is_near)
-            return true;
+        if (mac.is_beyond || (!mac.is_far && !mac.is_near))
+            return !mac.is_beyond;
         tf_m2p(&own.target, tf_radial_between(own.target.position, multipole.position, shape, softening),
                &multipole);
         own.variance += mac.variance;
@@ -88,7 +90,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
     __device__ void walk_class(int source_class)
     {
         constexpr uint32_t one_leaf = 1 << 16; /* children and leaves are counted in one word */
-        softening = tf_softening_of(shape, tf_pair_softening(&walk, &frame, source_class));
+        softening = tf_softening_in(&walk, &frame, shape, source_class);
         if (threadIdx.x == 0)
             stack[0] = static_cast<uint32_t>(source_class);
         __syncthreads();
@@ -129,9 +131,9 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
         if (threadIdx.x > 0)
             return;
         const float *a = all.target.acceleration,
-                    own_psi = all.selves > 0 ? 0 : tf_own_psi(&walk, &frame, index);
+                    own_psi = all.selves > 0 ? 0 : tf_own_psi(&walk, shape, &frame, index);
         const tf_target_sums result = {{0, 0, 0}, {a[0], a[1], a[2]}, all.target.psi - own_psi, 0};
-        tf_store_force(&walk, &frame, index, &result,
+        tf_store_force(&walk, shape, &frame, index, &result,
                        tf_group_error(walk.opening, &frame, all.variance, nullptr));
         atomicAdd(&walk.report->p2p, 1ULL * all.p2p);
         atomicAdd(&walk.report->m2p, 1ULL * all.m2p);

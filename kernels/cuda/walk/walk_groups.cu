@@ -63,11 +63,11 @@ tf_status launch_plainly(tf_device *device, const tf_walk *walk, bool is_for_def
 }
 
 /* Below this tolerance the guard would refuse most groups. A tile has one softening length, and the groups
- * of a sparse pass would leave most of it empty. */
+ * of a sparse pass would leave most of it empty. In a young universe the pulls cancel too well for tf32. */
 bool suits_tensor_cores(const tf_walk *walk)
 {
-    return walk->has_tensor_cores && !walk->sources.softenings && !walk->sources.lag.bodies &&
-           walk->opening.tolerance > 1e-6F && walk->targets.groups > 0;
+    return walk->has_tensor_cores && !TF_IS_SHORT(walk->law.shape) && !walk->sources.softenings &&
+           !walk->sources.lag.bodies && walk->opening.tolerance > 1e-6F && walk->targets.groups > 0;
 }
 
 /* The pool and its tasks get what the drafts leave of the workspace. */

@@ -72,7 +72,7 @@ template <tf_softening_kernel shape, bool has_lengths, int warps> struct walker 
     __device__ void walk_class(int source_class)
     {
         constexpr uint32_t one_left = 1 << 16; /* children and cells for the list are counted in one word */
-        const tf_softening softening = tf_softening_of(shape, tf_pair_softening(&walk, &frame, source_class));
+        const tf_softening softening = tf_softening_in(&walk, &frame, shape, source_class);
         if (thread() == 0)
             stack[0] = static_cast<uint32_t>(source_class);
         for (int top = 1; top > 0;) {
@@ -83,10 +83,11 @@ template <tf_softening_kernel shape, bool has_lengths, int warps> struct walker 
             const uint32_t index = stack[top + TF_MIN(thread(), popped - 1)];
             __syncthreads();
             const tf_cell cell = tf_present_cell(walk, index);
-            const tf_multipole multipole = tf_in_frame(cell, frame);
+            const tf_multipole multipole = tf_in_frame<shape>(cell, walk, frame);
             const tf_mac_result mac =
                 tf_judge_cell<shape, has_lengths>(cell, multipole, walk, frame, softening);
-            const bool is_used = thread() < popped && cell.mass > 0, is_far = is_used && mac.is_far;
+            const bool is_used = thread() < popped && cell.mass > 0 && !mac.is_beyond,
+                       is_far = is_used && mac.is_far;
             const bool is_opened =
                 is_used && !is_far && has_room && tf_region_opens(&multipole, cell.bodies > 0, mac, &frame);
             const bool is_left = is_used && !is_far && !is_opened;

@@ -5,5 +5,6 @@ libtreefall_a_SOURCES += \
 	%D%/let.h \
 	%D%/mac.h \
 	%D%/scale.h \
+	%D%/screening.h \
 	%D%/softening.h \
 	%D%/walk.h

@@ -53,4 +53,23 @@ TF_INLINE tf_direct_pair tf_direct_pair_at(tf_softening_kernel shape, double sof
     return pair;
 }
 
+/* Horner's rule for P(u) and its derivative, which start as 0. */
+TF_INLINE void tf_horner_step(const tf_screening *screening, int term, double u, double *value, double *slope)
+{
+    *slope = *slope * u + *value;
+    *value = *value * u + screening->terms[term];
+}
+
+/* The same less the long range, for which it takes those two. A source beyond the cutoff is void. */
+TF_INLINE tf_direct_pair tf_short_pair_at(tf_softening_kernel shape, double softening, double square,
+                                          double mass, bool is_void, double per_cutoff, double value,
+                                          double slope)
+{
+    tf_direct_pair pair = tf_direct_pair_at(shape, softening, square, mass, is_void);
+    const double unit = is_void ? 0 : mass * per_cutoff;
+    pair.psi -= unit * value;
+    pair.a_over_r -= unit * (2 * per_cutoff * per_cutoff) * slope;
+    return pair;
+}
+
 #endif

@@ -130,6 +130,23 @@ TF_INLINE float tf_offset(const tf_frame *frame, const double position[3], int a
     return tf_to_float((position[axis] - frame->origin[axis]) * frame->per_length);
 }
 
+/* Of a source: in a box, of its image that is nearest to the frame's origin. */
+TF_INLINE float tf_source_offset(const tf_walk *walk, tf_softening_kernel shape, const tf_frame *frame,
+                                 const double position[3], int axis)
+{
+    const double apart = position[axis] - frame->origin[axis];
+    return tf_to_float(
+        (TF_IS_SHORT(shape) ? TF_NEAREST_IMAGE(apart, walk->law.box, walk->law.per_box) : apart) *
+        frame->per_length);
+}
+
+/* Whether some of a group's targets could be within reach of another image, so that it must be divided. */
+TF_INLINE bool tf_is_too_wide(const tf_walk *walk, const tf_frame *frame)
+{
+    return TF_MAX(frame->half[0], TF_MAX(frame->half[1], frame->half[2])) >
+           (0.5 * walk->law.box - 1.5 * walk->law.cutoff) * frame->per_length;
+}
+
 /* A pair uses the larger of the two lengths. */
 TF_INLINE double tf_pair_softening(const tf_walk *walk, const tf_frame *frame, int source_class)
 {
@@ -141,10 +158,11 @@ typedef struct tf_target_sums {
     float position[3], acceleration[3], psi, stiffness;
 } tf_target_sums;
 
-TF_INLINE bool tf_needs_direct(const tf_walk *walk, const tf_target_sums *sums)
+/* Here and below, an acceleration counts as `least` or more, if that is not 0. */
+TF_INLINE bool tf_needs_direct(const tf_walk *walk, const tf_target_sums *sums, float least)
 {
     const float *a = sums->acceleration, *x = sums->position;
-    const float magnitude = fabsf(a[0]) + fabsf(a[1]) + fabsf(a[2]);
+    const float own = fabsf(a[0]) + fabsf(a[1]) + fabsf(a[2]), magnitude = least > 0 ? own + least : own;
     const float round_off = FLT_EPSILON * (fabsf(x[0]) + fabsf(x[1]) + fabsf(x[2])) * sums->stiffness;
     const float underflow = 1e-18F; /* a million times the force of a pair that float32 loses */
     return !(magnitude > underflow && magnitude + sums->psi < FLT_MAX &&
@@ -154,14 +172,16 @@ TF_INLINE bool tf_needs_direct(const tf_walk *walk, const tf_target_sums *sums)
 /* The estimated error over the acceleration, which is scaled first so that its square cannot underflow. Where
  * forces cancel, round-off goes as the sum of their sizes. That is at least psi^2, but less within a softened
  * core, where the radius of a group is small too. */
-TF_INLINE float tf_relative_estimate(const tf_target_sums *sums, const tf_frame *frame, float group_error)
+TF_INLINE float tf_relative_estimate(const tf_target_sums *sums, const tf_frame *frame, float group_error,
+                                     float least)
 {
     const float *a = sums->acceleration;
     const float error = group_error + FLT_EPSILON * frame->radius * sums->psi * sums->psi;
     if (error < FLT_MIN) /* a lone target among single sources */
         return 0;
     const float per_error = 1 / error, scaled[3] = {a[0] * per_error, a[1] * per_error, a[2] * per_error};
-    return 1 / sqrtf(scaled[0] * scaled[0] + scaled[1] * scaled[1] + scaled[2] * scaled[2]);
+    const float size = sqrtf(scaled[0] * scaled[0] + scaled[1] * scaled[1] + scaled[2] * scaled[2]);
+    return 1 / (least > 0 ? TF_MAX(size, least * per_error) : size);
 }
 
 TF_INLINE tf_force tf_force_of(const tf_walk *walk, const tf_frame *frame, const tf_target_sums *sums)
@@ -177,12 +197,15 @@ TF_INLINE tf_force tf_force_of(const tf_walk *walk, const tf_frame *frame, const
 
 /* A target that did not meet itself as a single source was in a cell that was accepted, so its own potential
  * must be taken off. That is m / eps with either softening kernel. */
-TF_INLINE float tf_own_psi(const tf_walk *walk, const tf_frame *frame, uint32_t index)
+TF_INLINE float tf_own_psi(const tf_walk *walk, tf_softening_kernel shape, const tf_frame *frame,
+                           uint32_t index)
 {
-    const bool may_be_source = walk->targets.bodies == walk->sources.bodies && frame->softening > 0;
-    return may_be_source ? (float)(walk->targets.bodies[index].mass * frame->per_mass /
-                                   (frame->softening * frame->per_length))
-                         : 0;
+    if (walk->targets.bodies != walk->sources.bodies || !(frame->softening > 0))
+        return 0;
+    const float psi =
+        (float)(walk->targets.bodies[index].mass * frame->per_mass / (frame->softening * frame->per_length));
+    return TF_IS_SHORT(shape) ? psi * (1 - tf_own_long_range() * (float)(frame->softening / walk->law.cutoff))
+                              : psi;
 }
 
 TF_INLINE uint32_t tf_force_row(const tf_walk *walk, uint32_t index)
@@ -191,18 +214,22 @@ TF_INLINE uint32_t tf_force_row(const tf_walk *walk, uint32_t index)
 }
 
 /* A target that needs the direct sum is listed for it, and its error will be 0. */
-TF_INLINE void tf_store_force(const tf_walk *walk, const tf_frame *frame, uint32_t index,
-                              const tf_target_sums *sums, float group_error)
+TF_INLINE void tf_store_force(const tf_walk *walk, tf_softening_kernel shape, const tf_frame *frame,
+                              uint32_t index, const tf_target_sums *sums, float group_error)
 {
     const uint32_t row = tf_force_row(walk, index);
-    const bool needs_direct = tf_needs_direct(walk, sums);
+    const float least =
+        TF_IS_SHORT(shape)
+            ? (float)(walk->law.least_acceleration * walk->per_GM / (frame->per_length * frame->per_length))
+            : 0;
+    const bool needs_direct = tf_needs_direct(walk, sums, least);
     const tf_force force = tf_force_of(walk, frame, sums);
     walk->force[row] = force;
-    if (!walk->is_by_index && !needs_direct)
+    if (!TF_IS_SHORT(shape) && !walk->is_by_index && !needs_direct)
         walk->scales[row] = tf_scale_of(force, walk->per_GM);
     if (walk->estimates)
         walk->estimates[index] =
-            tf_shorten(needs_direct ? 0 : tf_relative_estimate(sums, frame, group_error));
+            tf_shorten(needs_direct ? 0 : tf_relative_estimate(sums, frame, group_error, least));
     if (!needs_direct)
         return;
     const uint32_t slot = TF_ATOMIC_ADD(&walk->report->direct, 1U);

@@ -41,10 +41,16 @@ TF_INLINE void tf_p2p(tf_target *target, tf_softening_kernel shape, tf_softening
                             position[2] - target->position[2]};
     const tf_vfloat square = softening.floor + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
     const tf_vfloat others = tf_select(is_self, tf_splat(0), mass),
-                    apart = tf_select(is_self, tf_splat(1), square);
-    const tf_pair pair = shape == TF_SPLINE_KERNEL && tf_any(square < softening.support2)
-                             ? tf_spline_pair(softening, apart, others)
-                             : tf_plummer_pair(apart, others);
+                    apart = tf_within_cutoff(shape, softening, tf_select(is_self, tf_splat(1), square)),
+                    weight = TF_IS_SHORT(shape) ? tf_splat(1) : others;
+    tf_pair pair = TF_HAS_SUPPORT(shape) && tf_any(square < softening.support2)
+                       ? tf_spline_pair(softening, apart, weight)
+                       : tf_plummer_pair(apart, weight);
+    if (TF_IS_SHORT(shape)) {
+        pair = tf_screen_pair(pair, softening, apart, 1);
+        pair.psi *= others;
+        pair.a_over_r *= others;
+    }
     tf_add_pair(target, pair, d);
 }
 

@@ -32,7 +32,7 @@ typedef struct tf_let_count {
 typedef struct tf_let_selection {
     tf_sources sources;
     tf_opening opening;
-    tf_softening_kernel shape;
+    tf_gravity_law law;
     const tf_let_box *boxes;
     uint32_t boxes_per_rank, room;
     tf_let_node *nodes;
@@ -67,6 +67,7 @@ typedef struct tf_force_sum {
 
     tf_force *force;                              /* by row; it may be `remote` */
     tf_short_float *estimates, *remote_estimates; /* the first become those of the sum; may be NULL */
+    double least_acceleration;                    /* see tf_gravity_law */
 } tf_force_sum;
 
 TF_INLINE uint32_t tf_region_end(const tf_targets *all, uint32_t region)
@@ -127,17 +128,23 @@ TF_INLINE bool tf_lengths_are_harmless(const tf_let_box *target, const tf_cell *
 /* tf_mac's test for a near leaf of TF_POISON_BODIES, at the box's edge, with a margin for its float32.
  * Softening only makes that easier. */
 TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell, tf_opening opening,
-                                  tf_softening_kernel shape)
+                                  const tf_gravity_law *law)
 {
     double gap2 = 0;
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
-        const double below = target->box.low[a] - cell->centre[a],
-                     above = cell->centre[a] - target->box.high[a];
+        const double apart = cell->centre[a] - 0.5 * (target->box.low[a] + target->box.high[a]),
+                     image = law->box > 0 ? cell->centre[a] - law->box * rint(apart * law->per_box)
+                                          : cell->centre[a];
+        const double below = target->box.low[a] - image, above = image - target->box.high[a];
         const double gap = TF_MAX(TF_MAX(below, above), 0.0);
         gap2 += gap * gap;
     }
-    const double radius2 = (double)cell->radius * cell->radius;
+    const double radius2 = (double)cell->radius * cell->radius, range = cell->radius + law->cutoff;
+    if (law->box > 0 && range * range < 0.98 * gap2)
+        return true;
+    if (law->box > 0 && !(cell->radius < 0.49 * law->cutoff))
+        return false;
     if (!(radius2 < 0.98 * opening.angle * opening.angle * gap2))
         return false;
     const double angle = sqrt(radius2 / gap2),
@@ -147,14 +154,14 @@ TF_INLINE bool tf_let_box_accepts(const tf_let_box *target, const tf_cell *cell,
                           target->min_acceleration * gap2;
     return (error * (TF_OCTUPOLE_WEIGHT + angle) <= budget ||
             error <= 3 * opening.monopole_share * cell->mass) &&
-           tf_lengths_are_harmless(target, cell, gap2, opening, shape);
+           tf_lengths_are_harmless(target, cell, gap2, opening, law->shape);
 }
 
 TF_INLINE bool tf_may_be_opened(const tf_let_box *boxes, const tf_cell *cell, tf_opening opening,
-                                tf_softening_kernel shape)
+                                const tf_gravity_law *law)
 {
     for (uint32_t k = 0; cell->mass > 0 && k < boxes[0].next;)
-        if (tf_let_box_accepts(&boxes[k], cell, opening, shape))
+        if (tf_let_box_accepts(&boxes[k], cell, opening, law))
             k = boxes[k].next;
         else if (boxes[k].next == k + 1)
             return true;
@@ -179,7 +186,7 @@ TF_INLINE void tf_select_let_children(const tf_let_selection *selection, size_t 
     tf_let_count *size = &selection->counts[node->rank];
     const tf_cell cell = selection->sources.cells[node->cell];
     if (!tf_may_be_opened(&selection->boxes[(size_t)node->rank * selection->boxes_per_rank], &cell,
-                          selection->opening, selection->shape))
+                          selection->opening, &selection->law))
         return;
     if (cell.children == 0) {
         node->first = TF_ATOMIC_ADD(&size->bodies, (uint32_t)cell.bodies);
@@ -223,9 +230,10 @@ TF_INLINE void tf_add_local_and_remote(const tf_force_sum *sum, size_t k)
         const double local = tf_lengthen(sum->estimates[index]),
                      remote = tf_lengthen(sum->remote_estimates[index]);
         const double *a = sum->local[index].acceleration, *b = sum->remote[index].acceleration,
-                     variance = local * local * tf_inner(a, a) + remote * remote * tf_inner(b, b);
-        sum->estimates[index] = tf_shorten(
-            variance > 0 ? (float)sqrt(variance / tf_inner(force.acceleration, force.acceleration)) : 0);
+                     least = sum->least_acceleration,
+                     variance = local * local * tf_size2(a, least) + remote * remote * tf_size2(b, least);
+        sum->estimates[index] =
+            tf_shorten(variance > 0 ? (float)sqrt(variance / tf_size2(force.acceleration, least)) : 0);
     }
     sum->force[tf_row_of(&sum->targets, index)] = force;
 }

@@ -24,6 +24,18 @@ TF_INLINE void tf_scale_multipole(tf_multipole *cell, const tf_frame *frame)
     cell->trace = cell->square[0] + cell->square[1] + cell->square[2];
 }
 
+/* Between the targets and one class of sources. */
+TF_INLINE tf_softening tf_softening_in(const tf_walk *walk, const tf_frame *frame, tf_softening_kernel shape,
+                                       int source_class)
+{
+    tf_softening softening = tf_softening_of(shape, tf_pair_softening(walk, frame, source_class));
+    if (TF_IS_SHORT(shape)) {
+        softening.cutoff = (float)(walk->law.cutoff * frame->per_length);
+        softening.per_cutoff = 1 / softening.cutoff;
+    }
+    return softening;
+}
+
 /* The squared distance of a point from the targets' box. */
 TF_INLINE tf_vfloat tf_gap2(const tf_frame *frame, const tf_vfloat position[3])
 {
@@ -37,15 +49,16 @@ TF_INLINE tf_vfloat tf_gap2(const tf_frame *frame, const tf_vfloat position[3])
 /* A far cell acts by M2L and a near one by M2P. Any other is opened, which is also what a NaN leads to. */
 typedef struct tf_mac_result {
     tf_mask is_far, is_near;
-    tf_mask suits_group;         /* a local expansion would serve, if the cell were fine enough */
-    tf_vfloat variance;          /* of the error, if the cell is accepted: see tf_error_budget */
-    tf_vfloat gap2;              /* the squared distance from the targets' box */
+    tf_mask is_beyond;   /* the cutoff, with all its bodies: it is then dropped, whatever else it is */
+    tf_mask suits_group; /* a local expansion would serve, if the cell were fine enough */
+    tf_vfloat variance;  /* of the error, if the cell is accepted: see tf_error_budget */
+    tf_vfloat gap2;      /* the squared distance from the targets' box */
     tf_vfloat monopole, to_gap2; /* the cell's largest pull on a target, and 1 / (gap^2 + eps^2) */
 } tf_mac_result;
 
 /* `bodies` are those of a leaf, and otherwise 0. */
 TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_vfloat bodies, const tf_frame *frame,
-                               tf_opening opening, tf_softening softening)
+                               tf_opening opening, tf_softening_kernel shape, tf_softening softening)
 {
     const tf_vfloat gap2 = tf_gap2(frame, cell->position), distance2 = tf_dot(cell->position, cell->position);
 
@@ -67,9 +80,12 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_vfloat bodies, const
     const tf_vfloat core2 =
         tf_select(0x1p-21F * monopole * (1.0F + to_gap) < budget, softening.squared, tf_splat(0));
     const tf_vfloat reach = cell->radius + frame->radius;
-    const tf_mask clear_of_targets =
-        cell->radius * cell->radius < opening.angle * opening.angle * (gap2 + core2);
-    const tf_mask clear_of_group = reach * reach < 0.8F * (distance2 + core2);
+    tf_mask clear_of_targets = cell->radius * cell->radius < opening.angle * opening.angle * (gap2 + core2);
+    tf_mask clear_of_group = reach * reach < 0.8F * (distance2 + core2);
+    if (TF_IS_SHORT(shape)) { /* the series do not see that the kernel ends */
+        clear_of_targets &= cell->radius < 0.5F * softening.cutoff;
+        clear_of_group &= tf_splat(frame->radius) < 0.5F * softening.cutoff;
+    }
 
     /* A cell's octupole is mostly noise, while the hexadecapoles of many cells have one sign and add up. So
      * the share of the budget that a cell takes grows as one more power of its angle. Each case is granted
@@ -86,6 +102,8 @@ TF_INLINE tf_mac_result tf_mac(const tf_multipole *cell, tf_vfloat bodies, const
         (cell_error <= tf_select(bodies > 0.0F, tf_splat(3.5F), tf_splat(0.7F)) * by_angle);
 
     tf_mac_result mac;
+    const tf_vfloat range = cell->radius + softening.cutoff;
+    mac.is_beyond = TF_IS_SHORT(shape) ? range * range < gap2 : tf_splat(1) < 0.0F;
     mac.suits_group = suits_group;
     mac.is_far = clear_of_targets & suits_group & passes_far;
     mac.is_near = clear_of_targets & (suits_group == 0) & passes_near;

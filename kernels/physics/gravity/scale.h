@@ -34,6 +34,13 @@ TF_INLINE double tf_unpack_size(uint16_t packed)
     return value;
 }
 
+/* The square of an acceleration that counts as `least` or more. */
+TF_INLINE double tf_size2(const double acceleration[3], double least)
+{
+    const double square = tf_inner(acceleration, acceleration);
+    return square < least * least ? least * least : square;
+}
+
 /* Where forces cancel, as in the middle of a sphere, a relative error would cost without bound. So the
  * acceleration counts as at least a small share of phi^2 / GM, a lower bound on the sum of their sizes. */
 TF_INLINE tf_packed_scale tf_scale_of(tf_force force, double per_GM)

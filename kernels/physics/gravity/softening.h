@@ -9,12 +9,13 @@
 #define TF_PHYSICS_GRAVITY_SOFTENING_H
 
 #include "kernels/physics/body.h"
-#include "kernels/physics/simd.h"
+#include "kernels/physics/gravity/screening.h"
 
 typedef struct tf_softening {
     tf_vfloat squared; /* eps^2 */
     tf_vfloat floor;   /* is added to r^2: eps^2 for Plummer; for the spline, just enough to avoid 0/0 */
     tf_vfloat support2, inverse_support; /* h^2, which is 0 for Plummer, and 1 / h */
+    float cutoff, per_cutoff;            /* of a short-range kernel */
 } tf_softening;
 
 TF_INLINE tf_softening tf_softening_by_lane(tf_softening_kernel shape, tf_vfloat length)
@@ -26,6 +27,7 @@ TF_INLINE tf_softening tf_softening_by_lane(tf_softening_kernel shape, tf_vfloat
                              ? tf_splat(0)
                              : (float)(TF_SPLINE_SUPPORT * TF_SPLINE_SUPPORT) * softening.squared;
     softening.inverse_support = 1.0F / ((float)TF_SPLINE_SUPPORT * length);
+    softening.cutoff = softening.per_cutoff = 0;
     return softening;
 }
 
@@ -81,12 +83,30 @@ TF_INLINE tf_radial tf_plummer_radial(tf_vfloat inverse)
     return radial;
 }
 
+/* The short range vanishes at the cutoff, so whatever lies beyond may be taken to lie there. */
+TF_INLINE tf_vfloat tf_within_cutoff(tf_softening_kernel shape, tf_softening softening, tf_vfloat square)
+{
+    return TF_IS_SHORT(shape) ? tf_min(square, tf_splat(softening.cutoff * softening.cutoff)) : square;
+}
+
+TF_INLINE void tf_screen_radial(tf_radial *radial, tf_softening softening, tf_vfloat square)
+{
+    const tf_vfloat t = square * radial->inverse * softening.per_cutoff, t2 = t * t;
+    tf_vfloat power = t;
+    TF_UNROLL
+    for (int k = 0; k < 5; k++, power *= -t2)
+        radial->c[k] =
+            tf_select(t < 1.0F, radial->c[k] - power * tf_walk_polynomial(k, 1.0F - t2), tf_splat(0));
+}
+
 /* `square` is r^2 + floor. */
 TF_INLINE tf_radial tf_radial_at(tf_softening_kernel shape, tf_softening softening, tf_vfloat square)
 {
     tf_radial radial = tf_plummer_radial(tf_rsqrt(square));
-    if (shape == TF_SPLINE_KERNEL && tf_any(square < softening.support2))
+    if (TF_HAS_SUPPORT(shape) && tf_any(square < softening.support2))
         tf_soften_radial(&radial, softening, square);
+    if (TF_IS_SHORT(shape))
+        tf_screen_radial(&radial, softening, square);
     return radial;
 }
 
@@ -100,6 +120,17 @@ TF_INLINE tf_pair tf_plummer_pair(tf_vfloat square, tf_vfloat mass)
 {
     const tf_vfloat inverse = tf_rsqrt(square), psi = mass * inverse;
     const tf_pair pair = {psi, psi * (inverse * inverse)};
+    return pair;
+}
+
+/* Takes the long range off the pair of a unit mass, within the cutoff. That pair may have a factor `scale`
+ * in psi, and its cube in the other. */
+TF_INLINE tf_pair tf_screen_pair(tf_pair pair, tf_softening softening, tf_vfloat square, float scale)
+{
+    const float unit = scale * softening.per_cutoff;
+    const tf_vfloat u = 1.0F - square * (softening.per_cutoff * softening.per_cutoff);
+    pair.psi -= unit * tf_walk_polynomial(0, u);
+    pair.a_over_r -= unit * unit * unit * tf_walk_polynomial(1, u);
     return pair;
 }
 

@@ -7,6 +7,7 @@
 #define TF_PHYSICS_GRAVITY_WALK_H
 
 #include "kernels/physics/gravity/scale.h"
+#include "kernels/physics/gravity/screening.h"
 #include "kernels/physics/prediction.h"
 
 enum {
@@ -92,8 +93,8 @@ typedef struct tf_walk {
     tf_opening opening;
     tf_tolerances populations;
     bool has_tensor_cores;
-    /* Of the previous forces, by row; read only if opening.tolerance > 0. Unless the walk is_by_index, it
-     * leaves those of its own forces there. */
+    /* Of the previous forces, by row; read only if opening.tolerance > 0. Unless the walk is_by_index
+     * or in a box, it leaves those of its own forces there. */
     tf_packed_scale *scales;
     double per_GM;             /* their unit */
     tf_force *force;           /* by row, unless ... */
@@ -140,6 +141,7 @@ typedef struct tf_direct_sum {
     /* The sources in tree order and their rows, or NULL. They only save time. */
     const tf_body *sorted;
     const uint32_t *sorted_rows;
+    tf_screening screening; /* in a box, where only the short range is summed */
 } tf_direct_sum;
 enum { TF_DIRECT_SLICES = 64 };
 

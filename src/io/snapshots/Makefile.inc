@@ -1,5 +1,6 @@
 libtreefall_a_SOURCES += \
 	%D%/binary.h \
+	%D%/catalogue.c %D%/catalogue.h \
 	%D%/components.c %D%/components.h \
 	%D%/ecsv.c %D%/ecsv.h \
 	%D%/foreign.c \

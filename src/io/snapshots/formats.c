@@ -56,8 +56,11 @@ tf_status tf_check_counts(const tf_particle_header *header, const tf_portion int
 
 void tf_guess_cosmology(tf_particle_header *header, double redshift, double box_size, double omega_matter)
 {
-    if ((redshift > 0 || (box_size > 0 && omega_matter > 0)) &&
-        fabs(header->time * (1 + redshift) - 1) < 1e-4)
+    const bool is_scale_factor = fabs(header->time * (1 + redshift) - 1) < 1e-4;
+    header->universe.scale_factor = is_scale_factor ? header->time : 0;
+    header->universe.box[0] = box_size;
+    header->universe.cosmology.omega_matter = omega_matter;
+    if ((redshift > 0 || (box_size > 0 && omega_matter > 0)) && is_scale_factor)
         snprintf(header->why_cosmological, sizeof header->why_cosmological,
                  "its time, %.6g, is the scale factor of its redshift, %.6g, with Omega0 = %.3g and BoxSize "
                  "= %.6g",

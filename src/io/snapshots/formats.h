@@ -3,6 +3,7 @@
 #define TF_IO_SNAPSHOTS_FORMATS_H
 
 #include "src/base/units.h"
+#include "src/cosmology/background.h"
 #include "src/io/files.h"
 #include "src/particles/view.h"
 
@@ -65,6 +66,14 @@ typedef struct tf_remarks {
 /* "a, b and more", or nothing. */
 void tf_list_left_out(const tf_remarks *remarks, tf_text *list);
 
+/* What a header says of a cosmological box, in its own units. What it does not say is 0. */
+typedef struct tf_header_universe {
+    tf_cosmology cosmology; /* it states wa if it states w0 */
+    double omega_lambda, scale_factor, box[3];
+    double mass_table[TF_TYPES];
+    bool follows_swift; /* so no unit has an h, and velocities are peculiar ones */
+} tf_header_universe;
+
 typedef struct tf_particle_header {
     char format[96];
     size_t count[TF_TYPES];
@@ -78,6 +87,7 @@ typedef struct tf_particle_header {
     double G;         /* in its own units; 0 if it does not say */
     double claimed_in_all[TF_TYPES]; /* for all parts together; 0 if it does not say */
     double hubble_parameter;
+    tf_header_universe universe;
     char why_cosmological[160];         /* empty if it is not */
     tf_carried carried[TF_MAX_CARRIED]; /* for each of the input's `carry` */
     tf_remarks remarks;

@@ -22,6 +22,7 @@ enum {
     PARTS_AT = 124,
     BOX_AT = 128,
     OMEGA_AT = 136,
+    LAMBDA_AT = 144,
     HUBBLE_AT = 152
 };
 enum { POSITIONS, VELOCITIES, IDS, MASSES, BLOCKS };
@@ -100,11 +101,14 @@ static void read_gadget2_header(reader *r, const unsigned char *bytes, tf_partic
     for (size_t type = 0; type < TF_TYPES; type++) {
         header->count[type] = tf_binary_bits(&r->binary, bytes + 4 * type, 4);
         header->claimed_in_all[type] = (double)tf_binary_bits(&r->binary, bytes + TOTALS_AT + 4 * type, 4);
-        r->mass[type] = tf_binary_real(&r->binary, bytes + MASSES_AT + 8 * type, 8);
+        r->mass[type] = header->universe.mass_table[type] =
+            tf_binary_real(&r->binary, bytes + MASSES_AT + 8 * type, 8);
     }
     header->parts = (int32_t)tf_binary_bits(&r->binary, bytes + PARTS_AT, 4);
     header->time = tf_binary_real(&r->binary, bytes + TIME_AT, 8);
-    header->hubble_parameter = tf_binary_real(&r->binary, bytes + HUBBLE_AT, 8);
+    header->hubble_parameter = header->universe.cosmology.h =
+        tf_binary_real(&r->binary, bytes + HUBBLE_AT, 8);
+    header->universe.omega_lambda = tf_binary_real(&r->binary, bytes + LAMBDA_AT, 8);
     tf_guess_cosmology(header, tf_binary_real(&r->binary, bytes + REDSHIFT_AT, 8),
                        tf_binary_real(&r->binary, bytes + BOX_AT, 8),
                        tf_binary_real(&r->binary, bytes + OMEGA_AT, 8));
@@ -126,7 +130,8 @@ static tf_status read_gadget4_header(reader *r, const unsigned char *bytes, size
             continue;
         header->count[type] = count;
         header->claimed_in_all[type] = (double)tf_binary_bits(&r->binary, bytes + 8 * (types + type), 8);
-        r->mass[type] = tf_binary_real(&r->binary, bytes + 8 * (2 * types + type), 8);
+        r->mass[type] = header->universe.mass_table[type] =
+            tf_binary_real(&r->binary, bytes + 8 * (2 * types + type), 8);
     }
     const unsigned char *tail = bytes + BYTES_PER_TYPE * types;
     const double redshift = tf_binary_real(&r->binary, tail + 8, 8),
@@ -135,9 +140,10 @@ static tf_status read_gadget4_header(reader *r, const unsigned char *bytes, size
     header->parts = (int32_t)tf_binary_bits(&r->binary, tail + 24, 4);
     tf_guess_cosmology(header, redshift, box, 0);
     if (!*header->why_cosmological && box > 0 && fabs(header->time - 1) < 1e-4)
-        tf_warn(&header->remarks,
-                "it has a box and the time 1, as a cosmological snapshot at redshift 0 would. "
-                "Its header cannot tell, so it is taken as an isolated system");
+        tf_warn(
+            &header->remarks,
+            "it has a box and the time 1, as a cosmological snapshot at redshift 0 would. "
+            "Its header cannot tell, so it is taken as an isolated system, unless the run is cosmological");
     return TF_OK;
 }
 

@@ -150,6 +150,33 @@ static void read_units(tf_h5 *file, tf_particle_header *header)
         }
 }
 
+/* Under GADGET's name, in either of its groups, or under SWIFT's. */
+static double parameter(tf_h5 *file, const char *gadget, const char *swift)
+{
+    double value = 0;
+    if (!tf_h5_get(file, "/Header", gadget, &value, 1) && !tf_h5_get(file, "/Parameters", gadget, &value, 1))
+        tf_h5_get(file, "/Cosmology", swift, &value, 1);
+    return value;
+}
+
+/* SWIFT's time is the age. The files that others write for it have its units, and no /Cosmology. */
+static void read_universe(tf_h5 *file, tf_particle_header *header)
+{
+    tf_header_universe *universe = &header->universe;
+    universe->cosmology = (tf_cosmology){.omega_matter = parameter(file, "Omega0", "Omega_m"),
+                                         .omega_baryon = parameter(file, "OmegaBaryon", "Omega_b"),
+                                         .h = parameter(file, "HubbleParam", "h"),
+                                         .w0 = parameter(file, "w0", "w_0"),
+                                         .wa = parameter(file, "wa", "w_a")};
+    universe->omega_lambda = parameter(file, "OmegaLambda", "Omega_lambda");
+    universe->follows_swift = tf_h5_has(file, unit_names->group, unit_names->names[0]);
+    tf_h5_get(file, "/Header", "BoxSize", universe->box, 3);
+    tf_h5_get(file, "/Header", "MassTable", universe->mass_table, TF_TYPES);
+    double redshift = 0;
+    if (tf_h5_get(file, "/Header", "Redshift", &redshift, 1) && universe->follows_swift)
+        universe->scale_factor = 1 / (1 + redshift);
+}
+
 static void read_cosmology(tf_h5 *file, tf_particle_header *header)
 {
     static const char *const flags[][2] = {{"/Parameters", "ComovingIntegrationOn"},
@@ -157,17 +184,20 @@ static void read_cosmology(tf_h5 *file, tf_particle_header *header)
                                            {"/Cosmology", "Cosmological run"}};
     if (!tf_h5_get(file, "/Header", "HubbleParam", &header->hubble_parameter, 1))
         header->hubble_parameter = number_in(file, "/Parameters", "HubbleParam");
+    tf_guess_cosmology(header, number_in(file, "/Header", "Redshift"), number_in(file, "/Header", "BoxSize"),
+                       number_in(file, "/Header", "Omega0"));
     for (size_t k = 0; k < TF_COUNT(flags); k++) {
         double flag = 0;
         if (!tf_h5_get(file, flags[k][0], flags[k][1], &flag, 1))
             continue;
+        *header->why_cosmological = '\0';
+        header->universe.scale_factor = flag != 0 ? header->time : 0;
         if (flag != 0)
             snprintf(header->why_cosmological, sizeof header->why_cosmological, "%s/%s is set", flags[k][0],
                      flags[k][1]);
-        return;
+        break;
     }
-    tf_guess_cosmology(header, number_in(file, "/Header", "Redshift"), number_in(file, "/Header", "BoxSize"),
-                       number_in(file, "/Header", "Omega0"));
+    read_universe(file, header);
 }
 
 typedef struct type_listing {

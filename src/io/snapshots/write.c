@@ -9,20 +9,20 @@ typedef struct dataset {
     const char *name, *column;
     size_t first, width; /* as in tf_column */
     tf_type stored;
-    unsigned option;            /* the bit that asks for it; 0: written if there is such a column */
-    int length, mass, velocity; /* exponents of its unit */
+    unsigned option; /* the bit that asks for it; 0: written if there is such a column */
+    tf_exponents unit;
 } dataset;
 
 static const dataset standard[] = {
-    {"Coordinates", "bodies", 0, 3, TF_FLOAT64, .length = 1},
-    {"Velocities", "velocities", 0, 3, TF_FLOAT64, .velocity = 1},
-    {"Masses", "bodies", 3, 0, TF_FLOAT64, .mass = 1},
+    {"Coordinates", "bodies", 0, 3, TF_FLOAT64, .unit = {.length = 1, .a = 1}},
+    {"Velocities", "velocities", 0, 3, TF_FLOAT64, .unit = {.velocity = 1, .a = 0.5}},
+    {"Masses", "bodies", 3, 0, TF_FLOAT64, .unit.mass = 1},
     {"ParticleIDs", "ids", 0, 0, TF_UINT64},
-    {"Softening", TF_SOFTENING_COLUMN, 0, 0, TF_FLOAT64, .length = 1},
-    {"Acceleration", TF_TOTAL_FORCE, 0, 3, TF_FLOAT32, TF_WITH_ACCELERATION, .length = -1, .velocity = 2},
-    {"Potential", TF_TOTAL_FORCE, 3, 0, TF_FLOAT32, TF_WITH_POTENTIAL, .velocity = 2},
-    {"SelfPotential", TF_SELF_FORCE, 3, 0, TF_FLOAT32, TF_WITH_SELF_POTENTIAL, .velocity = 2},
-    {"ExternalPotential", TF_EXTERNAL_FORCE, 3, 0, TF_FLOAT32, TF_WITH_EXTERNAL_POTENTIAL, .velocity = 2},
+    {"Softening", TF_SOFTENING_COLUMN, 0, 0, TF_FLOAT64, .unit = {.length = 1, .a = 1}},
+    {"Acceleration", TF_TOTAL_FORCE, 0, 3, TF_FLOAT32, TF_WITH_ACCELERATION, {.length = -1, .velocity = 2}},
+    {"Potential", TF_TOTAL_FORCE, 3, 0, TF_FLOAT32, TF_WITH_POTENTIAL, {.velocity = 2, .a = -1}},
+    {"SelfPotential", TF_SELF_FORCE, 3, 0, TF_FLOAT32, TF_WITH_SELF_POTENTIAL, {.velocity = 2, .a = -1}},
+    {"ExternalPotential", TF_EXTERNAL_FORCE, 3, 0, TF_FLOAT32, TF_WITH_EXTERNAL_POTENTIAL, {.velocity = 2}},
 };
 
 typedef struct datasets {
@@ -104,7 +104,7 @@ static void write_counts(tf_h5 *file, const int64_t count[TF_TYPES])
               (tf_array){TF_UINT32, TF_TYPES, .data = (uint32_t[TF_TYPES]){0}});
 }
 
-/* UNSIO, SWIFT and AREPO open no file without these. OmegaLambda = 0 tells yt that it is no cosmology. */
+/* UNSIO, SWIFT and AREPO open no file without these. */
 static void write_absent_physics(tf_h5 *file, unsigned form)
 {
     static const char *const flags[] = {"Flag_Cooling", "Flag_Entropy_ICs", "Flag_Feedback",
@@ -112,9 +112,6 @@ static void write_absent_physics(tf_h5 *file, unsigned form)
     for (size_t k = 0; k < TF_COUNT(flags); k++)
         tf_h5_set_number(file, "/Header", flags[k], TF_INT32, 0);
     tf_h5_set_number(file, "/Header", "Flag_DoublePrecision", TF_INT32, !(form & TF_IN_FLOAT32));
-    tf_h5_set_number(file, "/Header", "Omega0", TF_FLOAT64, 0);
-    tf_h5_set_number(file, "/Header", "OmegaLambda", TF_FLOAT64, 0);
-    tf_h5_set_number(file, "/Header", "HubbleParam", TF_FLOAT64, 1);
 }
 
 /* Under AREPO's names, from which pynbody makes its array eps. */
@@ -131,24 +128,70 @@ static void write_softening(tf_h5 *file, const double softening[TF_TYPES])
     }
 }
 
-static void write_header(tf_h5 *file, const tf_snapshot *snapshot, double h)
+typedef struct header_entry {
+    const char *name;
+    double value;
+} header_entry;
+
+static void write_entries(tf_h5 *file, const header_entry *entry, const tf_units *units)
 {
-    const double *cgs = snapshot->units->in_cgs;
+    for (; entry->name; entry++)
+        tf_h5_set_number(file, "/Header", entry->name, TF_FLOAT64, entry->value);
+    tf_h5_set_number(file, "/Header", "UnitLength_in_cm", TF_FLOAT64, units->in_cgs[TF_LENGTH]);
+    tf_h5_set_number(file, "/Header", "UnitMass_in_g", TF_FLOAT64, units->in_cgs[TF_MASS]);
+    tf_h5_set_number(file, "/Header", "UnitVelocity_in_cm_per_s", TF_FLOAT64, units->in_cgs[TF_VELOCITY]);
+}
+
+/* yt takes a file with OmegaLambda = 0 for no cosmology. */
+void tf_write_universe(tf_h5 *file, const tf_universe *universe, double a, const tf_units *units)
+{
+    const tf_cosmology *model = &universe->cosmology;
+    const header_entry entries[] = {{"Time", a},
+                                    {"Time_GYR", tf_age_in_gyr(model, a)},
+                                    {"Redshift", 1 / a - 1},
+                                    {"BoxSize", universe->box},
+                                    {"Omega0", model->omega_matter},
+                                    {"OmegaBaryon", model->omega_baryon},
+                                    {"OmegaLambda", fmax(1 - model->omega_matter, 1e-30)},
+                                    {"HubbleParam", model->h},
+                                    {"w0", model->w0},
+                                    {"wa", model->wa},
+                                    {0}};
+    write_entries(file, entries, units);
+    tf_h5_set_number(file, "/Header", "ComovingIntegrationOn", TF_INT32, 1);
+}
+
+/* With any BoxSize but 0, yt drops negative coordinates. */
+static void write_open_space(tf_h5 *file, const tf_snapshot *snapshot, double h)
+{
+    const header_entry entries[] = {
+        {"Time", snapshot->time},
+        {"Time_GYR", snapshot->time * snapshot->units->in_cgs[TF_TIME] / TF_GYR_IN_S},
+        {"Redshift", 0},
+        {"BoxSize", 0},
+        {"Omega0", 0},
+        {"OmegaLambda", 0},
+        {"HubbleParam", 1},
+        {0}};
+    write_entries(file, entries, snapshot->units);
+    tf_h5_set(file, "/Header", "BoundingBox",
+              (tf_array){TF_FLOAT64, 3, 2, .data = (double[]){-h, h, -h, h, -h, h}});
+}
+
+static void write_header(tf_h5 *file, const tf_snapshot *snapshot, double half_width)
+{
+    double masses[TF_TYPES] = {0};
+    for (int type = 0; snapshot->universe && type < TF_TYPES; type++)
+        masses[type] = snapshot->count[type] > 0 ? snapshot->universe->equal_mass[type] : 0;
     write_counts(file, snapshot->count);
     write_absent_physics(file, snapshot->form);
     write_softening(file, snapshot->softening);
-    tf_h5_set(file, "/Header", "MassTable", (tf_array){TF_FLOAT64, TF_TYPES, .data = (double[TF_TYPES]){0}});
-    tf_h5_set(file, "/Header", "BoundingBox",
-              (tf_array){TF_FLOAT64, 3, 2, .data = (double[]){-h, h, -h, h, -h, h}});
+    tf_h5_set(file, "/Header", "MassTable", (tf_array){TF_FLOAT64, TF_TYPES, .data = masses});
     tf_h5_set_number(file, "/Header", "NumFilesPerSnapshot", TF_INT32, 1);
-    tf_h5_set_number(file, "/Header", "Time", TF_FLOAT64, snapshot->time);
-    tf_h5_set_number(file, "/Header", "Time_GYR", TF_FLOAT64, snapshot->time * cgs[TF_TIME] / TF_GYR_IN_S);
-    tf_h5_set_number(file, "/Header", "Redshift", TF_FLOAT64, 0);
-    tf_h5_set_number(file, "/Header", "BoxSize", TF_FLOAT64,
-                     0); /* with any other, yt drops negative coordinates */
-    tf_h5_set_number(file, "/Header", "UnitLength_in_cm", TF_FLOAT64, cgs[TF_LENGTH]);
-    tf_h5_set_number(file, "/Header", "UnitMass_in_g", TF_FLOAT64, cgs[TF_MASS]);
-    tf_h5_set_number(file, "/Header", "UnitVelocity_in_cm_per_s", TF_FLOAT64, cgs[TF_VELOCITY]);
+    if (snapshot->universe)
+        tf_write_universe(file, snapshot->universe, snapshot->time, snapshot->units);
+    else
+        write_open_space(file, snapshot, half_width);
     /* Steers yt and pynbody to their AREPO readers, the only ones that honour a file's units. */
     tf_h5_set_number(file, "/Config", "VORONOI", TF_INT32, 1);
 }
@@ -198,16 +241,17 @@ static tf_array values_of(const tf_snapshot *snapshot, const dataset *d, int typ
                       (char *)rows.data + d->first * tf_type_bytes(rows.type)};
 }
 
-static void write_unit(tf_h5 *file, const char *name, const dataset *d, const tf_units *units)
+void tf_write_unit(tf_h5 *file, const char *name, tf_exponents of, const tf_units *units)
 {
-    tf_h5_set_number(file, name, "length_scaling", TF_FLOAT64, d->length);
-    tf_h5_set_number(file, name, "mass_scaling", TF_FLOAT64, d->mass);
-    tf_h5_set_number(file, name, "velocity_scaling", TF_FLOAT64, d->velocity);
-    tf_h5_set_number(file, name, "a_scaling", TF_FLOAT64, 0);
-    tf_h5_set_number(file, name, "h_scaling", TF_FLOAT64, 0);
+    tf_h5_set_number(file, name, "length_scaling", TF_FLOAT64, of.length);
+    tf_h5_set_number(file, name, "mass_scaling", TF_FLOAT64, of.mass);
+    tf_h5_set_number(file, name, "velocity_scaling", TF_FLOAT64, of.velocity);
+    tf_h5_set_number(file, name, "a_scaling", TF_FLOAT64, units->is_cosmological ? of.a : 0);
+    tf_h5_set_number(file, name, "h_scaling", TF_FLOAT64,
+                     units->is_cosmological ? 0 - of.length - of.mass : 0);
     tf_h5_set_number(file, name, "to_cgs", TF_FLOAT64,
-                     pow(units->in_cgs[TF_LENGTH], d->length) * pow(units->in_cgs[TF_MASS], d->mass) *
-                         pow(units->in_cgs[TF_VELOCITY], d->velocity));
+                     pow(units->in_cgs[TF_LENGTH], of.length) * pow(units->in_cgs[TF_MASS], of.mass) *
+                         pow(units->in_cgs[TF_VELOCITY], of.velocity));
 }
 
 /* With parts = 0 the values are the snapshot's own. */
@@ -236,7 +280,7 @@ static tf_status write_file(const char *path, const tf_snapshot *snapshot, int p
             else
                 tf_h5_write(&file, name, values_of(snapshot, d, type), d->stored);
             if (strncmp(d->column, TF_CARRIED, strlen(TF_CARRIED)) != 0) /* the unit of those is not known */
-                write_unit(&file, name, d, snapshot->units);
+                tf_write_unit(&file, name, d->unit, snapshot->units);
         }
     }
     return tf_h5_close(&file);
@@ -244,7 +288,7 @@ static tf_status write_file(const char *path, const tf_snapshot *snapshot, int p
 
 tf_status tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error)
 {
-    return write_file(path, snapshot, 0, half_width_of(snapshot), error);
+    return write_file(path, snapshot, 0, snapshot->universe ? 0 : half_width_of(snapshot), error);
 }
 
 tf_status tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error)
@@ -253,7 +297,7 @@ tf_status tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts
     for (int type = 0; type < TF_TYPES; type++)
         most = TF_MAX(most, whole->count[type]);
     double half_width = 0;
-    for (int part = 0; part < TF_MIN(parts, most); part++) {
+    for (int part = 0; !whole->universe && part < TF_MIN(parts, most); part++) {
         tf_path name;
         tf_h5 file;
         double lowest = 0;

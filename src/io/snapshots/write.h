@@ -4,6 +4,7 @@
 
 #include "src/base/text.h"
 #include "src/base/units.h"
+#include "src/cosmology/background.h"
 #include "src/gravity/error_sample.h"
 #include "src/io/hdf5/provenance.h"
 #include "src/io/numbered.h"
@@ -45,6 +46,14 @@ typedef struct tf_force_errors {
     tf_force_error all, of_type[TF_TYPES], of_component[TF_MAX_COMPONENTS];
 } tf_force_errors;
 
+/* A cosmological run's box. All of it is known once the bodies are loaded. */
+typedef struct tf_universe {
+    tf_cosmology cosmology;
+    double box;
+    double equal_mass[TF_TYPES]; /* of all bodies of a type, or 0 if they differ */
+    double mass_squares;         /* the sum over all bodies */
+} tf_universe;
+
 typedef struct tf_snapshot {
     double time;
     tf_provenance provenance;
@@ -56,7 +65,8 @@ typedef struct tf_snapshot {
     const tf_component *components;
     size_t component_count;
     const tf_units *units;
-    const double *softening; /* for each type */
+    const tf_universe *universe; /* NULL unless the run is cosmological */
+    const double *softening;     /* for each type */
 
     bool has_forces;
     tf_force_errors force_errors;
@@ -73,6 +83,16 @@ bool tf_is_standard_dataset(const char *name);
 /* The bytes of a snapshot's values, uncompressed, if it had these counts and this form. */
 size_t tf_snapshot_bytes(const tf_snapshot *snapshot, const int64_t count[TF_TYPES], unsigned form);
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
+
+/* For any file of a cosmological run: the epoch, the model and the units in /Header. */
+void tf_write_universe(tf_h5 *file, const tf_universe *universe, double a, const tf_units *units);
+
+/* The exponents of a dataset's unit. Those of a and h count in cosmological units alone. */
+typedef struct tf_exponents {
+    double length, mass, velocity, a;
+} tf_exponents;
+
+void tf_write_unit(tf_h5 *file, const char *name, tf_exponents of, const tf_units *units);
 
 /* Writes the file that joins a snapshot's parts, each of which holds an equal share of each type. */
 TF_STATUS tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error);

@@ -4,6 +4,7 @@
 #include "src/base/host.h"
 #include "src/nbody/init.h"
 #include "src/nbody/nbody.h"
+#include "src/nbody/universe.h"
 
 static bool ignores_masses(const tf_init *self)
 {
@@ -31,7 +32,12 @@ static double factor_between(double declared, double wanted)
     return declared > 0 && fabs(declared / wanted - 1) > 1e-14 ? declared / wanted : 1;
 }
 
-static tf_status choose_factors(tf_init *self, const tf_run *run, tf_error *error)
+static bool is_adopted(const tf_init *self, const tf_run *run)
+{
+    return tf_is_cosmological(run) && !self->allow_cosmological;
+}
+
+static tf_status choose_factors(tf_init *self, tf_run *run, tf_error *error)
 {
     const tf_particle_header *header = &self->header;
     const tf_units *units = &run->pipeline->units;
@@ -62,6 +68,8 @@ static tf_status choose_factors(tf_init *self, const tf_run *run, tf_error *erro
             &run->log, TF_NOTE,
             "%s: columns of one dimension have different units, and are first converted to that of x or vx",
             self->path.text);
+    if (is_adopted(self, run))
+        TF_TRY(tf_in_context(tf_init_adopt_file(self, run, error), error, "%s", self->path.text));
     factor[TF_TIME] = factor[TF_LENGTH] / factor[TF_VELOCITY];
     if (factor[TF_LENGTH] != 1 || factor[TF_MASS] != 1 || factor[TF_VELOCITY] != 1)
         tf_say(
@@ -82,13 +90,13 @@ static void warn_of_conventions(const tf_init *self, const tf_run *run)
     const tf_units *units = &run->pipeline->units;
     const double G =
         units->G * self->factor[TF_MASS] / (self->factor[TF_LENGTH] * pow(self->factor[TF_VELOCITY], 2));
-    if (header->G > 0 && !ignores_masses(self) && fabs(G / header->G - 1) > 1e-2)
+    if (header->G > 0 && !units->is_cosmological && !ignores_masses(self) && fabs(G / header->G - 1) > 1e-2)
         tf_say(&run->log, TF_WARNING,
                "%s: it was made for G = %.6g, and with the units taken for it G is %.6g. See init.mass_unit "
                "and init.velocity_unit",
                self->path.text, header->G, G);
-    if (header->in_cgs[TF_LENGTH] > 0 && !units->is_nominal && header->hubble_parameter > 0 &&
-        header->hubble_parameter != 1)
+    if (header->in_cgs[TF_LENGTH] > 0 && !units->is_nominal && !units->is_cosmological &&
+        header->hubble_parameter > 0 && header->hubble_parameter != 1)
         tf_say(&run->log, TF_WARNING,
                "%s: its lengths and masses are not divided by its HubbleParam, %g. If they should be, state "
                "init.length_unit and init.mass_unit",
@@ -117,7 +125,7 @@ static tf_status pass_on_remarks(const tf_init *self, const tf_run *run, tf_erro
     return status;
 }
 
-static tf_status check_usable(const tf_init *self, tf_error *error)
+static tf_status check_usable(const tf_init *self, const tf_run *run, tf_error *error)
 {
     size_t total = 0;
     for (int type = 0; type < TF_TYPES; type++)
@@ -127,10 +135,10 @@ static tf_status check_usable(const tf_init *self, tf_error *error)
             return TF_REFUSE(error, "types asks for type %d, of which it holds no bodies", type);
     if (total == 0)
         return TF_REFUSE(error, "holds no bodies%s", self->header.count[0] > 0 ? " but gas" : "");
-    if (*self->header.why_cosmological && !self->allow_cosmological)
+    if (*self->header.why_cosmological && !self->allow_cosmological && !tf_is_cosmological(run))
         return TF_REFUSE(error,
                          "this is a cosmological snapshot: %s. Its positions are comoving and its velocities "
-                         "scaled, and treefall has no expansion and no periodic box. "
+                         "scaled. units: cosmological runs it as an expanding, periodic box. "
                          "init.allow_cosmological: true takes its values as they are",
                          self->header.why_cosmological);
     const tf_input input = input_of(self);
@@ -160,11 +168,12 @@ tf_status tf_init_read_header(const tf_section *section, tf_run *run, tf_error *
     self->has_time = tf_given(section, "time");
     const tf_input input = input_of(self);
     TF_TRY(tf_read_particle_header(&input, &self->header, error));
-    TF_TRY(tf_in_context(check_usable(self, error), error, "%s", input.path));
+    TF_TRY(tf_in_context(check_usable(self, run, error), error, "%s", input.path));
     TF_TRY(choose_factors(self, run, error));
     warn_of_conventions(self, run);
     TF_TRY(pass_on_remarks(self, run, error));
-    if (!nbody->has_input_time && self->header.has_time && !*self->header.why_cosmological) {
+    if (!nbody->has_input_time && self->header.has_time && !*self->header.why_cosmological &&
+        !tf_is_cosmological(run)) {
         run->input_time = self->header.time * self->factor[TF_TIME];
         nbody->has_input_time = true;
     }

@@ -1,15 +1,11 @@
 /* The init stage's options. */
 #include "src/nbody/init.h"
 
-static const char *const profiles[] = {[TF_PLUMMER] = "plummer",
-                                       [TF_UNIFORM_SPHERE] = "sphere",
-                                       [TF_UNIFORM_CUBE] = "cube",
-                                       [TF_KING] = "king",
-                                       [TF_HERNQUIST] = "hernquist",
-                                       [TF_NFW] = "nfw",
-                                       [TF_GALAXY] = "galaxy",
-                                       [TF_ZHAO] = "zhao",
-                                       NULL};
+static const char *const profiles[] = {[TF_PLUMMER] = "plummer",     [TF_UNIFORM_SPHERE] = "sphere",
+                                       [TF_UNIFORM_CUBE] = "cube",   [TF_KING] = "king",
+                                       [TF_HERNQUIST] = "hernquist", [TF_NFW] = "nfw",
+                                       [TF_GALAXY] = "galaxy",       [TF_ZHAO] = "zhao",
+                                       [TF_2LPT] = "2lpt",           NULL};
 
 static const char *const fates_of_gas[] = {[TF_KEEP_GAS] = "keep", [TF_DROP_GAS] = "drop", NULL};
 
@@ -45,6 +41,8 @@ static const char *default_concentration(const void *values)
 #define DRAWN .excluded_by = "file"
 #define FOR_PROFILES(bits) DRAWN, .only_with = "profile", .only_for = (bits)
 #define FOR_GALAXIES FOR_PROFILES(1U << TF_GALAXY)
+#define FOR_LATTICES FOR_PROFILES(1U << TF_2LPT)
+#define ISOLATED (~(1U << TF_2LPT))
 #define SPHERES (1U << TF_PLUMMER | 1U << TF_HERNQUIST | 1U << TF_NFW | 1U << TF_ZHAO)
 #define PLACED_BY_HAND .excluded_by = "observed", .also_excluded_by = "orbit"
 #define AT_LEAST(value) .min = (value), .max = INFINITY
@@ -83,30 +81,31 @@ const tf_option tf_init_options[] = {
      .help = "Gas becomes collisionless bodies of the first type that the file leaves free, or is left out."},
     {TF_FLAG(tf_init, allow_cosmological), .default_text = "false", FOR_FILES,
      .help = "Takes a cosmological snapshot's values as they are stored, with no factors of a or h, and "
-             "starts at time 0."},
+             "starts at time 0. A cosmological run then takes nothing from its header."},
     {TF_FLAG(tf_init, renumber), .default_text = "false", FOR_FILES,
      .help = "Gives its bodies new IDs, in the file's order."},
     {TF_FLAG(tf_init, keep_components), .default_text = "true", FOR_FILES,
      .help = "The components of one of treefall's snapshots stay components, unless this init has a name or "
              "renumbers."},
     {TF_CHOICE(tf_init, profile, profiles), .default_text = "plummer", DRAWN, .displaces_rival = true,
-     .help = "The model to draw from; docs/galaxies.md describes each. sphere and cube are uniform."},
+     .help = "The model to draw from; docs/galaxies.md describes each. sphere and cube are uniform. 2lpt "
+             "fills a cosmological box: see docs/cosmology.md."},
     {TF_INTEGER(tf_init, bodies), .default_text = "10000", AT_LEAST(1), DRAWN,
-     .help = "How many bodies to draw, besides a black hole."},
+     .help = "How many bodies to draw, besides a black hole. For 2lpt, the cube of an even number."},
     {TF_INTEGER(tf_init, seed), .default_text = "1", AT_LEAST(0), DRAWN,
      .help = "The same seed draws the same bodies."},
     {TF_INTEGER(tf_init, type), .default_for = default_type, .min = 1, .max = TF_TYPES - 1,
      .if_unset = "a file's own types; 1, 2 and 3 for a galaxy's halo, disc and bulge; otherwise 1",
      .help = "The particle type of all its bodies, in snapshots and in force.softening. A drawn black hole "
              "has type 5."},
-    {TF_REAL(tf_init, mass, TF_MASS), .default_text = "1", .is_positive = true, DRAWN,
+    {TF_REAL(tf_init, mass, TF_MASS), .default_text = "1", .is_positive = true, FOR_PROFILES(ISOLATED),
      .help = "Their total mass, besides a black hole."},
-    {TF_REAL(tf_init, radius, TF_LENGTH), .default_for = default_radius, .is_positive = true, DRAWN,
-     .if_unset = "3 pi / 16 for plummer, which gives Henon units; otherwise 1",
+    {TF_REAL(tf_init, radius, TF_LENGTH), .default_for = default_radius, .is_positive = true,
+     FOR_PROFILES(ISOLATED), .if_unset = "3 pi / 16 for plummer, which gives Henon units; otherwise 1",
      .help = "The scale length, of the disc in a galaxy. For king, the virial radius; for sphere, the "
              "radius; for cube, half the side."},
     {TF_REAL(tf_init, virial_ratio, TF_PURE), .default_for = default_virial_ratio, AT_LEAST(0),
-     FOR_PROFILES(~(1U << TF_GALAXY)), .if_unset = "0 for sphere and cube; otherwise 1",
+     FOR_PROFILES(ISOLATED & ~(1U << TF_GALAXY)), .if_unset = "0 for sphere and cube; otherwise 1",
      .help = "2 K / |W|: 1 is equilibrium, and 0 a cold start."},
     {TF_REAL(tf_init, w0, TF_PURE), .default_text = "6", .min = 0.1, .max = 16, FOR_PROFILES(1U << TF_KING),
      .help = "The depth of the central potential, over sigma^2."},
@@ -149,6 +148,12 @@ const tf_option tf_init_options[] = {
     {TF_REAL(tf_init, star_share, TF_PURE), .default_text = "0.3", .min = 0.001, .max = 1, FOR_GALAXIES,
      .help = "The share of the bodies that go to the disc and the bulge, where they have about equal masses. "
              "With 1 the halo gets none, and is left to an external stage."},
+    {TF_INPUT(tf_init, power), FOR_LATTICES, .if_unset = "the fit of Eisenstein and Hu, without wiggles",
+     .help = "A table of k in h/Mpc and of the linear P(k) today in (Mpc/h)^3, as CAMB and CLASS write it."},
+    {TF_FLAG(tf_init, fixed), .default_text = "false", FOR_LATTICES,
+     .help = "Gives each wave its root-mean-square amplitude, so that only the phases are random."},
+    {TF_FLAG(tf_init, paired), .default_text = "false", FOR_LATTICES,
+     .help = "Turns the sign of every wave, which draws the other box of a pair."},
     {TF_FLAG(tf_init, tracers), .default_text = "false",
      .help = "Takes their masses away afterwards, so that they feel gravity and exert none."},
     {TF_VECTOR(tf_init, rotation, TF_PURE), .default_text = "[0, 0, 0]",

@@ -61,6 +61,9 @@ static tf_status take_slopes(const tf_section *section, tf_error *error)
 tf_status tf_init_describe(const tf_section *section, tf_error *error)
 {
     tf_init *self = section->values;
+    self->header.count[TF_HALO] = (size_t)self->bodies;
+    if (tf_init_is_lattice(self))
+        return TF_OK;
     self->model = (tf_equilibrium){
         .mass = {[TF_HALO] = 1, [TF_BLACK_HOLE] = self->black_hole_mass / self->mass},
         .w0 = self->w0,
@@ -71,7 +74,6 @@ tf_status tf_init_describe(const tf_section *section, tf_error *error)
     self->model.halo.radius = 1;
     self->model.halo.cutoff = self->cutoff / self->radius;
     self->model.halo.concentration = self->concentration;
-    self->header.count[TF_HALO] = (size_t)self->bodies;
     self->header.count[TF_BLACK_HOLE] = self->black_hole_mass > 0;
     if (self->profile == TF_ZHAO)
         return tf_blame(take_slopes(section, error), section, "slopes", error);

@@ -10,6 +10,7 @@
 #include "src/engine/resume_check.h"
 #include "src/nbody/nbody.h"
 #include "src/nbody/paths.h"
+#include "src/nbody/universe.h"
 
 static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
@@ -21,6 +22,7 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
     TF_TRY(tf_blame(tf_init_name_carried(&stage->section, error), &stage->section, "carry", error));
     nbody->reads_lengths = nbody->reads_lengths || self->softening_from;
     TF_TRY(tf_blame(tf_init_name_softening(self, error), &stage->section, "softening_from", error));
+    TF_TRY(tf_init_check_space(stage, run, error));
     TF_TRY(tf_init_check_hosts(stage, run->pipeline, error));
     if (tf_given(&stage->section, "types") && self->types == 0)
         return tf_blame(TF_REFUSE(error, "must not be empty"), &stage->section, "types", error);
@@ -91,12 +93,15 @@ static tf_status count_input(tf_stage *stage, tf_run *run, tf_error *error)
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
+    if (tf_init_is_lattice(self))
+        return run->is_resuming ? TF_OK : tf_init_plan_lattice(stage, run, error);
     if ((self->profile >= TF_KING || tf_init_is_general(self)) && !run->is_resuming)
         run->loading_bytes += TF_EQUILIBRIUM_BYTES;
     return self->file ? tf_run_watch_input(run, stage, self->path.text, &self->fingerprint, error) : TF_OK;
 }
 
-static void rotate_and_shift(const tf_init *self, const tf_portion parts[TF_TYPES])
+/* Into the box, if there is one. */
+static void rotate_and_shift(const tf_init *self, double box, const tf_portion parts[TF_TYPES])
 {
     const tf_rotation rotation = tf_rotation_by(self->rotation);
     const bool turns = tf_inner(self->rotation, self->rotation) > 0;
@@ -110,7 +115,7 @@ static void rotate_and_shift(const tf_init *self, const tf_portion parts[TF_TYPE
                 tf_rotate(&rotation, v);
             }
             for (int a = 0; a < 3; a++) {
-                x[a] += self->start[a];
+                x[a] = box > 0 ? tf_wrap(x[a] + self->start[a], box) : x[a] + self->start[a];
                 v[a] += self->start[3 + a];
             }
             if (self->tracers)
@@ -158,9 +163,10 @@ tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loade
                    share.count);
     }
     TF_TRY(tf_rewind_inits(run, error));
-    TF_TRY(self->file ? tf_init_read_file(self, run->comm, parts, error)
-                      : tf_init_draw(stage, run, parts, error));
-    rotate_and_shift(self, parts);
+    TF_TRY(self->file                 ? tf_init_read_file(self, run->comm, parts, error)
+           : tf_init_is_lattice(self) ? tf_init_draw_lattice(self, run, parts[TF_HALO], error)
+                                      : tf_init_draw(stage, run, parts, error));
+    rotate_and_shift(self, nbody->universe.box, parts);
     tf_init_sort_heirs(self, run, parts);
 
     TF_TRY(tf_at(tf_loader_accept(loader, parts, &self->source_ids, error), source, error));

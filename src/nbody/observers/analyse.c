@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "src/nbody/init.h"
+#include "src/nbody/universe.h"
 
 static const tf_option bin_options[] = {
     {.name = "bins",
@@ -44,6 +45,7 @@ static const char *also_reads(const tf_stage *stage)
 static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
+    TF_TRY(tf_refuse_in_universe(run, stage, NULL, error));
     nbody->needs_populations = nbody->builds_trees = true;
     for (tf_stage *other = run->pipeline->stages; other->kind; other++)
         if (other->kind == &tf_init_stage)

@@ -2,6 +2,7 @@
 #include "src/analysis/totals.h"
 #include "src/io/csv.h"
 #include "src/nbody/nbody.h"
+#include "src/nbody/universe.h"
 
 typedef struct diagnose {
     tf_schedule when;
@@ -12,6 +13,9 @@ typedef struct diagnose {
     tf_csv csv;
     double first_energy, largest_energy_error; /* the first is NaN until there is a row */
     bool has_warned;
+
+    /* In a cosmological run, as of the last step: its scale factor, a K, and the integral of K over a. */
+    double expansion[3];
 } diagnose;
 
 static const tf_option options[] = {
@@ -32,7 +36,8 @@ static tf_status name_columns(diagnose *self, const tf_run *run, int levels, tf_
         tf_text_add(header, ",self_potential,external_potential");
     for (int level = 0; level < levels; level++)
         tf_text_add(header, ",level_%d", level);
-    tf_text_add(header, "%s%s\n", levels > 0 ? ",too_fast" : "", has_work ? ",work" : "");
+    tf_text_add(header, "%s%s%s\n", levels > 0 ? ",too_fast" : "", has_work ? ",work" : "",
+                tf_is_cosmological(run) ? ",redshift" : "");
     self->level_columns = levels;
     self->csv = (tf_csv){.name = TF_DIAGNOSTICS, .header = header->data};
     return tf_text_status(header, error);
@@ -61,7 +66,7 @@ static tf_status choose_columns(diagnose *self, const tf_run *run, bool goes_on,
 
 static tf_schedule schedule(const diagnose *self, const tf_run *run)
 {
-    return tf_schedule_or(self->when, fabs(run->clock.dt));
+    return tf_or_every_step(&run->clock, self->when);
 }
 
 static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
@@ -74,6 +79,8 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     self->first_energy = NAN;
     TF_KEEP(run, "diagnose", "first_energy", self->first_energy);
     TF_KEEP(run, "diagnose", "largest_energy_error", self->largest_energy_error);
+    if (tf_is_cosmological(run))
+        TF_KEEP_ARRAY(run, "diagnose", "expansion", self->expansion);
     run->disk_bytes += row_bytes * (double)tf_clock_outputs(&run->clock, schedule(self, run));
     return TF_OK;
 }
@@ -92,6 +99,23 @@ static void warn_of_energy(diagnose *self, const tf_run *run, double change, dou
            tf_clock_words(&run->clock).text, 100 * fabs(change) / scale);
 }
 
+/* Makes the energies physical and the momenta those of p = a^2 dx/dt, and adds the last step to the integral
+ * of K. The logarithmic mean is exact for a power of a. */
+static void follow_expansion(diagnose *self, double a, double sum[TF_TOTALS])
+{
+    sum[TF_TOTAL_KINETIC] *= a;
+    sum[TF_TOTAL_POTENTIAL] /= a;
+    for (int k = TF_TOTAL_MOMENTUM; k < TF_TOTAL_MASS_MOMENT; k++)
+        sum[k] *= pow(a, 1.5);
+    const double before = self->expansion[1], now = a * sum[TF_TOTAL_KINETIC], growth = log(now / before),
+                 mean =
+                     isfinite(growth) && fabs(growth) > 1e-4 ? (now - before) / growth : (now + before) / 2;
+    if (self->expansion[0] > 0)
+        self->expansion[2] += mean * log(a / self->expansion[0]);
+    self->expansion[0] = a;
+    self->expansion[1] = now;
+}
+
 static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS], tf_error *error)
 {
     const tf_nbody *nbody = run->state;
@@ -100,14 +124,18 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     const double energy = kinetic + (own + external);
     if (!isfinite(energy))
         return TF_FAIL(error, "the total energy is beyond the range of float64");
-    const double conserved = energy - sum[TF_TOTAL_WORK];
+    /* Layzer and Irvine's constant is a (K + W) plus the integral of K over a. W starts out positive, so it
+     * cannot be the only scale. */
+    const double a = tf_is_cosmological(run) ? self->expansion[0] : 1,
+                 conserved = a * energy + self->expansion[2] - sum[TF_TOTAL_WORK];
     if (isnan(self->first_energy))
         self->first_energy = conserved;
-    const double energy_error =
-        conserved == self->first_energy ? 0 : (conserved - self->first_energy) / fabs(self->first_energy);
+    const double scale = tf_is_cosmological(run) ? a * fmax(fabs(own), kinetic) : fabs(self->first_energy),
+                 energy_error =
+                     conserved == self->first_energy ? 0 : (conserved - self->first_energy) / scale;
     self->largest_energy_error = fmax(self->largest_energy_error, fabs(energy_error));
 
-    warn_of_energy(self, run, conserved - self->first_energy, kinetic + fabs(own) + fabs(external));
+    warn_of_energy(self, run, conserved - self->first_energy, a * (kinetic + fabs(own) + fabs(external)));
 
     double row[TF_MAX_CSV_COLUMNS] = {tf_clock_time(&run->clock),
                                       kinetic,
@@ -131,6 +159,8 @@ static tf_status add_row(diagnose *self, tf_run *run, const double sum[TF_TOTALS
     }
     if (nbody->work)
         row[count++] = sum[TF_TOTAL_WORK];
+    if (tf_is_cosmological(run))
+        row[count++] = 1 / a - 1;
     return tf_csv_add(&self->csv, row, count, error);
 }
 
@@ -140,10 +170,16 @@ static bool is_due(const tf_stage *stage, const tf_run *run)
     return tf_clock_is_due(&run->clock, schedule(self, run));
 }
 
+/* The integral of K takes every step. */
+static bool looks(const tf_stage *stage, const tf_run *run)
+{
+    return is_due(stage, run) || (tf_is_cosmological(run) && run->clock.tick == 0);
+}
+
 static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
 {
     diagnose *self = stage->section.values;
-    if (!is_due(stage, run))
+    if (!looks(stage, run))
         return TF_OK;
     TF_TRY(tf_run_open_outputs(run, error));
     const tf_nbody *nbody = run->state;
@@ -154,14 +190,18 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
         tf_time_table_at(&nbody->fields.at[0]->centre, tf_clock_time(&run->clock), request.potential_centre);
     tf_totals totals;
     TF_TRY(tf_sum_totals(run->device, &request, &totals, error));
-    return add_row(self, run, totals.sum, error);
+    if (tf_is_cosmological(run))
+        follow_expansion(self, tf_clock_time(&run->clock), totals.sum);
+    return is_due(stage, run) ? add_row(self, run, totals.sum, error) : TF_OK;
 }
 
 static tf_status finish(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const diagnose *self = stage->section.values;
     if (run->clock.step > 0 && !isnan(self->first_energy))
-        tf_say(&run->log, TF_NOTE, "largest energy error |dE/E|: %.1e", self->largest_energy_error);
+        tf_say(&run->log, TF_NOTE, "largest %s: %.1e",
+               tf_is_cosmological(run) ? "Layzer-Irvine error" : "energy error |dE/E|",
+               self->largest_energy_error);
     return TF_OK;
 }
 
@@ -181,7 +221,7 @@ const tf_stage_kind tf_diagnose_stage = {
     .follows = {TF_USE_VELOCITIES},
     .plan = plan,
     .step = step,
-    .looks = is_due,
+    .looks = looks,
     .finish = finish,
     .release = release,
 };

@@ -8,12 +8,13 @@
 #include "src/engine/sequence.h"
 #include "src/io/image/picture.h"
 #include "src/nbody/components.h"
+#include "src/nbody/universe.h"
 
 enum { BY_MASS, BY_NUMBER };
 
 typedef struct render {
     tf_schedule when;
-    double width, rotation[3], peak, decades, smoothing;
+    double width, depth, rotation[3], peak, decades, smoothing;
     tf_time_table centre;
     tf_list pixels;
     unsigned types;
@@ -25,6 +26,7 @@ typedef struct render {
     tf_shells shells;
     tf_sequence files;
     const tf_time_table *path; /* of the centre; NULL if that follows a component */
+    double fixed_centre[4];    /* the table's one row, if none is given */
     tf_membership followed;
     tf_component_finder finder;
 
@@ -40,9 +42,13 @@ static const char *const weights[] = {[BY_MASS] = "mass", [BY_NUMBER] = "number"
 static const tf_option options[] = {
     TF_SCHEDULE(render, true, "frames", TF_AT_BOTH_ENDS),
     {TF_REAL(render, width, TF_LENGTH), .is_positive = true, .may_change = true,
-     .if_unset = "six times the radius about the centre that holds half of the first frame's weight",
+     .if_unset = "a cosmological run's box, or else six times the radius about the centre that holds half of "
+                 "the first frame's weight",
      .help = "What the frame spans from left to right."},
-    {TF_TIME_TABLE(render, centre, TF_LENGTH, 3), .default_text = "[0, 0, 0]", .may_change = true,
+    {TF_REAL(render, depth, TF_LENGTH), .is_positive = true, .may_change = true, .if_unset = "no limit",
+     .help = "Shows only a slab this thick, about the centre."},
+    {TF_TIME_TABLE(render, centre, TF_LENGTH, 3),
+     .if_unset = "the origin, or the middle of a cosmological run's box", .may_change = true,
      .may_name = true,
      .help = "What is in its middle. The name of a component or of an external field follows that."},
     {TF_VECTOR(render, rotation, TF_PURE), .default_text = "[0, 0, 0]", .may_change = true,
@@ -55,12 +61,13 @@ static const tf_option options[] = {
     {TF_CHOICE(render, weight, weights), .default_text = "mass",
      .help = "Tracers show only by number. A run of tracers alone always takes that."},
     {TF_REAL(render, peak, TF_PURE), .is_positive = true, .may_change = true,
-     .if_unset = "the first frame's highest",
+     .if_unset = "the first frame's highest; in a cosmological run, 100 times the mean",
      .help = "The surface density that gets the brightest colour, in the run's own units: in galactic ones, "
              "1 is 1e4 Msun/pc^2."},
-    {TF_REAL(render, decades, TF_PURE), .default_text = "4", .min = 0.1, .max = 30, .may_change = true,
-     .help = "The powers of ten from there down to black."},
-    {TF_REAL(render, smoothing, TF_PURE), .default_text = "24", .min = 0, .max = 1e6, .may_change = true,
+    {TF_REAL(render, decades, TF_PURE), .default_text = "4", .cosmological_default = "3", .min = 0.1,
+     .max = 30, .may_change = true, .help = "The powers of ten from there down to black."},
+    {TF_REAL(render, smoothing, TF_PURE), .default_text = "24", .cosmological_default = "8", .min = 0,
+     .max = 1e6, .may_change = true,
      .help = "Sparse parts are blurred until a pixel rests on about this many bodies. 0 leaves the pixels as "
              "counted."},
     {0},
@@ -89,12 +96,17 @@ static void label(const render *self, tf_picture *picture)
         self->peak_in_use * (is_physical ? units->in_cgs[TF_MASS] / TF_SOLAR_MASS_IN_G *
                                                pow(TF_PARSEC_IN_CM / units->in_cgs[TF_LENGTH], 2)
                                          : 1);
-    snprintf(picture->time.text, sizeof picture->time.text, "t = %.4g %s", self->time * time.scale,
-             time.name);
+    if (units->is_cosmological)
+        snprintf(picture->time.text, sizeof picture->time.text, "z = %.2f", 1 / self->time - 1);
+    else
+        snprintf(picture->time.text, sizeof picture->time.text, "t = %.4g %s", self->time * time.scale,
+                 time.name);
     snprintf(picture->darkest.text, sizeof picture->darkest.text, "%g",
              to_two_digits(peak * pow(10, -self->decades)));
     snprintf(picture->brightest.text, sizeof picture->brightest.text, "%g%s", to_two_digits(peak),
-             is_physical ? " Msun/pc^2" : "");
+             !is_physical             ? ""
+             : units->is_cosmological ? " h Msun/pc^2"
+                                      : " Msun/pc^2");
     picture->pixel_size = self->width_in_use * length.scale / picture->width;
     picture->length_unit = length.name;
 }
@@ -132,6 +144,9 @@ static tf_status configure(tf_stage *stage, tf_run *run, tf_error *error)
 {
     const render *self = stage->section.values;
     tf_nbody *nbody = run->state;
+    if (self->centre.name && tf_is_cosmological(run))
+        return tf_blame(TF_REFUSE(error, "in a cosmological run it cannot be a name"), &stage->section,
+                        "centre", error);
     if (self->centre.name && !field_named(nbody, self->centre.name))
         nbody->needs_populations = nbody->builds_trees = true;
     return TF_OK;
@@ -141,6 +156,10 @@ static tf_status plan_centre(tf_stage *stage, tf_run *run, tf_error *error)
 {
     render *self = stage->section.values;
     const tf_nbody *nbody = run->state;
+    if (!tf_given(&stage->section, "centre")) {
+        self->fixed_centre[1] = self->fixed_centre[2] = self->fixed_centre[3] = nbody->universe.box / 2;
+        self->centre = (tf_time_table){1, 3, self->fixed_centre};
+    }
     const tf_field *field = self->centre.name ? field_named(nbody, self->centre.name) : NULL;
     self->path = field ? &field->centre : self->centre.name ? NULL : &self->centre;
     if (self->path)
@@ -169,7 +188,10 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
     size_t across = 0, up = 0;
     TF_TRY(tf_read_sides(&stage->section, "pixels", &self->pixels, &across, &up, error));
     TF_TRY(tf_choose_types(stage, run->state, self->types, self->count_of_type, error));
-    self->projection = (tf_projection){.width = (uint32_t)across, .height = (uint32_t)up};
+    self->projection = (tf_projection){.width = (uint32_t)across,
+                                       .height = (uint32_t)up,
+                                       .box = ((const tf_nbody *)run->state)->universe.box};
+    self->width = self->width > 0 ? self->width : self->projection.box;
     const size_t pixels = pixel_count(self);
     TF_DECLARE(&run->arena, "pixels", TF_SCRATCH, self->projection.pixels, pixels);
     TF_KEEP(run, stage->owner.text, "width", self->width_in_use);
@@ -240,6 +262,7 @@ static tf_status project(render *self, tf_run *run, tf_error *error)
     const tf_rotation rotation = tf_rotation_by(self->rotation);
     for (int a = 0; a < 3; a++) {
         projection->right[a] = rotation.rows[0][a] * projection->width / self->width_in_use;
+        projection->sight[a] = self->depth > 0 ? 2 * rotation.rows[2][a] / self->depth : 0;
         projection->up[a] = rotation.rows[1][a] * projection->width / self->width_in_use;
     }
     TF_TRY(tf_fill(device, projection->pixels, 0, bytes, error));
@@ -288,6 +311,10 @@ static tf_status step(tf_stage *stage, tf_run *run, tf_error *error)
     self->time = tf_clock_time(&run->clock);
     self->whole = self->is_by_mass ? nbody->mass : (double)nbody->total;
     TF_TRY(project(self, run, error));
+    const double box = nbody->universe.box;
+    if (self->peak_in_use == 0 && box > 0) /* the first frame has no structure yet */
+        self->peak_in_use =
+            100 * self->whole / pow(box, 3) * (self->depth > 0 ? fmin(self->depth, box) : box);
     if (self->peak_in_use == 0)
         TF_TRY(find_peak(self, stage, run, error));
     tf_sequence_submit(&self->files);

@@ -32,7 +32,7 @@ static const tf_option options[] = {
 
 static tf_schedule schedule(const track *self, const tf_run *run)
 {
-    return tf_schedule_or(self->when, fabs(run->clock.dt));
+    return tf_or_every_step(&run->clock, self->when);
 }
 
 static size_t row_values(const track *self)

@@ -1,6 +1,7 @@
 /* The write stage: copies the bodies to the host, and has the writer thread make a snapshot of them. */
 #include "src/engine/sequence.h"
 #include "src/nbody/force_errors.h"
+#include "src/nbody/universe.h"
 
 enum { FLOAT64, FLOAT32 };
 
@@ -71,6 +72,19 @@ static tf_force *forces_in(const output *self, const char *name)
     return column ? column->data : NULL;
 }
 
+/* A file has the physical acceleration. A coordinate that float32 would round up to the box goes to 0. */
+static void follow_gadget(const output *self)
+{
+    const tf_snapshot *snapshot = &self->snapshot;
+    tf_body *bodies = tf_find_column(&snapshot->columns, "bodies")->data;
+    tf_force *own = forces_in(self, TF_SELF_FORCE);
+    for (size_t k = 0; own && k < 3 * self->bodies; k++)
+        own[k / 3].acceleration[k % 3] /= snapshot->time * snapshot->time;
+    for (size_t k = 0; snapshot->form & TF_IN_FLOAT32 && k < 3 * self->bodies; k++)
+        if ((float)bodies[k / 3].position[k % 3] >= snapshot->universe->box)
+            bodies[k / 3].position[k % 3] = 0;
+}
+
 static tf_status write_files(void *context, const char *path, tf_error *error)
 {
     output *self = context;
@@ -80,6 +94,8 @@ static tf_status write_files(void *context, const char *path, tf_error *error)
         total[row] = own[row];
         tf_add_force(&total[row], &external[row]);
     }
+    if (self->snapshot.universe)
+        follow_gadget(self);
     self->snapshot.stamp = self->files.stamp;
     return tf_write_snapshot(path, &self->snapshot, error);
 }
@@ -144,6 +160,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         .components = nbody->components,
         .component_count = nbody->component_count,
         .units = &run->pipeline->units,
+        .universe = tf_is_cosmological(run) ? &nbody->universe : NULL,
         .softening = nbody->softening.value,
         .has_forces = nbody->has_self_gravity,
     };

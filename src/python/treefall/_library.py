@@ -50,7 +50,7 @@ class Array(Structure):
 
 
 class Gravity(Sized):
-    _fields_ = (("G", c_double), ("accuracy", c_double), ("kernel", c_int), ("method", c_int))
+    _fields_ = (("G", c_double), ("accuracy", c_double), ("kernel", c_int), ("method", c_int), ("box", c_double))
 
 
 class Bodies(Structure):

@@ -1,6 +1,6 @@
 /* The smoothing of pictures. */
 #include "src/analysis/smoothing.h"
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 #include "tests/unit/testing.h"
 
 static void smoothing_loses_no_mass_in_a_picture_of_any_shape(void **state)

@@ -1,5 +1,5 @@
 /* Numbers, units and tables of times. */
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 #include "src/base/time_table.h"
 #include "src/base/units.h"
 #include "tests/unit/testing.h"

@@ -1,6 +1,6 @@
 /* The choice of the step, against a plain search. */
 #include "src/engine/clock.h"
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 #include "tests/unit/testing.h"
 
 /* In whole thousandths the right answer can be found by trying every count of steps. */

@@ -1,7 +1,7 @@
 /* Bodies that have their own softening lengths. */
 #include "tests/unit/scene.h"
 
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 
 /* The first third keep their class's length. The others' are scattered, grow with the radius, or are 0 but
  * for a few. */

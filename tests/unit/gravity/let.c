@@ -19,7 +19,7 @@ static tf_let_count select_for(delivery *d, const tf_walk *walk, const tf_let_he
     d->selection =
         (tf_let_selection){walk->sources,
                            walk->opening,
-                           walk->law.shape,
+                           walk->law,
                            boxes,
                            .room = d->selection.room,
                            .nodes = d->selection.nodes,

@@ -2,7 +2,7 @@
 #include "tests/unit/scene.h"
 
 #include "kernels/physics/core.h"
-#include "src/base/random.h"
+#include "kernels/physics/random.h"
 
 typedef struct sorted {
     tf_arena arena;

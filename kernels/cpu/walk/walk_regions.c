@@ -1,5 +1,5 @@
 /* The walk for regions: M2L for the far field that a region's groups share, and a list of the other cells. */
-#include "kernels/cpu/walk.h"
+#include "kernels/cpu/walk/walk.h"
 
 typedef struct walker {
     tf_vfloat local[TF_LOCAL_TERMS], variance;
@@ -11,14 +11,13 @@ typedef struct walker {
 
 TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class, uint32_t *stack)
 {
-    const tf_softening softening =
-        tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
+    const tf_softening softening = tf_softening_in(w->walk, &w->frame, shape, source_class);
     uint32_t listed = w->region->begin[source_class];
     stack[0] = (uint32_t)source_class;
     for (int top = 1; top > 0;) {
         const bool has_room = tf_region_has_room(listed, top, TF_LANES);
         tf_cell_batch batch;
-        tf_pop_cells(&batch, w->walk, &w->frame, stack, &top);
+        tf_pop_cells(&batch, w->walk, shape, &w->frame, stack, &top);
         const tf_mac_result mac = tf_judge_cells(&batch, w->walk, &w->frame, shape, softening);
         w->m2l += tf_m2l_lanes(w->local, shape, softening, batch.multipoles, mac.is_far & batch.is_used);
         w->variance += tf_select(mac.is_far & batch.is_used, mac.variance, tf_splat(0));
@@ -44,8 +43,10 @@ static uint32_t walk_region(const tf_walk *walk, uint32_t number)
     for (int source_class = 0; source_class < walk->sources.classes.count; source_class++)
         if (walk->law.shape == TF_PLUMMER_KERNEL)
             walk_class(&w, TF_PLUMMER_KERNEL, source_class, stack);
-        else
+        else if (walk->law.shape == TF_SPLINE_KERNEL)
             walk_class(&w, TF_SPLINE_KERNEL, source_class, stack);
+        else
+            walk_class(&w, TF_SHORT_SPLINE_KERNEL, source_class, stack);
     tf_sum_lanes(w.local, w.region->local);
     tf_finish_region(w.region, walk->opening, &w.frame, tf_sum_of_lanes(w.variance));
     const uint32_t listed = w.region->begin[walk->sources.classes.count];

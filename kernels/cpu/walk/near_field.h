@@ -1,9 +1,9 @@
 /* P2P and M2P for one group. Sources wait in queues, so that a pack of targets stays in registers, and each
  * queue has loops without branches. */
-#ifndef TF_CPU_NEAR_FIELD_H
-#define TF_CPU_NEAR_FIELD_H
+#ifndef TF_CPU_WALK_NEAR_FIELD_H
+#define TF_CPU_WALK_NEAR_FIELD_H
 
-#include "kernels/cpu/walk.h"
+#include "kernels/cpu/walk/walk.h"
 
 enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 192, TF_QUEUE_ROOM = TF_QUEUE + TF_LEAF_BODIES };
 _Static_assert(TF_QUEUE_ROOM % TF_AT_ONCE == 0, "a queue is summed in whole runs");
@@ -32,8 +32,9 @@ enum { TF_ORDINARY, TF_SOFT, TF_SPECIAL };
 
 typedef struct tf_near_field {
     tf_target targets[TF_PACKS];
-    tf_mask self[TF_PACKS];      /* each target's index among the sources, or -1 */
-    tf_vfloat lengths[TF_PACKS]; /* and its own softening length, if bodies have those */
+    tf_mask self[TF_PACKS];                    /* each target's index among the sources, or -1 */
+    tf_vfloat lengths[TF_PACKS];               /* and its own softening length, if bodies have those */
+    float low[TF_PACKS][3], high[TF_PACKS][3]; /* of each pack's box, for a short-range kernel */
     tf_softening softening;
     uint32_t packs;
     tf_body_queue bodies[3];
@@ -74,23 +75,30 @@ TF_INLINE tf_vfloat tf_offset_of_body(const tf_target *target, tf_softening soft
 
 /* Plummer's formula, which is also the spline beyond its support. With `beyond`, pairs within the support are
  * left out, and the others get their bits there. The factors of 2 come off at the end. */
-TF_INLINE void tf_add_plummer_pairs(tf_target *target, tf_softening softening, const tf_queued_body *bodies,
-                                    int count, uint16_t *beyond)
+TF_INLINE void tf_add_plummer_pairs(tf_target *target, tf_softening_kernel shape, tf_softening softening,
+                                    const tf_queued_body *bodies, int count, uint16_t *beyond)
 {
     tf_target sum = {.position = {target->position[0], target->position[1], target->position[2]}};
     for (int first = 0; first < count; first += TF_AT_ONCE) {
         tf_vfloat d[TF_AT_ONCE][3], square[TF_AT_ONCE], inverse[TF_AT_ONCE];
         TF_UNROLL
         for (int k = 0; k < TF_AT_ONCE; k++)
-            square[k] = tf_offset_of_body(&sum, softening, &bodies[first + k], d[k]);
+            square[k] = tf_within_cutoff(shape, softening,
+                                         tf_offset_of_body(&sum, softening, &bodies[first + k], d[k]));
         TF_UNROLL
         for (int k = 0; k < TF_AT_ONCE; k++)
             inverse[k] = beyond ? tf_twice_rsqrt_beyond(square[k], softening.support2, &beyond[first + k])
                                 : tf_twice_rsqrt(square[k]);
         TF_UNROLL
         for (int k = 0; k < TF_AT_ONCE; k++) {
-            const tf_vfloat psi = bodies[first + k].mass * inverse[k];
-            tf_add_pair(&sum, (tf_pair){psi, psi * (inverse[k] * inverse[k])}, d[k]);
+            const float mass = bodies[first + k].mass;
+            const tf_vfloat psi = TF_IS_SHORT(shape) ? inverse[k] : mass * inverse[k];
+            tf_pair pair = {psi, psi * (inverse[k] * inverse[k])};
+            if (TF_IS_SHORT(shape)) {
+                pair = tf_screen_pair(pair, softening, square[k], 2);
+                pair = (tf_pair){mass * pair.psi, mass * pair.a_over_r};
+            }
+            tf_add_pair(&sum, pair, d[k]);
         }
     }
     target->psi += 0.5F * sum.psi;
@@ -103,15 +111,15 @@ TF_INLINE void tf_add_plummer_pairs(tf_target *target, tf_softening softening, c
 static __attribute__((noinline)) void tf_add_ordinary_bodies(tf_target *sum, const tf_softening *softening,
                                                              const tf_queued_body *bodies, int count)
 {
-    tf_add_plummer_pairs(sum, *softening, bodies, count, NULL);
+    tf_add_plummer_pairs(sum, TF_PLUMMER_KERNEL, *softening, bodies, count, NULL);
 }
 
 /* Few of their pairs are within the support, and those come last. */
-static __attribute__((noinline)) void tf_add_soft_bodies(tf_target *sum, const tf_softening *softening,
-                                                         const tf_queued_body *bodies, int count)
+TF_INLINE void tf_add_spline_pairs(tf_target *sum, tf_softening_kernel shape, const tf_softening *softening,
+                                   const tf_queued_body *bodies, int count)
 {
     uint16_t beyond[TF_QUEUE_ROOM + TF_LANES];
-    tf_add_plummer_pairs(sum, *softening, bodies, count, beyond);
+    tf_add_plummer_pairs(sum, shape, *softening, bodies, count, beyond);
     tf_target target;
     tf_copy_target(&target, sum);
     for (int first = 0; first < count; first += TF_LANES)
@@ -128,12 +136,20 @@ static __attribute__((noinline)) void tf_add_soft_bodies(tf_target *sum, const t
     tf_copy_target(sum, &target);
 }
 
+static __attribute__((noinline)) void tf_add_soft_bodies(tf_target *sum, const tf_softening *softening,
+                                                         const tf_queued_body *bodies, int count)
+{
+    tf_add_spline_pairs(sum, TF_SPLINE_KERNEL, softening, bodies, count);
+}
+
 /* `lengths` are the sources' own, by index, or NULL. */
 static __attribute__((noinline)) void tf_add_special_bodies(tf_near_field *near, uint32_t pack,
                                                             tf_softening_kernel shape, const double *lengths,
                                                             double per_length)
 {
     const tf_body_queue *queue = &near->bodies[TF_SPECIAL];
+    shape = shape == TF_PLUMMER_KERNEL ? TF_PLUMMER_KERNEL
+                                       : TF_SPLINE_KERNEL; /* spares the other kernels' code */
     tf_target target;
     tf_copy_target(&target, &near->targets[pack]);
     for (int k = 0; k < queue->count; k++) {

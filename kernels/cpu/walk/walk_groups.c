@@ -1,6 +1,6 @@
 /* The walk for groups, where cells are opened as tf_mac decides. A thread walks for one group at a time.
  * Lanes hold cells while it tests them and does M2L, and hold targets while it does M2P and P2P. */
-#include "kernels/cpu/near_field.h"
+#include "kernels/cpu/walk/short_range.h"
 
 typedef struct walker {
     tf_near_field near;
@@ -9,7 +9,7 @@ typedef struct walker {
     const tf_region *region;
     tf_frame frame;
     uint32_t first, count;
-    uint32_t close_work;  /* see tf_is_within_reach */
+    uint32_t close_work;  /* see tf_is_within_reach; a group that is too wide starts as heavy */
     uint32_t lowest_self; /* the index of the first target; all are within TF_GROUP_BODIES of it */
     uint64_t met;         /* a bit for each index from there on that was a single source */
     tf_walk_report work;
@@ -27,11 +27,12 @@ static void load_group(walker *w, uint32_t first, uint32_t count)
     w->first = first;
     w->count = count;
     w->lowest_self = target_index(w, 0);
-    w->met = w->close_work = 0;
+    w->met = 0;
     w->near.packs = (w->count + TF_LANES - 1) / TF_LANES;
 
     w->frame = tf_frame_of_range(w->walk, w->first, w->first + w->count);
     w->region = tf_region_of(w->walk, w->first);
+    w->close_work = TF_IS_SHORT(w->walk->law.shape) && tf_is_too_wide(w->walk, &w->frame) ? UINT32_MAX : 0;
 
     tf_vfloat radius2 = {0};
     for (uint32_t pack = 0; pack < w->near.packs; pack++) {
@@ -52,10 +53,12 @@ static void load_group(walker *w, uint32_t first, uint32_t count)
     for (int term = 0; term < TF_LOCAL_TERMS; term++)
         w->local[term] = tf_splat(0);
     w->variance = tf_splat(0);
+    for (uint32_t pack = 0; TF_IS_SHORT(w->walk->law.shape) && pack < w->near.packs; pack++)
+        tf_bound_pack(&w->near, pack);
 }
 
 /* Puts a queue's bodies in the frame, and drops the massless ones. */
-static void stage_bodies(walker *w, tf_body_queue *queue)
+TF_INLINE void stage_bodies(walker *w, tf_softening_kernel shape, tf_body_queue *queue)
 {
     const tf_frame *frame = &w->frame;
     const tf_four_doubles origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0},
@@ -74,7 +77,9 @@ static void stage_bodies(walker *w, tf_body_queue *queue)
         } else {
             memcpy(&body, &bodies[index], sizeof body);
         }
-        const tf_four_floats in_frame = __builtin_convertvector((body - origin) * scale, tf_four_floats);
+        body -= origin;
+        tf_take_nearest_image(&body, w->walk, shape);
+        const tf_four_floats in_frame = __builtin_convertvector(body * scale, tf_four_floats);
         memcpy(&w->near.staged[kept], &in_frame, sizeof in_frame);
         queue->index[kept++] = index;
     }
@@ -88,7 +93,13 @@ static void add_bodies(walker *w, int kind)
     tf_near_field *near = &w->near;
     tf_body_queue *queue = &near->bodies[kind];
     const tf_walk *walk = w->walk;
-    stage_bodies(w, queue);
+    if (TF_IS_SHORT(walk->law.shape)) {
+        stage_bodies(w, TF_SHORT_SPLINE_KERNEL, queue);
+        w->work.p2p += tf_add_short_bodies(near, kind, w->count);
+        queue->count = 0;
+        return;
+    }
+    stage_bodies(w, TF_SPLINE_KERNEL, queue);
     for (uint32_t pack = 0; queue->count > 0 && pack < near->packs; pack++)
         if (kind == TF_ORDINARY)
             tf_add_ordinary_bodies(&near->targets[pack], &near->softening, near->staged, queue->count);
@@ -105,8 +116,9 @@ static void add_cells(walker *w, int kind)
     tf_near_field *near = &w->near;
     tf_cell_queue *queue = &near->cells[kind];
     for (uint32_t pack = 0; queue->count > 0 && pack < near->packs; pack++)
-        (kind == TF_ORDINARY ? tf_add_ordinary_cells : tf_add_soft_cells)(&near->targets[pack],
-                                                                          &near->softening, queue);
+        (TF_IS_SHORT(w->walk->law.shape) ? tf_add_short_cells
+         : kind == TF_ORDINARY           ? tf_add_ordinary_cells
+                                         : tf_add_soft_cells)(&near->targets[pack], &near->softening, queue);
     w->work.m2p += (size_t)queue->count * w->count;
     queue->count = 0;
 }
@@ -154,7 +166,7 @@ TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack
 {
     const tf_cell *cells = w->walk->sources.cells;
     tf_cell_batch batch;
-    tf_pop_cells(&batch, w->walk, &w->frame, stack, top);
+    tf_pop_cells(&batch, w->walk, shape, &w->frame, stack, top);
     const tf_mac_result mac = tf_judge_cells(&batch, w->walk, &w->frame, shape, w->near.softening);
     w->work.m2l +=
         tf_m2l_lanes(w->local, shape, w->near.softening, batch.multipoles, mac.is_far & batch.is_used);
@@ -164,7 +176,7 @@ TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack
     const unsigned rest = tf_lane_bits(batch.is_used & ~mac.is_far), leaves = tf_lane_bits(batch.is_leaf);
     const unsigned near = tf_lane_bits(is_near), close = tf_lane_bits(tf_is_within_reach(mac, &w->frame));
     unsigned soft_cells = 0, soft_leaves = 0;
-    if (shape == TF_SPLINE_KERNEL) {
+    if (TF_HAS_SUPPORT(shape)) {
         const tf_vfloat reach =
             batch.multipoles.radius + w->near.softening.support2 * w->near.softening.inverse_support;
         soft_cells = tf_lane_bits(mac.gap2 < w->near.softening.support2);
@@ -196,7 +208,7 @@ TF_INLINE void walk_class(walker *w, tf_softening_kernel shape, int source_class
     const uint32_t *listed = w->region ? w->walk->region_cells + w->region->first : NULL;
     const uint32_t *next = listed ? listed + w->region->begin[source_class] : &root;
     const uint32_t *end = listed ? listed + w->region->begin[source_class + 1] : &root + 1;
-    w->near.softening = tf_softening_of(shape, tf_pair_softening(w->walk, &w->frame, source_class));
+    w->near.softening = tf_softening_in(w->walk, &w->frame, shape, source_class);
     for (int top = 0; (top > 0 || next < end) && !is_heavy(w);) {
         if (top < TF_LANES && next < end) {
             const int more = (int)TF_MIN(end - next, 2 * TF_LANES);
@@ -235,8 +247,8 @@ static void store_group(walker *w)
         }
         const uint32_t index = target_index(w, k);
         if (!(w->met >> (index - w->lowest_self) & 1))
-            sums.psi -= tf_own_psi(walk, &w->frame, index);
-        tf_store_force(walk, &w->frame, index, &sums, group_error);
+            sums.psi -= tf_own_psi(walk, walk->law.shape, &w->frame, index);
+        tf_store_force(walk, walk->law.shape, &w->frame, index, &sums, group_error);
     }
 }
 
@@ -248,8 +260,10 @@ static void walk_group(walker *w, uint32_t first, uint32_t count, uint32_t *stac
     for (int source_class = 0; source_class < w->walk->sources.classes.count; source_class++)
         if (w->walk->law.shape == TF_PLUMMER_KERNEL)
             walk_class(w, TF_PLUMMER_KERNEL, source_class, stack);
-        else
+        else if (w->walk->law.shape == TF_SPLINE_KERNEL)
             walk_class(w, TF_SPLINE_KERNEL, source_class, stack);
+        else
+            walk_class(w, TF_SHORT_SPLINE_KERNEL, source_class, stack);
     if (is_heavy(w)) {
         w->work = before;
 

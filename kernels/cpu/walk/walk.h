@@ -1,6 +1,6 @@
 /* What the walks for regions and for groups share: cells, taken from a stack into lanes. */
-#ifndef TF_CPU_WALK_H
-#define TF_CPU_WALK_H
+#ifndef TF_CPU_WALK_WALK_H
+#define TF_CPU_WALK_WALK_H
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ typedef struct tf_cell_batch {
     tf_multipole multipoles;
     tf_vfloat bodies; /* of a leaf */
     tf_mask is_leaf, is_cheap;
-    tf_mask is_used; /* spare lanes and massless cells are not */
+    tf_mask is_used; /* spare lanes, massless cells and those beyond the cutoff are not */
     uint32_t index[TF_LANES];
 } tf_cell_batch;
 
@@ -75,8 +75,17 @@ TF_INLINE tf_vfloat tf_join_quadruples(const tf_four_floats q[TF_LANES / 4])
 #endif
 }
 
+/* As tf_source_offset, but before it is scaled. The fourth value stays. */
+TF_INLINE void tf_take_nearest_image(tf_four_doubles *apart, const tf_walk *walk, tf_softening_kernel shape)
+{
+    const double per_box = walk->law.per_box;
+    if (TF_IS_SHORT(shape))
+        *apart = TF_NEAREST_IMAGE(*apart, walk->law.box, ((tf_four_doubles){per_box, per_box, per_box, 0}));
+}
+
 /* A cell's quadruple of words. The first is its centre in the frame, and a zero. */
-TF_INLINE tf_four_floats tf_quadruple_of(const tf_cell *cell, size_t part, const tf_frame *frame)
+TF_INLINE tf_four_floats tf_quadruple_of(const tf_cell *cell, size_t part, const tf_walk *walk,
+                                         tf_softening_kernel shape, const tf_frame *frame)
 {
     typedef int64_t four_longs __attribute__((vector_size(sizeof(tf_four_doubles))));
     _Static_assert(offsetof(tf_cell, centre) == 0, "the centre comes first");
@@ -86,7 +95,9 @@ TF_INLINE tf_four_floats tf_quadruple_of(const tf_cell *cell, size_t part, const
     memcpy(&bits, cell, sizeof bits);
     const tf_four_doubles centre = (tf_four_doubles)(bits & (four_longs){-1, -1, -1, 0}),
                           origin = {frame->origin[0], frame->origin[1], frame->origin[2], 0};
-    return part > 0 ? words : __builtin_convertvector((centre - origin) * frame->per_length, tf_four_floats);
+    tf_four_doubles apart = centre - origin;
+    tf_take_nearest_image(&apart, walk, shape);
+    return part > 0 ? words : __builtin_convertvector(apart * frame->per_length, tf_four_floats);
 }
 
 /* A stack has TF_LANES zeros below its bottom, so that a whole batch can always be read from its top. */
@@ -100,8 +111,8 @@ TF_INLINE uint32_t *tf_start_stack(uint32_t *room)
 
 /* Takes cells off the stack. They are copied in quadruples of words, which is far quicker than filling the
  * lanes value by value. */
-TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
-                            const uint32_t *stack, int *top)
+TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, tf_softening_kernel shape,
+                            const tf_frame *frame, const uint32_t *stack, int *top)
 {
     enum { WORDS = sizeof(tf_cell) / sizeof(float) };
     const int count = tf_cells_to_pop(*top, TF_WIDE_STACK, TF_LANES);
@@ -131,7 +142,7 @@ TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_
             tf_four_floats quadruples[TF_LANES / 4];
             TF_UNROLL
             for (int q = 0; q < TF_LANES / 4; q++)
-                quadruples[q] = tf_quadruple_of(&cells[indices[4 * q + row]], part, frame);
+                quadruples[q] = tf_quadruple_of(&cells[indices[4 * q + row]], part, walk, shape, frame);
             rows[part][row] = tf_join_quadruples(quadruples);
         }
     }
@@ -157,11 +168,12 @@ TF_INLINE void tf_pop_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_
     batch->is_used = is_listed & (multipoles->mass > 0.0F);
 }
 
-TF_INLINE tf_mac_result tf_judge_cells(const tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
+TF_INLINE tf_mac_result tf_judge_cells(tf_cell_batch *batch, const tf_walk *walk, const tf_frame *frame,
                                        tf_softening_kernel shape, tf_softening softening)
 {
-    tf_mac_result mac = tf_mac(&batch->multipoles, batch->bodies, frame, walk->opening, softening);
-    if (!walk->sources.softenings)
+    tf_mac_result mac = tf_mac(&batch->multipoles, batch->bodies, frame, walk->opening, shape, softening);
+    batch->is_used &= ~mac.is_beyond;
+    if (TF_IS_SHORT(shape) || !walk->sources.softenings)
         return mac;
     tf_vfloat largest = {0};
     for (int lane = 0; lane < TF_LANES; lane++)
@@ -186,11 +198,11 @@ TF_INLINE unsigned tf_m2l_lanes(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_ke
         cells.cross[a] = tf_select(is_far, cells.cross[a], tf_splat(0));
     }
     /* The spline's terms cost much even where none is used. */
-    if (shape == TF_SPLINE_KERNEL &&
+    if (TF_HAS_SUPPORT(shape) &&
         tf_any(is_far & (tf_dot(cells.position, cells.position) < softening.support2)))
-        tf_m2l(local, TF_SPLINE_KERNEL, softening, &cells);
+        tf_m2l(local, shape, softening, &cells);
     else
-        tf_m2l(local, TF_PLUMMER_KERNEL, softening, &cells);
+        tf_m2l(local, TF_BEYOND_SUPPORT(shape), softening, &cells);
     return (unsigned)__builtin_popcount(tf_lane_bits(is_far));
 }
 

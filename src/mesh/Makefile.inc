@@ -1,0 +1,2 @@
+libtreefall_a_SOURCES += \
+	%D%/density.c %D%/density.h
