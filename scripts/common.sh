@@ -2,7 +2,7 @@
 # What quickstart, test and CI share. Sourced from the project's root.
 
 # shellcheck disable=SC2034 # used by the scripts that source this
-BUILD_PACKAGES=(build-essential autoconf automake pkg-config libhdf5-dev libyaml-dev libpng-dev zlib1g-dev)
+BUILD_PACKAGES=(build-essential autoconf automake pkg-config libhdf5-dev libyaml-dev libpng-dev libfftw3-dev zlib1g-dev)
 
 # Installs those of the named Debian packages that are missing. Elsewhere, configure names what it lacks.
 install_packages() {

@@ -10,6 +10,7 @@ TEST_LIBS = $(LDADD) $(CMOCKA_LIBS)
 HOST_TESTS = \
 	tests/unit/analysis/smoothing.c \
 	tests/unit/base/values.c \
+	tests/unit/cosmology/background.c \
 	tests/unit/device/arena.c \
 	tests/unit/engine/clock.c \
 	tests/unit/engine/writer.c \
@@ -26,6 +27,7 @@ KERNEL_TESTS = \
 	tests/unit/gravity/tree_order.c \
 	tests/unit/gravity/points.c \
 	tests/unit/gravity/solver.c \
+	tests/unit/ics/lpt.c \
 	tests/unit/nbody/motion.c \
 	tests/unit/particles/gather.c \
 	tests/unit/potentials/apply.c \
@@ -96,6 +98,9 @@ EXTRA_DIST += tests/fuzz/make_seeds.py
 # The longest start first, so that a parallel make ends soonest.
 SYSTEM_TESTS = \
 	tests/system/test_dynamics.py \
+	tests/system/test_cosmology.py \
+	tests/system/test_cosmological_files.py \
+	tests/system/test_periodic.py \
 	tests/system/test_faults.py \
 	tests/system/test_few_bodies.py \
 	tests/system/test_ranks.py \
@@ -133,7 +138,7 @@ SYSTEM_TESTS = \
 	tests/system/test_readers.py \
 	tests/system/test_slurm.py \
 	tests/system/test_softening_lengths.py
-EXTRA_DIST += $(SYSTEM_TESTS) tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py \
+EXTRA_DIST += $(SYSTEM_TESTS) tests/system/boxes.py tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py \
 	tests/system/step_trial.yaml tests/system/support.py
 
 if PYTEST

@@ -191,6 +191,9 @@ def results(directory):
             if path.name == "tracks.hdf5":
                 found[path.name] = [f[name][:].tobytes() for name in ("Time", "Coordinates", "Velocities")]
                 continue
+            if "Group" in f:
+                found[path.name] = [data[:].tobytes() for data in (*f["Group"].values(), f["IDs/ID"])]
+                continue
             found[path.name] = [f["Header"].attrs["Time"], f["Run"].attrs["force_error_p99"]]
             for group in (g for g in f if g.startswith("PartType")):
                 found.update({(path.name, group, name): data[:].tobytes() for name, data in f[group].items()})

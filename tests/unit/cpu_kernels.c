@@ -21,7 +21,7 @@ int main(int argc, char **argv)
         printf("on the %s\n", device_under_test->name);
         if (k == 0) /* these kernels exist only once */
             failures += run_tree_tests() + run_motion_tests() + run_analysis_tests() + run_let_tests() +
-                        run_migration_tests() + run_gather_tests() + run_potential_tests();
+                        run_migration_tests() + run_gather_tests() + run_potential_tests() + run_lpt_tests();
         failures += run_gravity_tests() + run_point_tests() + run_near_field_tests() + run_length_tests() +
                     run_tree_order_tests() + run_hard_input_tests() + run_block_step_tests() +
                     run_vegetation_tests();

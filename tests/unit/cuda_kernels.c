@@ -71,7 +71,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(all_translation_units_see_the_same_fields_and_parameters)};
     int failures = cmocka_run_group_tests_name("device", tests, NULL, NULL) + run_tree_tests() +
                    run_motion_tests() + run_analysis_tests() + run_let_tests() + run_migration_tests() +
-                   run_gather_tests() + run_potential_tests() + run_vegetation_tests() + run_walk_tests();
+                   run_gather_tests() + run_potential_tests() + run_lpt_tests() + run_vegetation_tests() +
+                   run_walk_tests();
     if (device_under_test->has_tensor_cores) {
         printf("without tensor cores\n");
         device_under_test->has_tensor_cores = false;

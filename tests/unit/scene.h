@@ -11,8 +11,9 @@
 extern tf_device *device_under_test;
 int run_tree_tests(void), run_gravity_tests(void), run_hard_input_tests(void), run_motion_tests(void),
     run_block_step_tests(void), run_analysis_tests(void), run_let_tests(void), run_migration_tests(void),
-    run_gather_tests(void), run_potential_tests(void), run_point_tests(void), run_near_field_tests(void),
-    run_length_tests(void), run_tree_order_tests(void), run_vegetation_tests(void);
+    run_gather_tests(void), run_potential_tests(void), run_lpt_tests(void), run_point_tests(void),
+    run_near_field_tests(void), run_length_tests(void), run_tree_order_tests(void),
+    run_vegetation_tests(void);
 
 typedef struct scene {
     /* Filled by the test, between scene_new and scene_load. */

@@ -48,7 +48,7 @@ static const tf_option options[] = {
     {TF_REAL(render, depth, TF_LENGTH), .is_positive = true, .may_change = true, .if_unset = "no limit",
      .help = "Shows only a slab this thick, about the centre."},
     {TF_TIME_TABLE(render, centre, TF_LENGTH, 3),
-     .if_unset = "the origin, or the middle of a cosmological run's box", .may_change = true,
+     .if_unset = "[0, 0, 0]. In a cosmological run: the middle of the box", .may_change = true,
      .may_name = true,
      .help = "What is in its middle. The name of a component or of an external field follows that."},
     {TF_VECTOR(render, rotation, TF_PURE), .default_text = "[0, 0, 0]", .may_change = true,

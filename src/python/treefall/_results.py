@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 
 Table = dict[str, NDArray[np.float64]]
 
+UNITS = {
+    "galactic": "kpc, 1e10 Msun, km/s and 0.9778 Gyr",
+    "cosmological": "comoving Mpc/h, 1e10 Msun/h, km/s and the scale factor",
+}
+
 
 def open_hdf5(path: Path) -> Any:
     try:
@@ -134,6 +139,41 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         return f"<Snapshot {self.path}>"
 
 
+class Catalogue(Mapping[str, NDArray[Any]]):
+    """The datasets of a halo catalogue's /Group, with the largest halo first."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._place = path, Place(path.parent)
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def _open(self) -> Any:
+        self._place.confirm()
+        return open_hdf5(self.path)
+
+    @property
+    def time(self) -> float:
+        with self._open() as file:
+            return float(file["Header"].attrs["Time"])
+
+    def members(self, halo: int) -> NDArray[Any]:
+        """Their IDs."""
+        with self._open() as file:
+            first = int(file["Group/GroupOffsetType"][halo].sum())
+            return np.asarray(file["IDs/ID"][first : first + file["Group/GroupLen"][halo]])
+
+    def __iter__(self) -> Iterator[str]:
+        with self._open() as file:
+            return iter(list(file["Group"]))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        with self._open() as file:
+            return np.asarray(file["Group"][name][()])
+
+
 class Run:
     """A run's directory."""
 
@@ -229,6 +269,15 @@ class Run:
         }
 
     @property
+    def power(self) -> list[Table]:
+        """The spectra of a cosmological run."""
+        return [self.table(path.stem) for path in self._numbered("power", ".csv").values()]
+
+    @property
+    def haloes(self) -> list[Catalogue]:
+        return [Catalogue(path) for path in self._numbered("haloes", ".hdf5").values()]
+
+    @property
     def tracks(self) -> dict[str, NDArray[Any]]:
         """Time and ParticleIDs, and the Coordinates and the Velocities by time and then by body."""
         with open_hdf5(self.directory / "tracks.hdf5") as file:
@@ -263,9 +312,7 @@ class Run:
         if times:
             rows["time"] = f"{max(times):.6g} of {pipeline['time']['end']:.6g}"
         if pipeline.get("units", "nbody") != "nbody":
-            rows["units"] = (
-                "kpc, 1e10 Msun, km/s and 0.9778 Gyr" if pipeline["units"] == "galactic" else str(pipeline["units"])
-            )
+            rows["units"] = UNITS.get(str(pipeline["units"]), str(pipeline["units"]))
         rows["snapshots"] = str(len(snapshots))
         if len(table.get("energy_error", [])) > 0:
             rows["largest energy error"] = f"{abs(table['energy_error']).max():.2g}"
