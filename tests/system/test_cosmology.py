@@ -223,12 +223,13 @@ def test_a_zoom_of_two_masses_has_its_forces_and_haloes(run, ranks):
         f["Header"].attrs["MassTable"] = [0, 0, DENSITY, 0, 0, 0]
     run(
         "units: cosmological\ntime: {end: 0.6, step: 0.05}\nstages: [init: {file: in.hdf5}, tree,\n"
-        " force: {softening: {1: 0.01, 2: 0.04}}, integrate, haloes: {min_bodies: 4}, write: {fields: [acceleration, potential]}]",
+        " force: {softening: {1: 0.01, 2: 0.04}}, integrate, haloes: {min_bodies: 4, linking_length: 0.6},\n"
+        " write: {fields: [acceleration, potential]}]",
         ranks=ranks,
     )
     for path in snapshots():
         check_forces(path, np.repeat([0.01, 0.04], [len(fine), (~inside).sum()]))
-    check_haloes("out/haloes_0001.hdf5", snapshots()[1], 4, 0.05)
+    check_haloes("out/haloes_0001.hdf5", snapshots()[1], 4, 0.6 / 4)
     assert attribute(snapshots()[1], "Header", "MassTable") == pytest.approx([0, DENSITY / 64, DENSITY, 0, 0, 0])
 
 

@@ -7,12 +7,18 @@
 
 constexpr int TF_RUN = 8, TF_NEAR_BATCH = 16; /* of bodies in one unrolled loop, and of cells */
 
+struct alignas(16) tf_slot_box {
+    float centre[3], half[3];
+};
+
 /* The stack follows it. */
 struct tf_plain_memory {
     float4 bodies[TF_WARP + TF_WARP / TF_RUN];      /* one batch */
     float4 cells[3 * (TF_NEAR_BATCH + TF_WARP)];    /* near cells that wait, in three parts each */
     uint32_t queue[TF_WARP * (TF_LEAF_BODIES + 1)]; /* bodies that wait for a full batch */
     tf_traversal_memory traversal;
+    tf_slot_box boxes[TF_GROUP_BODIES / TF_WARP]; /* these two for a short-range kernel */
+    uint32_t special[TF_WARP];                    /* the index of each such body of the batch */
 };
 
 template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
@@ -30,7 +36,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
     float length[SLOTS] = {};    /* and its own softening length, if bodies have those */
     int queued = 0, waiting = 0; /* bodies and cells */
     bool has_soft_cells = false; /* among those, one within the spline's support of a target */
-    uint32_t p2p = 0, m2p = 0;
+    uint32_t p2p = 0, m2p = 0; /* for each target; with a short-range kernel, the first is for all together */
 
     /* A gap after every run keeps the lanes that divide a batch in different banks. */
     __device__ static int padded(int body)
@@ -58,6 +64,20 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
         return t * TF_WARP < static_cast<int>(count);
     }
 
+    /* The frame holds the targets within 1 of its origin. The margin covers the round-off of these sums. */
+    __device__ void bound_slot(int t)
+    {
+        TF_UNROLL
+        for (int a = 0; a < 3; a++) {
+            const float above = tf_warp_max(1 + targets[t].position[a]),
+                        below = tf_warp_max(1 - targets[t].position[a]);
+            if (threadIdx.x == 0) {
+                shared.boxes[t].centre[a] = 0.5F * (above - below);
+                shared.boxes[t].half[a] = 0.5F * (above + below) - (1 - 4 * FLT_EPSILON);
+            }
+        }
+    }
+
     __device__ void load_targets()
     {
         traversal.start(first, count, shared.cells);
@@ -68,6 +88,8 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
             index[t] = __float_as_uint(x.w);
             if (has_lengths)
                 length[t] = tf_to_float(walk.targets.softenings[index[t]] * traversal.frame.per_length);
+            if (TF_IS_SHORT(shape))
+                bound_slot(t);
         }
         __syncwarp();
     }
@@ -87,13 +109,52 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
             if ((special >> begin & TF_WHOLE_WARP >> (TF_WARP - width)) == 0) {
                 TF_UNROLL
                 for (int k = 0; k < TF_RUN; k++)
-                    add_pair<TF_BEYOND_SUPPORT(shape)>(t, shared.bodies[padded(begin + share) + k], false);
+                    add_pair<TF_PLUMMER_KERNEL>(t, shared.bodies[padded(begin + share) + k], false);
             } else {
 #pragma unroll(shape == TF_PLUMMER_KERNEL ? 4 : 1)
                 for (int k = 0; k < TF_RUN; k++)
                     add_pair<shape>(t, shared.bodies[padded(begin + share) + k],
                                     begin + share + k < selves && sources[begin + share + k] == index[t]);
             }
+    }
+
+    /* Each lane brings one body, and a slot takes only those within its reach: the special ones from the end
+     * of the batch back, and the others from its front. A NaN is within reach. */
+    __device__ void add_bodies_in_reach(int t, float4 body, uint32_t source, bool may_be_target)
+    {
+        constexpr int run = TF_RUN / 2;
+        const float y[3] = {body.x, body.y, body.z};
+        float gap2 = 0;
+        TF_UNROLL
+        for (int a = 0; a < 3; a++) {
+            const float gap = fmaxf(fabsf(y[a] - shared.boxes[t].centre[a]) - shared.boxes[t].half[a], 0);
+            gap2 += gap * gap;
+        }
+        const bool is_used = body.w > 0 && gap2 <= softening.cutoff * softening.cutoff,
+                   is_special = is_used && (gap2 < softening.support2 || (may_be_target && gap2 == 0));
+        const unsigned special = __ballot_sync(TF_WHOLE_WARP, is_special),
+                       ordinary = __ballot_sync(TF_WHOLE_WARP, is_used) & ~special;
+        const int bodies = __popc(ordinary), specials = __popc(special);
+        const unsigned place = is_special ? TF_WARP - 1 - tf_lanes_below(special) : tf_lanes_below(ordinary);
+        if (is_used) {
+            shared.bodies[place] = body;
+            shared.special[place] = traversal.self_span > 0 ? source : UINT32_MAX;
+        }
+        __syncwarp();
+        int k = way(t);
+        for (; k - way(t) + run * ways(t) <= bodies; k += run * ways(t)) {
+            TF_UNROLL
+            for (int j = 0; j < run; j++)
+                add_pair<TF_SHORT_NEWTON_KERNEL>(t, shared.bodies[k + j * ways(t)], false);
+        }
+#pragma unroll 1
+        for (; k < bodies; k += ways(t))
+            add_pair<TF_SHORT_NEWTON_KERNEL>(t, shared.bodies[k], false);
+#pragma unroll 1
+        for (k = TF_WARP - specials + way(t); k < TF_WARP; k += ways(t))
+            add_pair<shape>(t, shared.bodies[k], shared.special[k] == index[t]);
+        __syncwarp();
+        p2p += (bodies + specials) * TF_MIN(count - t * TF_WARP, TF_WARP);
     }
 
     /* Each lane brings the length of one body. */
@@ -115,8 +176,8 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
         const tf_frame &frame = traversal.frame;
         float y[3] = {4, 4, 4}, mass = 0, own_length = 0;
         bool is_special = false;
+        const uint32_t source = sources[TF_MIN(static_cast<int>(threadIdx.x), batch - 1)];
         if (static_cast<int>(threadIdx.x) < batch) {
-            const uint32_t source = sources[threadIdx.x];
             const tf_body body = tf_source_at(&walk.sources, source);
             if (body.mass > 0) {
                 TF_UNROLL
@@ -127,7 +188,14 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
             if (has_lengths)
                 own_length = tf_to_float(walk.sources.softenings[source] * frame.per_length);
             is_special = source - traversal.lowest_self < traversal.self_span ||
-                         (TF_HAS_SUPPORT(shape) && tf_gap2(&frame, y) < softening.support2);
+                         (shape == TF_SPLINE_KERNEL && tf_gap2(&frame, y) < softening.support2);
+        }
+        if constexpr (TF_IS_SHORT(shape)) {
+            TF_UNROLL
+            for (int t = 0; t < SLOTS; t++)
+                if (is_filled(t))
+                    add_bodies_in_reach(t, make_float4(y[0], y[1], y[2], mass), source, is_special);
+            return;
         }
         shared.bodies[padded(static_cast<int>(threadIdx.x))] = make_float4(y[0], y[1], y[2], mass);
         const unsigned special = __ballot_sync(TF_WHOLE_WARP, is_special);
@@ -142,38 +210,14 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
         p2p += batch;
     }
 
-    /* Of so many bodies after the queue's end, keeps those that may be within the cutoff of a target. A NaN
-     * may be. Returns their count. */
-    __device__ uint32_t keep_in_reach(uint32_t bodies)
-    {
-        uint32_t *slots = shared.queue + queued, kept = 0;
-        for (uint32_t k = threadIdx.x; k - threadIdx.x < bodies; k += TF_WARP) {
-            const uint32_t source = slots[TF_MIN(k, bodies - 1)];
-            const tf_body body = tf_source_at(&walk.sources, source);
-            float y[3];
-            TF_UNROLL
-            for (int a = 0; a < 3; a++)
-                y[a] = tf_source_offset(&walk, shape, &traversal.frame, body.position, a);
-            const bool is_kept =
-                k < bodies && !(tf_gap2(&traversal.frame, y) > softening.cutoff * softening.cutoff);
-            const unsigned lanes = __ballot_sync(TF_WHOLE_WARP, is_kept);
-            __syncwarp();
-            if (is_kept)
-                slots[kept + tf_lanes_below(lanes)] = source;
-            kept += __popc(lanes);
-        }
-        __syncwarp();
-        return kept;
-    }
-
     __device__ void queue_bodies(const tf_visit &visit)
     {
         uint32_t before = 0, total = 0;
         tf_warp_scan(shared.traversal.scan).ExclusiveSum(visit.bodies, before, total);
         for (uint32_t k = 0; k < visit.bodies; k += TF_RUN)
             tf_write_run<TF_RUN>(shared.queue + queued + before + k, visit.first_body + k, visit.bodies - k);
+        queued += static_cast<int>(total);
         __syncwarp();
-        queued += static_cast<int>(TF_IS_SHORT(shape) ? keep_in_reach(total) : total);
     }
 
     __device__ void queue_near_cells(const tf_visit &visit)
@@ -265,7 +309,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
                 {x[0], x[1], x[2]}, {a[0], a[1], a[2]}, target.psi, target.stiffness};
             tf_store_force(&walk, shape, &traversal.frame, own, &sums, group_error);
         }
-        tf_report_work(walk, count, p2p, m2p, traversal.m2l);
+        tf_report_work(walk, count, TF_IS_SHORT(shape) ? p2p / count : p2p, m2p, traversal.m2l);
     }
 
     /* Returns false, and stores nothing, if the targets are heavy or too far apart. */

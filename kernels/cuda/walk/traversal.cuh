@@ -151,7 +151,7 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
 
     __device__ bool is_heavy() const
     {
-        return tf_warp_sum(close_work) > TF_HEAVY_WORK;
+        return tf_warp_sum(close_work) > walk.heavy_work;
     }
 
     /* Returns the estimated error of the accelerations. */

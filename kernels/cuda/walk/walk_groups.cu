@@ -57,8 +57,10 @@ tf_status launch_plainly(tf_device *device, const tf_walk *walk, bool is_for_def
                                   size_t{TF_PART_TARGETS} * walk->targets.groups),
                  fitting = std::min(warps, walk->workspace_bytes / tf_queue_bytes(1));
     TF_TRY(tf_fill(device, walk->workspace, 0, tf_queue_bytes(fitting), error));
+    tf_walk own = *walk;
+    own.heavy_work = TF_HEAVY_WORK;
     return tf_launch_walk(TF_INSTANCE_FOR(walk, walk_plainly), device, fitting, TF_WARP,
-                          sizeof(tf_plain_memory) + tf_stack_bytes(walk, TF_WIDE_STACK), walk, error,
+                          sizeof(tf_plain_memory) + tf_stack_bytes(walk, TF_WIDE_STACK), &own, error,
                           static_cast<tf_work_queue *>(walk->workspace), is_for_deferred);
 }
 

@@ -93,6 +93,7 @@ typedef struct tf_walk {
     tf_opening opening;
     tf_tolerances populations;
     bool has_tensor_cores;
+    uint32_t heavy_work; /* beyond which a GPU divides a group: see tf_is_within_reach */
     /* Of the previous forces, by row; read only if opening.tolerance > 0. Unless the walk is_by_index
      * or in a box, it leaves those of its own forces there. */
     tf_packed_scale *scales;
