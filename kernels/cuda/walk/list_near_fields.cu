@@ -128,7 +128,7 @@ template <tf_softening_kernel shape> struct lister {
             tf_defer(walk, group, part_targets);
             return take_turn(walk);
         }
-        const bool is_heavy = work > round.task_work / 4;
+        const bool is_heavy = work > round.light_work;
         const uint32_t task_targets = work <= round.task_work       ? TF_GROUP_BODIES
                                       : work <= 2 * round.task_work ? 32
                                                                     : 16,

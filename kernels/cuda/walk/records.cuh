@@ -72,8 +72,8 @@ struct tf_round {
     /* Heavy tasks are listed from the front, and are done first. Light ones are from the end back. */
     tf_task *tasks;
     uint32_t task_room;
-    uint32_t most_work,
-        task_work; /* of a group on tensor cores, and of a task, in single sources times tiles */
+    /* The most of a group on tensor cores, of a task and of a light one, in single sources times tiles. */
+    uint32_t most_work, task_work, light_work;
 };
 
 __device__ inline tf_record *tf_record_at(const tf_round &round, uint32_t place)

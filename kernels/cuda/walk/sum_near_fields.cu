@@ -128,8 +128,31 @@ template <tf_softening_kernel shape> struct summer {
         }
     }
 
-    /* Returns false, and stores nothing, if the guard refuses. */
-    __device__ bool run()
+    /* The run of targets that holds all whom the guard refuses, counted from the task's first. It is most
+     * often for one close pair, and takes in a few more, which keeps their scale that of a group. */
+    __device__ tf_part_of_group find_refused(bool may_be_precise) const
+    {
+        const auto softening = static_cast<float>(shared.head.frame.softening * shared.head.frame.per_length);
+        const float per_allowed = __fdividef(1, tf_allowed_noise(walk.opening, shared.head.frame));
+        uint32_t from_first = 0, end = 0; /* how many targets there are from the first such on */
+#pragma unroll 1
+        for (uint32_t k = threadIdx.x; k < sum.count; k += TF_WARP) {
+            const float of_bodies = sum.round_off(k, softening * softening) * per_allowed;
+            if (!(may_be_precise && of_bodies * of_bodies + shared.head.cell_noise2 < 1)) {
+                from_first = TF_MAX(from_first, sum.count - k);
+                end = k + 1;
+            }
+        }
+        end = tf_warp_max(end);
+        if (end == 0)
+            return {};
+        const uint32_t least = TF_MIN(TF_PART_TARGETS, sum.count),
+                       first = sum.count - max(tf_warp_max(from_first), least);
+        return {first, TF_MAX(end - first, least)};
+    }
+
+    /* Returns the targets that it leaves to the plain walk. */
+    __device__ tf_part_of_group run()
     {
         const int classes = walk.sources.classes.count;
         sum.load_targets();
@@ -150,25 +173,19 @@ template <tf_softening_kernel shape> struct summer {
         }
         sum.finish();
 
-        const auto softening = static_cast<float>(shared.head.frame.softening * shared.head.frame.per_length);
-        const float per_allowed = __fdividef(1, tf_allowed_noise(walk.opening, shared.head.frame));
-        is_precise = is_precise && sum.is_in_range();
+        const tf_part_of_group refused =
+            find_refused(__all_sync(TF_WHOLE_WARP, is_precise && sum.is_in_range()));
 #pragma unroll 1
         for (uint32_t k = threadIdx.x; k < sum.count; k += TF_WARP) {
-            const float of_bodies = sum.round_off(k, softening * softening) * per_allowed;
-            is_precise = is_precise && of_bodies * of_bodies + shared.head.cell_noise2 < 1;
-        }
-        if (!__all_sync(TF_WHOLE_WARP, is_precise))
-            return false;
-#pragma unroll 1
-        for (uint32_t k = threadIdx.x; k < sum.count; k += TF_WARP) {
+            if (k - refused.first < refused.count)
+                continue;
             const uint32_t index = __float_as_uint(shared.tensor.targets[k].w);
             const tf_target_sums sums = sum.result(k, tf_begun_target_at(walk, index).far);
             tf_store_force(&walk, shape, &shared.head.frame, index, &sums, shared.head.error);
         }
-        tf_report_work(walk, sum.count, p2p, shared.head.cells[classes],
+        tf_report_work(walk, sum.count - refused.count, p2p, shared.head.cells[classes],
                        shared.targets.first == shared.head.group.first ? shared.head.m2l : 0);
-        return true;
+        return {shared.targets.first + refused.first, refused.count};
     }
 };
 
@@ -186,8 +203,10 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
             return;
         const tf_task task = round.tasks[turn < heavy ? turn : round.task_room - 1 - (turn - heavy)];
         load_task(walk, round, shared, task);
-        if (!summer<shape>{walk, shared, {shared.tensor, shared.targets.count}}.run())
-            tf_defer(walk, shared.targets, shared.head.part_targets);
+        const tf_part_of_group refused =
+            summer<shape>{walk, shared, {shared.tensor, shared.targets.count}}.run();
+        if (refused.count > 0)
+            tf_defer(walk, refused, shared.head.part_targets);
     }
 }
 

@@ -236,8 +236,24 @@ constexpr uint32_t TF_PART_TARGETS = 8;
 /* Up to so many deferred parts are left to tf_walk_alone. */
 constexpr uint32_t TF_FEW_DEFERRED = 32;
 
+/* In the place of a deferred target's force: its part's scale. The targets' own change as they are stored. */
+__device__ inline tf_force_scale &tf_deferred_scale_at(const tf_walk &walk, uint32_t k)
+{
+    return reinterpret_cast<tf_force_scale &>(
+        walk.force[tf_force_row(&walk, tf_target_index(&walk.targets, k))]);
+}
+
+/* With the whole warp. */
 __device__ inline void tf_defer(const tf_walk &walk, tf_part_of_group part, uint32_t part_targets)
 {
+    tf_force_scale scale = tf_no_scale();
+#pragma unroll 1
+    for (uint32_t k = threadIdx.x; k < part.count; k += TF_WARP)
+        tf_add_to_scale(&scale, &walk, tf_target_index(&walk.targets, part.first + k));
+    scale = {tf_warp_least(scale.acceleration2), tf_warp_least(scale.depth)};
+#pragma unroll 1
+    for (uint32_t k = threadIdx.x; k < part.count; k += TF_WARP)
+        tf_deferred_scale_at(walk, part.first + k) = scale;
     if (threadIdx.x == 0)
         walk.deferred[atomicAdd(&walk.report->deferred, 1)] = {part.first, static_cast<uint16_t>(part.count),
                                                                static_cast<uint16_t>(part_targets)};

@@ -140,27 +140,27 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
     }
 };
 
-/* The scale is the whole part's, as in a group. By its own, a body of a tight pair would get a coarse
- * potential. */
+/* A deferred target has its part's scale, as in a group: by its own, a body of a tight pair would get a
+ * coarse potential. It gets half the tolerance, which leaves it with the error of those in groups. */
 template <tf_softening_kernel shape, bool has_lengths>
-__device__ void walk_target(const tf_walk &walk, tf_deferred_part part, uint32_t k, float share_of_tolerance)
+__device__ void walk_target(const tf_walk &walk, uint32_t k, bool is_deferred)
 {
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
     const uint32_t index = tf_target_index(&walk.targets, k);
     const tf_box box = tf_box_of(&walk.targets.bodies[index]);
     tf_force_scale scale = tf_no_scale();
-    for (uint32_t other = part.first; other < part.first + part.count; other++)
-        tf_add_to_scale(&scale, &walk, tf_target_index(&walk.targets, other));
+    if (is_deferred)
+        scale = tf_deferred_scale_at(walk, k);
+    else
+        tf_add_to_scale(&scale, &walk, index);
     tf_frame frame = tf_frame_of(&walk, &box, index, scale);
-    frame.min_acceleration *= share_of_tolerance;
+    frame.min_acceleration *= is_deferred ? 0.5F : 1;
     if (has_lengths)
         tf_take_softenings(&frame, tf_softening_range(&walk.targets, k, k + 1, 1));
     walker<shape, has_lengths>{walk, shared, stack, index, frame}.run();
 }
 
-/* The targets of deferred groups get half the tolerance, which leaves them with the error of those in groups.
- */
 template <tf_softening_kernel shape, bool has_lengths>
 __global__ void __launch_bounds__(THREADS, 2) walk_alone(const __grid_constant__ tf_walk walk)
 {
@@ -172,7 +172,7 @@ __global__ void __launch_bounds__(THREADS, 2) walk_alone(const __grid_constant__
     const tf_deferred_part part =
         has_groups ? walk.deferred[blockIdx.x % entries] : tf_deferred_part{blockIdx.x, 1};
     if (const uint32_t k = has_groups ? blockIdx.x / entries : 0; k < part.count)
-        walk_target<shape, has_lengths>(walk, part, part.first + k, has_groups ? 0.5F : 1);
+        walk_target<shape, has_lengths>(walk, part.first + k, has_groups);
 }
 
 } // namespace

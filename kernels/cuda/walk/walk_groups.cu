@@ -100,6 +100,7 @@ tf_status launch_rounds(tf_device *device, const tf_walk *walk, tf_error *error)
     round.most_work = static_cast<uint32_t>(60000 * growth);
     round.task_work = static_cast<uint32_t>(
         std::clamp<size_t>(5 * groups / 2, 4000, 40000)); /* few groups need small tasks */
+    round.light_work = round.task_work / 4;
     const size_t rounds =
         std::min(1 + static_cast<size_t>(bytes / (round.pool_end - round.pool_begin)), MOST_ROUNDS);
     TF_TRY(tf_fill(device, round.counts, 0, rounds * sizeof *round.counts, error));
