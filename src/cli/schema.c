@@ -1,6 +1,7 @@
 /* A pipeline's JSON Schema (draft 7), for editors. Unlike treefall, it insists on the usual letter case. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "src/cli/reference.h"
 #include "src/io/json.h"
@@ -30,7 +31,7 @@ static void add_choices(tf_json *json, const tf_option *option)
 {
     tf_json_open(json, "enum", '[');
     for (const char *const *choice = option->choices; *choice; choice++)
-        if (option->choices == tf_booleans || (**choice >= '0' && **choice <= '9'))
+        if (option->choices == tf_booleans || !(*choice)[strspn(*choice, "0123456789")])
             tf_json_raw(json, NULL, *choice);
         else
             tf_json_text(json, NULL, *choice);

@@ -24,14 +24,14 @@ static size_t first_after(tf_times times, double a)
     return low;
 }
 
-static void choose_step(tf_clock *clock)
+static void choose_step(tf_clock *clock, double longest)
 {
     const double now = clock->scale[1] = clock->scale[0];
     const size_t next = first_after(clock->landings, now);
     if (next == clock->landings.count)
         return;
     const double landing = clock->landings.values[next], span = log(landing / now),
-                 steps = ceil(span / clock->longest * (1 - SAME));
+                 steps = ceil(span / longest * (1 - SAME));
     clock->dt = span / steps;
     clock->scale[1] = steps > 1 ? now * exp(clock->dt) : landing;
 }
@@ -39,7 +39,7 @@ static void choose_step(tf_clock *clock)
 void tf_scale_clock_step(tf_clock *clock)
 {
     clock->scale[0] = clock->scale[1];
-    choose_step(clock);
+    choose_step(clock, clock->longest);
 }
 
 static tf_status check_range(const tf_clock *clock, double start, double end, double longest, tf_error *error)
@@ -50,9 +50,10 @@ static tf_status check_range(const tf_clock *clock, double start, double end, do
                          "written as in z=63",
                          earliest, latest);
     if (end < start)
-        return TF_REFUSE(error,
-                         "the end, %s, lies before the start, %s, and a cosmological run cannot go backwards",
-                         tf_time_words(clock, end).text, tf_time_words(clock, start).text);
+        return TF_REFUSE(
+            error, "the end, %s, lies before the start, %s, and a cosmological run cannot go backwards%s",
+            tf_time_words(clock, end).text, tf_time_words(clock, start).text,
+            start > 1 ? ". A redshift is written as in z=63" : "");
     if (longest > longest_allowed || log(end / start) / longest > TF_MAX_SCALE_STEPS)
         return TF_REFUSE(error, "a step in ln a can be at most %g, and a run can have %d", longest_allowed,
                          TF_MAX_SCALE_STEPS);
@@ -76,8 +77,9 @@ tf_status tf_scale_clock_fit(tf_clock *clock, double start, double end, double l
     landings[count++] = clock->end = end;
     clock->landings = (tf_times){count, landings};
     const size_t next = first_after(clock->landings, tf_clock_time(clock));
-    if (clock->tick == 0)
-        choose_step(clock);
+    if (clock->tick ==
+        0) /* on a resume, the bodies' levels are fit for no longer step than the one foreseen */
+        choose_step(clock, clock->dt);
     else if (next < count && landings[next] < clock->scale[1] * (1 - SAME))
         return TF_REFUSE(error, "the run was stopped within a step that ends at %s, so it cannot land on %s",
                          tf_quantity(clock->scale[1], 14, TF_TIME, clock->units).text,

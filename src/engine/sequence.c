@@ -147,6 +147,8 @@ tf_status tf_sequence_finish(tf_sequence *sequence, tf_error *error)
     tf_path path;
     if (sequence->describe && sequence->indexed < sequence->count && tf_rank(sequence->run->comm) == 0)
         TF_TRY(write_index(sequence, error));
+    if (sequence->count == 0)
+        return TF_OK;
     TF_TRY(sequence->describe ? find_index(sequence, &path, error)
                               : tf_numbered_path(&path, sequence->run->directory.path.text, &sequence->names,
                                                  sequence->count - 1, error));

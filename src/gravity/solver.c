@@ -272,7 +272,7 @@ tf_status tf_solver_evaluate(tf_solver *solver, const tf_force_request *request,
         set_bodies(&solver->point_tree.tree, request->points, 1);
         TF_TRY(build_on_copy(&solver->point_tree, solver->arena, error));
     }
-    if (options->law.box > 0 && request->is_first)
+    if (options->law.box > 0 && gravity->periodic.reach == 0)
         gravity->periodic.reach = first_reach(options);
     if (options->law.box > 0 && request->activity.lowest == 0)
         TF_TRY(tf_solve_mesh(gravity, error));

@@ -36,13 +36,6 @@ tf_status tf_draw_contrast(const tf_lattice *lattice, tf_device *device, const t
     return device->kernels->draw_waves(device, &draw, error);
 }
 
-static tf_status transform(const tf_lattice *lattice, tf_device *device, tf_mesh mesh, bool is_forward,
-                           tf_error *error)
-{
-    const tf_transform work = {mesh, is_forward, lattice->workspace, tf_transform_bytes(mesh.cells)};
-    return device->kernels->transform(device, &work, error);
-}
-
 /* Leaves the derivative at the nodes. */
 static tf_status derive(const tf_lattice *lattice, tf_device *device, tf_derivative derivative,
                         tf_error *error)
@@ -50,7 +43,7 @@ static tf_status derive(const tf_lattice *lattice, tf_device *device, tf_derivat
     derivative.fields[0] = lattice->contrast;
     derivative.fields[1] = lattice->source;
     TF_TRY(device->kernels->differentiate(device, &derivative, error));
-    return transform(lattice, device, derivative.result, false, error);
+    return tf_transform_mesh(device, derivative.result, false, lattice->workspace, error);
 }
 
 /* Its transform lacks the division by the number of nodes. */
@@ -68,7 +61,7 @@ static tf_status find_source(const tf_lattice *lattice, tf_device *device, tf_er
         TF_TRY(
             device->kernels->add_product(device, &(tf_mesh_product){source, {work[0], work[0]}, -1}, error));
     }
-    return transform(lattice, device, source, true, error);
+    return tf_transform_mesh(device, source, true, lattice->workspace, error);
 }
 
 static void take_component(tf_mesh on_host, int axis, bool is_velocity, tf_portion sites)

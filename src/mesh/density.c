@@ -49,10 +49,10 @@ void tf_density_free(tf_density *density)
     free(density->piece);
 }
 
-static tf_status transform(const tf_density *density, tf_device *device, tf_mesh mesh, bool is_forward,
-                           tf_error *error)
+tf_status tf_transform_mesh(tf_device *device, tf_mesh mesh, bool is_forward, void *workspace,
+                            tf_error *error)
 {
-    const tf_transform work = {mesh, is_forward, density->tallies, tf_transform_bytes(mesh.cells)};
+    const tf_transform work = {mesh, is_forward, workspace, tf_transform_bytes(mesh.cells)};
     return device->kernels->transform(device, &work, error);
 }
 
@@ -70,10 +70,10 @@ tf_status tf_density_find(const tf_density *density, tf_device *device, tf_assig
         TF_TRY(tf_upload(device, tallies + first, density->piece, count * sizeof *tallies, error));
     }
     TF_TRY(device->kernels->take_tallies(device, &assignment, error));
-    return transform(density, device, assignment.mesh, true, error);
+    return tf_transform_mesh(device, assignment.mesh, true, density->tallies, error);
 }
 
 tf_status tf_density_invert(const tf_density *density, tf_device *device, tf_error *error)
 {
-    return transform(density, device, density->mesh, false, error);
+    return tf_transform_mesh(device, density->mesh, false, density->tallies, error);
 }

@@ -21,6 +21,10 @@ bool tf_is_smooth(uint32_t cells);
 
 size_t tf_transform_bytes(uint32_t cells); /* of workspace */
 
+/* In place, with a workspace of tf_transform_bytes. */
+TF_STATUS tf_transform_mesh(tf_device *device, tf_mesh mesh, bool is_forward, void *workspace,
+                            tf_error *error);
+
 TF_STATUS tf_density_declare(tf_density *density, uint32_t cells, double box, int ranks, tf_arena *arena,
                              tf_error *error);
 void tf_density_free(tf_density *density);

@@ -101,6 +101,14 @@ TF_STATUS tf_init_draw_lattice(const tf_init *self, const tf_run *run, tf_portio
 /* For a file in a cosmological run: corrects the factors, and takes in its box, its model and its time. */
 TF_STATUS tf_init_adopt_file(tf_init *self, tf_run *run, tf_error *error);
 
+/* The size of a table's unit of length or mass, such as kpc/h, or 0 if it has none that can be read. */
+TF_STATUS tf_init_read_unit_over_h(const tf_init *self, const tf_units *units, tf_dimension dimension,
+                                   double *size, tf_error *error);
+
+/* Before a file's bodies are wrapped into the box, which would hide a wrong unit. Collective. */
+TF_STATUS tf_init_check_extent(const tf_init *self, const tf_run *run, const tf_portion parts[TF_TYPES],
+                               tf_error *error);
+
 /* The components of a snapshot that an init without a name reads. The first adds them to the run's, the
  * second tells each body its own by its ID in the file, and the third keeps their names in checkpoints. */
 TF_STATUS tf_init_inherit(tf_stage *stage, tf_run *run, tf_error *error);

@@ -113,7 +113,8 @@ static tf_status sample_init(const tf_stage *stage, const tf_run *run, sample *t
         count_of_type[tf_init_type(source, type)] += (int64_t)count[type];
     }
     if (tf_init_is_lattice(source)) { /* it takes a device */
-        taken->mass = NAN;
+        const double density = tf_mean_density(&nbody->universe.cosmology, run->pipeline->units.G);
+        taken->mass += source->tracers ? 0 : density * pow(nbody->universe.box, 3);
         return TF_OK;
     }
     if (!tf_loader_is_modest(&run->store.columns, (double)total)) {

@@ -143,6 +143,10 @@ tf_status tf_check_universe_mass(const tf_run *run, double mass, tf_error *error
         universe->cosmology.omega_matter,
         fabs(ratio - (1 - baryons)) <= same_mass
             ? "The baryons' share is missing: keep the gas, or set init.body_mass"
+        : fabs(ratio * pow(universe->cosmology.h, 2) - 1) <= same_mass
+            ? "It would fit without SWIFT's conventions. State init.length_unit and init.mass_unit over h, "
+              "and "
+              "if the velocities are GADGET's, set init.velocity_unit to the value of sqrt(a)"
             : "See init.length_unit and init.mass_unit, which are over h");
 }
 

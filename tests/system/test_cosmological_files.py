@@ -64,8 +64,8 @@ def swift():
     with_attributes(Header={"BoxSize": [BOX / H] * 3, "Time": [5e-5]}, Cosmology=model)
 
 
-def table():
-    np.savetxt("in.dat", np.c_[X + BOX, V, np.full(64, MASS)], header="x y z vx vy vz m")
+def table(header="x y z vx vy vz m", scale=1, mass=MASS):
+    np.savetxt("in.dat", np.c_[(X + BOX) * scale, V, np.full(64, mass)], header=header)
     return [
         "--set",
         "cosmology={omega_matter: 0.31, h: 0.68}",
@@ -84,6 +84,7 @@ WRITERS = [
     monofonic_for_swift,
     swift,
     table,
+    lambda: table("x[kpc/h] y[kpc/h] z[kpc/h] vx[km/s] vy[km/s] vz[km/s] m[Msun/h]", 1e3, 1e10 * MASS),
 ]
 
 
@@ -130,6 +131,42 @@ def test_a_file_that_does_not_fit_is_refused_by_run_and_by_check(cpu, header, fl
     flags = ["--set", flag] if flag else []
     assert words in cpu.refuses(CONVERT, *flags)
     assert words in treefall("check", "p.yaml", *flags, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("header", "scale", "words"),
+    [
+        ("x y z vx vy vz m", 1e3, "times the box of 40 Mpc/h: see init.length_unit"),
+        ("x[Mpc] y[Mpc] z[Mpc] vx vy vz m", 1 / H, "its unit of length has no h"),
+        ("x[Mpc/h] y[kpc/h] z[kpc/h] vx vy vz m", 1, "'Mpc/h, kpc/h' cannot be read"),
+    ],
+)
+def test_a_table_in_another_unit_is_not_wrapped_into_the_box(cpu, header, scale, words):
+    flags = table(header, scale)
+    assert words in cpu.refuses(CONVERT, *flags)
+    assert words in treefall("check", "p.yaml", *flags, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("scale", "header", "words"),
+    [
+        (H, {}, "its bodies span 0.595 times the box"),
+        (1 / H, {}, "its bodies span 1.29 times the box"),
+        (1, {"OmegaLambda": 0}, "is taken to be flat"),
+        (1, {"Time": 0.3}, "its time, 0.3, is not the scale factor"),
+    ],
+)
+def test_a_doubtful_file_is_warned_of(cpu, scale, header, words):
+    x = sites(8, BOX)
+    write_box("in.dat", scale * x, 0 * x, BOX, A, **header)
+    assert words in cpu(CONVERT, "--set", "time.start=z=49").stderr
+
+
+@pytest.mark.parametrize(("a", "z"), [(float(np.float32(1 / 51)), 50), (1 + 2e-16, 0)])
+def test_round_off_in_a_headers_time_does_not_hide_an_output(cpu, a, z):
+    write_box("in.dat", X, V, BOX, a)
+    cpu(CONVERT, "--set", f"write.at=[z={z}]", "--set", f"time.end=z={z}")
+    assert attribute(snapshots()[0], "Header", "Time") == 1 / (1 + z)
 
 
 PLAIN = f"""{MODEL}box: 40

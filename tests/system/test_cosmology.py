@@ -287,6 +287,14 @@ def test_a_run_is_extended_and_gets_new_outputs(run):
     assert "cosmology was" in run(DRAWN, "--set", "cosmology.h=0.7", status=2).stderr
 
 
+def test_an_extension_starts_with_a_step_that_the_levels_fit(run):
+    run(DRAWN, "--set", "time.end=0.5001")
+    run(DRAWN)
+    a = diagnostics()["time"]
+    first = np.flatnonzero(a == 0.5001)[0]
+    assert a[first + 1] < 0.50021 < 0.52 < a[first + 2]
+
+
 def test_a_frame_shows_its_slab_across_the_edge(run):
     x = np.array([[9.6, 5.2, 0.4], [2.5, 2.5, 5]])
     write_box("in.hdf5", x, 0 * x, 10, 1)

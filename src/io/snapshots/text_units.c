@@ -1,4 +1,7 @@
 /* From the units of a table's columns to one for each dimension: that of its first column that has one. */
+#include <stdio.h>
+#include <string.h>
+
 #include "src/io/snapshots/text.h"
 
 static bool is_same_size(const tf_column_unit *a, const tf_column_unit *b)
@@ -31,6 +34,10 @@ static tf_status decide_dimension(tf_text_table *t, tf_meaning first, tf_meaning
         t->header->unknown_unit[dimension] = unknown->text;
     else if (known)
         t->header->in_cgs[dimension] = known->in_cgs;
+    for (const tf_column_unit *unit = units + first; unknown && unit <= units + last; unit++)
+        if (*unit->text.text && strcmp(unit->text.text, unknown->text.text) != 0) /* no one size fits both */
+            snprintf(t->header->unknown_unit[dimension].text, sizeof(tf_word), "%.18s, %.18s",
+                     unit->text.text, unknown->text.text);
     if (unknown && known)
         tf_warn(&t->header->remarks, "%s, in '%s', is taken to have the same unit as %s, in %s",
                 tf_meaning_names[unknown - units], unknown->text.text, tf_meaning_names[known - units],

@@ -1,4 +1,8 @@
 /* An init stage in a cosmological run: what it may be, and what becomes of a file's conventions. */
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
 #include "src/nbody/init.h"
 #include "src/nbody/universe.h"
 
@@ -71,6 +75,28 @@ static tf_status leave_swift(tf_init *self, const tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+/* Float32 or round-off would keep the start from meeting a listed time. */
+static double without_round_off(double a)
+{
+    const double by_redshift = 1e3 / round(1e3 / a), by_itself = round(1e4 * a) / 1e4;
+    return fabs(by_redshift - a) < 2e-7 * a ? by_redshift : fabs(by_itself - a) < 2e-7 * a ? by_itself : a;
+}
+
+static void warn_of_gaps(const tf_init *self, const tf_run *run)
+{
+    const tf_header_universe *stated = &self->header.universe;
+    const double time = self->header.time, start = run->pipeline->time.start;
+    if (stated->scale_factor == 0 && time != 0 && start > 0 && fabs(time / start - 1) > 1e-4)
+        tf_say(
+            &run->log, TF_WARNING,
+            "%s: its time, %g, is not the scale factor of a redshift in its header, so time.start is taken",
+            self->path.text, time);
+    if (stated->omega_lambda == 0 && stated->cosmology.omega_matter > 0 &&
+        stated->cosmology.omega_matter < 1 - most_curvature)
+        tf_say(&run->log, TF_WARNING, "%s: it has no OmegaLambda, and its universe is taken to be flat",
+               self->path.text);
+}
+
 tf_status tf_init_adopt_file(tf_init *self, tf_run *run, tf_error *error)
 {
     const tf_header_universe *stated = &self->header.universe;
@@ -97,5 +123,67 @@ tf_status tf_init_adopt_file(tf_init *self, tf_run *run, tf_error *error)
     }
     if (stated->follows_swift)
         TF_TRY(leave_swift(self, run, error));
-    return tf_adopt_universe(run, &cosmology, stated->box[0] * *length, stated->scale_factor, error);
+    warn_of_gaps(self, run);
+    return tf_adopt_universe(run, &cosmology, stated->box[0] * *length,
+                             without_round_off(stated->scale_factor), error);
+}
+
+tf_status tf_init_read_unit_over_h(const tf_init *self, const tf_units *units, tf_dimension dimension,
+                                   double *size, tf_error *error)
+{
+    const char *name = self->header.unknown_unit[dimension].text;
+    if (self->header.in_cgs[dimension] > 0 && strstr(self->header.format, "table"))
+        return TF_REFUSE(
+            error, "its unit of %s has no h, and the run's has: write it as in %s, or state init.%s_unit",
+            tf_dimension_name(dimension), dimension == TF_LENGTH ? "Mpc/h" : "Msun/h",
+            tf_dimension_name(dimension));
+    char quantity[2 * sizeof(tf_word)];
+    snprintf(quantity, sizeof quantity, "%s%s", isdigit((unsigned char)*name) ? "" : "1 ", name);
+    tf_error ignored;
+    if (!*name || tf_parse_quantity(quantity, dimension, units, size, &ignored) != TF_OK)
+        *size = 0;
+    return TF_OK;
+}
+
+/* Over the box, along the axis where it is largest. Collective. */
+static tf_status find_extent(const tf_run *run, const tf_portion parts[TF_TYPES], double *extent,
+                             tf_error *error)
+{
+    const double steps = 1e6, box = ((const tf_nbody *)run->state)->universe.box, far = 1e18;
+    int64_t most[3][2]; /* of x and of -x, in steps */
+    for (int a = 0; a < 3; a++) {
+        double high = -INFINITY, low = INFINITY;
+        for (const tf_portion *part = parts; part < parts + TF_TYPES; part++)
+            for (size_t row = 0; row < part->rows.count; row++) {
+                high = TF_MAX(part->rows.bodies[row].position[a], high);
+                low = TF_MIN(part->rows.bodies[row].position[a], low);
+            }
+        most[a][0] = llround(fmin(fmax(high / box * steps, -far), far));
+        most[a][1] = llround(fmin(fmax(-low / box * steps, -far), far));
+    }
+    TF_TRY(tf_comm_allreduce(run->comm, TF_MAXIMUM, most[0], 6, error));
+    *extent = 0;
+    for (int a = 0; a < 3; a++)
+        *extent = fmax(*extent, (double)(most[a][0] + most[a][1]) / steps);
+    return TF_OK;
+}
+
+tf_status tf_init_check_extent(const tf_init *self, const tf_run *run, const tf_portion parts[TF_TYPES],
+                               tf_error *error)
+{
+    const tf_nbody *nbody = run->state;
+    double extent = 0;
+    size_t count = 0;
+    TF_TRY(find_extent(run, parts, &extent, error));
+    for (int type = 0; type < TF_TYPES; type++)
+        count += tf_init_count(self, type);
+    if (extent > 2)
+        return TF_REFUSE(error, "its bodies span %.4g times the box of %g Mpc/h: see init.length_unit",
+                         extent, nbody->universe.box);
+    const bool should_fill = count == (size_t)nbody->total && count >= 512;
+    if (extent > 1.2 || (should_fill && extent < 0.8))
+        tf_say(&run->log, TF_WARNING,
+               "%s: its bodies span %.3g times the box of %g Mpc/h. See init.length_unit", self->path.text,
+               extent, nbody->universe.box);
+    return TF_OK;
 }

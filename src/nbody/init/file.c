@@ -41,8 +41,12 @@ static tf_status choose_factors(tf_init *self, tf_run *run, tf_error *error)
 {
     const tf_particle_header *header = &self->header;
     const tf_units *units = &run->pipeline->units;
-    const double given[TF_DIMENSIONS] = {
+    double given[TF_DIMENSIONS] = {
         [TF_LENGTH] = self->length_unit, [TF_MASS] = self->mass_unit, [TF_VELOCITY] = self->velocity_unit};
+    for (tf_dimension d = TF_LENGTH; d <= TF_MASS && is_adopted(self, run); d++)
+        if (given[d] == 0 && !(d == TF_MASS && ignores_masses(self)))
+            TF_TRY(tf_in_context(tf_init_read_unit_over_h(self, units, d, &given[d], error), error, "%s",
+                                 self->path.text));
     double *factor = self->factor;
     bool is_declared = false, is_missing[TF_DIMENSIONS] = {false};
     for (tf_dimension d = TF_LENGTH; d < TF_DIMENSIONS; d++) {

@@ -52,8 +52,8 @@ static tf_status take_table(tf_stage *stage, tf_run *run, uint32_t side, tf_erro
                          "%s goes from k = %.4g to %.4g, and the box has waves from %.4g to %.4g h/Mpc",
                          self->power, first, last, lowest, highest);
     const double own = tf_sigma8_of(&self->spectrum), wanted = universe->cosmology.sigma8;
-    tf_say(&run->log, wanted > 0 && fabs(own / wanted - 1) > 0.02 ? TF_WARNING : TF_NOTE,
-           "%s has sigma8 = %.5f, and is %s", self->power, own,
+    const bool is_odd = wanted > 0 ? fabs(own / wanted - 1) > 0.02 : own < 0.4 || own > 1.5;
+    tf_say(&run->log, is_odd ? TF_WARNING : TF_NOTE, "%s has sigma8 = %.5f, and is %s", self->power, own,
            wanted > 0 ? "scaled to cosmology.sigma8" : "taken as it is, for z=0");
     return TF_OK;
 }

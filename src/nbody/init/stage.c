@@ -166,6 +166,8 @@ tf_status tf_init_add(const tf_stage *stage, const tf_run *run, tf_loader *loade
     TF_TRY(self->file                 ? tf_init_read_file(self, run->comm, parts, error)
            : tf_init_is_lattice(self) ? tf_init_draw_lattice(self, run, parts[TF_HALO], error)
                                       : tf_init_draw(stage, run, parts, error));
+    if (self->file && tf_is_cosmological(run))
+        TF_TRY(tf_at(tf_init_check_extent(self, run, parts, error), source, error));
     rotate_and_shift(self, nbody->universe.box, parts);
     tf_init_sort_heirs(self, run, parts);
 

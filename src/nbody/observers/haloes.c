@@ -110,13 +110,17 @@ static tf_status gather(haloes *self, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
+/* Tracers do not count. */
 static double mean_spacing(const haloes *self, const tf_nbody *nbody)
 {
-    const bool are_all = self->rows.count == (size_t)nbody->total;
-    double mass = 0;
-    for (size_t row = 0; !are_all && row < self->rows.count; row++)
+    double mass = 0, count = 0;
+    for (size_t row = 0; row < self->rows.count; row++) {
         mass += self->bodies.bodies[row].mass;
-    return nbody->universe.box / cbrt((double)self->rows.count * (are_all ? 1 : nbody->mass / mass));
+        count += self->bodies.bodies[row].mass > 0;
+    }
+    const bool has_all_mass = self->rows.count == (size_t)nbody->total;
+    return count > 0 ? nbody->universe.box / cbrt(count * (has_all_mass ? 1 : nbody->mass / mass))
+                     : nbody->universe.box / cbrt((double)self->rows.count);
 }
 
 static bool is_due(const tf_stage *stage, const tf_run *run)

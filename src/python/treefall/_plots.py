@@ -22,9 +22,12 @@ class ShownFigure(Figure):
 
 def plot_bodies(axes: Axes, snapshot: Snapshot) -> None:
     x, mass = snapshot["Coordinates"], snapshot["Masses"]
-    spread = np.quantile(abs(x), 0.8, axis=0)
-    across, up = sorted(np.argsort(spread * [1.2, 1.2, 1])[1:])  # x and y, unless the bodies clearly spread in z
-    edges = np.linspace(-1, 1, 201) * (1.5 * spread.max() or 1)
+    if snapshot.box:
+        across, up, edges, when = 0, 1, np.linspace(0, snapshot.box, 201), f"z = {1 / snapshot.time - 1:.4g}"
+    else:
+        spread = np.quantile(abs(x), 0.8, axis=0)
+        across, up = sorted(np.argsort(spread * [1.2, 1.2, 1])[1:])  # x and y, unless the bodies clearly spread in z
+        edges, when = np.linspace(-1, 1, 201) * (1.5 * spread.max() or 1), f"time {snapshot.time:.4g}"
     if len(x) < 5000:
         axes.scatter(x[:, across], x[:, up], s=min(2000 / len(x), 20), color="wheat", linewidths=0)
         axes.set(xlim=edges[[0, -1]], ylim=edges[[0, -1]])
@@ -32,7 +35,7 @@ def plot_bodies(axes: Axes, snapshot: Snapshot) -> None:
         weights = mass if mass.any() else np.ones(len(x))
         faintest = LogNorm(np.median(weights[weights > 0]) / 4)  # so that a single body is not black
         axes.hist2d(x[:, across], x[:, up], edges, weights=weights, norm=faintest, cmap="magma")
-    axes.set(aspect="equal", facecolor="black", xlabel=f"{'xyz'[across]} at time {snapshot.time:.4g}", ylabel="xyz"[up])
+    axes.set(aspect="equal", facecolor="black", xlabel=f"{'xyz'[across]} at {when}", ylabel="xyz"[up])
 
 
 def plot_components(run: Run, radii: Axes, bound: Axes) -> None:

@@ -80,6 +80,13 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         with self._open() as file:
             return float(file.get("Header", file).attrs["Time"])
 
+    @property
+    def box(self) -> float | None:
+        """The side of a cosmological box, in Mpc/h. The time is then a scale factor."""
+        with self._open() as file:
+            header = file.get("Header", file).attrs
+            return float(header["BoxSize"]) if header.get("Omega0", 0) > 0 else None
+
     def of_type(self, *types: int) -> "Snapshot":
         """Only the bodies of these particle types."""
         chosen = copy.copy(self)
