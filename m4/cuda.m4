@@ -55,6 +55,7 @@ AC_DEFUN([_TF_CUDA_RUNTIME], [
 AC_MSG_CHECKING([whether CUDA code links into a C program])
 cat >conftest.cu <<_EOF
 @%:@include <cub/version.cuh>
+@%:@include <cufft.h>
 __global__ void kernel(const __grid_constant__ int) {}
 extern "C" int launch(void) { kernel<<<1, 1>>>(0); return cudaGetLastError(); }
 _EOF
@@ -69,5 +70,5 @@ LIBS=$tf_old_libs
 rm -f conftest.cu conftest_cuda.o
 AC_MSG_RESULT([$cuda_links])
 AS_IF([test $cuda_links = no],
-  [cuda_problem="$NVCC cannot build a test program; it must be CUDA 12 or later, with a g++ that it supports (see config.log)"])
+  [cuda_problem="$NVCC cannot build a test program; it must be CUDA 12 or later, with cuFFT's headers and a g++ that it supports (see config.log)"])
 AS_IF([test -n "$cuda_problem"], [CUDA_LIBS=])])

@@ -20,10 +20,16 @@ install_packages() {
   fi
 }
 
+has_gpu() {
+  nvidia-smi --list-gpus >/dev/null 2>&1
+}
+
 # build DIRECTORY [CONFIGURE FLAGS]
+# Without a GPU the CUDA code would take minutes to compile and never run, so it is left out unless a flag names it.
 build() {
   local directory=$1
   shift
+  has_gpu || [[ $* == *cuda* ]] || set -- --without-cuda "$@"
   [[ -x configure ]] || autoreconf --install
   mkdir -p "$directory"
   (cd "$directory" && "$OLDPWD/configure" --quiet "$@")

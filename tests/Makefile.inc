@@ -103,6 +103,7 @@ SYSTEM_TESTS = \
 	tests/system/test_periodic.py \
 	tests/system/test_faults.py \
 	tests/system/test_few_bodies.py \
+	tests/system/test_feature_pairs.py \
 	tests/system/test_ranks.py \
 	tests/system/test_equilibria.py \
 	tests/system/test_vegetation.py \

@@ -161,6 +161,17 @@ static void describe_map(tf_h5 *file, tf_description *d)
     tf_json_number(&d->json, "ny", (double)map.ny);
 }
 
+static void describe_catalogue(tf_h5 *file, tf_description *d)
+{
+    double time = NAN, groups = NAN;
+    tf_h5_get(file, "/Header", "Time", &time, 1);
+    tf_h5_get(file, "/Header", "Ngroups_Total", &groups, 1);
+    tf_text_add(&d->plain, "a catalogue of %.0f haloes at z=%.6g\n", groups, 1 / time - 1);
+    tf_json_text(&d->json, "kind", "haloes");
+    tf_json_number(&d->json, "time", time);
+    tf_json_number(&d->json, "count", groups);
+}
+
 static tf_status describe(const tf_arguments *arguments, mac *found, tf_description *d, tf_error *error)
 {
     tf_path path;
@@ -175,15 +186,19 @@ static tf_status describe(const tf_arguments *arguments, mac *found, tf_descript
         tf_h5 file;
         tf_h5_open(&file, path.text, error);
         const bool is_checkpoint = tf_h5_has(&file, TF_CHECKPOINT_GROUP, NULL),
-                   is_map = tf_h5_has(&file, "/biomass", NULL);
+                   is_map = tf_h5_has(&file, "/biomass", NULL),
+                   is_catalogue =
+                       tf_h5_has(&file, "/IDs/ID", NULL) && tf_h5_has(&file, "/Header", "LinkingLength");
         if (tf_h5_has(&file, TF_CHECKPOINT_PART, NULL))
             tf_h5_reject(&file, "this is one part of a checkpoint: name the file beside its directory");
         if (is_map)
             describe_map(&file, d);
+        if (is_catalogue)
+            describe_catalogue(&file, d);
         const tf_status status = tf_h5_close(&file);
         if (is_checkpoint || (status != TF_OK && is_named_as_checkpoint(path.text)))
             return describe_checkpoint(path.text, d, error);
-        if (is_map || status != TF_OK)
+        if (is_map || is_catalogue || status != TF_OK)
             return status;
     } else if (is_named_as_checkpoint(path.text)) {
         return describe_checkpoint(path.text, d, error);
@@ -212,8 +227,8 @@ const tf_command tf_info_command = {
     .name = "info",
     .operand = "FILE|DIR",
     .needs_operand = true,
-    .help = "Describe a run directory, a checkpoint, a map or any file of bodies. Fails if a checkpoint is "
-            "damaged.",
+    .help = "Describe a run directory, a checkpoint, a map, a halo catalogue or any file of bodies. Fails if "
+            "a checkpoint is damaged.",
     .flags = "json columns skip-lines",
     .execute = execute,
 };

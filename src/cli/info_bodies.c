@@ -19,7 +19,8 @@ static void describe_units(const tf_particle_header *header, tf_description *d)
         else
             tf_text_add(&d->plain, "not declared");
     }
-    tf_text_add(&d->plain, "\n");
+    const bool has_h = *header->why_cosmological && !header->universe.follows_swift;
+    tf_text_add(&d->plain, "%s\n", has_h ? "; lengths and masses are over h" : "");
     tf_json_close(&d->json, '}');
 }
 

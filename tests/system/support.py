@@ -38,7 +38,7 @@ def sample(name):
     """A file written by another code. Those are not part of the project."""
     path = Path(os.environ.get("TREEFALL_SAMPLES", ROOT.parent / "shared/samples")) / name
     if not path.exists():
-        pytest.skip(f"{name} is not in the directory that TREEFALL_SAMPLES names")
+        pytest.skip("the directory that TREEFALL_SAMPLES names lacks a file written by another code")
     return path
 
 

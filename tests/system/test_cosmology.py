@@ -1,5 +1,6 @@
 """Cosmological runs against linear theory, exact solutions and a run of GADGET-4."""
 
+import importlib
 import json
 import subprocess
 import time
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 from boxes import DENSITY, GROWTH, MODEL, G, ewald, friends, nearest, power_by_sums, sites, write_box
-from support import PROGRAM, attribute, checkpoints, diagnostics, read, results, sample, slow, snapshots, treefall
+from support import PROGRAM, attribute, checkpoints, diagnostics, read, results, sample, slow, snapshots, treefall, unsanitized
 
 DRAWN = f"""{MODEL}box: 20
 time: {{start: z=63, end: z=0, step: 0.1}}
@@ -284,6 +285,7 @@ def test_a_run_is_extended_and_gets_new_outputs(run):
     run(DRAWN, "--set", "haloes.at=[z=0.37]")
     assert attribute("out/haloes_0000.hdf5", "Header", "Redshift") == pytest.approx(0.37, abs=1e-12)
     assert [attribute(path, "Header", "Time") for path in snapshots()] == [1 / 64, 0.5, 1]
+    assert "haloes at z=0.37" in treefall("info", "out/haloes_0000.hdf5").stdout
     assert "cosmology was" in run(DRAWN, "--set", "cosmology.h=0.7", status=2).stderr
 
 
@@ -293,6 +295,13 @@ def test_an_extension_starts_with_a_step_that_the_levels_fit(run):
     a = diagnostics()["time"]
     first = np.flatnonzero(a == 0.5001)[0]
     assert a[first + 1] < 0.50021 < 0.52 < a[first + 2]
+
+
+@unsanitized
+def test_python_plots_the_whole_box(cpu):
+    cpu(DRAWN, "--set", "time.end=z=1")
+    picture = importlib.import_module("treefall").open("out").plot().axes[0]
+    assert (picture.get_xlim(), picture.get_ylim(), picture.get_xlabel()) == ((0, 20), (0, 20), "x at z = 1")
 
 
 def test_a_frame_shows_its_slab_across_the_edge(run):
