@@ -2,7 +2,7 @@
 # their radii hold. The run lasts over 20 crossing times of the stars' half-mass radius.
 #
 #   treefall run dwarf.yaml                        # under a minute on a laptop
-#   treefall run dwarf.yaml --set all.bodies=5e5   # a million in all, for a GPU
+#   treefall run dwarf.yaml --set all.bodies=1e6   # a million bodies in each, for a GPU
 units: galactic
 time: {end: 2 Gyr, step: 10 Myr}
 

@@ -40,7 +40,7 @@ RANK = {directory: rank for rank, row in enumerate(LAYERS) for directory in row}
 GENERATED = {"config.h", "job_preamble.inc", "job_script.inc"}
 
 # Headers, and the start of the only paths that may include them.
-CONFINED = {
+CONFINED: dict[str, str | tuple[str, ...]] = {
     r"cuda\w*\.h|cufft\.h|cooperative_groups\.h|(cooperative_groups|cub|thrust|cuda)/.*|.*\.cuh": "kernels/cuda/",
     r"hdf5\.h|H5\w*\.h|src/io/hdf5/h5_internal\.h": "src/io/hdf5/h5",
     r"zlib\.h": "src/io/hdf5/h5_deflate.c",

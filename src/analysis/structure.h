@@ -42,7 +42,7 @@ TF_STATUS tf_align_with_spin(tf_listed_bodies *set, double radius, tf_error *err
 enum { TF_MAX_BINS = 256, TF_PROFILE_VALUES = 12 };
 #define TF_PROFILE_COLUMNS                                                                                   \
     "radius,inner,outer,bodies,density,enclosed_mass,radial_dispersion,tangential_dispersion,anisotropy,"    \
-    "surface_density,rotation,circular_speed"
+    "surface_density,rotation_speed,circular_speed"
 
 /* Of equal width in ln r. */
 typedef struct tf_bins {

@@ -155,3 +155,13 @@ tf_status tf_export(treefall_context *context, const treefall_array *array, cons
     TF_TRY(convert_and_wait(context, &work));
     return needs_transit(context, array) ? pass_through_transit(context, array, false) : TF_OK;
 }
+
+tf_status tf_export_forces(treefall_context *context, const tf_force *force, size_t stride, uint32_t count,
+                           const treefall_array *acceleration, const treefall_array *potential)
+{
+    const tf_conversion vectors = {count, 3, .from = tf_doubles_at(force, stride)},
+                        numbers = {count, 1, .from = tf_doubles_at(force ? &force->potential : NULL, stride)};
+    if (acceleration)
+        TF_TRY(tf_export(context, acceleration, "acceleration", vectors));
+    return potential ? tf_export(context, potential, "potential", numbers) : TF_OK;
+}

@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <stdatomic.h>
 
+#include "kernels/physics/body.h"
 #include "kernels/physics/convert.h"
 #include "src/api/treefall.h"
 #include "src/base/log.h"
@@ -73,6 +74,10 @@ TF_STATUS tf_import(treefall_context *context, const treefall_array *array, cons
 /* The array becomes `to`. */
 TF_STATUS tf_export(treefall_context *context, const treefall_array *array, const char *name,
                     tf_conversion work);
+
+/* Either array may be NULL. */
+TF_STATUS tf_export_forces(treefall_context *context, const tf_force *force, size_t stride, uint32_t count,
+                           const treefall_array *acceleration, const treefall_array *potential);
 
 tf_strided tf_strided_of(const treefall_array *array);
 

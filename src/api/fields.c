@@ -122,13 +122,7 @@ static tf_status evaluate(treefall_fields *self, const char *name, double time, 
     }
     if (!is_found)
         return TF_REFUSE(error, "no field is named '%s'%s", name, tf_nearest_hint(&nearest).text);
-    if (acceleration)
-        TF_TRY(tf_export(context, acceleration, "acceleration",
-                         (tf_conversion){count, 3, .from = tf_doubles_at(force, sizeof *force)}));
-    return potential && count > 0
-               ? tf_export(context, potential, "potential",
-                           (tf_conversion){count, 1, .from = tf_doubles_at(&force->potential, sizeof *force)})
-               : TF_OK;
+    return tf_export_forces(context, force, sizeof *force, count, acceleration, potential);
 }
 
 int treefall_fields_evaluate(treefall_fields *fields, const char *name, double time,

@@ -43,6 +43,8 @@ static tf_status check_gravity(treefall_gravity *gravity, tf_error *error)
 {
     gravity->G = gravity->G == 0 ? 1 : gravity->G;
     gravity->accuracy = gravity->accuracy == 0 ? 1e-3 : gravity->accuracy;
+    if (gravity->kernel == TREEFALL_DEFAULT_KERNEL)
+        gravity->kernel = gravity->box > 0 ? TREEFALL_SPLINE : TREEFALL_PLUMMER;
     if (!(gravity->G > 0 && isfinite(gravity->G)))
         return TF_REFUSE(error, "G must be positive and finite");
     if (!(gravity->accuracy >= TF_FINEST_ACCURACY && gravity->accuracy <= TF_COARSEST_ACCURACY))
@@ -286,19 +288,6 @@ static tf_status compute(treefall_solver *self, body_copy *targets, treefall_rep
     return report_error(self, report, error);
 }
 
-static tf_status export_forces(treefall_context *context, const tf_force *force, int64_t stride,
-                               uint32_t count, const treefall_array *acceleration,
-                               const treefall_array *potential)
-{
-    if (acceleration)
-        TF_TRY(tf_export(context, acceleration, "acceleration",
-                         (tf_conversion){count, 3, .from = tf_doubles_at(force, (size_t)stride)}));
-    return potential ? tf_export(context, potential, "potential",
-                                 (tf_conversion){count, 1,
-                                                 .from = tf_doubles_at(&force->potential, (size_t)stride)})
-                     : TF_OK;
-}
-
 static tf_status evaluate(treefall_solver *self, const treefall_bodies *points,
                           const treefall_array *acceleration, const treefall_array *potential,
                           treefall_report *report, tf_error *error)
@@ -315,10 +304,11 @@ static tf_status evaluate(treefall_solver *self, const treefall_bodies *points,
         TF_TRY(import_bodies(context, targets, points, false));
     if (targets->count == 0 || self->mass == 0) { /* one row of zeros serves for all */
         TF_TRY(tf_fill(context->device, self->totals.data, 0, sizeof(tf_force), error));
-        return export_forces(context, self->totals.data, 0, targets->count, acceleration, potential);
+        return tf_export_forces(context, self->totals.data, 0, targets->count, acceleration, potential);
     }
     TF_TRY(compute(self, targets, report, error));
-    return export_forces(context, self->force, sizeof *self->force, targets->count, acceleration, potential);
+    return tf_export_forces(context, self->force, sizeof *self->force, targets->count, acceleration,
+                            potential);
 }
 
 int treefall_solver_evaluate(treefall_solver *solver, const treefall_bodies *targets,

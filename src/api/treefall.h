@@ -70,7 +70,11 @@ typedef struct treefall_array {
 
 typedef struct treefall_solver treefall_solver;
 
-enum { TREEFALL_PLUMMER, TREEFALL_SPLINE };
+enum {
+    TREEFALL_DEFAULT_KERNEL /* the spline in a box, and otherwise Plummer's */,
+    TREEFALL_PLUMMER,
+    TREEFALL_SPLINE
+};
 enum { TREEFALL_TREE, TREEFALL_DIRECT };
 
 /* As in the force stage. */
@@ -79,8 +83,7 @@ typedef struct treefall_gravity {
     double G;        /* 0 stands for 1 */
     double accuracy; /* 0 stands for 1e-3 */
     int kernel, method;
-    double
-        box; /* the side of a periodic cube, in which a softened kernel must be the spline; 0: open space */
+    double box; /* the side of a periodic cube; 0: open space */
 } treefall_gravity;
 
 /* A mass or a softening of one row holds for all bodies. Without data, the softening is 0. */

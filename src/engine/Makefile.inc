@@ -10,6 +10,7 @@ libtreefall_a_SOURCES += \
 	%D%/lock.c %D%/lock.h \
 	%D%/outputs.c %D%/outputs.h \
 	%D%/plan.c %D%/plan.h \
+	%D%/plan_time.c %D%/plan_time.h \
 	%D%/resume.c %D%/resume.h \
 	%D%/resume_check.c %D%/resume_check.h \
 	%D%/run.c %D%/run.h \

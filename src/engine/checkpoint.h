@@ -1,5 +1,5 @@
 /* Writes checkpoints. write_checkpoint in checkpoint.c is the protocol that makes one safe, and
- * docs/cluster.md explains it. */
+ * docs/long-runs.md explains it. */
 #ifndef TF_ENGINE_CHECKPOINT_H
 #define TF_ENGINE_CHECKPOINT_H
 

@@ -156,11 +156,15 @@ tf_status tf_clock_extend(tf_clock *clock, double end, const double *intervals, 
 bool tf_clock_has_reached(const tf_clock *clock, double time)
 {
     const double now = tf_clock_time(clock);
+    if (tf_clock_is_logarithmic(clock))
+        return tf_is_no_later(time, now);
     return (clock->dt < 0 ? now - time : time - now) <= 4 * SAME * tf_clock_span_to(clock, now);
 }
 
 bool tf_clock_covers(const tf_clock *clock, double time)
 {
+    if (tf_clock_is_logarithmic(clock))
+        return tf_is_no_later(clock->start, time) && tf_is_no_later(time, clock->end);
     const double span = tf_clock_span_to(clock, time), whole = tf_clock_span_to(clock, clock->end),
                  slack = 4 * SAME * whole + 8 * DBL_EPSILON * fabs(clock->start);
     return span >= -slack && span <= whole + slack;
@@ -190,15 +194,10 @@ static int64_t steps_between(const tf_clock *clock, double interval)
     return steps < (double)clock->steps ? (int64_t)steps : 0;
 }
 
-static bool has_intervals(tf_schedule schedule)
-{
-    return schedule.every > 0 || schedule.at.count == 0;
-}
-
 static bool is_on_interval(const tf_clock *clock, tf_schedule schedule, int64_t step)
 {
     const int64_t between = steps_between(clock, schedule.every);
-    return has_intervals(schedule) &&
+    return tf_has_intervals(schedule) &&
            (step == 0 || step == clock->steps || (between > 0 && step % between == 0));
 }
 
@@ -225,7 +224,7 @@ int64_t tf_clock_outputs(const tf_clock *clock, tf_schedule schedule)
     if (tf_clock_is_logarithmic(clock))
         return tf_scale_clock_outputs(clock, schedule);
     const int64_t between = steps_between(clock, schedule.every);
-    int64_t count = !has_intervals(schedule)
+    int64_t count = !tf_has_intervals(schedule)
                         ? 0
                         : 1 + (between > 0 ? (clock->steps + between - 1) / between - clock->step / between
                                            : clock->steps > clock->step);

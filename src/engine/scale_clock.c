@@ -60,11 +60,6 @@ static tf_status check_range(const tf_clock *clock, double start, double end, do
     return TF_OK;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 tf_status tf_scale_clock_fit(tf_clock *clock, double start, double end, double longest, double *landings,
                              size_t count, tf_error *error)
 {
@@ -72,7 +67,7 @@ tf_status tf_scale_clock_fit(tf_clock *clock, double start, double end, double l
     if (!tf_clock_has_moved(clock))
         *clock = (tf_clock){
             .start = start, .dt = longest, .longest = longest, .units = clock->units, .scale = {start}};
-    qsort(landings, count, sizeof *landings, by_value);
+    qsort(landings, count, sizeof *landings, tf_compare_times);
     count = first_after((tf_times){count, landings}, end * (1 - 2 * SAME));
     landings[count++] = clock->end = end;
     clock->landings = (tf_times){count, landings};
@@ -90,12 +85,17 @@ tf_status tf_scale_clock_fit(tf_clock *clock, double start, double end, double l
     return TF_OK;
 }
 
+bool tf_is_no_later(double a, double than)
+{
+    return a <= than * (1 + SAME);
+}
+
 bool tf_scale_clock_is_due(const tf_clock *clock, tf_schedule schedule)
 {
     const double now = clock->scale[0];
     if (first_after(schedule.at, now * (1 - 3 * SAME)) < first_after(schedule.at, now))
         return true;
-    if (schedule.every == 0 && schedule.at.count > 0)
+    if (!tf_has_intervals(schedule))
         return false;
     return clock->step == 0 || clock->step == clock->steps ||
            (schedule.every > 0 && fabs(remainder(log(now / clock->start), schedule.every)) <= 2 * SAME);
@@ -104,7 +104,7 @@ bool tf_scale_clock_is_due(const tf_clock *clock, tf_schedule schedule)
 int64_t tf_scale_clock_outputs(const tf_clock *clock, tf_schedule schedule)
 {
     tf_clock ahead = *clock;
-    int64_t count = schedule.every > 0 || schedule.at.count == 0 || tf_scale_clock_is_due(clock, schedule);
+    int64_t count = tf_has_intervals(schedule) || tf_scale_clock_is_due(clock, schedule);
     while (ahead.step++ < ahead.steps) {
         tf_scale_clock_step(&ahead);
         count += tf_scale_clock_is_due(&ahead, schedule);

@@ -47,7 +47,7 @@ typedef struct tf_accuracy {
 TF_STATUS tf_accuracy_open(tf_accuracy *accuracy, const int64_t *bodies, int populations, tf_error *error);
 void tf_accuracy_free(tf_accuracy *accuracy);
 
-/* Sets the forces on the active targets, and checks them when that is due. The walk reads the forces of the
+/* Sets the forces on the active targets, and checks them when that is due. The walk goes by the scales of the
  * pass before, unless `is_first`. */
 TF_STATUS tf_accuracy_walk(tf_accuracy *accuracy, tf_gravity *gravity, bool is_first, tf_error *error);
 

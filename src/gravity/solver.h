@@ -73,8 +73,8 @@ TF_STATUS tf_solver_refresh(tf_solver *solver, tf_error *error);
 
 /* The arrays are on the device, by row of the targets. */
 typedef struct tf_force_request {
-    tf_force *force;           /* gets the result; a checked walk goes by the one before, unless ... */
-    bool is_first;             /* ... these targets have had none */
+    tf_force *force;           /* gets the result */
+    bool is_first;             /* no walk has yet left scales for these targets */
     const tf_body_set *points; /* NULL: the targets are the sources. Other points take one rank */
     tf_activity activity;
     uint32_t idle;               /* how many targets on this rank are not active, and keep their force */

@@ -44,7 +44,7 @@ tf_status tf_find_component(const tf_nbody *nbody, const char *name, int *compon
 tf_membership tf_members_of_component(const tf_nbody *nbody, int component)
 {
     tf_membership members = {0};
-    tf_add_members(&members, nbody, component, TF_ANY);
+    tf_add_members(&members, nbody, component);
     return members;
 }
 

@@ -17,7 +17,7 @@ typedef struct tf_init {
     int64_t skip_lines;
     double length_unit, mass_unit, velocity_unit, body_mass, time;
     bool has_time;
-    int gas, allow_cosmological, renumber, keep_components;
+    int gas, allow_cosmological, renumber;
     unsigned types;
     int profile, halo;
     int64_t bodies, seed, type;
@@ -113,7 +113,7 @@ TF_STATUS tf_init_check_extent(const tf_init *self, const tf_run *run, const tf_
  * second tells each body its own by its ID in the file, and the third keeps their names in checkpoints. */
 TF_STATUS tf_init_inherit(tf_stage *stage, tf_run *run, tf_error *error);
 void tf_init_sort_heirs(const tf_init *self, const tf_run *run, const tf_portion parts[TF_TYPES]);
-TF_STATUS tf_keep_inherited(tf_run *run, tf_error *error);
+TF_STATUS tf_keep_inherited(tf_run *run);
 
 /* For a file: sets the path, the header and the factors, and says what will be done with it. */
 TF_STATUS tf_init_read_header(const tf_section *section, tf_run *run, tf_error *error);

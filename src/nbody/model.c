@@ -93,7 +93,7 @@ static tf_status plan(tf_run *run, tf_error *error)
         TF_KEEP(run, "model", "given_length_types", nbody->given_length_types);
     }
     TF_TRY(tf_plan_universe(run, error));
-    TF_TRY(tf_keep_inherited(run, error));
+    TF_TRY(tf_keep_inherited(run));
     keep_components(run);
     TF_TRY(tf_free_the_fields(run, error));
     TF_TRY(tf_place_inits(run, error));

@@ -28,10 +28,10 @@ tf_softening_classes tf_classes_of(const tf_nbody *nbody, const int64_t count_of
     return classes;
 }
 
-void tf_add_members(tf_membership *members, const tf_nbody *nbody, int component, int type)
+void tf_add_members(tf_membership *members, const tf_nbody *nbody, int component)
 {
     bool chosen[TF_MAX_POPULATIONS];
-    tf_choose_populations(&nbody->populations, component, type, chosen);
+    tf_choose_populations(&nbody->populations, component, TF_ANY, chosen);
     for (int p = 0; p < nbody->populations.count; p++)
         members->chosen[p / 64] |= (uint64_t)chosen[p] << p % 64;
 }

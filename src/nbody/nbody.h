@@ -75,7 +75,7 @@ typedef struct tf_nbody {
     int64_t carried_shapes[TF_MAX_CARRIED][3]; /* for checkpoints: type, width and particle types */
 
     /* What the stages set in `configure`. */
-    tf_component components[TF_MAX_STAGES]; /* one for each named init, and then those of snapshots */
+    tf_component components[TF_MAX_COMPONENTS]; /* one for each named init, and then those of snapshots */
     tf_word inherited_names[TF_MAX_COMPONENTS];
     size_t component_count, inherited_count;
     bool needs_populations, builds_trees, reads_lengths;
@@ -143,8 +143,8 @@ static inline bool tf_takes_given_length(const tf_nbody *nbody, int type)
 /* The softening classes of bodies in order of type. Neighbouring types with one length share a class. */
 tf_softening_classes tf_classes_of(const tf_nbody *nbody, const int64_t count_of_type[TF_TYPES]);
 
-/* Of a component, of a type, or of both: either may be TF_ANY. */
-void tf_add_members(tf_membership *members, const tf_nbody *nbody, int component, int type);
+/* Those of a component, or with TF_ANY all bodies. */
+void tf_add_members(tf_membership *members, const tf_nbody *nbody, int component);
 
 /* Whether the external fields or friction do work on the bodies. */
 bool tf_fields_do_work(const tf_nbody *nbody);

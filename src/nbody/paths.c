@@ -1,4 +1,4 @@
-/* The paths of free fields. init/paths.c has those of inits. */
+/* The paths of free fields. init/rewind.c has those of inits. */
 #include "src/nbody/paths.h"
 
 #include "src/nbody/external.h"

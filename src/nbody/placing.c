@@ -12,13 +12,14 @@ const tf_option tf_observed_options[] = {
      .help = "From the Sun."},
     {TF_REAL(tf_observed, pm_ra_cosdec, TF_PURE), .is_required = true,
      .help = "The proper motion in right ascension, times the cosine of the declination, in mas/yr."},
-    {TF_REAL(tf_observed, pm_dec, TF_PURE), .is_required = true, .help = "That in declination, in mas/yr."},
+    {TF_REAL(tf_observed, pm_dec, TF_PURE), .is_required = true,
+     .help = "The proper motion in declination, in mas/yr."},
     {TF_REAL(tf_observed, radial_velocity, TF_VELOCITY), .is_required = true, .help = "Away from the Sun."},
     {0},
 };
 
 const tf_option tf_kepler_options[] = {
-    {TF_WORDS(tf_kepler_orbit, about), .is_required = true,
+    {TF_TEXT(tf_kepler_orbit, about), .is_required = true,
      .help = "The other init. Its position and velocity become those of the pair's centre of mass."},
     {TF_REAL(tf_kepler_orbit, pericentre, TF_LENGTH), .is_required = true, .is_positive = true,
      .help = "The least distance that two points would reach."},
@@ -33,16 +34,17 @@ const tf_option tf_kepler_options[] = {
 };
 
 const tf_option tf_friction_members[] = {
-    {TF_WORDS(tf_friction_options, host), .is_required = true,
+    {TF_TEXT(tf_friction_options, host), .is_required = true,
      .help = "The name of the stage whose halo drags it."},
     {TF_REAL(tf_friction_options, coulomb_logarithm, TF_PURE), .is_positive = true,
      .if_unset = "ln(1 + (r / b)^2) / 2, where b is the larger of its half-mass radius and G M / v^2",
-     .help = "A constant one."},
+     .help = "A constant Coulomb logarithm, ln Lambda."},
     {TF_REAL(tf_friction_options, half_mass_radius, TF_LENGTH), .is_positive = true,
-     .if_unset = "that of its profile", .help = "The satellite's."},
+     .if_unset = "that of its profile",
+     .help = "The satellite's half-mass radius, for the Coulomb logarithm."},
     {TF_REAL(tf_friction_options, mass, TF_MASS), .is_positive = true,
      .if_unset = "that of its profile, less what an init loses as it runs",
-     .help = "The satellite's, for the friction alone."},
+     .help = "The satellite's mass, for the friction alone."},
     {0},
 };
 

@@ -18,7 +18,7 @@ static tf_membership members_of(const tf_run *run, const tf_satellite *satellite
     for (size_t k = 0; k < run->pipeline->stage_count; k++) {
         const tf_init *init = run->pipeline->stages[k].section.values;
         if (satellite->inits >> k & 1 && init->component != TF_NO_COMPONENT)
-            tf_add_members(&members, nbody, init->component, TF_ANY);
+            tf_add_members(&members, nbody, init->component);
     }
     return members;
 }

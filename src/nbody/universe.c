@@ -21,7 +21,7 @@ const tf_option tf_cosmology_options[] = {
     {TF_REAL(tf_cosmology, w0, TF_PURE), .min = -3, .max = -0.1, .if_unset = OF_FILE ", or else -1",
      .help = "The dark energy has w = w0 + wa (1 - a)."},
     {TF_REAL(tf_cosmology, wa, TF_PURE), .min = -5, .max = 3, .if_unset = OF_FILE ", or else 0",
-     .help = "The sum of the two must be negative."},
+     .help = "In w = w0 + wa (1 - a). The sum w0 + wa must be negative."},
     {0},
 };
 
@@ -114,6 +114,10 @@ tf_status tf_plan_universe(tf_run *run, tf_error *error)
         return given ? tf_blame(TF_REFUSE(error, "needs units: cosmological"), settings, given, error)
                      : TF_OK;
     }
+    if (fabs(run->pipeline->units.G / tf_cosmological_units().G - 1) > 1e-3) /* codes differ by less */
+        return tf_blame(
+            TF_REFUSE(error, "must be within 0.1%% of %.7g in a cosmological run", tf_cosmological_units().G),
+            settings, "G", error);
     tf_universe *universe = &nbody->universe;
     tf_keep(run, "model", "cosmology",
             (tf_array){TF_FLOAT64, sizeof universe->cosmology / sizeof(double), .data = &universe->cosmology},

@@ -147,6 +147,11 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
         (!section->name && strncasecmp(entry->key, "x-", 2) == 0)) /* keys that only hold anchors */
         return TF_OK;
     TF_TRY(tf_at(tf_check_stray_digits(entry, error), entry->key_location, error));
+    for (const tf_option *option = section->options; option && option->name; option++)
+        if (strcasecmp(entry->key, "position") == 0 &&
+            strcmp(option->name, "centre") == 0) /* and not rotation */
+            return TF_REFUSE_AT(entry->key_location, error, "%s has no key '%s'; its place is 'centre'",
+                                section->name, entry->key);
     const tf_word hint = tf_nearest_hint(&nearest);
     return TF_REFUSE_AT(entry->key_location, error, "%s has no key '%s'%s",
                         section->name ? section->name : "a pipeline", entry->key,

@@ -36,7 +36,7 @@ void tf_describe_option(const tf_option *option, tf_text *text)
                                         [TF_OPTION_CHOICE] = "",
                                         [TF_OPTION_CHOICES] = "any of ",
                                         [TF_OPTION_WORDS] = "list of names",
-                                        [TF_OPTION_TEXT] = "path",
+                                        [TF_OPTION_TEXT] = "text",
                                         [TF_OPTION_INPUT] = "path",
                                         [TF_OPTION_IDS] = "list of IDs or a file of those",
                                         [TF_OPTION_MAP] = "map of the keys below"};

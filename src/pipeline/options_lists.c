@@ -78,11 +78,6 @@ tf_status tf_parse_time_table(const tf_option *option, const tf_node *node, cons
     return TF_OK;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 tf_status tf_parse_times(const tf_option *option, const tf_node *node, const tf_option_context *context,
                          tf_times *times, tf_error *error)
 {
@@ -94,7 +89,7 @@ tf_status tf_parse_times(const tf_option *option, const tf_node *node, const tf_
         return TF_OUT_OF_MEMORY(error);
     for (const tf_node *item = tf_first_item(node); item; item = tf_next_item(node, item))
         TF_TRY(parse_as(TF_OPTION_REAL, *option, item, context, next++, error));
-    qsort(values, count, sizeof *values, by_value);
+    qsort(values, count, sizeof *values, tf_compare_times);
     *times = (tf_times){count, values};
     return TF_OK;
 }

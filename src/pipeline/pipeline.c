@@ -9,7 +9,7 @@
 
 const tf_option tf_time_options[] = {
     {TF_REAL(tf_time_settings, start, TF_TIME), .if_unset = "the first input file's time, or else 0",
-     .help = "When the run starts."},
+     .help = "When the run starts. A drawn cosmological box needs it."},
     {TF_REAL(tf_time_settings, end, TF_TIME), .may_change = true,
      .if_unset = "the start, so that no step is taken",
      .help = "When the run ends. Before the start, it makes the run go backwards."},

@@ -25,13 +25,20 @@ static tf_status find_kind(const tf_model *model, const char *name, tf_location 
                         tf_nearest_hint(&nearest).text);
 }
 
-static bool is_reserved(const tf_model *model, const tf_stage_kind *own, const char *name)
+/* Only what this pipeline could mean by a word is reserved, so a new key or kind of stage breaks no old file.
+ */
+static bool is_reserved(const tf_pipeline *pipeline, const tf_stage_kind *own, const char *name)
 {
+    const bool is_of_boxes = strcmp(name, "box") == 0 || strcmp(name, "cosmology") == 0;
     bool is_taken = strcmp(name, "all") == 0;
-    for (size_t k = 0; tf_top_key(model, k); k++)
-        is_taken = is_taken || strcmp(name, tf_top_key(model, k)) == 0;
-    for (const tf_stage_kind *const *kind = model->stages; *kind; kind++)
-        is_taken = is_taken || (*kind != own && strcmp(name, (*kind)->name) == 0);
+    for (size_t k = 0; tf_top_key(pipeline->model, k) && (pipeline->units.is_cosmological || !is_of_boxes);
+         k++)
+        is_taken = is_taken || strcmp(name, tf_top_key(pipeline->model, k)) == 0;
+    for (const tf_node *item = tf_first_stage(pipeline->root); item; item = item->next)
+        for (const tf_stage_kind *const *kind = pipeline->model->stages; *kind; kind++)
+            is_taken =
+                is_taken || (*kind != own && strcmp(name, (*kind)->name) == 0 && item->kind == TF_MAP &&
+                             item->first && strcasecmp(name, item->first->key) == 0);
     return is_taken;
 }
 
@@ -48,7 +55,7 @@ static tf_status name_stage(tf_pipeline *pipeline, tf_stage *stage, tf_error *er
     if (name && (name->kind != TF_SCALAR || !tf_is_plain_name(name->text)))
         return TF_REFUSE_AT(name->location, error,
                             "a stage's name may hold only letters, digits, '_' and '-'");
-    if (name && is_reserved(pipeline->model, stage->kind, name->text))
+    if (name && is_reserved(pipeline, stage->kind, name->text))
         return TF_REFUSE_AT(name->location, error,
                             "'%s' means something else to --set, so it cannot name this stage", name->text);
     stage->section.name = name ? name->text : stage->kind->name;

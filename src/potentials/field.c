@@ -49,7 +49,7 @@ tf_placement tf_place_part(const tf_field_part *part, double time)
     return placement;
 }
 
-tf_placement tf_place_in_field(const tf_field *field, const tf_field_part *part, double time)
+static tf_placement place_in_field(const tf_field *field, const tf_field_part *part, double time)
 {
     tf_placement placement = tf_place_part(part, time);
     double amplitude = 1;
@@ -61,8 +61,7 @@ tf_placement tf_place_in_field(const tf_field *field, const tf_field_part *part,
 
 tf_placement tf_placement_rate(const tf_field *field, const tf_field_part *part, double time, double other)
 {
-    const tf_placement first = tf_place_in_field(field, part, time),
-                       second = tf_place_in_field(field, part, other);
+    const tf_placement first = place_in_field(field, part, time), second = place_in_field(field, part, other);
     const double per_time = other != time ? 1 / (other - time) : 0;
     tf_placement rate = {(second.amplitude - first.amplitude) * per_time};
     for (int a = 0; a < 3; a++) {
@@ -124,8 +123,7 @@ tf_status tf_upload_tables(tf_device *device, const tf_field *field, char *table
 tf_potential_work tf_work_of_part(const tf_field *field, const tf_field_part *part, double time,
                                   const char *tables, size_t offset)
 {
-    tf_potential_work work = {.potential = part->potential,
-                              .placement = tf_place_in_field(field, part, time)};
+    tf_potential_work work = {.potential = part->potential, .placement = place_in_field(field, part, time)};
     work.potential.table = part->table_bytes > 0 ? tables + offset : NULL;
     work.is_only_moved = is_only_moved(&work.placement);
     return work;
@@ -147,7 +145,7 @@ void tf_add_field(tf_force *force, const tf_field *field, const double *centre, 
                   const double position[3])
 {
     for (const tf_field_part *part = field->parts; part; part = part->next) {
-        tf_placement placement = tf_place_in_field(field, part, time);
+        tf_placement placement = place_in_field(field, part, time);
         if (centre)
             memcpy(placement.centre, centre, sizeof placement.centre);
         if (placement.amplitude != 0)

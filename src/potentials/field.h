@@ -37,8 +37,6 @@ tf_modifier tf_scaling_by(double length, double potential);
 /* Without the field's own centre and amplitude. */
 tf_placement tf_place_part(const tf_field_part *part, double time);
 
-tf_placement tf_place_in_field(const tf_field *field, const tf_field_part *part, double time);
-
 /* The rate of change between two times that are close together. */
 tf_placement tf_placement_rate(const tf_field *field, const tf_field_part *part, double time, double other);
 

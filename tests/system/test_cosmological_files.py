@@ -8,10 +8,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from test_readers import python_with
 
 from boxes import DENSITY, MODEL, sites, write_box
 from support import attribute, read, slow, snapshots, treefall, write_bodies
-from test_readers import python_with
 
 MPC, SUN = 3.0856775814913673e24, 1.988409870698051e33
 BOX, A, H = 40, 0.02, 0.68
@@ -197,6 +197,7 @@ stages: [init: {{profile: 2lpt, bodies: 512}}, tree, force: {{softening: 0.1}}, 
         ("integrate", "external: {profile: plummer}, integrate", "external does not go"),
         ("power", "analyse", "analyse does not go"),
         ("power", "power: {mesh: 33}", "must be even"),
+        ("box: 40", "box: 40\nG: 1", "must be within 0.1% of 43.009"),
         ("haloes", "haloes: {type: 2}", "0 bodies of this type"),
         ("units: cosmological", "units: galactic", "'z=49' needs units: cosmological"),
     ],
@@ -256,7 +257,8 @@ seen |= {"z": ds.current_redshift, "box": ds.domain_width.in_cgs().d[0]}
 import pynbody
 s = pynbody.load("out/snapshot_0000.hdf5")
 units = {"Coordinates": ("pos", "cm"), "Velocities": ("vel", "cm s^-1"), "Masses": ("mass", "g")}
-seen = {n: np.array(s[key], float) * s[key].units.ratio(unit, **s.conversion_context()) for n, (key, unit) in units.items()}
+factors = s.conversion_context()
+seen = {n: np.array(s[key], float) * s[key].units.ratio(unit, **factors) for n, (key, unit) in units.items()}
 box = s.properties["boxsize"].ratio("cm", **s.conversion_context())
 seen |= {"ParticleIDs": np.array(s["iord"]), "z": s.properties["z"], "box": box}
 """,

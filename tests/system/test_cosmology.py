@@ -12,7 +12,19 @@ import numpy as np
 import pytest
 
 from boxes import DENSITY, GROWTH, MODEL, G, ewald, friends, nearest, power_by_sums, sites, write_box
-from support import PROGRAM, attribute, checkpoints, diagnostics, read, results, sample, slow, snapshots, treefall, unsanitized
+from support import (
+    PROGRAM,
+    attribute,
+    checkpoints,
+    diagnostics,
+    read,
+    results,
+    sample,
+    slow,
+    snapshots,
+    treefall,
+    unsanitized,
+)
 
 DRAWN = f"""{MODEL}box: 20
 time: {{start: z=63, end: z=0, step: 0.1}}

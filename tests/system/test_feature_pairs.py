@@ -1,4 +1,4 @@
-"""Every pair of features, in drawn pipelines. Each is refused by name, or holds its accuracy and resumes to its bits."""
+"""Every pair of features, in drawn pipelines, is refused by name, or holds its accuracy and resumes to its bits."""
 
 import itertools
 import json

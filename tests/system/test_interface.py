@@ -59,5 +59,15 @@ def test_nothing_released_is_gone(release):
     assert set(release.read_text().splitlines()) - set(interface()) == set()
 
 
+@pytest.mark.parametrize("name", ["box", "cosmology", "power", "haloes", "track"])
+def test_a_stage_keeps_a_name_that_a_later_release_gave_a_meaning(cpu, name):
+    stages = f"[init: {{name: {name}, bodies: 9}}, tree, force, integrate, analyse, write]"
+    pipeline = f"time: {{end: 0.001}}\nstages: {stages}"
+    cpu(pipeline, "--set", f"{name}.bodies=7")
+    cpu(pipeline, "--set", f"{name}.bodies=7", "--set", "time.end=0.002")
+    assert "type 1: 7" in treefall("info", "out/snapshot_0000.hdf5").stdout
+    assert Path(f"out/component_{name}.csv").exists()
+
+
 if __name__ == "__main__":
     print(*interface(), sep="\n")

@@ -60,7 +60,7 @@ def test_a_rigid_bar_has_its_own_rate_in_any_plane(run, ranks):
     assert modes["strength_1"] < 0.1
     assert np.isnan(modes["pattern_speed_1"])
     profile = treefall.open("out").profiles["all"]
-    assert profile["rotation"][0, -3:-1] == pytest.approx(0.7 * profile["radius"][0, -3:-1], rel=0.1)
+    assert profile["rotation_speed"][0, -3:-1] == pytest.approx(0.7 * profile["radius"][0, -3:-1], rel=0.1)
 
 
 def test_the_pattern_speed_is_the_rate_of_the_phase_as_bodies_drift(run):

@@ -35,6 +35,7 @@ stages:
         ("bodies: 10", "file: p.yaml", "neither GADGET HDF5"),
         ("bodies: 10", "position: [1, 2]", "expected 3 components, not 2"),
         ("bodies: 10", "name: a.b", "a stage's name may hold only"),
+        ("bodies: 10", "bodies: 10}\n  - external: {position: [1, 0, 0]", "its place is 'centre'"),
         ("bodies: 10", "name: all", "'all' means something else to --set"),
         ("bodies: 10", "name: force", "'force' means something else to --set"),
         ("softening", "epsilon", "force has no key 'epsilon'; 'treefall stages' lists them all"),

@@ -1,4 +1,4 @@
-"""The examples of docs/analysis.md, each run by its own tool, and what that tool then sees."""
+"""The examples of docs/opening-snapshots.md, each run by its own tool, and what that tool then sees."""
 
 import os
 import re
@@ -53,7 +53,7 @@ assert np.allclose(curve.in_units("cm s^-1"), expected, rtol=0.02)
 
 
 def example(tool):
-    page = (ROOT / "docs/analysis.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/opening-snapshots.md").read_text(encoding="utf-8")
     return re.search(rf"## {tool}\n.*?```python\n(.*?)```", page, re.DOTALL)[1]
 
 

@@ -6,7 +6,9 @@ libtreefall_a_SOURCES += \
 	%D%/file.c \
 	%D%/lattice.c \
 	%D%/options.c \
-	%D%/paths.c \
+	%D%/place.c \
 	%D%/profile.c \
+	%D%/rewind.c \
+	%D%/sets.c %D%/sets.h \
 	%D%/softening.c \
 	%D%/stage.c

@@ -43,8 +43,8 @@ tf_status tf_init_inherit(tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_init *self = stage->section.values;
     tf_nbody *nbody = run->state;
-    if (self->component != TF_NO_COMPONENT || !self->keep_components || self->renumber ||
-        !self->header.has_ids || self->header.parts > 1)
+    if (self->component != TF_NO_COMPONENT || self->renumber || !self->header.has_ids ||
+        self->header.parts > 1)
         return TF_OK;
     tf_listed_components listed;
     TF_TRY(tf_read_components(self->path.text, &listed, error));
@@ -83,7 +83,7 @@ void tf_init_sort_heirs(const tf_init *self, const tf_run *run, const tf_portion
     }
 }
 
-tf_status tf_keep_inherited(tf_run *run, tf_error *error)
+tf_status tf_keep_inherited(tf_run *run)
 {
     tf_nbody *nbody = run->state;
     if (run->is_resuming ? !tf_h5_has(&run->resumed, tf_kept_name("model", "inherited").text, NULL)

@@ -84,14 +84,12 @@ const tf_option tf_init_options[] = {
              "starts at time 0. A cosmological run then takes nothing from its header."},
     {TF_FLAG(tf_init, renumber), .default_text = "false", FOR_FILES,
      .help = "Gives its bodies new IDs, in the file's order."},
-    {TF_FLAG(tf_init, keep_components), .default_text = "true", FOR_FILES,
-     .help = "The components of one of treefall's snapshots stay components, unless this init has a name or "
-             "renumbers."},
     {TF_CHOICE(tf_init, profile, profiles), .default_text = "plummer", DRAWN, .displaces_rival = true,
      .help = "The model to draw from; docs/galaxies.md describes each. sphere and cube are uniform. 2lpt "
              "fills a cosmological box: see docs/cosmology.md."},
     {TF_INTEGER(tf_init, bodies), .default_text = "10000", AT_LEAST(1), DRAWN,
-     .help = "How many bodies to draw, besides a black hole. For 2lpt, the cube of an even number."},
+     .help = "How many bodies to draw, besides a black hole. 2lpt needs it stated, as the cube of an even "
+             "number."},
     {TF_INTEGER(tf_init, seed), .default_text = "1", AT_LEAST(0), DRAWN,
      .help = "The same seed draws the same bodies."},
     {TF_INTEGER(tf_init, type), .default_for = default_type, .min = 1, .max = TF_TYPES - 1,

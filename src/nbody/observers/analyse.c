@@ -33,7 +33,7 @@ static const tf_option options[] = {
      .help = "Writes densities, dispersions and the rotation curve to profile_NAME.csv."},
     {TF_LIST_OF(tf_analyse, modes, TF_PURE), .min = 1, .max = 12, .if_unset = "none",
      .help = "Writes the strength, the phase and the pattern speed of these azimuthal modes to "
-             "modes_NAME.csv. A bar is 2."},
+             "modes_NAME.csv. They are whole numbers in rising order, and a bar is 2."},
     {0},
 };
 
@@ -71,7 +71,7 @@ static void add_log(tf_analyse *self, tf_run *run, const char *name, int compone
 {
     tf_component_log *added = &self->logs[self->log_count++];
     *added = (tf_component_log){name, component, *holders, .columns = 13 + self->percent.count};
-    tf_add_members(&added->binding, run->state, component, TF_ANY);
+    tf_add_members(&added->binding, run->state, component);
     tf_add_table(added, run, TF_COMPONENT_TABLE, self->header.data,
                  20 * (double)added->columns * (double)tf_clock_outputs(&run->clock, self->when));
     tf_csv *table = &added->tables[TF_COMPONENT_TABLE];
@@ -117,7 +117,7 @@ static tf_status plan(tf_stage *stage, tf_run *run, tf_error *error)
         int component = 0;
         TF_TRY(tf_blame(tf_find_component(nbody, name.text, &component, error), &stage->section, "bound_to",
                         error));
-        tf_add_members(&holders, nbody, component, TF_ANY);
+        tf_add_members(&holders, nbody, component);
     }
     bool lacks_all = nbody->component_count == nbody->inherited_count;
     for (int k = 0; k < (int)nbody->component_count; k++) {
@@ -219,7 +219,8 @@ static void release(tf_stage *stage, tf_run *run)
 const tf_stage_kind tf_analyse_stage = {
     .name = "analyse",
     .help = "Writes the density centre, the bound mass and the Lagrangian radii of each named init to "
-            "component_NAME.csv. If none has a name, all bodies are one component, named all.",
+            "component_NAME.csv. If none has a name, all bodies are one component, named all. The components "
+            "of a snapshot that an unnamed init reads get their files too.",
     .options = options,
     .size = sizeof(tf_analyse),
     .only_observes = true,

@@ -160,7 +160,6 @@ const tf_stage_kind tf_haloes_stage = {
     .help = "Writes the groups of friends of friends in a cosmological box, as haloes_0000.hdf5 and on.",
     .options = options,
     .size = sizeof(haloes),
-    .repeats = TF_OFTEN_IF_NAMED,
     .only_observes = true,
     .reads = {TF_USE_BODIES},
     .follows = {TF_USE_VELOCITIES},

@@ -19,7 +19,8 @@ static const tf_option options[] = {
     TF_SCHEDULE(power, true, "spectra", TF_AT_BOTH_ENDS),
     {TF_INTEGER(power, mesh), .min = 16, .max = TF_MOST_MESH_CELLS, .may_change = true,
      .if_unset = "two for each mean spacing, and at least 128",
-     .help = "The cells along a side of its mesh. The spectrum has a quarter as many rows."},
+     .help = "The cells along a side of its mesh: an even number with no prime factor above 127. The "
+             "spectrum has a quarter as many rows."},
     {0},
 };
 
@@ -120,7 +121,6 @@ const tf_stage_kind tf_power_stage = {
     .help = "Writes the power spectrum of a cosmological box, as power_0000.csv and on.",
     .options = options,
     .size = sizeof(power),
-    .repeats = TF_OFTEN_IF_NAMED,
     .only_observes = true,
     .reads = {TF_USE_BODIES},
     .configure = configure,

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 BACKENDS = ("auto", "cuda", "cpu")
 TYPES = ("float64", "float32", "int64")
-KERNELS = ("plummer", "spline")
+KERNELS = ("plummer", "spline")  # from 1, since 0 stands for the default
 METHODS = ("tree", "direct")
 OPTION_KINDS = ("number", "length", "mass", "time", "velocity", "text")
 OBSERVER, STAGE, POTENTIAL = range(3)

@@ -47,6 +47,21 @@ class Place:
         return self.path
 
 
+def is_being_run(place: Place) -> bool:
+    """As in src/engine/lock.c. A copy made of links shares the lock, whose second line names the holder's inode."""
+    lock = place.confirm() / ".treefall-lock"
+    if not lock.exists():
+        return False
+    with lock.open("rb") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            holder = re.match(rb".*\n(\d+)", file.read())
+            is_shared = lock.is_symlink() or lock.stat().st_nlink > 1
+            return not (is_shared and holder and int(holder[1]) != place.inode)
+    return False
+
+
 def read_whole(dataset: Any, path: Path) -> NDArray[Any]:
     """HDF5 gives fill values for a part that is missing, or that belongs to another file."""
     for source in dataset.virtual_sources() if dataset.is_virtual else ():
@@ -59,15 +74,12 @@ def read_whole(dataset: Any, path: Path) -> NDArray[Any]:
     return np.asarray(dataset[()])
 
 
-class Snapshot(Mapping[str, NDArray[Any]]):
-    """A snapshot's datasets, with the bodies of all types in order of type and ID, and their ParticleTypes. For the
-    vegetation model, the fields of a map."""
+class Output(Mapping[str, NDArray[Any]]):
+    """An HDF5 file of a run, as its datasets by name."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
         self._place = Place(self.path.parent)
-        self._types = frozenset(range(6))
-        self._ids: tuple[int, int] | None = None
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
@@ -79,6 +91,23 @@ class Snapshot(Mapping[str, NDArray[Any]]):
     def time(self) -> float:
         with self._open() as file:
             return float(file.get("Header", file).attrs["Time"])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __contains__(self, name: object) -> bool:
+        return name in list(iter(self))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.path}>"
+
+
+class Snapshot(Output):
+    """A snapshot's datasets, with the bodies of all types in order of type and ID, and their ParticleTypes. For the
+    vegetation model, the fields of a map."""
+
+    _types = frozenset(range(6))
+    _ids: tuple[int, int] | None = None
 
     @property
     def box(self) -> float | None:
@@ -122,9 +151,6 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         with self._open() as file:
             return iter(self._names(file))
 
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
     def __getitem__(self, name: str) -> NDArray[Any]:
         with self._open() as file:
             if name not in self._names(file):
@@ -139,29 +165,9 @@ class Snapshot(Mapping[str, NDArray[Any]]):
                 parts.append(values)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def __contains__(self, name: object) -> bool:
-        return name in list(iter(self))
 
-    def __repr__(self) -> str:
-        return f"<Snapshot {self.path}>"
-
-
-class Catalogue(Mapping[str, NDArray[Any]]):
+class Catalogue(Output):
     """The datasets of a halo catalogue's /Group, with the largest halo first."""
-
-    def __init__(self, path: Path) -> None:
-        self.path, self._place = path, Place(path.parent)
-
-    __eq__, __hash__ = object.__eq__, object.__hash__
-
-    def _open(self) -> Any:
-        self._place.confirm()
-        return open_hdf5(self.path)
-
-    @property
-    def time(self) -> float:
-        with self._open() as file:
-            return float(file["Header"].attrs["Time"])
 
     def members(self, halo: int) -> NDArray[Any]:
         """Their IDs."""
@@ -173,11 +179,10 @@ class Catalogue(Mapping[str, NDArray[Any]]):
         with self._open() as file:
             return iter(list(file["Group"]))
 
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
     def __getitem__(self, name: str) -> NDArray[Any]:
         with self._open() as file:
+            if name not in file["Group"]:
+                raise KeyError(f"{self.path} has no {name}, only {list(file['Group'])}")
             return np.asarray(file["Group"][name][()])
 
 
@@ -210,12 +215,25 @@ class Run:
         found = ((pattern.fullmatch(path.name), path) for path in self.directory.iterdir())
         return dict(sorted((int(match[1]), path) for match, path in found if match))
 
+    def _prefixes(self, kind: str, usual: str) -> dict[str | None, str]:
+        """Of the files of each stage of a kind, by its name. A name goes into them only beside another such stage."""
+        names = [(stage[kind] or {}).get("name") for stage in self.pipeline["stages"] if kind in stage]
+        return {name: name if name and len(names) > 1 else usual for name in names}
+
+    def _first_prefix(self, kind: str, usual: str) -> str:
+        prefixes = self._prefixes(kind, usual)
+        return prefixes.get(None) or next(iter(prefixes.values()), usual)
+
     def series(self, name: str) -> list[Snapshot]:
         """The snapshots of a named write stage."""
-        names = [stage["write"].get("name") for stage in self.pipeline["stages"] if "write" in stage]
-        if name not in names:
+        prefixes = self._prefixes("write", self._usual_prefix)
+        if name not in prefixes:
             raise KeyError(f"{self.directory} has no write stage named {name!r}")
-        return self._series(name) if len(names) > 1 else self.snapshots
+        return self._series(prefixes[name])
+
+    @property
+    def _usual_prefix(self) -> str:
+        return "map" if self.pipeline.get("model") == "vegetation" else "snapshot"
 
     def _series(self, name: str) -> list[Snapshot]:
         paths = self._numbered(name, ".hdf5")
@@ -227,11 +245,13 @@ class Run:
 
     @property
     def snapshots(self) -> list[Snapshot]:
-        return self._series("snapshot") or self._series("map")
+        """Of the write stage without a name, or else of the first."""
+        return self._series(self._first_prefix("write", self._usual_prefix))
 
     @property
     def frames(self) -> list[Path]:
-        return list(self._numbered("frame", ".png").values())
+        """Likewise, of a render stage."""
+        return list(self._numbered(self._first_prefix("render", "frame"), ".png").values())
 
     def table(self, name: str) -> Table:
         """The columns of NAME.csv."""
@@ -287,19 +307,16 @@ class Run:
     @property
     def tracks(self) -> dict[str, NDArray[Any]]:
         """Time and ParticleIDs, and the Coordinates and the Velocities by time and then by body."""
+        if not (self.directory / "tracks.hdf5").exists():
+            raise BadInput(f"{self.directory} has no tracks.hdf5: a track stage writes it when the run ends or stops")
         with open_hdf5(self.directory / "tracks.hdf5") as file:
             return {name: file[name][()] for name in ("Time", "ParticleIDs", "Coordinates", "Velocities")}
 
     @property
     def state(self) -> str:
         """running, complete, or stopped, which is also the word for one that has failed or was killed."""
-        lock = self.directory / ".treefall-lock"
-        if lock.exists():
-            with lock.open("rb") as file:
-                try:
-                    fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except (BlockingIOError, PermissionError):
-                    return "running"
+        if is_being_run(self._place):
+            return "running"
         checkpoints = list(self._numbered("checkpoint", ".hdf5").values())
         if not checkpoints:
             return "stopped"
@@ -332,8 +349,7 @@ class Run:
         rows = "".join(
             f"<tr><th>{key}</th><td>{html.escape(value)}</td></tr>" for key, value in self._summary().items()
         )
-        frames = self.frames or sorted(self.directory.glob("*_[0-9]*.png"))
-        pictures = (base64.b64encode(path.read_bytes()).decode() for path in frames[-1:])
+        pictures = (base64.b64encode(path.read_bytes()).decode() for path in self.frames[-1:])
         return f"<table>{rows}</table>" + "".join(
             f'<img alt="the last frame" style="max-width: 400px" src="data:image/png;base64,{data}">'
             for data in pictures

@@ -26,7 +26,7 @@ class Field:
 
 class Solver:
     """Computes gravity again and again. For the same bodies, a little moved, it is several times quicker than
-    `gravity`, whose keywords it takes."""
+    `gravity`, whose keywords it takes. `at` goes to each call, and `softening` may too."""
 
     def __init__(
         self,
@@ -45,10 +45,10 @@ class Solver:
         if box is not None and (getattr(box, "shape", ()) != () or isinstance(box, list | tuple) or box == 0):
             raise BadInput("box must be one positive number: the side of a cube")
         self._box = box
-        if kernel is None:
-            kernel = "plummer" if box is None else "spline"
         self._gravity = c.Gravity(
-            accuracy=accuracy, kernel=choice("kernel", kernel, c.KERNELS), method=choice("method", method, c.METHODS)
+            accuracy=accuracy,
+            kernel=0 if kernel is None else 1 + choice("kernel", kernel, c.KERNELS),
+            method=choice("method", method, c.METHODS),
         )
         choice("backend", backend, c.BACKENDS)
         self._softening, self._G, self._backend, self._threads = softening, G, backend, threads
