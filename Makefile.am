@@ -132,26 +132,34 @@ dist_manual_DATA = \
 	docs/analysis.md \
 	docs/building.md \
 	docs/c.md \
-	docs/cluster.md \
 	docs/contributing.md \
+	docs/cosmology.md \
 	docs/dwarf.png \
 	docs/fields.md \
 	docs/files.md \
+	docs/first-box.md \
+	docs/first-galaxy.md \
+	docs/first-notebook.md \
 	docs/galaxies.md \
+	docs/glossary.md \
 	docs/input.md \
+	docs/long-runs.md \
 	docs/merger.png \
-	docs/stream.png \
 	docs/methods.md \
 	docs/mpi.md \
+	docs/opening-snapshots.md \
 	docs/options.md \
 	docs/performance.md \
 	docs/pipelines.md \
+	docs/power.png \
 	docs/python.md \
+	docs/slurm.md \
 	docs/steps.png \
+	docs/stream.png \
 	docs/timings.csv \
 	docs/timings.png \
-	docs/tutorial.md \
 	docs/vegetation.md \
-	docs/vegetation.png
+	docs/vegetation.png \
+	docs/web.png
 
 include tests/Makefile.inc

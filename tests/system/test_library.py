@@ -74,7 +74,7 @@ def test_the_examples_in_c():
 
 
 @unsanitized
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/first-notebook.md"])
 def test_the_examples_in_python(page):
     pytest.importorskip("galpy")
     script = "\n".join(examples(page, "python"))

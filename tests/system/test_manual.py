@@ -1,7 +1,7 @@
 """The commands, pipelines and code that the manual shows.
 
-test_readers.py runs the examples of analysis.md, test_library.py those of python.md and c.md, and scripts/install-test
-the commands that build treefall.
+test_readers.py runs the examples of opening-snapshots.md, test_library.py those of python.md and c.md, and
+scripts/install-test the commands that build treefall.
 """
 
 import os
@@ -62,23 +62,34 @@ def desk(in_own_directory):
     Path("pipelines").symlink_to(ROOT / "pipelines")
 
 
-@slow
-def test_the_tutorial():
+def follow(tutorial):
     provide("treefall", f'exec {shlex.quote(PROGRAM)} "$@"')
-    for language, block in blocks("docs/tutorial.md"):
+    for language, block in blocks(tutorial, "yaml|python|sh"):
         if language == "yaml":
             save(block)
         elif language == "python":
             subprocess.run([sys.executable, "-c", block], check=True)
         else:
             assert "warning" not in "".join(map(shell, block.splitlines()))
+
+
+@slow
+def test_the_first_box():
+    follow("docs/first-box.md")
+    assert "haloes at z=0" in treefall("info", "runs/box/haloes_0000.hdf5").stdout
+    assert imread("box.png").std() > 0
+
+
+@slow
+def test_the_first_galaxy():
+    follow("docs/first-galaxy.md")
     bound = diagnostics("runs/dwarf", "component_dwarf")["bound_fraction"]
     assert (len(bound), bound[0] > 0.99, 0.3 < bound[-1] < 0.9) == (41, True, True)
     assert "time 2 Gyr of 2 Gyr" in treefall("info", "runs/dwarf").stdout
     assert np.shape(imread("dwarf.png"))[:2] == np.shape(imread(ROOT / "docs/dwarf.png"))[:2]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh|yaml") and "tutorial" not in page])
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh|yaml") and "first-" not in page])
 def test_the_pipelines_and_commands_of_a_page_take_their_first_step(page):
     provide("treefall", ONE_STEP.format(shlex.quote(PROGRAM)))
     for name, table in re.findall(r"^```text\n# (\S+\.csv)\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE):
@@ -117,7 +128,7 @@ def test_links_and_commands_in_the_text_exist(page):
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [heading.lower().replace(" ", "-").replace("'", "") for heading in headings]
     for name, rest in re.findall(r"`(?:build/)?treefall ([a-z]+)([^`]*)`", text_of(page)):
         usage = treefall(name, "--help").stdout
         assert [flag for flag in re.findall(r"--[\w-]+", rest) if f"{flag} " not in usage] == []
