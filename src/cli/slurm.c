@@ -1,5 +1,6 @@
 /* treefall slurm */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "config.h"
@@ -40,6 +41,11 @@ static tf_status execute(const tf_arguments *arguments, tf_error *error)
     if (arguments->ranks > 1)
         return TF_REFUSE(error, "--ranks needs a treefall that was configured --with-mpi");
 #endif
+    if (gpus > 0 && strcmp(TF_CUDA_SUMMARY, "without CUDA") == 0)
+        fputs("warning: the job asks for a GPU, and this treefall was built without CUDA. Build it "
+              "--with-cuda, or "
+              "pass --gpus 0\n",
+              stderr);
     tf_slurm_job planned = {.arguments = arguments, .gpus = gpus};
     tf_status status = plan_runs(&planned, error);
     if (status == TF_OK)

@@ -153,8 +153,8 @@ static void warn_of_early_end(const tf_run *run, double end)
 {
     const tf_clock *clock = &run->clock;
     tf_say(&run->log, TF_WARNING,
-           "time.end is now %s, which the run has reached; it was stopped on its way to %s. To close it with "
-           "a last output, set time.end to %s",
+           "time.end is now %s, which the run has reached; it was stopped on its way to %s. To go on, set "
+           "that end again. To close it with a last output, set time.end to %s",
            tf_time_words(clock, end).text, tf_time_words(clock, clock->end).text,
            tf_clock_is_logarithmic(clock)
                ? tf_quantity(clock->scale[1], 14, TF_TIME, clock->units).text

@@ -53,8 +53,9 @@ static tf_status adopt(const char *section, const char *name, double value, cons
 {
     const double *other = given ? given : *held != 0 ? held : NULL;
     if (other && !(fabs(value - *other) <= same_value * fabs(*other)))
-        return TF_REFUSE(error, "it has %s%s = %.9g, and %s has %.9g", section, name, value,
-                         given ? "the pipeline" : "an earlier file", *other);
+        return TF_REFUSE(error, "it has %s%s = %.9g, and %s has %.9g%s", section, name, value,
+                         given ? "the pipeline" : "an earlier file", *other,
+                         given ? ". Leave that out, or set it to null, to take the file's" : "");
     *held = other ? *other : value;
     return TF_OK;
 }

@@ -312,8 +312,9 @@ def test_an_extension_starts_with_a_step_that_the_levels_fit(run):
 @unsanitized
 def test_python_plots_the_whole_box(cpu):
     cpu(DRAWN, "--set", "time.end=z=1")
-    picture = importlib.import_module("treefall").open("out").plot().axes[0]
-    assert (picture.get_xlim(), picture.get_ylim(), picture.get_xlabel()) == ((0, 20), (0, 20), "x at z = 1")
+    picture, _, power, _ = importlib.import_module("treefall").open("out").plot().axes
+    assert np.array_equal(power.lines[0].get_ydata(), diagnostics(name="power_0000")["power"])
+    assert (picture.get_xlim(), picture.get_ylim(), picture.get_xlabel()) == ((0, 20), (0, 20), "x (Mpc/h) at z = 1")
 
 
 def test_a_frame_shows_its_slab_across_the_edge(run):

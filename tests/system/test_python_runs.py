@@ -162,6 +162,32 @@ def test_quantities_in_a_pipeline_are_converted_or_refused():
         treefall.run(pipeline, output="mixed", quiet=True)
 
 
+def test_astropys_coordinates_place_an_init():
+    u, coordinates = pytest.importorskip("astropy.units"), pytest.importorskip("astropy.coordinates")
+    seen = {"ra": 283.8 * u.deg, "dec": -30.5 * u.deg, "distance": 26 * u.kpc, "radial_velocity": 142 * u.km / u.s}
+    seen |= {"pm_ra_cosdec": -2.7 * u.mas / u.yr, "pm_dec": -1.4e-3 * u.arcsec / u.yr}
+    right = coordinates.SkyCoord(**seen).galactocentric
+
+    def place(observed):
+        pipeline = {"units": "galactic", "stages": [{"init": {"bodies": 1, "observed": observed}}, "write"]}
+        snapshot = treefall.run(pipeline, output="out", fresh=True, quiet=True).snapshots[0]
+        return [*snapshot["Coordinates"][0], *snapshot["Velocities"][0]]
+
+    for observed in seen, coordinates.SkyCoord(**seen).galactic, coordinates.SkyCoord(right):
+        assert place(observed) == pytest.approx([*right.cartesian.xyz.value, *right.velocity.d_xyz.value], abs=1e-3)
+    for missing in "distance", "radial_velocity":
+        with pytest.raises(ValueError, match="with a distance, proper motions and a radial velocity"):
+            place(coordinates.SkyCoord(**{name: value for name, value in seen.items() if name != missing}))
+
+
+def test_a_length_may_be_over_h():
+    u, h = pytest.importorskip("astropy.units"), pytest.importorskip("astropy.cosmology.units").littleh
+    model = {"omega_matter": 0.3, "omega_baryon": 0.05, "h": 0.7, "sigma8": 0.8, "n_s": 1}
+    pipeline = {"units": "cosmological", "cosmology": model, "box": 100 * u.Mpc / h, "time": {"start": 0.02}}
+    pipeline["stages"] = [{"init": {"profile": "2lpt", "bodies": 64}}, "write"]
+    assert treefall.run(pipeline, output="out", quiet=True).snapshots[0].box == pytest.approx(100)
+
+
 def test_times_may_have_units():
     pipeline = of_arrays(bodies(9)) | {"units": "galactic"}
     with treefall.Simulation(pipeline, output="out", quiet=True) as simulation:

@@ -269,3 +269,10 @@ def test_what_is_typed_in_one_of_several_tasks_runs_on_one_rank(cpu, has_termina
         command = [sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])", *command]
     treefall(*command[1:], program=command[0], env=env, stdin=subprocess.DEVNULL, start_new_session=True)
     assert len(snapshots()) == 1
+
+
+def test_a_job_for_a_gpu_is_warned_of_if_the_program_cannot_use_one():
+    Path("p.yaml").write_text("time: {end: 1}\nstages: [init, tree, force, integrate, write]")
+    lacks_cuda = "without CUDA" in treefall("--version").stdout
+    assert ("pass --gpus 0" in treefall("slurm", "p.yaml").stderr) == lacks_cuda
+    assert "--gpus 0" not in treefall("slurm", "p.yaml", "--gpus", 0).stderr

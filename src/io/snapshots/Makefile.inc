@@ -7,6 +7,7 @@ libtreefall_a_SOURCES += \
 	%D%/formats.c %D%/formats.h \
 	%D%/gadget_binary.c \
 	%D%/gadget_hdf5.c \
+	%D%/header.c %D%/header.h \
 	%D%/nemo.c \
 	%D%/nemo_items.c %D%/nemo_items.h \
 	%D%/read.c %D%/read.h \

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "src/io/snapshots/header.h"
+
 #define MEMBER(name) (offsetof(tf_group, name) / sizeof(double))
 
 /* GADGET-4's GroupVel is a times the peculiar velocity. */

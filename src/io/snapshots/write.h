@@ -84,16 +84,6 @@ bool tf_is_standard_dataset(const char *name);
 size_t tf_snapshot_bytes(const tf_snapshot *snapshot, const int64_t count[TF_TYPES], unsigned form);
 TF_STATUS tf_write_snapshot(const char *path, const tf_snapshot *snapshot, tf_error *error);
 
-/* For any file of a cosmological run: the epoch, the model and the units in /Header. */
-void tf_write_universe(tf_h5 *file, const tf_universe *universe, double a, const tf_units *units);
-
-/* The exponents of a dataset's unit. Those of a and h count in cosmological units alone. */
-typedef struct tf_exponents {
-    double length, mass, velocity, a;
-} tf_exponents;
-
-void tf_write_unit(tf_h5 *file, const char *name, tf_exponents of, const tf_units *units);
-
 /* Writes the file that joins a snapshot's parts, each of which holds an equal share of each type. */
 TF_STATUS tf_join_snapshot(const char *path, const tf_snapshot *whole, int parts, tf_error *error);
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ._arrays import on_host
 from ._errors import BadInput
-from ._units import UNITS, in_unit, is_quantity, spell
+from ._units import UNITS, in_unit, is_quantity, is_sky_coordinate, observed, spell
 
 DIMENSIONS = {"Coordinates": "length", "Velocities": "velocity", "Masses": "mass", "Softening": "length"}
 STANDARD = (*DIMENSIONS, "ParticleIDs", "ParticleTypes")
@@ -22,10 +22,10 @@ STANDARD = (*DIMENSIONS, "ParticleIDs", "ParticleTypes")
 def plain(value: Any) -> Any:
     if is_quantity(value):
         return spell(value)
+    if is_sky_coordinate(value):
+        return observed(value)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, Mapping):
-        return dict(value)
     if isinstance(value, np.float32):
         return float(str(value))
     if callable(value):
@@ -33,16 +33,28 @@ def plain(value: Any) -> Any:
     return on_host(value, f"the {type(value).__name__} in the pipeline").tolist()
 
 
-def to_yaml(value: Any) -> str:
+def with_proper_motions(value: Any, key: object = None) -> Any:
+    """Only its key tells a proper motion from a pattern speed."""
+    if isinstance(value, Mapping):
+        return {name: with_proper_motions(item, name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_proper_motions(item) for item in value]
+    is_proper_motion = str(key).endswith(("pm_ra_cosdec", "pm_dec")) and is_quantity(value)
+    return in_unit(value, "mas/yr", str(key)) if is_proper_motion else value
+
+
+def to_yaml(value: Any, key: str | None = None) -> str:
     """JSON is YAML."""
-    return json.dumps(value, default=plain, ensure_ascii=False)
+    return json.dumps(with_proper_motions(value, key), default=plain, ensure_ascii=False)
 
 
 def overrides(values: Mapping[str, Any] | None) -> list[str]:
     """As --set takes them."""
     if not isinstance(values or {}, Mapping):
         raise BadInput('set takes a dict, such as {"time.end": 2}')
-    return [f"{key}={value if isinstance(value, str) else to_yaml(value)}" for key, value in (values or {}).items()]
+    return [
+        f"{key}={value if isinstance(value, str) else to_yaml(value, key)}" for key, value in (values or {}).items()
+    ]
 
 
 def take_arrays(given: Any, options: dict[str, Any]) -> dict[str, NDArray[Any]]:

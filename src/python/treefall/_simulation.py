@@ -104,6 +104,7 @@ class Simulation(Bodies):
                 self._open(described)
             except BadInput as error:  # of a text and of files that the user has never seen
                 message = re.sub(r"^pipeline:\d+:\d+: ", "", str(error)).replace(f"{directory}/", "")
+                message = message.replace("another --output", "another output").replace("--fresh", "fresh=True")
                 raise BadInput(re.sub(r"init\.file was \S*arrays_.*", "init.arrays has changed", message)) from None
             if any(Path(directory).iterdir()):  # nothing else holds those bodies
                 self.checkpoint()

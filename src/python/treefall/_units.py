@@ -33,11 +33,31 @@ def spell(value: Any) -> Any:
     for unit in ("", "deg"):
         if value.unit.is_equivalent(unit):
             return float(value.to_value(unit))
-    if value.unit.is_equivalent("mas/yr"):  # a proper motion or a pattern speed
-        raise BadInput(
-            f"{value} is ambiguous: give a proper motion as a number of mas/yr, and a pattern speed in km/s/kpc"
-        )
-    for unit in (*UNITS.values(), "km/s/kpc"):
+    if value.unit.is_equivalent("mas/yr"):
+        raise BadInput(f"{value} is a proper motion. Give a pattern speed in km/s/kpc")
+    spellings = {unit: unit for unit in UNITS.values()} | {"km/s/kpc": "km / (s kpc)"}
+    for text, unit in spellings.items():
         if value.unit.is_equivalent(unit):
-            return f"{float(value.to_value(unit))!r} {unit}"
+            return f"{float(value.to_value(unit))!r} {text}"
+        if (h := littleh_in(value.unit)) is not None and (value.unit * h).is_equivalent(unit):
+            return f"{float((value * h).to_value(unit))!r} {text}/h"
     raise BadInput(f"{value} is no length, mass, velocity, time or angle")
+
+
+def littleh_in(unit: Any) -> Any:
+    return next((base for base in unit.bases if base.name == "littleh"), None)
+
+
+def is_sky_coordinate(value: Any) -> bool:
+    coordinates = sys.modules.get("astropy.coordinates")
+    return coordinates is not None and isinstance(value, coordinates.SkyCoord)
+
+
+def observed(place: Any) -> dict[str, Any]:
+    """A SkyCoord as the option of that name."""
+    rates = place.data.differentials.get("s")
+    if not place.isscalar or len(place.data.components) < 3 or rates is None or len(rates.components) < 3:
+        raise BadInput("observed takes one SkyCoord, with a distance, proper motions and a radial velocity")
+    icrs = place.icrs
+    motions = {name: float(getattr(icrs, name).to_value("mas/yr")) for name in ("pm_ra_cosdec", "pm_dec")}
+    return {name: spell(getattr(icrs, name)) for name in ("ra", "dec", "distance", "radial_velocity")} | motions
