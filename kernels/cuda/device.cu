@@ -240,6 +240,7 @@ tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
     gpu->base.few_bodies = TF_FEW_SOURCES;
     gpu->base.lone_targets = 16 * static_cast<size_t>(properties.multiProcessorCount);
     gpu->base.number = number;
+    gpu->overlaps_kernels = compiled_for >= 90;
     gpu->multiprocessors = properties.multiProcessorCount;
     snprintf(gpu->base.name, sizeof gpu->base.name, "GPU (%s)", properties.name);
     const tf_status status = create_handles(gpu, error);

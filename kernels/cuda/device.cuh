@@ -14,6 +14,7 @@ constexpr unsigned TF_WHOLE_WARP = 0xffffffffU;
 struct tf_cuda_device {
     tf_device base;
     cudaStream_t stream;
+    bool overlaps_kernels; /* by programmatic dependent launch */
     int multiprocessors;
     void *plans; /* of the last mesh that was transformed, or NULL */
     void (*free_plans)(void *plans);

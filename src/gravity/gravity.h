@@ -56,13 +56,13 @@ typedef struct tf_gravity {
 
     /* Scratch. */
     uint32_t *rows, row_room; /* of targets for the direct sum */
-    tf_force *batch, *workspace;
+    tf_force *batch;
     tf_region *regions;
     uint32_t *region_cells;
     size_t region_room;
     tf_deferred_part *deferred;
-    void *walk_workspace;
-    size_t walk_workspace_bytes;
+    void *workspace; /* of a walk, or of a direct sum */
+    size_t workspace_bytes;
     tf_walk_report *report;
     uint32_t *first_broken;
     tf_active_selection selection;

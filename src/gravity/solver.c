@@ -76,11 +76,8 @@ static void declare_walk(tf_gravity *gravity, size_t targets, size_t most_region
 {
     const size_t regions = targets / 576 + TF_MIN(most_regions, 256);
     gravity->region_room = 448 * regions;
-    gravity->walk_workspace_bytes = tf_walk_workspace_bytes(targets);
     TF_DECLARE(arena, "regions", TF_SCRATCH, gravity->regions, regions);
     TF_DECLARE(arena, "regions' cells", TF_SCRATCH, gravity->region_cells, gravity->region_room);
-    TF_DECLARE_BYTES(arena, "walk workspace", TF_SCRATCH, gravity->walk_workspace,
-                     gravity->walk_workspace_bytes);
     TF_DECLARE(arena, "deferred parts", TF_SCRATCH, gravity->deferred,
                tf_room_for_deferred(targets, tf_room_for_groups(targets)));
     TF_DECLARE(arena, "walk report", TF_SCRATCH, gravity->report, 1);
@@ -115,7 +112,9 @@ tf_status tf_solver_declare_forces(tf_solver *solver, tf_arena *arena, tf_error 
     gravity->row_room = (uint32_t)TF_MAX(batch, targets / 64);
     TF_DECLARE(arena, "chosen rows", TF_SCRATCH, gravity->rows, gravity->row_room);
     TF_DECLARE(arena, "direct batch", TF_SCRATCH, gravity->batch, batch);
-    TF_DECLARE(arena, "direct slices", TF_SCRATCH, gravity->workspace, batch * TF_DIRECT_SLICES);
+    gravity->workspace_bytes =
+        TF_MAX(tf_walk_workspace_bytes(targets), batch * TF_DIRECT_SLICES * sizeof(tf_force));
+    TF_DECLARE_BYTES(arena, "gravity workspace", TF_SCRATCH, gravity->workspace, gravity->workspace_bytes);
     declare_walk(gravity, targets, regions, arena);
     TF_DECLARE(arena, "first broken row", TF_SCRATCH, gravity->first_broken, 1);
     if (options->use == TF_FOR_MANY_PASSES)

@@ -165,8 +165,8 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         .estimates = opening.tolerance > 0 ? gravity->estimates : NULL,
         .regions = gravity->regions,
         .deferred = gravity->deferred,
-        .workspace = gravity->walk_workspace,
-        .workspace_bytes = gravity->walk_workspace_bytes,
+        .workspace = gravity->workspace,
+        .workspace_bytes = gravity->workspace_bytes,
         .report = gravity->report,
     };
     if (gravity->sources.lag)

@@ -14,6 +14,13 @@ __device__ uint32_t take_turn(const tf_walk &walk)
     return threadIdx.x == 0 ? atomicAdd(&walk.report->groups_taken, 1) : NO_TURN;
 }
 
+__device__ void await_sums()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
+}
+
 struct shared_memory {
     tf_traversal_memory traversal;
     float4 targets[TF_GROUP_BODIES];
@@ -128,35 +135,34 @@ template <tf_softening_kernel shape> struct lister {
             tf_defer(walk, group, part_targets);
             return take_turn(walk);
         }
-        const bool is_heavy = work > round.light_work;
         const uint32_t task_targets = work <= round.task_work       ? TF_GROUP_BODIES
                                       : work <= 2 * round.task_work ? 32
                                                                     : 16,
                        tasks = (group.count + task_targets - 1) / task_targets;
         const uint32_t bytes = TF_MAX((bytes_in_use() + 31) / 32 * 32, tasks * TF_LEAST_RECORD_BYTES);
-        uint32_t claim = 0; /* one lane asks for room in the pool, and one among the tasks */
-        if (threadIdx.x < 2)
-            claim = atomicAdd(threadIdx.x == 0 ? &round.counts->pool_used
-                              : is_heavy       ? &round.counts->heavy
-                                               : &round.counts->light,
-                              threadIdx.x == 0 ? bytes : tasks);
+        const uint32_t used = threadIdx.x == 0 ? atomicAdd(&round.counts->pool_used, bytes) : 0;
         const float error = traversal.finish();
-        const uint32_t in_pool = round.pool_begin + __shfl_sync(TF_WHOLE_WARP, claim, 0),
-                       task = __shfl_sync(TF_WHOLE_WARP, claim, 1) + threadIdx.x;
-        const bool fits = in_pool + bytes <= round.pool_end;
-        const uint32_t turn = fits ? take_turn(walk) : NO_TURN,
-                       place = fits ? in_pool : blockIdx.x * TF_MOST_RECORD_BYTES,
+        const uint32_t in_pool = round.pool_begin + __shfl_sync(TF_WHOLE_WARP, used, 0);
+        const bool fits = in_pool + bytes <= round.pool_end, is_heavy = work > round.light_work || !fits;
+        const uint32_t earlier =
+                           threadIdx.x == 0
+                               ? atomicAdd(is_heavy ? &round.counts->heavy : &round.counts->light, tasks)
+                               : 0,
+                       turn = fits ? take_turn(walk) : NO_TURN,
+                       place = fits ? in_pool : blockIdx.x * TF_MOST_RECORD_BYTES;
+        await_sums();
+        if (threadIdx.x == 0)
+            fill_head(part_targets, error);
+        tf_copy_record(tf_record_at(round, place), &shared.head);
+        if (fits)
+            copy_lists(tf_lists_of(tf_record_at(round, place), bytes));
+        const uint32_t task = __shfl_sync(TF_WHOLE_WARP, earlier, 0) + threadIdx.x,
                        first = threadIdx.x * task_targets;
         if (threadIdx.x < tasks)
             round.tasks[is_heavy ? task : round.task_room - 1 - task] = {
                 {group.first + first, TF_MIN(group.count - first, task_targets)},
                 place,
                 fits ? bytes : TF_MOST_RECORD_BYTES};
-        if (threadIdx.x == 0)
-            fill_head(part_targets, error);
-        tf_copy_record(tf_record_at(round, place), &shared.head);
-        if (fits)
-            copy_lists(tf_lists_of(tf_record_at(round, place), bytes));
         store_far_field();
         return turn;
     }
@@ -168,24 +174,31 @@ __global__ void __launch_bounds__(TF_WARP, TF_TRAVERSING_WARPS)
 {
     __shared__ shared_memory shared;
     extern __shared__ uint32_t stack[];
-    if (!tf_regions_fit(walk))
-        return;
     tf_record *draft = tf_record_at(round, blockIdx.x * TF_MOST_RECORD_BYTES);
-    for (uint32_t turn = take_turn(walk); __any_sync(TF_WHOLE_WARP, turn < walk.targets.groups);) {
+    for (uint32_t turn = tf_regions_fit(walk) ? take_turn(walk) : NO_TURN;
+         __any_sync(TF_WHOLE_WARP, turn < walk.targets.groups);) {
         __syncwarp();
         if (threadIdx.x == 0)
             shared.head.group = tf_group_in_turn(walk, turn);
         __syncwarp();
         turn = lister<shape>{walk, round, shared, stack, draft}.run();
     }
+    await_sums();
 }
 
 } // namespace
 
 tf_status tf_list_near_fields(tf_device *device, const tf_walk *walk, const tf_round &round, size_t warps,
-                              tf_error *error)
+                              bool follows_sum, tf_error *error)
 {
-    return tf_launch_walk(walk->law.shape == TF_PLUMMER_KERNEL ? list_near_fields<TF_PLUMMER_KERNEL>
-                                                               : list_near_fields<TF_SPLINE_KERNEL>,
-                          device, warps, TF_WARP, tf_stack_bytes(walk, TF_WIDE_STACK), walk, error, round);
+    const auto kernel = walk->law.shape == TF_PLUMMER_KERNEL ? list_near_fields<TF_PLUMMER_KERNEL>
+                                                             : list_near_fields<TF_SPLINE_KERNEL>;
+    const size_t stack_bytes = tf_stack_bytes(walk, TF_WIDE_STACK);
+    if (!follows_sum || !tf_cuda(device)->overlaps_kernels)
+        return tf_launch_walk(kernel, device, warps, TF_WARP, stack_bytes, walk, error, round);
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t launch = {
+        static_cast<unsigned>(warps), TF_WARP, stack_bytes, tf_stream(device), &early, 1};
+    return tf_check(cudaLaunchKernelEx(&launch, kernel, *walk, round), "walking the tree", error);
 }

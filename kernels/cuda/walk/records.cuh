@@ -3,7 +3,11 @@
  * cache, so they are slower as one kernel, or side by side.
  *
  * They take turns in rounds, each of which fills a pool with records. A group's forces do not depend on its
- * round. */
+ * round.
+ *
+ * From compute capability 9.0 the listing starts while the last light tasks are summed, and waits for them
+ * before it touches the pool. Its drafts are free by then, since those that serve as records count as heavy.
+ */
 #ifndef TF_CUDA_WALK_RECORDS_CUH
 #define TF_CUDA_WALK_RECORDS_CUH
 
@@ -89,7 +93,7 @@ __device__ inline float tf_allowed_noise(tf_opening opening, const tf_frame &fra
 }
 
 TF_STATUS tf_list_near_fields(tf_device *device, const tf_walk *walk, const tf_round &round, size_t warps,
-                              tf_error *error);
+                              bool follows_sum, tf_error *error);
 TF_STATUS tf_sum_near_fields(tf_device *device, const tf_walk *walk, const tf_round &round, tf_error *error);
 
 #endif

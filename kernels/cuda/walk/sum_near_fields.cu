@@ -201,6 +201,10 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
         const uint32_t heavy = __ldg(&round.counts->heavy);
         if (__any_sync(TF_WHOLE_WARP, turn >= heavy + __ldg(&round.counts->light)))
             return;
+#if __CUDA_ARCH__ >= 900
+        if (turn >= heavy)
+            cudaTriggerProgrammaticLaunchCompletion();
+#endif
         const tf_task task = round.tasks[turn < heavy ? turn : round.task_room - 1 - (turn - heavy)];
         load_task(walk, round, shared, task);
         const tf_part_of_group refused =

@@ -100,12 +100,12 @@ tf_status launch_rounds(tf_device *device, const tf_walk *walk, tf_error *error)
     round.most_work = static_cast<uint32_t>(60000 * growth);
     round.task_work = static_cast<uint32_t>(
         std::clamp<size_t>(5 * groups / 2, 4000, 40000)); /* few groups need small tasks */
-    round.light_work = round.task_work / 4;
+    round.light_work = std::min(round.task_work / 4, static_cast<uint32_t>(3500 * growth));
     const size_t rounds =
         std::min(1 + static_cast<size_t>(bytes / (round.pool_end - round.pool_begin)), MOST_ROUNDS);
     TF_TRY(tf_fill(device, round.counts, 0, rounds * sizeof *round.counts, error));
     for (size_t k = 0; k < rounds; k++, round.counts++) {
-        TF_TRY(tf_list_near_fields(device, walk, round, warps, error));
+        TF_TRY(tf_list_near_fields(device, walk, round, warps, k > 0, error));
         TF_TRY(tf_sum_near_fields(device, walk, round, error));
     }
     return TF_OK;

@@ -280,7 +280,7 @@ static inline size_t tf_room_for_deferred(size_t targets, size_t groups)
 static inline size_t tf_walk_workspace_bytes(size_t targets)
 {
     const size_t megabyte = (size_t)1 << 20,
-                 usual = TF_MIN(TF_MAX(4 * targets, 88 * megabyte), 256 * megabyte);
+                 usual = TF_MIN(TF_MAX(4 * targets, 99 * megabyte), 256 * megabyte);
     return TF_MIN(TF_MIN(1024 * targets + 2 * megabyte, 12 * targets + 64 * megabyte), usual);
 }
 

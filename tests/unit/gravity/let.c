@@ -98,8 +98,8 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
                         .regions = g->regions,
                         .region_cells = g->region_cells,
                         .region_room = g->region_room,
-                        .workspace = g->walk_workspace,
-                        .workspace_bytes = g->walk_workspace_bytes,
+                        .workspace = g->workspace,
+                        .workspace_bytes = g->workspace_bytes,
                         .direct_room = g->row_room,
                         .direct_rows = g->rows,
                         .report = g->report};

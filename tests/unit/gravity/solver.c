@@ -251,8 +251,8 @@ static void walk_onto(scene *s, tf_targets targets)
                           .regions = s->solver.gravity.regions,
                           .region_cells = s->solver.gravity.region_cells,
                           .region_room = s->solver.gravity.region_room,
-                          .workspace = s->solver.gravity.walk_workspace,
-                          .workspace_bytes = s->solver.gravity.walk_workspace_bytes,
+                          .workspace = s->solver.gravity.workspace,
+                          .workspace_bytes = s->solver.gravity.workspace_bytes,
                           .direct_rows = s->solver.gravity.rows,
                           .report = s->solver.gravity.report};
     assert_ok(tf_fill(device_under_test, walk.force, 0, s->count * sizeof(tf_force), &error));

@@ -123,10 +123,10 @@ static void the_bits_do_not_depend_on_the_size_of_the_workspace(void **state)
     s->law.shape = TF_SPLINE_KERNEL;
     scene_draw_plummer(s, 0, s->count, 2);
     scene_load(s);
-    const size_t sizes[] = {s->solver.gravity.walk_workspace_bytes, 1 << 20, 40 << 10};
+    const size_t sizes[] = {s->solver.gravity.workspace_bytes, 1 << 20, 40 << 10};
     tf_force *first = NULL;
     for (size_t k = 0; k < TF_COUNT(sizes); k++) {
-        s->solver.gravity.walk_workspace_bytes = sizes[k];
+        s->solver.gravity.workspace_bytes = sizes[k];
         scene_solve_by(s, tf_opening_by_angle(0.8));
         scene_solve_by(s,
                        (tf_opening){.angle = 0.9F, .tolerance = 1e-4F, .round_off = 1e-3F, .group_share = 1});
