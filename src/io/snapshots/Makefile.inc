@@ -2,6 +2,7 @@ libtreefall_a_SOURCES += \
 	%D%/binary.h \
 	%D%/catalogue.c %D%/catalogue.h \
 	%D%/components.c %D%/components.h \
+	%D%/contents.h \
 	%D%/ecsv.c %D%/ecsv.h \
 	%D%/foreign.c \
 	%D%/formats.c %D%/formats.h \

@@ -3,7 +3,7 @@
 #define TF_IO_SNAPSHOTS_CATALOGUE_H
 
 #include "src/analysis/friends.h"
-#include "src/io/snapshots/write.h"
+#include "src/io/snapshots/contents.h"
 
 enum { TF_CATALOGUE_FORMAT_VERSION = 1 };
 

@@ -2,7 +2,7 @@
 #ifndef TF_IO_SNAPSHOTS_COMPONENTS_H
 #define TF_IO_SNAPSHOTS_COMPONENTS_H
 
-#include "src/io/snapshots/write.h"
+#include "src/io/snapshots/contents.h"
 
 typedef struct tf_listed_components {
     size_t count;

@@ -2,7 +2,7 @@
 #ifndef TF_IO_SNAPSHOTS_HEADER_H
 #define TF_IO_SNAPSHOTS_HEADER_H
 
-#include "src/io/snapshots/write.h"
+#include "src/io/snapshots/contents.h"
 
 /* `half_width` is that of a box about the origin which holds all bodies. */
 void tf_write_snapshot_header(tf_h5 *file, const tf_snapshot *snapshot, double half_width);
