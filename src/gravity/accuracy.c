@@ -272,7 +272,7 @@ static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, tf_error 
     accuracy->calibrations++;
     accuracy->is_calibrated = true;
     TF_TRY(draw(accuracy, gravity, TF_FULL_SAMPLE, error));
-    for (int p = 0; p < accuracy->sample.populations; p++)
+    for (int p = 0; p < TF_MAX_POPULATIONS; p++)
         crowding[p] = periodic_crowding;
     TF_TRY(gravity->law.box > 0
                ? calibrate_mesh(accuracy, gravity, error)
