@@ -87,10 +87,11 @@ static void add_short_range(batch *restrict targets, const tf_direct_sum *sum, u
     }
     if (within == 0 || source.mass == 0)
         return;
-    for (int term = screening->degree; term >= 0; term--)
+    for (int term = screening->degree; term >= 0; term--) {
 #pragma omp simd
         for (int lane = 0; lane < WIDTH; lane++)
             tf_horner_step(screening, term, u[lane], &value[lane], &slope[lane]);
+    }
 #pragma omp simd
     for (int lane = 0; lane < WIDTH; lane++) {
         const tf_direct_pair pair = tf_short_pair_at(

@@ -260,7 +260,7 @@ static tf_status parse_epoch(const char *text, double *a, tf_error *error)
 tf_status tf_parse_quantity(const char *text, tf_dimension dimension, const tf_units *units, double *value,
                             tf_error *error)
 {
-    const bool is_cosmological = units && units->is_cosmological;
+    const bool is_cosmological = units->is_cosmological;
     if (dimension == TF_TIME && (is_cosmological || after_epoch(text)))
         return is_cosmological ? parse_epoch(text, value, error)
                                : TF_REFUSE(error, "'%s' needs units: cosmological", text);

@@ -42,7 +42,7 @@ static tf_status parse_integer(const tf_option *option, const tf_node *node, int
         if (strcmp(node->text, word) != 0)
             return TF_REFUSE(error, "must be a whole number or %s, not '%s'", word, node->text);
     } else {
-        TF_TRY(parse_real(option, node, NULL, &value, error));
+        TF_TRY(parse_real(option, node, &(tf_units){.is_nominal = true}, &value, error));
     }
     if (value != floor(value))
         return TF_REFUSE(error, "must be a whole number, not %s", node->text);

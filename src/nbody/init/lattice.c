@@ -36,8 +36,7 @@ static tf_status read_table(tf_stage *stage, tf_run *run, tf_error *error)
                                    cursor.number);
     tf_text_free(&text);
     self->spectrum.table = (const double(*)[2])table;
-    return status != TF_OK || *rows >= 2 ? status
-                                         : TF_REFUSE(error, "%s holds no table of k and P(k)", self->power);
+    return status;
 }
 
 static tf_status take_table(tf_stage *stage, tf_run *run, uint32_t side, tf_error *error)
@@ -45,6 +44,8 @@ static tf_status take_table(tf_stage *stage, tf_run *run, uint32_t side, tf_erro
     const tf_init *self = stage->section.values;
     const tf_universe *universe = &((const tf_nbody *)run->state)->universe;
     TF_TRY(read_table(stage, run, error));
+    if (!self->spectrum.table || self->spectrum.rows < 2)
+        return TF_REFUSE(error, "%s holds no table of k and P(k)", self->power);
     const double lowest = 2 * M_PI / universe->box, highest = lowest * sqrt(3) * (side / 2.0 - 1),
                  first = self->spectrum.table[0][0], last = self->spectrum.table[self->spectrum.rows - 1][0];
     if (first > lowest || last < highest)
