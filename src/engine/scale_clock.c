@@ -72,8 +72,8 @@ tf_status tf_scale_clock_fit(tf_clock *clock, double start, double end, double l
     landings[count++] = clock->end = end;
     clock->landings = (tf_times){count, landings};
     const size_t next = first_after(clock->landings, tf_clock_time(clock));
-    if (clock->tick ==
-        0) /* on a resume, the bodies' levels are fit for no longer step than the one foreseen */
+    /* On a resume the bodies' levels were chosen for the step that was foreseen, so the next is no longer. */
+    if (clock->tick == 0)
         choose_step(clock, clock->dt);
     else if (next < count && landings[next] < clock->scale[1] * (1 - SAME))
         return TF_REFUSE(error, "the run was stopped within a step that ends at %s, so it cannot land on %s",

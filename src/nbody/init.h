@@ -98,6 +98,12 @@ TF_STATUS tf_init_check_space(const tf_stage *stage, const tf_run *run, tf_error
 TF_STATUS tf_init_plan_lattice(tf_stage *stage, tf_run *run, tf_error *error);
 TF_STATUS tf_init_draw_lattice(const tf_init *self, const tf_run *run, tf_portion sites, tf_error *error);
 
+/* Whether it is placed at another time than the start, so that its orbit must be followed from there. */
+static inline bool tf_init_is_rewound(const tf_init *self, const tf_run *run)
+{
+    return self->placed_at.time != run->clock.start;
+}
+
 /* For a file in a cosmological run: corrects the factors, and takes in its box, its model and its time. */
 TF_STATUS tf_init_adopt_file(tf_init *self, tf_run *run, tf_error *error);
 

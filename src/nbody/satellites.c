@@ -23,11 +23,6 @@ static tf_membership members_of(const tf_run *run, const tf_satellite *satellite
     return members;
 }
 
-static bool has_target(const tf_run *run, const tf_satellite *satellite)
-{
-    return init_of(satellite)->placed_at.time != run->clock.start;
-}
-
 tf_status tf_plan_satellites(tf_satellite_watch *watch, const tf_stage *stage, tf_run *run, tf_error *error)
 {
     tf_nbody *nbody = run->state;
@@ -41,7 +36,8 @@ tf_status tf_plan_satellites(tf_satellite_watch *watch, const tf_stage *stage, t
             tf_keep(run, owner.text, "seen",
                     (tf_array){TF_FLOAT64, sizeof satellite->seen / sizeof(double), .data = &satellite->seen},
                     NULL);
-        most = has_target(run, satellite) ? TF_MAX(most, tf_count_members(nbody, &members)) : most;
+        most = tf_init_is_rewound(init_of(satellite), run) ? TF_MAX(most, tf_count_members(nbody, &members))
+                                                           : most;
     }
     if (nbody->paths.satellite_count > 0)
         TF_DECLARE(&run->arena, "partial totals", TF_SCRATCH, watch->parts, TF_TOTAL_PARTS);
@@ -151,7 +147,7 @@ tf_status tf_watch_satellites(tf_satellite_watch *watch, tf_run *run, tf_error *
     for (tf_satellite *satellite = paths->satellites; satellite < paths->satellites + paths->satellite_count;
          satellite++) {
         const bool is_due =
-            has_target(run, satellite) &&
+            tf_init_is_rewound(init_of(satellite), run) &&
             tf_clock_is_due(&run->clock, (tf_schedule){.at = {1, &init_of(satellite)->placed_at.time}});
         if (satellite->friction || is_due)
             TF_TRY(tf_catch_up(run, error));

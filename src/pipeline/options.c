@@ -147,9 +147,9 @@ static tf_status check_key(const tf_section *section, const char *const *other_k
         (!section->name && strncasecmp(entry->key, "x-", 2) == 0)) /* keys that only hold anchors */
         return TF_OK;
     TF_TRY(tf_at(tf_check_stray_digits(entry, error), entry->key_location, error));
+    /* By spelling, the nearest key to position would be rotation, which means something else. */
     for (const tf_option *option = section->options; option && option->name; option++)
-        if (strcasecmp(entry->key, "position") == 0 &&
-            strcmp(option->name, "centre") == 0) /* and not rotation */
+        if (strcasecmp(entry->key, "position") == 0 && strcmp(option->name, "centre") == 0)
             return TF_REFUSE_AT(entry->key_location, error, "%s has no key '%s'; its place is 'centre'",
                                 section->name, entry->key);
     const tf_word hint = tf_nearest_hint(&nearest);

@@ -94,8 +94,7 @@ static tf_status add_satellite(tf_run *run, uint64_t group, tf_error *error)
         has_friction = true;
         satellite.stage = stage;
     }
-    const bool is_rewound =
-        ((const tf_init *)satellite.stage->section.values)->placed_at.time != run->clock.start;
+    const bool is_rewound = tf_init_is_rewound(satellite.stage->section.values, run);
     if (!has_friction && !(is_rewound && has_name && tf_has_live_neighbours(run, group)))
         return TF_OK;
     if (has_friction)

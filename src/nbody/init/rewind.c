@@ -134,7 +134,7 @@ static tf_status follow_all(const tf_run *run, tf_error *error)
 
 static bool is_rewound(const tf_run *run, const tf_stage *stage)
 {
-    return stage->kind == &tf_init_stage && distance_in_time(run, tf_bit_of(run, stage)) > 0;
+    return stage->kind == &tf_init_stage && tf_init_is_rewound(stage->section.values, run);
 }
 
 static void tell_starts(const tf_run *run, const tf_stage *rewound)

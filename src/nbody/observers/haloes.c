@@ -110,7 +110,7 @@ static tf_status gather(haloes *self, tf_run *run, tf_error *error)
     return TF_OK;
 }
 
-/* Tracers do not count. */
+/* That of bodies of this type's mean mass, if they made up the whole box. Tracers do not count. */
 static double mean_spacing(const haloes *self, const tf_nbody *nbody)
 {
     double mass = 0, count = 0;
