@@ -63,7 +63,9 @@ def desk(in_own_directory):
 
 
 def follow(tutorial):
-    provide("treefall", f'exec {shlex.quote(PROGRAM)} "$@"')
+    lacks_cuda = "without CUDA" in treefall("--version").stdout
+    on_cpus = '[[ $1 == slurm ]] && set -- "$@" --gpus 0\n' * lacks_cuda  # as the tutorial says
+    provide("treefall", f'{on_cpus}exec {shlex.quote(PROGRAM)} "$@"')
     for language, block in blocks(tutorial, "yaml|python|sh"):
         if language == "yaml":
             save(block)
