@@ -137,6 +137,7 @@ SYSTEM_TESTS = \
 	tests/system/test_python_runs.py \
 	tests/system/test_python_stages.py \
 	tests/system/test_readers.py \
+	tests/system/test_released_files.py \
 	tests/system/test_slurm.py \
 	tests/system/test_softening_lengths.py
 EXTRA_DIST += $(SYSTEM_TESTS) tests/system/boxes.py tests/system/conftest.py tests/system/formats.py tests/system/leaks.supp tests/system/paraview_reader.py \

@@ -1,9 +1,12 @@
-"""Every command, flag, key, choice, default and column that a release had is still there.
+"""Every command, flag, key, choice, default, column and name in C or Python that a release had is still there.
 
 Run as a script, it prints the present ones, for a new release's file in data/.
 """
 
+import importlib
+import inspect
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -16,6 +19,7 @@ PIPELINES = [
 stages: [init: {bodies: 9}, tree, force: {softening: 1}, external: {profile: plummer}, integrate: {levels: 2},
          diagnose, analyse, write, render: {pixels: 4}]""",
     "{model: vegetation, time: {end: 0}}",
+    *(path.read_text() for path in sorted(ROOT.glob("data/*-1.1/pipeline.yaml"))),
 ]
 
 
@@ -43,6 +47,7 @@ def outputs():
     for pipeline in PIPELINES:
         with tempfile.TemporaryDirectory() as directory:
             Path(directory, "p.yaml").write_text(pipeline)
+            shutil.copy(ROOT / "data/fields-1.1/stars.csv", directory)
             treefall("run", "p.yaml", "--backend", "cpu", cwd=directory)
             for path in sorted(Path(directory, "runs/p").glob("[!.]*")):
                 yield f"file {path.name}"
@@ -50,8 +55,36 @@ def outputs():
                 yield from (f"column {path.name}: {column}" for column in columns)
 
 
+def c_names():
+    """Members and constants come with their places, on which compiled programs rely."""
+    header = " ".join(re.sub(r"/\*.*?\*/", "", (ROOT / "src/api/treefall.h").read_text(), flags=re.DOTALL).split())
+    for body, name in re.findall(r"typedef struct \w+ \{(.*?)\} (\w+);", header):
+        yield from (f"member {name}: {k}: {member.strip()}" for k, member in enumerate(body.split(";")[:-1]))
+    for body in re.findall(r"enum \{(.*?)\}", header):
+        for k, constant in enumerate(map(str.strip, body.split(","))):
+            yield f"constant {constant}" if "=" in constant else f"constant {constant} = {k}"
+    yield from (f"function {text}" for text in re.findall(r"(?<=; )([\w *]+treefall_\w+\(.*?\));", header))
+
+
+def python_names():
+    package = importlib.import_module("treefall")
+    public = {name: getattr(package, name) for name in package.__all__}
+    for name, kind in list(public.items()):
+        if inspect.isclass(kind) and not issubclass(kind, BaseException):
+            members = (member for member in dir(kind) if not member.startswith("_") or member == "__call__")
+            public |= {f"{name}.{member}": getattr(kind, member) for member in members}
+    for name, value in public.items():
+        yield f"python {name}"
+        is_made_by_users = inspect.isclass(value) and inspect.isfunction(value.__init__) and name != "Step"
+        if inspect.isfunction(value) or is_made_by_users:
+            arguments = (item for item in inspect.signature(value).parameters.values() if item.name != "self")
+            for k, argument in enumerate(arguments):
+                place = "" if argument.kind in (argument.KEYWORD_ONLY, argument.VAR_KEYWORD) else f"{k}: "
+                yield f"argument {name}: {place}{argument.replace(annotation=argument.empty)}"
+
+
 def interface():
-    return list(dict.fromkeys([*commands(), *options(), *outputs()]))
+    return list(dict.fromkeys([*commands(), *options(), *outputs(), *c_names(), *python_names()]))
 
 
 @pytest.mark.parametrize("release", sorted(ROOT.glob("data/interface-*.txt")), ids=lambda path: path.stem)

@@ -228,6 +228,10 @@ treefall.run("p.yaml", output="out", set={{"time.end": 1e4, "all.every": 1e3}}, 
     while process.poll() is None and not (snapshots() and len(treefall.open("out").diagnostics["time"]) > 2):
         time.sleep(0.01)
     assert treefall.open("out").state == "running"
+    Path("copy").mkdir()  # as `cp -al` would make it, but with no race against the run's files
+    for name in "pipeline.yaml", ".treefall-lock":
+        Path("copy", name).hardlink_to(Path("out", name))
+    assert (treefall.open("copy").state, treefall.open("out").state) == ("stopped", "running")
     process.send_signal(number)
     log = process.communicate(timeout=60)[1]
     assert (process.returncode, "KeyboardInterrupt" in log) == (-number, number == signal.SIGINT)

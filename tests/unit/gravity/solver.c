@@ -90,12 +90,12 @@ static void a_walk_that_opens_everything_meets_each_pair_once(void **state)
 static double error_of_one_cell(tf_softening_kernel shape, double softening, double cell_size,
                                 double group_size, bool as_far_cell)
 {
-    scene *s = scene_new(TF_LEAF_BODIES + 30, softening);
+    scene *s = scene_new(TF_MAX_LEAF_BODIES + 30, softening);
     s->law.shape = shape;
-    s->classes = (tf_softening_classes){2, {0, TF_LEAF_BODIES, s->count}, {softening, 0}};
+    s->classes = (tf_softening_classes){2, {0, TF_MAX_LEAF_BODIES, s->count}, {softening, 0}};
     scene_draw_cube(s, 3);
     for (uint32_t row = 0; row < s->count; row++) {
-        const bool is_source = row < TF_LEAF_BODIES;
+        const bool is_source = row < TF_MAX_LEAF_BODIES;
         double *x = s->bodies[row].position;
         for (int a = 0; a < 3; a++)
             x[a] = is_source ? cell_size * x[a] / (a + 1) + 0.4 + 0.15 * a : group_size * x[a];
@@ -107,7 +107,7 @@ static double error_of_one_cell(tf_softening_kernel shape, double softening, dou
     assert_int_equal(s->solver.gravity.work.m2l, as_far_cell);
     assert_int_equal(s->solver.gravity.work.m2p, as_far_cell ? 0 : 30);
     double largest = 0;
-    for (uint32_t row = TF_LEAF_BODIES; row < s->count; row++) {
+    for (uint32_t row = TF_MAX_LEAF_BODIES; row < s->count; row++) {
         const tf_force expected = reference_force(s, s->bodies[row].position, 0, row);
         largest = fmax(largest, relative_error(&s->force[row], &expected));
         largest = fmax(largest, fabs(s->force[row].potential / expected.potential - 1));

@@ -44,7 +44,7 @@ static uint32_t check_cell(host_tree *tree, uint32_t index, uint32_t begin, uint
     assert_at_most(depth, tree->s->solver.octree.tree.counts.depth);
     if (cell->children == 0) {
         assert_int_equal(cell->first, begin);
-        assert_in_range(cell->bodies, 1, TF_LEAF_BODIES);
+        assert_in_range(cell->bodies, 1, TF_MAX_LEAF_BODIES);
     } else {
         assert_in_range(cell->children, 2, 8);
     }
@@ -138,7 +138,7 @@ static void bodies_at_one_point_are_divided_all_the_same(void **state)
 /* Each body lies half as far out as the last: a level and two cells for each, far beyond the estimate. */
 static void a_chain_outgrows_the_estimate_and_any_one_key(void **state)
 {
-    scene *s = scene_new(104 + TF_LEAF_BODIES, 0);
+    scene *s = scene_new(104 + TF_MAX_LEAF_BODIES, 0);
     for (uint32_t row = 0; row < s->count; row++)
         s->bodies[row].position[0] = ldexp(1.01, 60 - (int)row);
     scene_load(s);
