@@ -87,13 +87,17 @@ def timed(evaluate: Callable[[], Any], repeats: int) -> tuple[float, Any]:
     return shortest, result
 
 
+def write_at_rest(path: Path, x: Array) -> None:
+    with import_module("h5py").File(path, "w") as f:
+        f["PartType1/Coordinates"], f["PartType1/Velocities"] = x, np.zeros_like(x)
+        f["PartType1/Masses"] = np.full(len(x), 1 / len(x))
+
+
 def treefall(x: Array, options: argparse.Namespace) -> Iterator[Trial]:
     h5py = import_module("h5py")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        with h5py.File(folder / "in.hdf5", "w") as f:
-            f["PartType1/Coordinates"], f["PartType1/Velocities"] = x, np.zeros_like(x)
-            f["PartType1/Masses"] = np.full(len(x), 1 / len(x))
+        write_at_rest(folder / "in.hdf5", x)
         for accuracy in options.accuracies.split(","):
             (folder / "p.yaml").write_text(
                 f"time: {{end: {options.steps * STEP!r}, step: {STEP!r}}}\n"

@@ -4,11 +4,12 @@
     figures.py build/treefall /dev/shm/figures [SECTION...]
 
 The directory should be on a RAM disk with 40 GB free. --shrink 3 --backend cpu tries the script on a laptop.
-Needs what compare.py and accuracy_trial.py need, and for the section python the installed package and CuPy.
+Needs what compare.py and accuracy_trial.py need, and for the section models the installed package and CuPy.
 """
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -18,9 +19,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+import compare
+from direct_sum import Snapshot
+
 SCRIPTS = Path(__file__).resolve().parent
 PIPELINES = SCRIPTS.parent / "pipelines"
 STAGES_OF_A_STEP = "tree|force|force: accuracy checks|external|integrate|grow"
+SPACING = 500 / 256  # of a box's bodies, in Mpc/h
 
 
 @dataclass
@@ -28,14 +35,21 @@ class Outcome:
     seconds: float
     log: str
 
-    @property
-    def step(self) -> float:
-        """In milliseconds, from the closing table."""
-        return sum(map(float, re.findall(rf"^(?:{STAGES_OF_A_STEP})  +[\d.]+ +([\d.]+)", self.log, re.MULTILINE)))
+    def rows(self, stages: str) -> list[tuple[str, str, str]]:
+        """Of the closing table: the stage, its seconds, and its milliseconds a step."""
+        return re.findall(rf"^({stages})  +([\d.]+) +([\d.]+)", self.log, re.MULTILINE)
+
+    def seconds_in(self, stages: str) -> float:
+        return sum(float(seconds) for _, seconds, _ in self.rows(stages))
 
     @property
-    def errors(self) -> str:
-        return "; ".join(re.findall(r"99th percentile \S+|^largest .*|\d+ passes, \S+", self.log, re.MULTILINE))
+    def step(self) -> float:
+        return sum(float(milliseconds) for _, _, milliseconds in self.rows(STAGES_OF_A_STEP))
+
+    @property
+    def report(self) -> str:
+        wanted = r"99th percentile \S+|\d+ pairs|\d+ passes, \S+|^largest .*"
+        return "; ".join(re.findall(wanted, self.log, re.MULTILINE))
 
 
 @dataclass
@@ -45,55 +59,80 @@ class Bench:
     backend: str
     shrink: int
 
+    @property
+    def output(self) -> Path:
+        """Holds the latest run."""
+        return self.directory / "run"
+
     def bodies(self, count: float) -> int:
         return max(int(count) >> 3 * self.shrink, 64)
 
     def run(self, pipeline: str | dict[str, Any], *settings: str) -> Outcome:
         """Of a shipped pipeline, or of one that is given whole."""
-        output, path = self.directory / "run", PIPELINES / f"{pipeline}.yaml"
+        shutil.rmtree(self.output, ignore_errors=True)
+        path = PIPELINES / f"{pipeline}.yaml"
         if isinstance(pipeline, dict):
             (path := self.directory / "p.yaml").write_text(json.dumps(pipeline))
-        command = [self.program, "run", str(path), "--backend", self.backend, "--output", str(output), "--fresh"]
+        command = [self.program, "run", str(path), "--backend", self.backend, "--output", str(self.output)]
         start = time.monotonic()
         result = subprocess.run([*command, *(f"--set={s}" for s in settings)], capture_output=True, text=True)
-        seconds = time.monotonic() - start
         if result.returncode != 0:
             sys.exit(result.stderr)
-        shutil.rmtree(output)
-        return Outcome(seconds, result.stderr)
+        return Outcome(time.monotonic() - start, result.stderr)
 
-    def compare(self, cases: list[tuple[str, int]], *flags: str) -> None:
-        sizes = (f"{name}:{power - 3 * self.shrink}" for name, power in cases)
-        command = [sys.executable, str(SCRIPTS / "compare.py"), "--program", self.program, "--backend", self.backend]
-        subprocess.run([*command, *sizes, *flags], check=True)
+    def script(self, name: str, *arguments: str, **environment: str) -> None:
+        command = [sys.executable, str(SCRIPTS / name), *arguments, "--backend", self.backend]
+        subprocess.run(command, check=True, env={**os.environ, "TMPDIR": str(self.directory), **environment})
 
 
-def sphere(bench: Bench, count: float, **force: Any) -> dict[str, Any]:
-    stages = [{"init": {"bodies": bench.bodies(count)}}, "tree", {"force": {"softening": 1e-4, **force}}, "integrate"]
-    return {"time": {"end": 0.02, "step": 0.0005}, "stages": stages}
+def spheres(bench: Bench) -> None:
+    for power, kernel in (20, "plummer"), (24, "plummer"), (24, "spline"), (26, "plummer"):
+        force = {"softening": 1e-4, "kernel": kernel}
+        stages = [{"init": {"bodies": bench.bodies(2**power)}}, "tree", {"force": force}, "integrate"]
+        outcome = bench.run({"time": {"end": 0.02, "step": 0.0005}, "stages": stages})
+        shares = ", ".join(f"{stage} {milliseconds}" for stage, _, milliseconds in outcome.rows(STAGES_OF_A_STEP))
+        print(f"2^{power} with the kernel {kernel}: {outcome.step:.3g} ms a step ({shares}); {outcome.report}")
+        print(f"  {outcome.seconds_in('start-up|force: first calibration'):.2f} s to start")
 
 
-def steps(bench: Bench) -> None:
-    for power, force in (20, {}), (24, {}), (24, {"accuracy": 1e-4}), (24, {"kernel": "spline"}), (26, {}):
-        outcome = bench.run(sphere(bench, 2**power, **force))
-        print(f"Plummer 2^{power} {force}: {outcome.step:.3g} ms a step; {outcome.errors}")
+def tracers(bench: Bench) -> None:
     field = {"profile": "nfw", "axes": [1, 0.9, 0.8], "flattened": "density"}
     stages = [{"init": {"bodies": bench.bodies(2**24), "tracers": True}}, {"external": field}, "integrate"]
     print(f"2^24 tracers: {bench.run({'time': {'end': 0.04, 'step': 0.001}, 'stages': stages}).step:.3g} ms a step")
-    cases = [("hernquist", 24), ("cube", 24), ("disc", 22), ("disc", 24), ("clumps", 22), ("clumps", 24)]
-    bench.compare(cases, "--accuracies", "1e-3", "--steps", "100")
+
+
+def models(bench: Bench) -> None:
+    plummer, *others = (
+        f"{name}:{24 - 3 * bench.shrink}" for name in ("plummer", "hernquist", "cube", "disc", "clumps")
+    )
+    flags = ["--program", bench.program, "--steps", "60"]
+    bench.script("compare.py", plummer, *flags, "--codes", "treefall,python")
+    bench.script("compare.py", *others, *flags, "--accuracies", "1e-3")
 
 
 def accuracy(bench: Bench) -> None:
-    command = [sys.executable, str(SCRIPTS / "accuracy_trial.py"), bench.program, "--backend", bench.backend]
-    command += ["--runs", "1" if bench.shrink else "10"]
-    subprocess.run(["env", "TREEFALL_FEW_BODIES=0", *command], check=True)
+    bench.script("accuracy_trial.py", bench.program, "--runs", "1" if bench.shrink else "10", TREEFALL_FEW_BODIES="0")
+
+
+def tail(bench: Bench) -> None:
+    cases = [(name, softening, 0.0) for name in ("plummer", "clumps") for softening in (1e-3, 0)]
+    for name, softening, offset in [*cases, ("plummer", 1e-3, 1e4)]:
+        rng = np.random.default_rng(1)
+        x = compare.MODELS[name](rng, bench.bodies(2**20)) + offset
+        compare.write_at_rest(bench.directory / "in.hdf5", x)
+        stages = [{"init": {"file": "in.hdf5"}}, "tree", {"force": {"softening": softening}}, "integrate"]
+        bench.run({"time": {"end": 4e-7, "step": 1e-7}, "stages": [*stages, {"write": {"fields": "acceleration"}}]})
+        errors = Snapshot(bench.output / "snapshot_0001.hdf5").force_errors(rng.permutation(len(x))[:16384])
+        print(f"{name} at {offset:g}, softened by {softening}: the worst of {len(errors)} has {errors.max():.1e}")
 
 
 def pipelines(bench: Bench) -> None:
     for name in "black_hole", "merger", "stream", "collapse", "pal5", "bar", "dwarf":
         outcome = bench.run(name, f"all.bodies={bench.bodies(2**22 if name == 'black_hole' else 1e6)}")
-        print(f"{name}.yaml: {outcome.seconds:.3g} s; {outcome.errors}")
+        print(f"{name}.yaml: {outcome.seconds:.3g} s; {outcome.report}")
+    stars = np.genfromtxt(bench.output / "component_stars.csv", delimiter=",", names=True)
+    radii = [stars[f"radius_{percent}"] for percent in (10, 50, 90)]
+    print("the dwarf's radii change by at most", *(f"{abs(radius / radius[0] - 1).max():.1%}" for radius in radii))
 
 
 def sparse(bench: Bench) -> None:
@@ -107,15 +146,36 @@ def sparse(bench: Bench) -> None:
         print(f"1000 active among 2^{power}: {2 * (more - fewer) / 512:.3g} ms a pass")  # the start counts as a step
 
 
-def boxes(bench: Bench) -> None:
-    for side, box in (256, 500), (512, 1000):
-        size = [f"init.bodies={bench.bodies(side**3)}", f"box={box / 2**bench.shrink}"]
-        outcome = bench.run("web", *size, "time.start=z=127", f"force.softening={box / side / 40}", "render.at=[z=0]")
-        print(f"{side}^3 in {box} Mpc/h: {outcome.seconds:.3g} s; {outcome.errors}")
+def run_box(bench: Bench, side: int, *settings: str) -> Outcome:
+    """The spacing is always the same, and 40 softening lengths."""
+    size = [f"init.bodies={bench.bodies(side**3)}", f"box={side * SPACING / 2**bench.shrink}"]
+    return bench.run("web", *size, "time.start=z=127", f"force.softening={SPACING / 40}", "render.at=[z=0]", *settings)
 
 
-def python(bench: Bench) -> None:
-    bench.compare([("plummer", 24)], "--codes", "python", "--accuracies", "1e-3")
+def box(bench: Bench) -> None:
+    early = run_box(bench, 256, "time.end=z=85", "integrate.levels=1")
+    whole = run_box(bench, 256)
+    (bench.output / "snapshot_0000.hdf5").replace(bench.directory / "in.hdf5")
+    stages = [
+        {"init": {"file": "in.hdf5"}},
+        "tree",
+        {"force": {"softening": SPACING / 40}},
+        {"integrate": {"levels": 1}},
+    ]
+    late = bench.run({"units": "cosmological", "time": {"end": 1.02, "step": 0.001}, "stages": stages})
+    print(f"256^3: {whole.seconds:.3g} s; {whole.report}")
+    print(f"  a step takes {early.step:.3g} ms at first ({early.report}), and {late.step:.3g} at z = 0 ({late.report})")
+
+
+def large_box(bench: Bench) -> None:
+    watch = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--loop=2"]
+    with subprocess.Popen(watch if bench.backend == "cuda" else ["echo", "0"], stdout=subprocess.PIPE) as watcher:
+        try:
+            whole = run_box(bench, 512)
+        finally:
+            watcher.terminate()
+        mebibytes = max(map(int, watcher.communicate()[0].split()))
+    print(f"512^3: {whole.seconds:.3g} s, in {mebibytes * 2**20 / 1e9:.1f} GB; {whole.report}")
 
 
 def vegetation(bench: Bench) -> None:
@@ -126,7 +186,10 @@ def vegetation(bench: Bench) -> None:
         print(f"{side}^2 in float{bits}: {outcome.step:.3g} ms a step")
 
 
-SECTIONS = {section.__name__: section for section in (steps, accuracy, pipelines, sparse, boxes, python, vegetation)}
+SECTIONS = {
+    section.__name__: section
+    for section in (spheres, tracers, models, accuracy, tail, pipelines, sparse, box, large_box, vegetation)
+}
 
 
 def main() -> None:
@@ -140,12 +203,13 @@ def main() -> None:
     if unknown := set(options.sections) - SECTIONS.keys():
         parser.error(f"there is no section {unknown.pop()}")
     options.directory.mkdir(parents=True, exist_ok=True)
-    bench = Bench(str(options.program.resolve()), options.directory, options.backend, options.shrink)
+    bench = Bench(str(options.program.resolve()), options.directory.resolve(), options.backend, options.shrink)
     for name in options.sections or SECTIONS:
         start = time.monotonic()
         print(f"== {name}", flush=True)
         SECTIONS[name](bench)
         print(f"({time.monotonic() - start:.0f} s)", flush=True)
+    shutil.rmtree(bench.output, ignore_errors=True)
 
 
 if __name__ == "__main__":
