@@ -18,33 +18,25 @@ tf_status tf_cpu_sum_totals(tf_device *device, const tf_totals_sum *request, tf_
 
 tf_status tf_cpu_count_shells(tf_device *device, const tf_shell_count *count, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, count->source.count))
-    for (size_t k = 0; k < count->source.count; k++)
-        tf_add_to_shells(count, k);
+    TF_FOR_EACH_ROW(device, tf_add_to_shells, count, count->source.count);
     return TF_OK;
 }
 
 tf_status tf_cpu_project(tf_device *device, const tf_projection *projection, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, projection->source.count))
-    for (size_t k = 0; k < projection->source.count; k++)
-        tf_add_to_picture(projection, k);
+    TF_FOR_EACH_ROW(device, tf_add_to_picture, projection, projection->source.count);
     return TF_OK;
 }
 
 tf_status tf_cpu_unbind(tf_device *device, const tf_unbinding *unbinding, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, unbinding->motion.count))
-    for (size_t k = 0; k < unbinding->motion.count; k++)
-        tf_unbind(unbinding, k);
+    TF_FOR_EACH_ROW(device, tf_unbind, unbinding, unbinding->motion.count);
     return TF_OK;
 }
 
 tf_status tf_cpu_pick(tf_device *device, const tf_picking *picking, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, picking->motion.count))
-    for (size_t k = 0; k < picking->motion.count; k++)
-        tf_pick(picking, k);
+    TF_FOR_EACH_ROW(device, tf_pick, picking, picking->motion.count);
     return TF_OK;
 }
 

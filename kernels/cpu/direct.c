@@ -156,7 +156,8 @@ static size_t pairs_in(const tf_direct_sum *sum)
 
 tf_status TF_FOR_THIS_SIMD(tf_cpu_sum_directly)(tf_device *device, const tf_direct_sum *sum, tf_error *error)
 {
-    const bool tries_float32 = sum->round_off > 0 && pairs_in(sum) > 0 && !sum->sources.softenings;
+    const bool tries_float32 =
+        sum->round_off > 0 && pairs_in(sum) > 0 && !sum->sources.softenings && !TF_IS_SHORT(sum->law.shape);
     const uint32_t step = tries_float32 ? TF_FLOAT_TARGETS : WIDTH;
 #pragma omp parallel for schedule(dynamic) num_threads(tf_threads_for(device, pairs_in(sum) / 8))
     for (uint32_t first = 0; first < sum->targets.count; first += step)

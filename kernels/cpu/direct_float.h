@@ -2,7 +2,8 @@
  * float64.
  *
  * Bodies have no compact frame, so each offset from the first target is held as the sum of two floats. The
- * unit of length is so large that r^-3 overflows before those run out of digits. In tree order a tile of
+ * unit of length is far larger than the targets' extent, so a pair that is too close for two floats overflows
+ * r^-3, and is summed again in float64. In tree order a tile of
  * sources is compact, so for most targets one float serves, as an offset from the tile. */
 #ifndef TF_CPU_DIRECT_FLOAT_H
 #define TF_CPU_DIRECT_FLOAT_H
@@ -49,7 +50,7 @@ TF_INLINE tf_split_body tf_split(const tf_float_sum *self, const tf_body *bodies
     return (tf_split_body){high, low, (int32_t)index};
 }
 
-/* The unit follows from the targets, and from a source in case there is only one. */
+/* The unit follows from the targets' extent. That includes the first source, so a lone target has one too. */
 static void tf_load_split_targets(tf_float_sum *self, const tf_direct_sum *sum, uint32_t first,
                                   uint32_t count)
 {
@@ -158,7 +159,8 @@ static void tf_add_near_tile(tf_split_pack *restrict pack, const tf_split_body *
     tf_add_to_pack(pack, sums);
 }
 
-/* Some sources with mass, as offsets from the first. Massless copies of that fill the last run. */
+/* Some sources with mass, as offsets from the first. Massless ones pad their count to a multiple of
+ * TF_AT_ONCE. */
 typedef struct tf_tile {
     tf_four_floats at[TF_FLOAT_TILE];
     uint32_t index[TF_FLOAT_TILE];

@@ -7,17 +7,13 @@
 
 tf_status tf_cpu_sample_rows(tf_device *device, const tf_domain_sampling *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->local.count))
-    for (size_t k = 0; k < work->local.count; k++)
-        tf_sample_row(work, k);
+    TF_FOR_EACH_ROW(device, tf_sample_row, work, work->local.count);
     return TF_OK;
 }
 
 tf_status tf_cpu_list_leavers(tf_device *device, const tf_leaver_list *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->local.count))
-    for (size_t k = 0; k < work->local.count; k++)
-        tf_list_if_leaving(work, k);
+    TF_FOR_EACH_ROW(device, tf_list_if_leaving, work, work->local.count);
     return TF_OK;
 }
 

@@ -42,9 +42,7 @@ tf_status tf_cpu_scatter(tf_device *device, const tf_gather *move, tf_error *err
 
 tf_status tf_cpu_invert(tf_device *device, const tf_inversion *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
-    for (size_t k = 0; k < work->count; k++)
-        tf_invert(work, k);
+    TF_FOR_EACH_ROW(device, tf_invert, work, work->count);
     return TF_OK;
 }
 

@@ -28,4 +28,12 @@ static inline int tf_threads_for(const tf_device *device, size_t light_items)
     return light_items < 4096 ? 1 : ((const tf_cpu_device *)device)->threads;
 }
 
+#define TF_PRAGMA(text) _Pragma(#text)
+
+/* Calls body(work, row) for every row, on the device's threads. */
+#define TF_FOR_EACH_ROW(device, body, work, count)                                                           \
+    TF_PRAGMA(omp parallel for num_threads(tf_threads_for(device, count)))                                   \
+    for (size_t row = 0; row < (count); row++)                                                               \
+    body(work, row)
+
 #endif

@@ -85,16 +85,12 @@ tf_status tf_cpu_refine_keys(tf_device *device, const tf_tree *tree, tf_error *e
 
 tf_status tf_cpu_find_keys(tf_device *device, const tf_key_search *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
-    for (size_t k = 0; k < work->count; k++)
-        tf_find_key(work, k);
+    TF_FOR_EACH_ROW(device, tf_find_key, work, work->count);
     return TF_OK;
 }
 
 tf_status tf_cpu_order_ties(tf_device *device, const tf_tree *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
-    for (size_t k = 0; k < work->count; k++)
-        tf_order_ties(work, k);
+    TF_FOR_EACH_ROW(device, tf_order_ties, work, work->count);
     return TF_OK;
 }

@@ -38,7 +38,8 @@ TF_INLINE tf_mask tf_lanes_outside(unsigned lanes)
     return (bits & (int32_t)lanes) == 0;
 }
 
-/* Reads TF_LANES sets of lanes, of which `count` matter. Returns a bit for each set that lacks a lane. */
+/* Reads TF_LANES sets of lanes, of which `count` matter. The rest may be unset. Returns a bit for each set
+ * that lacks a lane. */
 TF_INLINE unsigned tf_not_all_lanes(const uint16_t *sets, int count)
 {
     uint16_t __attribute__((vector_size(TF_LANES * sizeof(uint16_t)))) narrow;

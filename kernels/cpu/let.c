@@ -30,16 +30,12 @@ tf_status tf_cpu_select_let(tf_device *device, const tf_let_selection *work, tf_
 
 tf_status tf_cpu_pack_let(tf_device *device, const tf_let_packing *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
-    for (size_t k = 0; k < work->count; k++)
-        tf_pack_let_node(work, k);
+    TF_FOR_EACH_ROW(device, tf_pack_let_node, work, work->count);
     return TF_OK;
 }
 
 tf_status tf_cpu_add_forces(tf_device *device, const tf_force_sum *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->targets.count))
-    for (size_t k = 0; k < work->targets.count; k++)
-        tf_add_local_and_remote(work, k);
+    TF_FOR_EACH_ROW(device, tf_add_local_and_remote, work, work->targets.count);
     return TF_OK;
 }

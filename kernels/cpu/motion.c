@@ -33,9 +33,7 @@ tf_status tf_cpu_leap_comoving(tf_device *device, const tf_comoving_leap *leap, 
 
 tf_status tf_cpu_wrap(tf_device *device, const tf_wrapping *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
-    for (size_t row = 0; row < work->count; row++)
-        tf_wrap_body(work, row);
+    TF_FOR_EACH_ROW(device, tf_wrap_body, work, work->count);
     return TF_OK;
 }
 
@@ -90,8 +88,6 @@ tf_status tf_cpu_apply_potential(tf_device *device, const tf_potential_work *pas
 
 tf_status tf_cpu_apply_drag(tf_device *device, const tf_drag *drag, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, drag->motion.count))
-    for (size_t k = 0; k < drag->motion.count; k++)
-        tf_apply_drag(drag, k);
+    TF_FOR_EACH_ROW(device, tf_apply_drag, drag, drag->motion.count);
     return TF_OK;
 }

@@ -37,16 +37,12 @@ tf_status tf_cpu_narrow_groups(tf_device *device, const tf_group_narrowing *work
 
 tf_status tf_cpu_count_estimates(tf_device *device, const tf_estimate_histogram *histogram, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, histogram->targets.count))
-    for (size_t k = 0; k < histogram->targets.count; k++)
-        tf_count_estimate(histogram, k);
+    TF_FOR_EACH_ROW(device, tf_count_estimate, histogram, histogram->targets.count);
     return TF_OK;
 }
 
 tf_status tf_cpu_keep_scales(tf_device *device, const tf_scale_keeping *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->targets.count))
-    for (size_t k = 0; k < work->targets.count; k++)
-        tf_keep_scale(work, k);
+    TF_FOR_EACH_ROW(device, tf_keep_scale, work, work->targets.count);
     return TF_OK;
 }

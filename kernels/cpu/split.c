@@ -90,8 +90,6 @@ tf_status tf_cpu_list_groups(tf_device *device, const tf_tree *tree, tf_error *e
 
 tf_status tf_cpu_mark_edges(tf_device *device, const tf_edge_marking *work, tf_error *error)
 {
-#pragma omp parallel for num_threads(tf_threads_for(device, work->count))
-    for (size_t k = 0; k < work->count; k++)
-        tf_mark_edge(work, k);
+    TF_FOR_EACH_ROW(device, tf_mark_edge, work, work->count);
     return TF_OK;
 }

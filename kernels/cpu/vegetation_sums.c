@@ -21,8 +21,6 @@ tf_status tf_cpu_sum_cells(tf_device *device, const tf_grid_sum *request, tf_err
 tf_status tf_cpu_coarsen(tf_device *device, const tf_coarsening *coarsening, tf_error *error)
 {
     const size_t squares = (size_t)coarsening->width * coarsening->height;
-#pragma omp parallel for num_threads(tf_threads_for(device, squares))
-    for (size_t k = 0; k < squares; k++)
-        tf_coarsen(coarsening, k);
+    TF_FOR_EACH_ROW(device, tf_coarsen, coarsening, squares);
     return TF_OK;
 }

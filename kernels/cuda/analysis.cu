@@ -22,11 +22,10 @@ __global__ void sum_totals(const __grid_constant__ tf_totals_sum request)
 
 __global__ void find_deepest(const __grid_constant__ tf_depth_search search)
 {
-    const auto deeper = [](tf_tally a, tf_tally b) { return TF_MAX(a, b); };
     tf_tally deepest = 0;
     for (size_t row = tf_thread(); row < search.motion.count; row += tf_threads())
-        deepest = deeper(deepest, tf_depth_of(&search.motion, row));
-    deepest = tf_warp_reduce(deepest, deeper);
+        deepest = max(deepest, tf_depth_of(&search.motion, row));
+    deepest = tf_warp_highest(deepest);
     if (threadIdx.x % TF_WARP == 0)
         atomicMax(search.deepest, deepest);
 }

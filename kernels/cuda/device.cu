@@ -132,7 +132,8 @@ tf_status read_oldest_timer(tf_cuda_device *gpu, tf_error *error)
 tf_status switch_timer(tf_device *device, int timer, tf_error *error)
 {
     tf_cuda_device *gpu = tf_cuda(device);
-    /* No work can have been queued in so short a time, and an event costs three times as much. */
+    /* A switch within a microsecond of the last only relabels that: no work can have been queued since, and
+     * recording an event takes three. */
     const auto now = [] {
         return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
     };
@@ -242,6 +243,7 @@ tf_status tf_cuda_open(int number, tf_device **device, tf_error *error)
     gpu->base.number = number;
     gpu->overlaps_kernels = compiled_for >= 90;
     gpu->multiprocessors = properties.multiProcessorCount;
+    gpu->traversing_warps = static_cast<size_t>(tf_traversing_warps(compiled_for)) * gpu->multiprocessors;
     snprintf(gpu->base.name, sizeof gpu->base.name, "GPU (%s)", properties.name);
     const tf_status status = create_handles(gpu, error);
     if (status == TF_OK)

@@ -11,12 +11,20 @@
 constexpr int TF_WARP = 32, TF_BLOCK = 256, TF_TIMER_EVENTS = 256;
 constexpr unsigned TF_WHOLE_WARP = 0xffffffffU;
 
+/* For each multiprocessor of an architecture; sets the walks' register budget. Some older GPUs hold only 16
+ * blocks. */
+__host__ __device__ constexpr int tf_traversing_warps(int architecture)
+{
+    return architecture < 89 ? 16 : 20;
+}
+
 struct tf_cuda_device {
     tf_device base;
     cudaStream_t stream;
     bool overlaps_kernels; /* by programmatic dependent launch */
     int multiprocessors;
-    void *plans; /* of the last mesh that was transformed, or NULL */
+    size_t traversing_warps; /* on all of them */
+    void *plans;             /* of the last mesh that was transformed, or NULL */
     void (*free_plans)(void *plans);
 
     /* A ring of timer switches. Those from `read` to `recorded` are not yet in base.seconds. */
@@ -37,9 +45,10 @@ inline cudaStream_t tf_stream(tf_device *device)
 
 inline TF_STATUS tf_check(cudaError_t result, const char *doing, tf_error *error)
 {
-    return result == cudaSuccess
-               ? TF_OK
-               : TF_FAIL(error, "the GPU failed while %s: %s", doing, cudaGetErrorString(result));
+    if (result == cudaSuccess)
+        return TF_OK;
+    cudaGetLastError(); /* clears it, or the thread's next launch would be blamed */
+    return TF_FAIL(error, "the GPU failed while %s: %s", doing, cudaGetErrorString(result));
 }
 
 inline TF_STATUS tf_launched(const char *doing, tf_error *error)
@@ -70,6 +79,16 @@ template <typename Value, typename Join> __device__ inline Value tf_warp_reduce(
     return value;
 }
 
+template <typename Value> __device__ inline Value tf_warp_lowest(Value value)
+{
+    return tf_warp_reduce(value, [](Value a, Value b) { return TF_MIN(a, b); });
+}
+
+template <typename Value> __device__ inline Value tf_warp_highest(Value value)
+{
+    return tf_warp_reduce(value, [](Value a, Value b) { return TF_MAX(a, b); });
+}
+
 template <typename Value> __device__ inline Value tf_warp_sum(Value value)
 {
     return tf_warp_reduce(value, [](Value a, Value b) { return a + b; });
@@ -88,7 +107,7 @@ __device__ inline uint32_t tf_warp_max(uint32_t value)
 #if __CUDA_ARCH__ >= 800
     return __reduce_max_sync(TF_WHOLE_WARP, value);
 #else
-    return tf_warp_reduce(value, [](uint32_t a, uint32_t b) { return TF_MAX(a, b); });
+    return tf_warp_highest(value);
 #endif
 }
 
@@ -101,8 +120,8 @@ __device__ inline tf_box tf_warp_box(tf_box box)
 {
     TF_UNROLL
     for (int a = 0; a < 3; a++) {
-        box.low[a] = tf_warp_reduce(box.low[a], [](double x, double y) { return TF_MIN(x, y); });
-        box.high[a] = tf_warp_reduce(box.high[a], [](double x, double y) { return TF_MAX(x, y); });
+        box.low[a] = tf_warp_lowest(box.low[a]);
+        box.high[a] = tf_warp_highest(box.high[a]);
     }
     return box;
 }

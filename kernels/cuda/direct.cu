@@ -1,7 +1,8 @@
 /* The float64 direct sum. It must fill the GPU even for one target, so threads divide the sources: a warp
  * takes a few targets and one slice of the sources, and a second kernel adds the slices in order, if there
- * are several. The slices depend on the number of sources alone, so a target's result does not depend on its
- * company. */
+ * are several. The slices depend on the number of sources alone, so a target's result does not depend on
+ * the other targets. In float32 (round_off > 0) it does, so the targets must then come in a repeatable order.
+ */
 
 #include "kernels/cuda/direct_float.cuh"
 

@@ -1,8 +1,8 @@
 /* The direct sum of few sources in float32, which is three times as fast as float64 on the best cards.
  *
  * Bodies are in no order, so there is no compact frame. Each offset from the block's first target is held as
- * the sum of two floats instead. The unit of length is so large that r^-3 overflows before those run out of
- * digits. */
+ * the sum of two floats instead. The unit of length is far larger than the block's extent. A pair that is too
+ * close for two floats then overflows r^-3, which sends the warp to float64. */
 #ifndef TF_CUDA_DIRECT_FLOAT_CUH
 #define TF_CUDA_DIRECT_FLOAT_CUH
 

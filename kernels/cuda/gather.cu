@@ -34,6 +34,7 @@ template <bool is_scatter> tf_status launch(tf_device *device, const tf_gather *
                         : bytes % 8 == 0 ? move_rows<uint64_t, is_scatter>
                         : bytes % 4 == 0 ? move_rows<uint32_t, is_scatter>
                                          : move_rows<uint8_t, is_scatter>;
+    /* Threads for each row: two for a body or a force, three for a vector, and one for a scalar. */
     const unsigned lanes = bytes % 32 == 0 ? 2
                            : bytes > 8     ? 3
                                            : 1,

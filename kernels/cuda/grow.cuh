@@ -10,9 +10,9 @@ namespace
 {
 constexpr uint32_t COLUMNS = 128, MAX_ROWS = 32, ROWS_AHEAD = 4;
 
-__device__ void raise(uint32_t *extreme, uint32_t own)
+__device__ void raise_extreme(uint32_t *extreme, uint32_t own)
 {
-    own = tf_warp_reduce(own, [](uint32_t a, uint32_t b) { return TF_MAX(a, b); });
+    own = tf_warp_max(own);
     if (threadIdx.x % TF_WARP == 0 && own > __ldcg(extreme)) /* few warps then queue for the one word */
         atomicMax(extreme, own);
 }
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(COLUMNS)
     }
     TF_UNROLL
     for (int k = 0; k < TF_EXTREMES; k++)
-        raise(&extremes[k], most[k]);
+        raise_extreme(&extremes[k], most[k]);
 }
 
 /* Columns are short where long ones would leave much of the GPU idle. */

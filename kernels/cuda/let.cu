@@ -4,12 +4,11 @@
 
 static __global__ void bound_region(const __grid_constant__ tf_region_bounds bounds)
 {
-    const auto least = [](double a, double b) { return TF_MIN(a, b); };
     tf_box box = tf_empty_box();
     tf_force_scale scale = tf_no_scale();
     tf_bound_targets(&bounds.walk, blockIdx.x, threadIdx.x, TF_WARP, &box, &scale);
     box = tf_warp_box(box);
-    scale = {tf_warp_reduce(scale.acceleration2, least), tf_warp_reduce(scale.depth, least)};
+    scale = {tf_warp_lowest(scale.acceleration2), tf_warp_lowest(scale.depth)};
     if (threadIdx.x == 0)
         bounds.boxes[blockIdx.x] = tf_let_box_of(&bounds.walk, blockIdx.x, box, scale);
 }

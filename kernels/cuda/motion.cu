@@ -35,7 +35,7 @@ __global__ void choose_levels(const __grid_constant__ tf_level_choice choice)
         deepest = TF_MAX(deepest, wanted);
     }
     too_fast = tf_warp_sum(too_fast);
-    deepest = tf_warp_reduce(deepest, [](int a, int b) { return TF_MAX(a, b); });
+    deepest = tf_warp_highest(deepest);
     if (threadIdx.x % TF_WARP == 0 && deepest > 0) {
         atomicAdd(&choice.report->too_fast, too_fast);
         atomicMax(&choice.report->deepest_wanted, static_cast<uint32_t>(deepest));

@@ -54,7 +54,8 @@ typedef struct tf_totals_sum {
     tf_membership members;
 } tf_totals_sum;
 
-/* Histograms sum integers, whose order does not matter. The weights of all bodies add up to this many. */
+/* Histograms sum integers, whose order does not matter. The weights of all bodies add up to TF_WHOLE_TALLY.
+ */
 typedef unsigned long long tf_tally;
 #define TF_WHOLE_TALLY 0x1p61
 

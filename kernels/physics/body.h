@@ -35,10 +35,10 @@ TF_INLINE bool tf_force_is_finite(const tf_force *force)
 /* Users choose one of the first two. In a periodic box the walk takes the last, which is the spline less the
  * mesh's part, and the third where it knows that a pair is beyond the spline's support. */
 typedef enum tf_softening_kernel {
-    TF_PLUMMER_KERNEL,
-    TF_SPLINE_KERNEL,
-    TF_SHORT_NEWTON_KERNEL,
-    TF_SHORT_SPLINE_KERNEL
+    TF_PLUMMER_KERNEL = 0,
+    TF_SPLINE_KERNEL = 1,
+    TF_SHORT_NEWTON_KERNEL = 2,
+    TF_SHORT_SPLINE_KERNEL = TF_SPLINE_KERNEL | TF_SHORT_NEWTON_KERNEL
 } tf_softening_kernel;
 
 #define TF_HAS_SUPPORT(shape) (((shape)&TF_SPLINE_KERNEL) != 0)

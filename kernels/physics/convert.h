@@ -11,7 +11,7 @@ typedef struct tf_strided {
     const uint32_t *rows; /* where each row of the conversion lies; NULL: in order */
 } tf_strided;
 
-/* to = from + more, where the last may have no data. If `to` has none, the values are only checked. */
+/* to = (from + more) * factor, where `more` may have no data. Only if `to` has none is `from` checked. */
 typedef struct tf_conversion {
     uint32_t count;
     int width; /* 1 or 3 */

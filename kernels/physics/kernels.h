@@ -35,7 +35,7 @@ TF_STATUS tf_cuda_open(int number, tf_device **device, tf_error *error);
 int tf_cuda_current(void);
 void tf_cuda_make_current(int number);
 
-/* The number of the GPU whose memory this is, or one of the two. */
+/* The number of the GPU whose memory this is, or one of these constants. */
 enum { TF_HOST_MEMORY = -1, TF_SHARED_MEMORY = -2 /* managed or pinned, so both can reach it */ };
 int tf_cuda_holder(const void *memory);
 

@@ -6,7 +6,8 @@
 
 typedef struct tf_level_report {
     uint32_t bodies[TF_MAX_LEVELS];
-    uint32_t too_fast, deepest_wanted; /* bodies that want a level beyond the last */
+    uint32_t too_fast;       /* bodies that want a level beyond the last */
+    uint32_t deepest_wanted; /* by any active body */
 } tf_level_report;
 
 /* Closes each active body's step, gives it the lowest level that suits it and begins at this moment, and

@@ -86,16 +86,15 @@ TF_INLINE tf_part tf_sum_parts(const tf_tree *tree, const tf_lag *lag, bool are_
     return whole;
 }
 
-TF_INLINE tf_short_float tf_largest_softening(const tf_tree *tree, bool are_bodies, uint32_t first,
-                                              uint32_t end)
+TF_INLINE tf_bfloat16 tf_largest_softening(const tf_tree *tree, bool are_bodies, uint32_t first, uint32_t end)
 {
     const double of_class = are_bodies ? tree->classes.softening[tf_class_of(&tree->classes, first)] : 0;
     double largest = 0;
     for (uint32_t k = first; k < end; k++) {
-        const double own = are_bodies ? tree->softenings[k] : tf_lengthen(tree->cells[k].softening);
+        const double own = are_bodies ? tree->softenings[k] : tf_from_bfloat16(tree->cells[k].softening);
         largest = TF_MAX(largest, own);
     }
-    return tf_shorten(largest > of_class ? (float)largest : 0);
+    return tf_to_bfloat16(largest > of_class ? (float)largest : 0);
 }
 
 TF_INLINE float tf_round_up(double length)

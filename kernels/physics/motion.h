@@ -30,7 +30,7 @@ TF_INLINE size_t tf_moving_row(const tf_motion *motion, size_t k)
 /* velocity += kick * acceleration, and then position += drift * velocity. */
 typedef struct tf_kick_drift {
     tf_motion motion;
-    double kick, drift;  /* the kick is that of level 0 */
+    double kick, drift;  /* the kick is that of level 0; with histories, half of the run's step */
     double closing_kick; /* of the step before, if that was put off: it comes first */
 } tf_kick_drift;
 

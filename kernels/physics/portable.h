@@ -54,17 +54,17 @@ TF_INLINE float tf_to_float(double value)
 #endif
 }
 
-/* The upper half of a float32 that is not negative, rounded up. A NaN counts as infinite. */
-typedef uint16_t tf_short_float;
+/* A bfloat16: the upper half of a float32 that is not negative, rounded up. A NaN counts as infinite. */
+typedef uint16_t tf_bfloat16;
 
-TF_INLINE tf_short_float tf_shorten(float value)
+TF_INLINE tf_bfloat16 tf_to_bfloat16(float value)
 {
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
-    return (tf_short_float)((TF_MIN(bits, 0x7f800000U) + 0xffffU) >> 16);
+    return (tf_bfloat16)((TF_MIN(bits, 0x7f800000U) + 0xffffU) >> 16);
 }
 
-TF_INLINE float tf_lengthen(tf_short_float value)
+TF_INLINE float tf_from_bfloat16(tf_bfloat16 value)
 {
     const uint32_t bits = (uint32_t)value << 16;
     float whole = 0;

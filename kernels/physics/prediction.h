@@ -93,7 +93,7 @@ TF_INLINE bool tf_is_outdated(const tf_lag *lag, size_t cell)
     return lag->outdated_from == 0 || lag->deepest[cell] >= lag->outdated_from;
 }
 
-/* For a walk, which opens any cell without bounds. */
+/* Predicts a cell for a walk. An outdated one gets an infinite radius, so that the walk opens it. */
 TF_INLINE void tf_update_cell(tf_cell *cell, const tf_lag *lag, uint32_t index)
 {
     const bool is_outdated = lag->deepest[index] >= lag->outdated_from;

@@ -7,8 +7,9 @@
 enum {
     TF_CHEAP_LEAF_BODIES = 2, /* so few cost less one by one than by M2P */
     TF_MIN_LEAF_BODIES = 16,  /* the bounds of tf_tree.leaf_bodies */
-    TF_LEAF_BODIES = 24,
+    TF_MAX_LEAF_BODIES = 24,
     TF_GROUP_BODIES = 64,    /* at most this many targets share one walk */
+    TF_TILE_TARGETS = 16,    /* of a group, in one product on tensor cores */
     TF_REGION_BODIES = 1024, /* at most this many share the far field of one region */
     TF_KEY_LEVELS = 20       /* in the first round of keys; the four bits above hold the branch */
 };
@@ -21,7 +22,7 @@ typedef struct tf_cell {
     float square[3], cross[3];    /* mean xx, yy, zz and yz, zx, xy about the centre, over radius^2 */
     uint32_t first;               /* child, or body of a leaf */
     uint8_t children, bodies;     /* one of the two is 0 */
-    tf_short_float softening;     /* the largest length of a body in it; 0 if all have their class's */
+    tf_bfloat16 softening;        /* the largest length of a body in it; 0 if all have their class's */
 } tf_cell;
 
 /* A cell as the build sees it. */

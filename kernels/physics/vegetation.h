@@ -22,7 +22,8 @@ typedef struct tf_vegetation_parameters {
 } tf_vegetation_parameters;
 
 /* The largest values of a state that its stable step depends on, as the bits of float32. Those rise with a
- * positive value, and put any NaN or negative one above infinity. */
+ * positive value, and put any NaN or negative one above infinity. The biomass and the rate count by their
+ * absolute values. */
 enum { TF_MOST_HEAD, TF_MOST_BIOMASS, TF_MOST_DILUTION, TF_MOST_NUTRIENT_RATE, TF_EXTREMES };
 
 /* One forward Euler step. */
@@ -58,6 +59,7 @@ TF_INLINE double tf_grid_value(const tf_grid *grid, int field, size_t cell)
     return grid->is_float32 ? ((const float *)grid->values)[index] : ((const double *)grid->values)[index];
 }
 
+/* The lost water must follow tf_grow_patch. */
 TF_INLINE void tf_add_to_grid_sums(double sums[TF_GRID_SUMS], const tf_grid_sum *request, size_t cell)
 {
     const tf_vegetation_parameters *p = &request->vegetation;

@@ -108,24 +108,24 @@ TF_INLINE tf_grown tf_grow_patch(const tf_step_terms *terms, tf_patch own, tf_pa
                   grown = appetite * own.nutrient * own.dilution;
     const tf_real around = (west.biomass - own.biomass) + (east.biomass - own.biomass) +
                            (south.biomass - own.biomass) + (north.biomass - own.biomass);
-    const tf_real rain =
+    const tf_real net_water =
         terms->precipitation - (terms->transpiration * own.biomass + terms->evaporation) * wetness;
     const tf_real fed = terms->nutrient_input - terms->nutrient_loss * own.nutrient +
                         terms->content * (terms->recycling * own.biomass - grown);
     const tf_real rate =
         terms->nutrient_loss +
         (terms->content * appetite + in_x.reach + out_x.reach + in_y.reach + out_y.reach) * own.dilution;
-    const uint32_t size = 0x7fffffff; /* round-off may leave a biomass just below 0 */
+    const uint32_t without_sign = 0x7fffffff; /* round-off may leave a biomass just below 0 */
     const tf_grown next = {
         own.biomass + terms->dt * (grown - terms->decay * own.biomass + terms->spreading * around),
         own.head + terms->dt * terms->per_porosity *
-                       (rain - ((out_x.water - in_x.water) + (out_y.water - in_y.water))),
+                       (net_water - ((out_x.water - in_x.water) + (out_y.water - in_y.water))),
         own.nutrient +
             terms->dt * (fed - ((out_x.nutrient - in_x.nutrient) + (out_y.nutrient - in_y.nutrient))),
         tf_extreme_bits(own.head),
-        tf_extreme_bits(own.biomass) & size,
+        tf_extreme_bits(own.biomass) & without_sign,
         tf_extreme_bits(own.dilution),
-        tf_extreme_bits(rate) & size,
+        tf_extreme_bits(rate) & without_sign,
     };
     return next;
 }

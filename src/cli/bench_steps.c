@@ -37,7 +37,7 @@ static tf_status draw_bodies(bench *b, tf_device *device, tf_profile_kind kind, 
 static tf_status set_up(bench *b, tf_device *device, tf_profile_kind kind, uint32_t n, tf_error *error)
 {
     tf_store_plan(&b->store, n, 1, NULL, &b->arena);
-    if (n > TF_LEAF_BODIES)
+    if (n > TF_MAX_LEAF_BODIES)
         tf_store_make_sortable(&b->store);
     tf_store_add(&b->store, (tf_column){{"bodies"}, TF_FLOAT64, 4, &b->motion.bodies});
     tf_store_add(&b->store, (tf_column){{"velocities"}, TF_FLOAT64, 3, &b->motion.velocities});

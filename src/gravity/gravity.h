@@ -67,7 +67,7 @@ typedef struct tf_gravity {
     uint32_t *first_broken;
     tf_active_selection selection;
     tf_group_narrowing narrowing;
-    tf_short_float *estimates;
+    tf_bfloat16 *estimates;
     uint32_t *histograms;
 
     /* For several ranks. */

@@ -158,7 +158,6 @@ tf_status tf_walk_tree(tf_gravity *gravity, tf_opening opening, tf_error *error)
         .law = gravity->law,
         .opening = opening,
         .populations = gravity->populations,
-        .has_tensor_cores = gravity->device->has_tensor_cores,
         .scales = gravity->scales,
         .per_GM = 1 / (gravity->law.G * gravity->source_tree->tree.mass_unit),
         .force = gravity->force,

@@ -114,7 +114,7 @@ static tf_status plan(tf_run *run, tf_error *error)
     tf_solver_options *solver = &nbody->solver.options;
     solver->store = &run->store;
     if (run->ranks == 1 && nbody->has_self_gravity && solver->method == TF_CHECKED_WALK &&
-        count > TF_LEAF_BODIES)
+        count > TF_MAX_LEAF_BODIES)
         tf_store_make_sortable(&run->store);
     plan_columns(run);
     plan_work(run);

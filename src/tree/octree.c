@@ -151,7 +151,7 @@ tf_status tf_octree_divide(tf_octree *octree, tf_arena *arena, tf_error *error)
     const bool is_small = device->backend == TF_BACKEND_CUDA && tree->count <= 1 << 17;
     octree->tree.group_bodies = is_small ? TF_GROUP_BODIES / 2 : TF_GROUP_BODIES;
     /* Tensor cores make pairs cheap beside the tests of cells. */
-    octree->tree.leaf_bodies = device->has_tensor_cores ? TF_LEAF_BODIES : TF_MIN_LEAF_BODIES;
+    octree->tree.leaf_bodies = device->has_tensor_cores ? TF_MAX_LEAF_BODIES : TF_MIN_LEAF_BODIES;
     octree->tree.max_regions = tf_room_for_regions(tree->count, octree->key_range);
     octree->tree.has_grid = octree->key_range || octree->side > 0;
     octree->tree.has_core = !tree->has_grid && tree->count >= TF_CORE_BODIES;

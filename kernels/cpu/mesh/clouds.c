@@ -2,7 +2,7 @@
 #include "kernels/cpu/internal.h"
 #include "kernels/physics/mesh/assignment.h"
 
-/* Also the tile's values that may not be 0: from `low` to before `high`, along each axis. */
+/* A tile's values are 0 outside [low, high) along each axis. */
 typedef struct tile {
     uint32_t number;
     int low[3], high[3];

@@ -5,16 +5,15 @@
 #include "kernels/physics/mesh/perturbations.h"
 #include "kernels/physics/mesh/poisson.h"
 
-#define PRAGMA(text) _Pragma(#text)
-
+/* For rows whose costs differ. */
 #define FOR_EACH_ROW(body, count)                                                                            \
-    PRAGMA(omp parallel for schedule(dynamic, 256) num_threads(tf_threads_for(device, count)))               \
+    TF_PRAGMA(omp parallel for schedule(dynamic, 256) num_threads(tf_threads_for(device, count)))            \
     for (size_t row = 0; row < (count); row++)                                                               \
     body(work, row)
 
 /* Each of the mesh's rows has `length` nodes or waves. */
 #define FOR_EACH_NODE(body, mesh, length)                                                                    \
-    PRAGMA(omp parallel for num_threads(tf_threads_for(device, tf_mesh_values((mesh).cells))))               \
+    TF_PRAGMA(omp parallel for num_threads(tf_threads_for(device, tf_mesh_values((mesh).cells))))            \
     for (uint32_t i = 0; i < (mesh).cells; i++)                                                              \
         for (uint32_t j = 0; j < (mesh).cells; j++)                                                          \
             for (uint32_t k = 0; k < (length); k++)                                                          \

@@ -44,15 +44,17 @@ tf_status tf_cpu_transform(tf_device *device, const tf_transform *work, tf_error
                                        &(fftwf_iodim64){cells, 1, 1}, waves, waves,
                                        work->is_forward ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
     }
-    if (work->is_forward)
+    const bool is_planned = planes && across;
+    if (is_planned && work->is_forward)
         transform_planes(device, work, planes);
-    transform_across(device, work, across);
-    if (!work->is_forward)
+    if (is_planned)
+        transform_across(device, work, across);
+    if (is_planned && !work->is_forward)
         transform_planes(device, work, planes);
 #pragma omp critical(fftw)
     {
         fftwf_destroy_plan(planes);
         fftwf_destroy_plan(across);
     }
-    return TF_OK;
+    return is_planned ? TF_OK : TF_FAIL(error, "FFTW has no plan for a mesh of %d^3 cells", cells);
 }

@@ -5,12 +5,18 @@
 
 #include "kernels/cpu/walk/walk.h"
 
-enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 192, TF_QUEUE_ROOM = TF_QUEUE + TF_LEAF_BODIES };
+enum { TF_PACKS = TF_GROUP_BODIES / TF_LANES, TF_QUEUE = 192, TF_QUEUE_ROOM = TF_QUEUE + TF_MAX_LEAF_BODIES };
 _Static_assert(TF_QUEUE_ROOM % TF_AT_ONCE == 0, "a queue is summed in whole runs");
 
 typedef struct tf_queued_body {
     float position[3], mass;
 } tf_queued_body;
+
+/* Fills up a last run. It has no mass, and lies clear of every target, so that no 0 / 0 arises. */
+TF_INLINE tf_queued_body tf_padding_body(void)
+{
+    return (tf_queued_body){{4, 4, 4}, 0};
+}
 
 typedef struct tf_queued_cell {
     float position[3], mass, square[3], cross[3], trace;
@@ -114,7 +120,7 @@ static __attribute__((noinline)) void tf_add_ordinary_bodies(tf_target *sum, con
     tf_add_plummer_pairs(sum, TF_PLUMMER_KERNEL, *softening, bodies, count, NULL);
 }
 
-/* Few of their pairs are within the support, and those come last. */
+/* Sums all pairs by Newton's law first, and then the few that are within the spline's support. */
 TF_INLINE void tf_add_spline_pairs(tf_target *sum, tf_softening_kernel shape, const tf_softening *softening,
                                    const tf_queued_body *bodies, int count)
 {

@@ -19,7 +19,8 @@ TF_INLINE void tf_bound_pack(tf_near_field *near, uint32_t pack)
     }
 }
 
-/* Lists the staged bodies that may be within reach of a pack, and returns their count. A NaN may be. */
+/* Lists the staged bodies that may be within reach of a pack, and returns their count. One at NaN is listed.
+ */
 TF_INLINE int tf_pick_in_reach(const tf_near_field *near, uint32_t pack, int staged, uint8_t *picked)
 {
     const float *low = near->low[pack], *high = near->high[pack], cutoff = near->softening.cutoff;
@@ -66,7 +67,7 @@ static __attribute__((noinline)) size_t tf_add_short_bodies(tf_near_field *near,
         }
         tf_copy_target(&near->targets[pack], &target);
         for (int k = others; k % TF_AT_ONCE != 0; k++)
-            bodies[k] = (tf_queued_body){{4, 4, 4}, 0};
+            bodies[k] = tf_padding_body();
         if (kind == TF_ORDINARY)
             tf_add_plummer_pairs(&near->targets[pack], TF_SHORT_NEWTON_KERNEL, near->softening, bodies,
                                  others, NULL);

@@ -178,12 +178,13 @@ TF_INLINE tf_mac_result tf_judge_cells(tf_cell_batch *batch, const tf_walk *walk
     tf_vfloat largest = {0};
     for (int lane = 0; lane < TF_LANES; lane++)
         largest[lane] =
-            (float)(tf_lengthen(walk->sources.cells[batch->index[lane]].softening) * frame->per_length);
+            (float)(tf_from_bfloat16(walk->sources.cells[batch->index[lane]].softening) * frame->per_length);
     tf_mac_of_lengths(&mac, &batch->multipoles, largest, frame, walk->opening, shape, softening);
     return mac;
 }
 
-/* Returns how many there were. The other lanes become massless points at a harmless distance. */
+/* M2L for the far lanes, whose number it returns. The others become massless points at a harmless distance.
+ */
 TF_INLINE unsigned tf_m2l_lanes(tf_vfloat local[TF_LOCAL_TERMS], tf_softening_kernel shape,
                                 tf_softening softening, tf_multipole cells, tf_mask is_far)
 {

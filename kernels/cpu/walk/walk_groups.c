@@ -85,7 +85,7 @@ TF_INLINE void stage_bodies(walker *w, tf_softening_kernel shape, tf_body_queue 
     }
     queue->count = kept;
     for (; kept % TF_AT_ONCE != 0; kept++)
-        w->near.staged[kept] = (tf_queued_body){{4, 4, 4}, 0};
+        w->near.staged[kept] = tf_padding_body();
 }
 
 static void add_bodies(walker *w, int kind)
@@ -139,7 +139,7 @@ TF_INLINE void queue_leaf(walker *w, const tf_cell *leaf, bool is_soft)
     int32_t *slots = queue->index + queue->count;
     const uint32_t first = leaf->first;
 #pragma omp simd
-    for (uint32_t k = 0; k < TF_LEAF_BODIES; k++)
+    for (uint32_t k = 0; k < TF_MAX_LEAF_BODIES; k++)
         slots[k] = (int32_t)(first + k);
     queue->count += leaf->bodies;
     if (queue->count >= TF_QUEUE)
@@ -195,8 +195,8 @@ TF_INLINE void visit_cells(walker *w, tf_softening_kernel shape, uint32_t *stack
     }
 }
 
-/* A thread holds up no others, so halving need only save work, for which a group must be heavier than on a
- * GPU. */
+/* A slow group holds up no other thread, so a CPU halves one only to save work. That takes a heavier group
+ * than on a GPU. */
 static bool is_heavy(const walker *w)
 {
     return w->close_work > 8 * TF_HEAVY_WORK && w->count > 1;

@@ -27,7 +27,7 @@ __device__ void stage(const tf_assignment &work, const tf_body &body, staged_clo
     staged = own;
 }
 
-/* The lanes take two rows and two thirds at a time, and the same of each plane. */
+/* Adds the tile to the tallies, and zeroes it. A lane takes one (j, k) through all planes. */
 __device__ void empty_tile(const tf_assignment &work, uint32_t tile, float *values)
 {
     for (int node = threadIdx.x; node < TF_TILE_NODES * TF_TILE_NODES; node += TF_WARP) {

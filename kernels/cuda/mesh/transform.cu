@@ -37,7 +37,9 @@ struct plans {
         if (result != CUFFT_SUCCESS)
             return result;
         const cufftHandle handle = handles[created++];
-        CALL(cufftSetAutoAllocation, handle, 0);
+        result = CALL(cufftSetAutoAllocation, handle, 0);
+        if (result != CUFFT_SUCCESS)
+            return result;
         result = CALL(cufftMakePlanMany64, handle, 3, sides, nullptr, 1, 0, nullptr, 1, 0, type, 1, &bytes);
         workspace_bytes = TF_MAX(workspace_bytes, bytes);
         return result == CUFFT_SUCCESS ? CALL(cufftSetStream, handle, stream) : result;
@@ -47,7 +49,9 @@ struct plans {
     {
         const cufftHandle handle = handles[work.is_forward];
         auto *waves = reinterpret_cast<cufftComplex *>(work.mesh.values);
-        CALL(cufftSetWorkArea, handle, work.workspace);
+        if (const cufftResult result = CALL(cufftSetWorkArea, handle, work.workspace);
+            result != CUFFT_SUCCESS)
+            return result;
         return work.is_forward ? CALL(cufftExecR2C, handle, work.mesh.values, waves)
                                : CALL(cufftExecC2R, handle, waves, work.mesh.values);
     }

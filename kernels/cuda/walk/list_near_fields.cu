@@ -78,8 +78,7 @@ template <tf_softening_kernel shape> struct lister {
             }
             if (source_class == walk.sources.classes.count)
                 return true;
-            const tf_softening softening =
-                tf_softening_of(shape, tf_pair_softening(&walk, &traversal.frame, source_class));
+            const tf_softening softening = tf_softening_in(&walk, &traversal.frame, shape, source_class);
             if (!traversal.walk_class(source_class, softening, may_be_near, list))
                 return false;
         }
@@ -128,7 +127,8 @@ template <tf_softening_kernel shape> struct lister {
     __device__ uint32_t run()
     {
         const bool is_whole = traverse();
-        const uint32_t tiles = (group.count + 15) / 16, work = (bodies + TF_CELL_WORK * cells) * tiles;
+        const uint32_t tiles = (group.count + TF_TILE_TARGETS - 1) / TF_TILE_TARGETS,
+                       work = (bodies + TF_CELL_WORK * cells) * tiles;
         const uint32_t part_targets = TF_MAX(group.count / (1 + work / PART_WORK), TF_PART_TARGETS);
         noise2 = tf_warp_sum(noise2);
         if (!__all_sync(TF_WHOLE_WARP, is_whole && work <= round.most_work && noise2 < 1)) {
@@ -136,8 +136,8 @@ template <tf_softening_kernel shape> struct lister {
             return take_turn(walk);
         }
         const uint32_t task_targets = work <= round.task_work       ? TF_GROUP_BODIES
-                                      : work <= 2 * round.task_work ? 32
-                                                                    : 16,
+                                      : work <= 2 * round.task_work ? 2 * TF_TILE_TARGETS
+                                                                    : TF_TILE_TARGETS,
                        tasks = (group.count + task_targets - 1) / task_targets;
         const uint32_t bytes = TF_MAX((bytes_in_use() + 31) / 32 * 32, tasks * TF_LEAST_RECORD_BYTES);
         const uint32_t used = threadIdx.x == 0 ? atomicAdd(&round.counts->pool_used, bytes) : 0;

@@ -11,7 +11,8 @@
  * half of these slots would hold all of their targets. */
 constexpr uint32_t TF_SLOTS_PER_WARP = 2 * TF_GROUP_BODIES;
 
-/* A ring of the parts that wait follows it, in which a free slot has no targets. Both start as zeros. */
+/* The head of the queue. A ring of waiting parts follows it, whose free slots have no targets. The host
+ * zeroes both. */
 struct alignas(128) tf_work_queue {
     uint32_t groups_taken, parts_added, parts_taken;
     uint32_t finished; /* groups and parts, less the parts that were added */

@@ -13,9 +13,9 @@ struct alignas(16) tf_slot_box {
 
 /* The stack follows it. */
 struct tf_plain_memory {
-    float4 bodies[TF_WARP + TF_WARP / TF_RUN];      /* one batch */
-    float4 cells[3 * (TF_NEAR_BATCH + TF_WARP)];    /* near cells that wait, in three parts each */
-    uint32_t queue[TF_WARP * (TF_LEAF_BODIES + 1)]; /* bodies that wait for a full batch */
+    float4 bodies[TF_WARP + TF_WARP / TF_RUN];          /* one batch */
+    float4 cells[3 * (TF_NEAR_BATCH + TF_WARP)];        /* near cells that wait, in three parts each */
+    uint32_t queue[TF_WARP * (TF_MAX_LEAF_BODIES + 1)]; /* bodies that wait for a full batch */
     tf_traversal_memory traversal;
     tf_slot_box boxes[TF_GROUP_BODIES / TF_WARP]; /* these two for a short-range kernel */
     uint32_t special[TF_WARP];                    /* the index of each such body of the batch */
@@ -256,7 +256,8 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
         has_soft_cells = false;
     }
 
-    /* Returns false if the targets are heavy. */
+    /* Returns false if the targets are heavy. Their work is summed only once some lane has twice its share of
+     * the limit, which spares most reductions. */
     __device__ bool use(const tf_visit &visit)
     {
         if (count > 1 && __any_sync(TF_WHOLE_WARP, traversal.close_work > 2 * TF_HEAVY_WORK / TF_WARP) &&
@@ -317,7 +318,7 @@ template <tf_softening_kernel shape, bool has_lengths> struct tf_plain_walker {
     {
         __syncwarp();
         load_targets();
-        if (TF_IS_SHORT(shape) && tf_is_too_wide(&walk, &traversal.frame))
+        if (TF_IS_SHORT(shape) && count > 1 && tf_is_too_wide(&walk, &traversal.frame))
             return false;
         for (int source_class = 0; source_class < walk.sources.classes.count; source_class++) {
             softening = tf_softening_in(&walk, &traversal.frame, shape, source_class);

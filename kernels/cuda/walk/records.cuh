@@ -13,7 +13,7 @@
 
 #include "kernels/cuda/walk/walk.cuh"
 
-/* Then come the opened leaves, and from the end back the near cells. */
+/* The head of a group's record. The opened leaves follow it, and the near cells run back from the end. */
 struct alignas(16) tf_record {
     tf_frame frame;
     tf_part_of_group group;
@@ -23,6 +23,8 @@ struct alignas(16) tf_record {
     uint32_t lowest_self, self_span, m2l;
     uint32_t leaves[TF_MAX_CLASSES + 1], cells[TF_MAX_CLASSES + 1]; /* where each class begins */
 };
+
+static_assert(sizeof(tf_record) <= TF_WARP * sizeof(uint4), "a warp copies it at once");
 
 constexpr uint32_t TF_LEAST_RECORD_BYTES = 256, TF_MOST_RECORD_BYTES = 13 << 10;
 
@@ -48,7 +50,7 @@ __device__ inline tf_begun_target &tf_begun_target_at(const tf_walk &walk, uint3
     return reinterpret_cast<tf_begun_target *>(walk.force)[tf_force_row(&walk, index)];
 }
 
-/* The work of one warp: some tiles of a record's targets. A heavy record has several. */
+/* The work of one warp: some tiles of a record's targets. A record with more than task_work has several. */
 struct alignas(16) tf_task {
     tf_part_of_group targets;
     uint32_t record, bytes; /* its place after the drafts' beginning, and its size */

@@ -1,13 +1,12 @@
 /* The second kernel of a walk on tensor cores: see records.cuh. */
 #include "kernels/cuda/walk/records.cuh"
 #include "kernels/cuda/walk/tensor_sum.cuh"
-#include "kernels/cuda/walk/traversal.cuh"
 
 namespace
 {
 constexpr int RESIDENT_WARPS = 16; /* for each multiprocessor; sets the register budget */
 constexpr int LEAVES_AT_ONCE = 6 * TF_WARP;
-static_assert(TF_LEAF_BODIES <= 32, "a word of bits serves each leaf");
+static_assert(TF_MAX_LEAF_BODIES <= 32, "a word of bits serves each leaf");
 
 struct shared_memory {
     tf_record head;
@@ -128,8 +127,8 @@ template <tf_softening_kernel shape> struct summer {
         }
     }
 
-    /* The run of targets that holds all whom the guard refuses, counted from the task's first. It is most
-     * often for one close pair, and takes in a few more, which keeps their scale that of a group. */
+    /* The shortest run that holds every target which the guard refuses, counted from the task's first. One
+     * close pair is the usual cause. The run is widened so that its least acceleration is like a group's. */
     __device__ tf_part_of_group find_refused(bool may_be_precise) const
     {
         const auto softening = static_cast<float>(shared.head.frame.softening * shared.head.frame.per_length);
@@ -158,7 +157,7 @@ template <tf_softening_kernel shape> struct summer {
         sum.load_targets();
         bool is_precise = true;
         for (int s = 0; s < classes; s++) {
-            sum.softening = tf_softening_of(shape, tf_pair_softening(&walk, &shared.head.frame, s));
+            sum.softening = tf_softening_in(&walk, &shared.head.frame, shape, s);
             /* A scaled square is at least 2^12, and must not seem to lie within the support. */
             is_precise = is_precise && sum.softening.support2 < 0x1p11F;
             for (uint32_t leaf = shared.head.leaves[s]; leaf < shared.head.leaves[s + 1];
@@ -168,7 +167,7 @@ template <tf_softening_kernel shape> struct summer {
         }
         sum.find_monomials();
         for (int s = 0; s < classes; s++) {
-            sum.softening = tf_softening_of(shape, tf_pair_softening(&walk, &shared.head.frame, s));
+            sum.softening = tf_softening_in(&walk, &shared.head.frame, shape, s);
             add_cells(shared.head.cells[s], shared.head.cells[s + 1]);
         }
         sum.finish();
@@ -219,7 +218,7 @@ __global__ void __launch_bounds__(TF_WARP, RESIDENT_WARPS)
 tf_status tf_sum_near_fields(tf_device *device, const tf_walk *walk, const tf_round &round, tf_error *error)
 {
     const size_t warps = TF_MIN(size_t{RESIDENT_WARPS} * tf_cuda(device)->multiprocessors,
-                                size_t{walk->targets.groups} * TF_GROUP_BODIES / 16);
+                                size_t{walk->targets.groups} * TF_GROUP_BODIES / TF_TILE_TARGETS);
     return tf_launch_walk(walk->law.shape == TF_PLUMMER_KERNEL ? sum_near_fields<TF_PLUMMER_KERNEL>
                                                                : sum_near_fields<TF_SPLINE_KERNEL>,
                           device, warps, TF_WARP, 0, walk, error, round);

@@ -100,7 +100,7 @@ __device__ __noinline__ static tf_weights tf_spline_cells(tf_softening softening
 
 /* In a product, lane 4 g + t has the entries in rows g and g + 8, and columns 2 t and 2 t + 1. */
 template <tf_softening_kernel shape> struct tf_tensor_sum {
-    static constexpr int TILES = TF_GROUP_BODIES / 16, BLOCKS = TF_WARP / 8;
+    static constexpr int TILES = TF_GROUP_BODIES / TF_TILE_TARGETS, BLOCKS = TF_WARP / 8;
 
     tf_tensor_memory &shared;
     const uint32_t count;
@@ -110,7 +110,8 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
     uint32_t targets[TILES][4] = {};
     tf_tile sums[TILES] = {}, monomials[TILES] = {}, slopes[TILES] = {};
     float psi[TILES][2] = {};
-    float least_mass = FLT_MAX, most_mass = 0; /* of the bodies that this lane has staged */
+    float least_mass = FLT_MAX, most_mass = 0;     /* of the bodies that this lane has staged */
+    float cbrt_least_mass = 0, cbrt_most_mass = 0; /* of the whole warp's, after `finish` */
     uint32_t largest_square = 0; /* the bits of that of any source, so that a NaN counts as large */
 
     /* The leading bits, which both float16 and tf32 hold exactly. */
@@ -302,9 +303,9 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
         }
     }
 
-    /* Each lane brings one body, and its index if that may be a target's. One beyond 64 frames has its
-     * distances scaled by a power of two, which keeps them within the range of float16. For the last two
-     * arguments, see add_cells. */
+    /* Each lane brings one body, and its index if that may be a target's. One that is 128 frame units away or
+     * more has its r^2 scaled by a power of four into [2^12, 2^14), so that float16 holds it. For the last
+     * two arguments, see add_cells. */
     __device__ void add_bodies(const float (&y)[3], float mass, uint32_t self, uint32_t batch, bool is_soft)
     {
         const float square = softening.floor + tf_dot(y, y);
@@ -422,7 +423,6 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
         __syncwarp();
     }
 
-    /* Afterwards the masses are the cube roots of the warp's extremes. */
     __device__ void finish()
     {
         TF_UNROLL
@@ -433,8 +433,8 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
             reinterpret_cast<float *>(shared.psi)[entry] = psi[k / 2][k % 2];
             reinterpret_cast<float2 *>(shared.slopes)[entry] = make_float2(slope[0], slope[1]);
         }
-        least_mass = __powf(__uint_as_float(~tf_warp_max(~__float_as_uint(least_mass))), 1.0F / 3);
-        most_mass = __powf(tf_warp_max(most_mass), 1.0F / 3);
+        cbrt_least_mass = __powf(__uint_as_float(~tf_warp_max(~__float_as_uint(least_mass))), 1.0F / 3);
+        cbrt_most_mass = __powf(tf_warp_max(most_mass), 1.0F / 3);
         __syncwarp();
     }
 
@@ -445,10 +445,10 @@ template <tf_softening_kernel shape> struct tf_tensor_sum {
     __device__ float round_off(uint32_t k, float softening2) const
     {
         const float S = fabsf(shared.sums[k].w), root = __powf(S, 1.0F / 3),
-                    nearest = __fdividef(least_mass, root);
+                    nearest = __fdividef(cbrt_least_mass, root);
         const float nearest2 = fmaxf(nearest * nearest, softening2);
-        const float noise =
-            0.5F * TF_WEIGHT_NOISE * most_mass * root * root + 1.5F * TF_SQUARE_NOISE * S * rsqrtf(nearest2);
+        const float noise = 0.5F * TF_WEIGHT_NOISE * cbrt_most_mass * root * root +
+                            1.5F * TF_SQUARE_NOISE * S * rsqrtf(nearest2);
         return nearest2 > 16 * TF_SQUARE_NOISE ? noise : NAN;
     }
 

@@ -11,8 +11,9 @@ struct tf_traversal_memory {
     const tf_region *region;  /* or null */
     const uint32_t *list_end; /* of its cells of the present class */
     float local[TF_LOCAL_TERMS];
-    uint32_t met[TF_GROUP_BODIES / 32 +
-                 2]; /* from bit 32 on, by index less the lowest: whether a target's leaf was opened */
+    /* Bit 32 + index - lowest_self is set once that target's own leaf is opened. The spare word at each end
+     * takes the leaves that overlap the group's ends. */
+    uint32_t met[TF_GROUP_BODIES / 32 + 2];
     tf_warp_scan::TempStorage scan;
 };
 
@@ -151,7 +152,7 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
 
     __device__ bool is_heavy() const
     {
-        return tf_warp_sum(close_work) > walk.heavy_work;
+        return tf_warp_sum(close_work) > TF_HEAVY_WORK;
     }
 
     /* Returns the estimated error of the accelerations. */
@@ -173,15 +174,5 @@ template <tf_softening_kernel shape, bool has_lengths, bool may_be_sparse> struc
             target.psi -= tf_own_psi(&walk, shape, &frame, index);
     }
 };
-
-__device__ inline void tf_report_work(const tf_walk &walk, uint32_t targets, uint32_t p2p, uint32_t m2p,
-                                      uint32_t m2l)
-{
-    if (threadIdx.x > 0)
-        return;
-    atomicAdd(&walk.report->p2p, 1ULL * p2p * targets);
-    atomicAdd(&walk.report->m2p, 1ULL * m2p * targets);
-    atomicAdd(&walk.report->m2l, 1ULL * m2l);
-}
 
 #endif

@@ -1,5 +1,5 @@
 /* What the walks for regions and for groups share. A warp walks for one, with a cell in each lane, and then
- * takes the next. Each warp is a block of its own. */
+ * takes the next. The warp helpers here take threadIdx.x as the lane, so they need blockDim.x == 32. */
 #ifndef TF_CUDA_WALK_WALK_CUH
 #define TF_CUDA_WALK_WALK_CUH
 
@@ -8,12 +8,13 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/physics/gravity/mac.h"
 
-/* For each multiprocessor; sets the register budget. Some older GPUs hold only 16 blocks. */
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 890
-constexpr int TF_TRAVERSING_WARPS = 16;
+#ifdef __CUDA_ARCH__
+constexpr int TF_TRAVERSING_WARPS = tf_traversing_warps(__CUDA_ARCH__ / 10);
 #else
-constexpr int TF_TRAVERSING_WARPS = 20;
+constexpr int TF_TRAVERSING_WARPS = TF_WARP; /* only for launch bounds, which the host ignores */
 #endif
+
+static_assert(TF_GROUP_BODIES == 2 * TF_WARP, "the walks spell out two targets a lane, and four tiles");
 
 using tf_warp_scan = cub::WarpScan<uint32_t>;
 
@@ -66,8 +67,7 @@ __device__ inline void tf_warp_take_softenings(tf_frame &frame, const tf_walk &w
                                                uint32_t end)
 {
     const tf_length_range own = tf_softening_range(&walk.targets, first + threadIdx.x, end, TF_WARP);
-    tf_take_softenings(&frame, {tf_warp_reduce(own.least, [](double x, double y) { return TF_MIN(x, y); }),
-                                tf_warp_reduce(own.most, [](double x, double y) { return TF_MAX(x, y); })});
+    tf_take_softenings(&frame, {tf_warp_lowest(own.least), tf_warp_highest(own.most)});
 }
 
 /* As tf_region_of, but all lanes probe at once, since each round of the search waits for memory. */
@@ -136,7 +136,7 @@ __device__ inline tf_mac_result tf_judge_cell(const tf_cell &cell, const tf_mult
 {
     tf_mac_result mac = tf_mac(&multipole, cell.bodies, &frame, walk.opening, shape, softening);
     if (has_lengths)
-        tf_mac_of_lengths(&mac, &multipole, tf_lengthen(cell.softening) * tf_to_float(frame.per_length),
+        tf_mac_of_lengths(&mac, &multipole, tf_from_bfloat16(cell.softening) * tf_to_float(frame.per_length),
                           &frame, walk.opening, shape, softening);
     return mac;
 }
@@ -212,7 +212,8 @@ __device__ inline uint32_t tf_take_number(uint32_t *counter, uint32_t numbers = 
     return __shfl_sync(TF_WHOLE_WARP, threadIdx.x == 0 ? atomicAdd(counter, numbers) : 0, 0);
 }
 
-/* If they do not, the walk is done again, and must have changed nothing. */
+/* If the regions' lists do not fit their room, the host repeats the walk, so the groups' kernels must write
+ * nothing. */
 __device__ inline bool tf_regions_fit(const tf_walk &walk)
 {
     return walk.report->region_cells <= walk.region_room;
@@ -236,7 +237,8 @@ constexpr uint32_t TF_PART_TARGETS = 8;
 /* Up to so many deferred parts are left to tf_walk_alone. */
 constexpr uint32_t TF_FEW_DEFERRED = 32;
 
-/* In the place of a deferred target's force: its part's scale. The targets' own change as they are stored. */
+/* Until a deferred target is walked, the place of its force holds its part's scale. walk.scales cannot serve,
+ * since other blocks overwrite it as they finish. */
 __device__ inline tf_force_scale &tf_deferred_scale_at(const tf_walk &walk, uint32_t k)
 {
     return reinterpret_cast<tf_force_scale &>(
@@ -257,6 +259,16 @@ __device__ inline void tf_defer(const tf_walk &walk, tf_part_of_group part, uint
     if (threadIdx.x == 0)
         walk.deferred[atomicAdd(&walk.report->deferred, 1)] = {part.first, static_cast<uint16_t>(part.count),
                                                                static_cast<uint16_t>(part_targets)};
+}
+
+__device__ inline void tf_report_work(const tf_walk &walk, uint32_t targets, uint32_t p2p, uint32_t m2p,
+                                      uint32_t m2l)
+{
+    if (threadIdx.x > 0)
+        return;
+    atomicAdd(&walk.report->p2p, 1ULL * p2p * targets);
+    atomicAdd(&walk.report->m2p, 1ULL * m2p * targets);
+    atomicAdd(&walk.report->m2l, 1ULL * m2l);
 }
 
 /* For targets that have no groups, or else for the deferred ones if those are few. */

@@ -47,11 +47,11 @@ template <tf_softening_kernel shape, bool has_lengths> struct walker {
     __device__ void add_leaves(uint32_t count)
     {
 #pragma unroll 2
-        for (uint32_t slot = threadIdx.x; slot < count * TF_LEAF_BODIES; slot += THREADS) {
-            const uint2 leaf = shared.leaves[slot / TF_LEAF_BODIES];
-            if (slot % TF_LEAF_BODIES >= leaf.y)
+        for (uint32_t slot = threadIdx.x; slot < count * TF_MAX_LEAF_BODIES; slot += THREADS) {
+            const uint2 leaf = shared.leaves[slot / TF_MAX_LEAF_BODIES];
+            if (slot % TF_MAX_LEAF_BODIES >= leaf.y)
                 continue;
-            const uint32_t source = leaf.x + slot % TF_LEAF_BODIES;
+            const uint32_t source = leaf.x + slot % TF_MAX_LEAF_BODIES;
             const tf_body body = tf_source_at(&walk.sources, source);
             const bool is_self = source == index && walk.targets.bodies == walk.sources.bodies;
             float y[3];

@@ -57,18 +57,16 @@ tf_status launch_plainly(tf_device *device, const tf_walk *walk, bool is_for_def
                                   size_t{TF_PART_TARGETS} * walk->targets.groups),
                  fitting = std::min(warps, walk->workspace_bytes / tf_queue_bytes(1));
     TF_TRY(tf_fill(device, walk->workspace, 0, tf_queue_bytes(fitting), error));
-    tf_walk own = *walk;
-    own.heavy_work = TF_HEAVY_WORK;
     return tf_launch_walk(TF_INSTANCE_FOR(walk, walk_plainly), device, fitting, TF_WARP,
-                          sizeof(tf_plain_memory) + tf_stack_bytes(walk, TF_WIDE_STACK), &own, error,
+                          sizeof(tf_plain_memory) + tf_stack_bytes(walk, TF_WIDE_STACK), walk, error,
                           static_cast<tf_work_queue *>(walk->workspace), is_for_deferred);
 }
 
 /* Below this tolerance the guard would refuse most groups. A tile has one softening length, and the groups
  * of a sparse pass would leave most of it empty. In a young universe the pulls cancel too well for tf32. */
-bool suits_tensor_cores(const tf_walk *walk)
+bool suits_tensor_cores(const tf_device *device, const tf_walk *walk)
 {
-    return walk->has_tensor_cores && !TF_IS_SHORT(walk->law.shape) && !walk->sources.softenings &&
+    return device->has_tensor_cores && !TF_IS_SHORT(walk->law.shape) && !walk->sources.softenings &&
            !walk->sources.lag.bodies && walk->opening.tolerance > 1e-6F && walk->targets.groups > 0;
 }
 
@@ -78,7 +76,7 @@ tf_round lay_out(const tf_walk *walk, size_t listing_warps)
     tf_round round = {static_cast<tf_round_counts *>(walk->workspace)};
     round.drafts = reinterpret_cast<char *>(round.counts + MOST_ROUNDS);
     round.pool_begin = static_cast<uint32_t>(listing_warps * TF_MOST_RECORD_BYTES);
-    const size_t tasks_of_drafts = listing_warps * TF_GROUP_BODIES / 16,
+    const size_t tasks_of_drafts = listing_warps * TF_GROUP_BODIES / TF_TILE_TARGETS,
                  left = walk->workspace_bytes - MOST_ROUNDS * sizeof *round.counts - round.pool_begin -
                         tasks_of_drafts * sizeof(tf_task),
                  tasks = left / (TF_LEAST_RECORD_BYTES + sizeof(tf_task));
@@ -92,7 +90,7 @@ tf_round lay_out(const tf_walk *walk, size_t listing_warps)
 tf_status launch_rounds(tf_device *device, const tf_walk *walk, tf_error *error)
 {
     const size_t groups = walk->targets.groups,
-                 warps = std::min({size_t{TF_TRAVERSING_WARPS} * tf_cuda(device)->multiprocessors,
+                 warps = std::min({tf_cuda(device)->traversing_warps,
                                    walk->workspace_bytes / 2 / TF_MOST_RECORD_BYTES, groups});
     const double growth = pow(fmax(2e-4 / walk->opening.tolerance, 1), 0.3),
                  bytes = (200 + 1000 * growth) * static_cast<double>(groups);
@@ -117,7 +115,7 @@ tf_status tf_cuda_walk_groups(tf_device *device, const tf_walk *walk, tf_error *
 {
     if (!walk->targets.group_begin)
         return tf_walk_alone(device, walk, error);
-    if (!suits_tensor_cores(walk))
+    if (!suits_tensor_cores(device, walk))
         return launch_plainly(device, walk, false, error);
     TF_TRY(launch_rounds(device, walk, error));
     TF_TRY(tf_walk_alone(device, walk, error));

@@ -162,8 +162,7 @@ __global__ void __launch_bounds__(warps *TF_WARP, TF_TRAVERSING_WARPS / warps)
 
 tf_status tf_cuda_walk_regions(tf_device *device, const tf_walk *walk, tf_error *error)
 {
-    const size_t regions = walk->targets.regions,
-                 resident = size_t{TF_TRAVERSING_WARPS} * tf_cuda(device)->multiprocessors;
+    const size_t regions = walk->targets.regions, resident = tf_cuda(device)->traversing_warps;
     const int warps = regions <= FEW_REGIONS ? TEAM : 1;
     const size_t blocks =
         std::min({regions, resident / warps, walk->workspace_bytes / (TF_REGION_CELLS * sizeof(uint32_t))});

@@ -68,7 +68,7 @@ TF_INLINE tf_force tf_evaluate_potential(const tf_potential *potential, const do
         return tf_multipole_term((const tf_multipole_table *)potential->table, x);
     case TF_CYLSPLINE_POTENTIAL:
         return tf_cylspline_term((const tf_cylspline_table *)potential->table, x);
-    default:
+    default: /* TF_SLOPE_POTENTIAL, since the other kinds are axisymmetric */
         force.acceleration[0] = 1;
         force.potential = -x[0];
         return force;

@@ -229,7 +229,7 @@ TF_INLINE void tf_store_force(const tf_walk *walk, tf_softening_kernel shape, co
         walk->scales[row] = tf_scale_of(force, walk->per_GM);
     if (walk->estimates)
         walk->estimates[index] =
-            tf_shorten(needs_direct ? 0 : tf_relative_estimate(sums, frame, group_error, least));
+            tf_to_bfloat16(needs_direct ? 0 : tf_relative_estimate(sums, frame, group_error, least));
     if (!needs_direct)
         return;
     const uint32_t slot = TF_ATOMIC_ADD(&walk->report->direct, 1U);

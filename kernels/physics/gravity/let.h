@@ -65,9 +65,9 @@ typedef struct tf_force_sum {
     tf_targets targets;
     tf_force *local, *remote; /* the second may be NULL */
 
-    tf_force *force;                              /* by row; it may be `remote` */
-    tf_short_float *estimates, *remote_estimates; /* the first become those of the sum; may be NULL */
-    double least_acceleration;                    /* see tf_gravity_law */
+    tf_force *force;                           /* by row; it may be `remote` */
+    tf_bfloat16 *estimates, *remote_estimates; /* the first become those of the sum; may be NULL */
+    double least_acceleration;                 /* see tf_gravity_law */
 } tf_force_sum;
 
 TF_INLINE uint32_t tf_region_end(const tf_targets *all, uint32_t region)
@@ -116,7 +116,7 @@ TF_INLINE tf_let_box tf_let_box_of(const tf_walk *walk, uint32_t region, tf_box 
 TF_INLINE bool tf_lengths_are_harmless(const tf_let_box *target, const tf_cell *cell, double gap2,
                                        tf_opening opening, tf_softening_kernel shape)
 {
-    const double most = 1.001 * TF_MAX(target->softening.most, tf_lengthen(cell->softening)),
+    const double most = 1.001 * TF_MAX(target->softening.most, tf_from_bfloat16(cell->softening)),
                  least = target->softening.least, reach = cell->radius + TF_SPLINE_SUPPORT * most;
     return most == 0 || (shape == TF_SPLINE_KERNEL && reach * reach < 0.98 * gap2) ||
            1.5 * cell->mass * (most * most - least * least) <=
@@ -227,13 +227,13 @@ TF_INLINE void tf_add_local_and_remote(const tf_force_sum *sum, size_t k)
     if (sum->remote)
         tf_add_force(&force, &sum->remote[index]);
     if (sum->remote && sum->estimates) {
-        const double local = tf_lengthen(sum->estimates[index]),
-                     remote = tf_lengthen(sum->remote_estimates[index]);
+        const double local = tf_from_bfloat16(sum->estimates[index]),
+                     remote = tf_from_bfloat16(sum->remote_estimates[index]);
         const double *a = sum->local[index].acceleration, *b = sum->remote[index].acceleration,
                      least = sum->least_acceleration,
                      variance = local * local * tf_size2(a, least) + remote * remote * tf_size2(b, least);
         sum->estimates[index] =
-            tf_shorten(variance > 0 ? (float)sqrt(variance / tf_size2(force.acceleration, least)) : 0);
+            tf_to_bfloat16(variance > 0 ? (float)sqrt(variance / tf_size2(force.acceleration, least)) : 0);
     }
     sum->force[tf_row_of(&sum->targets, index)] = force;
 }

@@ -19,6 +19,7 @@ typedef struct tf_packed_scale {
 
 enum { TF_SCALE_SHIFT = 47 };
 
+/* The cast drops the sign. */
 TF_INLINE uint16_t tf_pack_size(double value)
 {
     uint64_t bits = 0;

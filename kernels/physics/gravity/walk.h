@@ -22,7 +22,7 @@ enum {
 typedef struct tf_sources {
     const tf_body *bodies;
     tf_softening_classes classes;
-    const tf_cell *cells; /* these four are for the walk alone */
+    const tf_cell *cells; /* for the walk alone, as is their depth */
     uint32_t depth;
     double mass_unit;
     double point_length;      /* length unit of a group with no size or softening; 0: from the first root */
@@ -73,10 +73,10 @@ typedef struct tf_region {
 typedef struct tf_walk_report {
     unsigned long long p2p, m2p, m2l;
     uint32_t direct;   /* targets that need the direct sum */
-    uint32_t deferred; /* groups that a GPU has walked again: in parts, or without tensor cores */
+    uint32_t deferred; /* entries in tf_walk.deferred; without tensor cores, the groups that were divided */
     unsigned long long region_cells; /* if they are more than there is room for, no group is walked */
     uint32_t later_regions;          /* a GPU's count of those that its warps have taken after their first */
-    uint32_t groups_taken;           /* likewise of groups, on tensor cores */
+    uint32_t groups_taken;           /* the next to list on tensor cores; may pass their number */
     bool has_groups_left;            /* for another call of walk_groups */
 } tf_walk_report;
 
@@ -92,19 +92,17 @@ typedef struct tf_walk {
     tf_gravity_law law;
     tf_opening opening;
     tf_tolerances populations;
-    bool has_tensor_cores;
-    uint32_t heavy_work; /* beyond which a GPU divides a group: see tf_is_within_reach */
     /* Of the previous forces, by row; read only if opening.tolerance > 0. Unless the walk is_by_index
      * or in a box, it leaves those of its own forces there. */
     tf_packed_scale *scales;
-    double per_GM;             /* their unit */
-    tf_force *force;           /* by row, unless ... */
-    bool is_by_index;          /* ... this is set */
-    tf_short_float *estimates; /* by index; NULL unless opening.tolerance > 0 */
-    tf_region *regions;        /* scratch, one for each of the targets' */
-    uint32_t *region_cells;    /* scratch: their lists, in no particular order */
-    size_t region_room;        /* for so many cells */
-    void *workspace;           /* for a GPU */
+    double per_GM;          /* 1 / (G mass_unit): see tf_scale_of */
+    tf_force *force;        /* by row, unless ... */
+    bool is_by_index;       /* ... this is set */
+    tf_bfloat16 *estimates; /* by index; NULL unless opening.tolerance > 0 */
+    tf_region *regions;     /* scratch, one for each of the targets' */
+    uint32_t *region_cells; /* scratch: their lists, in no particular order */
+    size_t region_room;     /* for so many cells */
+    void *workspace;        /* for a GPU */
     size_t workspace_bytes;
     tf_deferred_part *deferred; /* likewise: see tf_room_for_deferred */
     uint32_t direct_room;       /* the report may count more than are listed */
@@ -125,7 +123,7 @@ enum { TF_ESTIMATE_BINS = 192, TF_BINS_PER_OCTAVE = 8 };
 typedef struct tf_estimate_histogram {
     tf_targets targets;
     const uint8_t *of_row; /* as in tf_tolerances */
-    const tf_short_float *estimates;
+    const tf_bfloat16 *estimates;
     float lowest_edge;
     uint32_t highest_hash[TF_MAX_POPULATIONS];
     uint32_t *counts; /* TF_ESTIMATE_BINS for each population; is added to */
@@ -258,8 +256,8 @@ TF_INLINE void tf_count_estimate(const tf_estimate_histogram *histogram, size_t 
         histogram->of_row ? histogram->of_row[tf_row_of(&histogram->targets, index)] : 0;
     if ((uint32_t)k * 0x9e3779b9U > histogram->highest_hash[population])
         return;
-    const float octaves =
-        (float)TF_BINS_PER_OCTAVE * log2f(tf_lengthen(histogram->estimates[index]) / histogram->lowest_edge);
+    const float octaves = (float)TF_BINS_PER_OCTAVE *
+                          log2f(tf_from_bfloat16(histogram->estimates[index]) / histogram->lowest_edge);
     const int bin = octaves < (float)TF_ESTIMATE_BINS ? (int)TF_MAX(octaves, 0.0F) : TF_ESTIMATE_BINS - 1;
     TF_ATOMIC_ADD(&histogram->counts[population * TF_ESTIMATE_BINS + bin], 1U);
 }
@@ -270,17 +268,17 @@ static inline size_t tf_selection_bytes(size_t candidates)
     return tf_tree_workspace_bytes(candidates / 16);
 }
 
-/* A group may be deferred in tiles of 16 targets. */
+/* A group may be deferred tile by tile. */
 static inline size_t tf_room_for_deferred(size_t targets, size_t groups)
 {
-    return groups + targets / 16;
+    return groups + targets / TF_TILE_TARGETS;
 }
 
 /* Up to half of it is a GPU's room for each warp's lists, and the rest holds those of many groups. */
 static inline size_t tf_walk_workspace_bytes(size_t targets)
 {
     const size_t megabyte = (size_t)1 << 20,
-                 usual = TF_MIN(TF_MAX(4 * targets, 99 * megabyte), 256 * megabyte);
+                 usual = TF_MIN(TF_MAX(4 * targets, 96 * megabyte), 256 * megabyte);
     return TF_MIN(TF_MIN(1024 * targets + 2 * megabyte, 12 * targets + 64 * megabyte), usual);
 }
 

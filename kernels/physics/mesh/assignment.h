@@ -69,7 +69,7 @@ TF_INLINE void tf_spline_slopes(float f, float slopes[TF_SPLINE_ORDER])
     slopes[4] = above * above * above * (1.0F / 6);
 }
 
-/* Its three numbers, in ten bits each. */
+/* A tile's three coordinates, in ten bits each. */
 TF_INLINE uint32_t tf_tile_of(const tf_cloud *cloud)
 {
     return (uint32_t)(cloud->cell[0] / TF_TILE_CELLS << 20 | cloud->cell[1] / TF_TILE_CELLS << 10 |

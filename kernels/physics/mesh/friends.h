@@ -11,7 +11,7 @@
 enum { TF_MAX_LINKING_DEPTH = 96 };
 
 typedef struct tf_linking {
-    tf_tree tree; /* of one class, with its spans, and no deeper than that */
+    tf_tree tree; /* of one class, with its spans, and no deeper than TF_MAX_LINKING_DEPTH */
     double box, length;
     uint32_t *parents; /* in tree order */
     uint32_t *roots;   /* by row */

@@ -16,7 +16,7 @@ typedef struct tf_mesh_addition {
     tf_partial_forces to;
     tf_long_range mesh;
     /* After a walk these become those of the whole force. Otherwise they are NULL. */
-    tf_short_float *estimates;
+    tf_bfloat16 *estimates;
     tf_packed_scale *scales;
     double least_acceleration;
 } tf_mesh_addition;
@@ -40,7 +40,7 @@ TF_INLINE void tf_add_mesh_force(const tf_mesh_addition *work, size_t k)
         work->scales[row] = scale;
     if (work->estimates)
         work->estimates[index] =
-            tf_shorten(tf_lengthen(work->estimates[index]) * sqrtf((float)(before / after)));
+            tf_to_bfloat16(tf_from_bfloat16(work->estimates[index]) * sqrtf((float)(before / after)));
 }
 
 /* Wave numbers go from -TF_EWALD_NUMBER up along x and y, and from 0 up along z, which varies fastest. */
@@ -97,8 +97,9 @@ typedef struct tf_wave_addition {
 
 TF_INLINE void tf_add_waves(const tf_wave_addition *work, size_t k)
 {
-    const uint32_t row = tf_target_index(&work->to.targets, (uint32_t)k);
-    const tf_body body = work->to.targets.bodies[row];
+    const uint32_t index = tf_target_index(&work->to.targets, (uint32_t)k),
+                   row = tf_row_of(&work->to.targets, index);
+    const tf_body body = work->to.targets.bodies[index];
     tf_complex phases[3][TF_EWALD_SIDE];
     for (int a = 0; a < 3; a++)
         tf_list_phases(body.position[a] * work->per_box, phases[a]);
