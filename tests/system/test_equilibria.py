@@ -80,7 +80,10 @@ def drifts(run, options, bodies):
     x, v, mass = draw(run, f"{options}, bodies: {bodies}")
     r, crossing = np.linalg.norm(x, axis=1), float(mass.sum() ** 2.5 / (mass @ (v * v).sum(axis=1)) ** 1.5)
     spread = np.sqrt(SHARES * (1 - SHARES) / bodies)
-    noise = np.log(np.quantile(r, SHARES + 3 * spread) / np.quantile(r, SHARES - 3 * spread)) / 6
+    of_positions = np.log(np.quantile(r, SHARES + 3 * spread) / np.quantile(r, SHARES - 3 * spread)) / 6
+    # By the virial theorem, a radius also moves by the share that the kinetic energy within it is off.
+    within = ((v[r < radius] ** 2).sum(axis=1) for radius in np.quantile(r, SHARES))
+    noise = np.hypot(of_positions, [speed2.std() / speed2.mean() / np.sqrt(len(speed2)) for speed2 in within])
     softening = float(np.quantile(r, 0.1)) / 20
     run(
         f"""
