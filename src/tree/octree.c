@@ -103,6 +103,8 @@ static tf_status make_cells(tf_octree *octree, tf_device *device, tf_error *erro
     const tf_sort sort = {tree->count,       tree->keys,      tree->spare_keys,      tree->order,
                           tree->spare_order, tree->workspace, tree->workspace_bytes, tree->low_bits};
     TF_TRY(begin_phase(octree, device, TF_SORTING, error));
+    /* The report is downloaded whole, though only large trees have a core. */
+    TF_TRY(tf_fill(device, tree->report, 0, sizeof *tree->report, error));
     TF_TRY(kernels->bound(device, &bounding, error));
     if (tree->has_core)
         TF_TRY(kernels->find_core(device, tree, error));

@@ -98,6 +98,7 @@ static void an_essential_tree_is_small_and_lacks_nothing(void **state)
                         .regions = g->regions,
                         .region_cells = g->region_cells,
                         .region_room = g->region_room,
+                        .deferred = g->deferred,
                         .workspace = g->workspace,
                         .workspace_bytes = g->workspace_bytes,
                         .direct_room = g->row_room,

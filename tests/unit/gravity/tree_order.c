@@ -173,6 +173,7 @@ static void tracers_cost_the_masses_nothing(void **state)
         memset(levels, 1, 2000);
         s->request =
             (tf_force_request){.activity = {on_device(levels, s->count), 1}, .idle = s->count - 2000};
+        assert_ok(tf_fill(device_under_test, s->device_force, 0, s->count * sizeof(tf_force), &error));
         scene_solve_by(s, tf_opening_by_angle(0.5));
         pairs[k] = s->solver.gravity.work.p2p;
         discard(s->request.activity.levels);
