@@ -187,8 +187,7 @@ tf_status tf_plan_clock(tf_run *run, tf_error *error)
         tf_keep_since(run, held.since, "time", held.name, held.value);
     }
     if (is_cosmological) /* a checkpoint without it is refused below, for its other units */
-        tf_keep_if(run, is_resuming && tf_h5_has(&run->resumed, tf_kept_name("time", "scale").text, NULL),
-                   "time", "scale", (tf_array){TF_FLOAT64, 2, .data = run->clock.scale});
+        tf_keep_if_held(run, "time", "scale", (tf_array){TF_FLOAT64, 2, .data = run->clock.scale});
     const double start = tf_given(section, "start") ? pipeline->time.start
                          : is_resuming              ? run->clock.start
                                                     : run->input_time;

@@ -43,6 +43,12 @@ void tf_keep_if(tf_run *run, bool is_held, const char *owner, const char *name, 
         add_kept(run, &(tf_kept){tf_kept_name(owner, name), value});
 }
 
+void tf_keep_if_held(tf_run *run, const char *owner, const char *name, tf_array value)
+{
+    tf_keep_if(run, run->is_resuming && tf_h5_has(&run->resumed, tf_kept_name(owner, name).text, NULL), owner,
+               name, value);
+}
+
 void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value)
 {
     tf_keep_if(run, run->is_resuming && tf_checkpoint_version(&run->resumed) >= version, owner, name, value);

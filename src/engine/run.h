@@ -118,6 +118,9 @@ void tf_keep(tf_run *run, const char *owner, const char *name, tf_array value, c
 /* Keeps a value that a resumed checkpoint may lack, and then leaves it unchanged. */
 void tf_keep_if(tf_run *run, bool is_held, const char *owner, const char *name, tf_array value);
 
+/* Likewise, for any checkpoint that has it. */
+void tf_keep_if_held(tf_run *run, const char *owner, const char *name, tf_array value);
+
 /* Keeps a value that checkpoints have held since a format version. An earlier one leaves it unchanged. */
 void tf_keep_since(tf_run *run, int version, const char *owner, const char *name, tf_array value);
 

@@ -181,14 +181,36 @@ static bool has_changed(const tf_accuracy *accuracy)
     return false;
 }
 
+/* A body's pairs, near cells and far cells. The floors keep small counts from jittering. */
+static double interactions_of(const tf_gravity *gravity, int kind)
+{
+    static const double floors[TF_INTERACTION_KINDS] = {50, 20, 1};
+    const unsigned long long counts[TF_INTERACTION_KINDS] = {gravity->work.p2p, gravity->work.m2p,
+                                                             gravity->work.m2l};
+    return floors[kind] + (double)counts[kind] / (double)gravity->total;
+}
+
+/* In a collapse the correction can double while the tolerance holds still, which a quick check is too coarse
+ * to see in time. The counts of interactions change with it. A box has its own schedule of calibrations. */
+static bool is_rearranged(const tf_accuracy *accuracy, const tf_gravity *gravity)
+{
+    const double most_change = 1.15;
+    for (int kind = 0; accuracy->max_error > 0 && gravity->law.box == 0 && kind < TF_INTERACTION_KINDS;
+         kind++)
+        if (fabs(log(accuracy->interactions[kind] / interactions_of(gravity, kind))) > log(most_change))
+            return true;
+    return false;
+}
+
 /* Under block steps the savings of many passes wait for one in which all bodies are active. */
 static bool check_is_due(const tf_accuracy *accuracy, const tf_gravity *gravity)
 {
     const double cost = (double)accuracy->direct_pair_cost * (double)gravity->total_sources *
                         (tf_error_sample_count(&accuracy->sample, TF_QUICK_SAMPLE) +
                          (gravity->law.box > 0 ? EWALD_TARGETS : 0));
+    const bool is_urgent = has_changed(accuracy) || is_rearranged(accuracy, gravity);
     return are_all_active(gravity) && (accuracy->calibrations == 0 || accuracy->must_calibrate ||
-                                       accuracy->check_budget >= (has_changed(accuracy) ? cost / 8 : cost));
+                                       accuracy->check_budget >= (is_urgent ? cost / 8 : cost));
 }
 
 /* The error goes as tolerance^0.8. */
@@ -283,6 +305,8 @@ static tf_status calibrate(tf_accuracy *accuracy, tf_gravity *gravity, tf_error 
         correct(accuracy, crowding);
         if (!steer_into(accuracy, round < MAX_LOOSENINGS ? worth_a_walk : 0, calibrated_high)) {
             steer_into(accuracy, round < MAX_LOOSENINGS ? calibrated_low : 0, INFINITY);
+            for (int kind = 0; kind < TF_INTERACTION_KINDS; kind++)
+                accuracy->interactions[kind] = interactions_of(gravity, kind);
             return TF_OK;
         }
         TF_TRY(walk(accuracy, gravity, error));
@@ -297,7 +321,7 @@ static tf_status check(tf_accuracy *accuracy, tf_gravity *gravity, tf_error *err
     if (timer > 0)
         TF_TRY(tf_switch_timer(gravity->device, timer, error));
     bool is_off = accuracy->calibrations == 0 || accuracy->must_calibrate ||
-                  ++accuracy->checks % CHECKS_PER_CALIBRATION == 0;
+                  ++accuracy->checks % CHECKS_PER_CALIBRATION == 0 || is_rearranged(accuracy, gravity);
     if (!is_off) {
         TF_TRY(draw(accuracy, gravity, TF_QUICK_SAMPLE, error));
         TF_TRY(tf_error_sample_compare(&accuracy->sample, gravity, error));

@@ -11,7 +11,9 @@
 
 #include "src/gravity/error_sample.h"
 
-/* Starts as {0}. The arrays are by population. */
+enum { TF_INTERACTION_KINDS = 3 };
+
+/* Starts as {0}. Most arrays are by population. */
 typedef struct tf_accuracy {
     /* Set by the owner: one of the two. With an angle the error is measured but not steered. */
     double max_error, angle;
@@ -25,11 +27,12 @@ typedef struct tf_accuracy {
     /* What a resumed run needs. Under block steps the few bodies on the deep levels may need a smaller
      * tolerance than all do, so each lowest active level has its own, which is 0 until it is first used. */
     double tolerance[TF_MAX_POPULATIONS][TF_MAX_LEVELS];
-    double correction[TF_MAX_POPULATIONS]; /* the error to expect, over the estimated one */
-    double checked_at[TF_MAX_POPULATIONS]; /* the tolerance at the last check */
-    double of_mesh[TF_MAX_POPULATIONS];    /* the mesh's error at the last calibration */
-    double check_budget;                   /* work earned for the next check, in pair interactions */
-    int64_t checks, calibrations, repeats; /* the last counts walks that had to be done again */
+    double correction[TF_MAX_POPULATIONS];     /* the error to expect, over the estimated one */
+    double checked_at[TF_MAX_POPULATIONS];     /* the tolerance at the last check */
+    double of_mesh[TF_MAX_POPULATIONS];        /* the mesh's error at the last calibration */
+    double interactions[TF_INTERACTION_KINDS]; /* of a body, at the last calibration */
+    double check_budget;                       /* work earned for the next check, in pair interactions */
+    int64_t checks, calibrations, repeats;     /* the last counts walks that had to be done again */
 
     /* These describe the last pass. */
     int level;

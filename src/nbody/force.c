@@ -74,6 +74,8 @@ static void keep_control(tf_run *run, tf_accuracy *control)
     tf_keep_since(run, 4, "force", "checked_at", (tf_array){TF_FLOAT64, n, .data = control->checked_at});
     tf_keep_since(run, 4, "force", "calibrations", (tf_array){TF_INT64, 1, .data = &control->calibrations});
     tf_keep_since(run, 4, "force", "repeats", (tf_array){TF_INT64, 1, .data = &control->repeats});
+    tf_keep_if_held(run, "force", "interactions",
+                    (tf_array){TF_FLOAT64, TF_INTERACTION_KINDS, .data = control->interactions});
     TF_KEEP(run, "force", "savings", control->check_budget);
     TF_KEEP(run, "force", "checks", control->checks);
 }

@@ -30,7 +30,8 @@ stages: [init: {{file: in.hdf5}}, tree, force: {{method: {method}}}, integrate, 
 @pytest.mark.parametrize(("method", "tolerance"), [("direct", 1e-4), ("tree", 0.05)])
 def test_kepler(run, steps, error, method, tolerance):
     write_bodies("in.hdf5", [[0.75, 0, 0], [-0.75, 0, 0]], [[0, 0.2886751346, 0], [0, -0.2886751346, 0]])
-    run(orbit(2 * np.pi, steps, method))
+    # A GPU's tree may use up the accuracy asked, and the energy is judged to 1e-5 of itself.
+    run(orbit(2 * np.pi, steps, method), *(["--set", "force.accuracy=1e-5"] if method == "tree" else []))
     table = diagnostics()
     assert len(table) == steps + 1
     assert table["total"][0] == pytest.approx(-0.125, rel=1e-6)
@@ -102,11 +103,12 @@ stages: [init: {profile: sphere, bodies: 2e4}, tree, force: {softening: 0.01}, i
 
 
 @slow
-def test_the_accuracy_holds_through_a_bounce_and_is_recorded(run):
-    run("""
-time: {end: 2, step: 0.005}
-stages: [init: {profile: cube, bodies: 1e4}, tree, force: {softening: 0.02}, integrate,
-         write: {every: 0.25, fields: acceleration}]
+@pytest.mark.parametrize("seed", [1, 2, 18])
+def test_the_accuracy_holds_through_a_bounce_and_is_recorded(run, seed):
+    run(f"""
+time: {{end: 2, step: 0.005}}
+stages: [init: {{profile: cube, bodies: 1e4, seed: {seed}}}, tree, force: {{softening: 0.02}}, integrate,
+         write: {{at: [0, 0.5, 1, 1.125, 1.25, 1.375, 1.5, 2], fields: acceleration}}]
 """)
     for path in snapshots():
         found = np.quantile(force_errors(path, 0.02), 0.99)

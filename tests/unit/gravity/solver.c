@@ -202,6 +202,21 @@ static void a_correction_gone_stale_is_caught_by_the_next_check(void **state)
     scene_free(s);
 }
 
+static void a_new_arrangement_of_the_mass_is_calibrated_at_once(void **state)
+{
+    scene *s = scene_new(12000, 0.01);
+    scene_draw_plummer(s, 0, s->count, 1);
+    scene_load(s);
+    scene_solve_to(s, 1e-3);
+    for (int pass = 0; pass < 40; pass++)
+        scene_solve_again(s);
+    assert_int_equal(s->solver.accuracy.calibrations, 1);
+    s->solver.accuracy.interactions[0] *= 1.5;
+    scene_solve_again(s);
+    assert_int_equal(s->solver.accuracy.calibrations, 2);
+    scene_free(s);
+}
+
 /* The number of passes up to the first check, on a device whose float64 is so slow. */
 static int passes_to_a_check(int float64_slowness)
 {
@@ -310,6 +325,7 @@ int run_gravity_tests(void)
         cmocka_unit_test(a_calibration_acts_on_what_it_measures),
         cmocka_unit_test(a_tolerance_gone_stale_is_caught_in_the_same_pass),
         cmocka_unit_test(a_correction_gone_stale_is_caught_by_the_next_check),
+        cmocka_unit_test(a_new_arrangement_of_the_mass_is_calibrated_at_once),
         cmocka_unit_test(checks_are_as_cheap_where_float64_is_slow),
         cmocka_unit_test(two_solutions_have_the_same_bits),
         cmocka_unit_test(the_targets_may_be_a_subset),
