@@ -6,27 +6,31 @@
 #include "kernels/cpu/internal.h"
 #include "kernels/physics/convert.h"
 
-TF_INLINE void move_row(const tf_gather *move, bool is_scatter, uint32_t k, size_t bytes)
+/* One thread's share of the rows. */
+TF_INLINE void move_share(tf_gather move, bool is_scatter, size_t row_bytes)
 {
-    memcpy(tf_row_to_write(move, is_scatter, k), tf_row_to_read(move, is_scatter, k), bytes);
+    move.row_bytes = row_bytes;
+#pragma omp for nowait
+    for (uint32_t k = 0; k < move.count; k++)
+        memcpy(tf_row_to_write(&move, is_scatter, k), tf_row_to_read(&move, is_scatter, k), row_bytes);
 }
 
 /* Copies of the usual sizes need no call. */
-static tf_status move_rows(const tf_device *device, const tf_gather *work, bool is_scatter)
+static tf_status move_rows(const tf_device *device, const tf_gather *move, bool is_scatter)
 {
-    const tf_gather move = *work;
-#pragma omp parallel for firstprivate(move) num_threads(tf_threads_for(device, move.count))
-    for (uint32_t k = 0; k < move.count; k++)
-        if (move.row_bytes == 32)
-            move_row(&move, is_scatter, k, 32);
-        else if (move.row_bytes == 24)
-            move_row(&move, is_scatter, k, 24);
-        else if (move.row_bytes == 4)
-            move_row(&move, is_scatter, k, 4);
-        else if (move.row_bytes == 1)
-            move_row(&move, is_scatter, k, 1);
-        else
-            move_row(&move, is_scatter, k, move.row_bytes);
+#pragma omp parallel num_threads(tf_threads_for(device, move->count))
+    if (move->row_bytes == 32)
+        move_share(*move, is_scatter, 32);
+    else if (move->row_bytes == 24)
+        move_share(*move, is_scatter, 24);
+    else if (move->row_bytes == 16)
+        move_share(*move, is_scatter, 16);
+    else if (move->row_bytes == 4)
+        move_share(*move, is_scatter, 4);
+    else if (move->row_bytes == 1)
+        move_share(*move, is_scatter, 1);
+    else
+        move_share(*move, is_scatter, move->row_bytes);
     return TF_OK;
 }
 

@@ -79,14 +79,23 @@ static void choose_buckets(dealing *deal, const uint64_t *keys, size_t count)
         deal->least_key[bucket] = sample[0][bucket * (SAMPLES / BUCKETS)];
 }
 
+static unsigned find_bucket(const dealing *deal, uint64_t key)
+{
+    unsigned bucket = 0;
+    TF_UNROLL
+    for (unsigned half = BUCKETS / 2; half > 0; half /= 2)
+        bucket += half * (key >= deal->least_key[bucket + half]);
+    return bucket;
+}
+
+/* Rows are still in the last tree's order, so most go to the same bucket as the one before. */
 static void count_chunk(dealing *deal, const uint64_t *keys, size_t chunk, size_t begin, size_t end)
 {
     memset(deal->slots[chunk], 0, sizeof deal->slots[chunk]);
+    unsigned bucket = 0;
     for (size_t i = begin; i < end; i++) {
-        unsigned bucket = 0;
-        TF_UNROLL
-        for (unsigned half = BUCKETS / 2; half > 0; half /= 2)
-            bucket += half * (keys[i] >= deal->least_key[bucket + half]);
+        if (keys[i] < deal->least_key[bucket] || keys[i] >= deal->least_key[(bucket + 1) % BUCKETS])
+            bucket = find_bucket(deal, keys[i]);
         deal->bucket_of[i] = (uint8_t)bucket;
         deal->slots[chunk][bucket]++;
     }
