@@ -23,7 +23,7 @@ def main() -> None:
         axes.set(xlabel="force error, 99th percentile", ylabel="milliseconds")
         axes.grid(alpha=0.3)
         axes.legend(fontsize="small", loc="lower left")
-        axes.set_ylim(bottom=axes.get_ylim()[0] / 2)
+        axes.set_ylim(bottom=axes.get_ylim()[0] / 3)
     figure.savefig(DOCS / "timings.png", dpi=100)
 
 
