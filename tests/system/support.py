@@ -29,6 +29,7 @@ os.environ["LSAN_OPTIONS"] = f"suppressions='{Path(__file__).with_name('leaks.su
 os.environ["TREEFALL_FEW_BODIES"] = "0"
 
 slow = pytest.mark.skipif(os.environ.get("TREEFALL_SLOW_TESTS") == "no", reason="TREEFALL_SLOW_TESTS=no")
+needs_terminal = pytest.mark.skipif(not Path("/dev/pts/ptmx").exists(), reason="/dev/pts is not mounted")
 unsanitized = pytest.mark.skipif(
     LIBRARY.exists() and b"libasan" in LIBRARY.read_bytes(), reason="only a sanitized program can load this library"
 )

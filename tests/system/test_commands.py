@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, ROOT, snapshots, treefall
+from support import PROGRAM, ROOT, needs_terminal, snapshots, treefall
 
 SMALL = "time: {end: 0.01}\nstages: [init: {bodies: 200}, tree, force: {softening: 0.1}, integrate, write]"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "SLURM_JOB_GPUS": "", "SLURM_STEP_GPUS": "", "SLURM_GPUS_ON_NODE": ""}
@@ -77,6 +77,7 @@ def test_a_run_ends_with_a_table_unless_it_is_quiet(run):
     assert result.stdout == run(SMALL, "--quiet", output="quiet").stderr == ""
 
 
+@needs_terminal
 def test_a_terminal_gets_a_bar(cpu):
     reader, writer = pty.openpty()
     command = [PROGRAM, *cpu.arguments(SMALL, "--set", "time.end=1e5")]

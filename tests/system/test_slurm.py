@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAM, ROOT, checkpoints, has_mpi, read, snapshots, treefall
+from support import PROGRAM, ROOT, checkpoints, has_mpi, needs_terminal, read, snapshots, treefall
 
 PIPELINE = "stages: [init: {bodies: 100}, tree, force: {softening: 0.1}, integrate, diagnose: {every: 1}, write]"
 AWKWARD = 'Tom\'s run & $(touch pwned) `touch pwned` "x"\n#SBATCH --hold'
@@ -261,7 +261,7 @@ def test_long_values_give_directories_that_can_be_made():
     assert len(list(Path().glob("G*/snapshot_0000.hdf5"))) == 2
 
 
-@pytest.mark.parametrize("has_terminal", [False, True])
+@pytest.mark.parametrize("has_terminal", [False, pytest.param(True, marks=needs_terminal)])
 def test_what_is_typed_in_one_of_several_tasks_runs_on_one_rank(cpu, has_terminal):
     env = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1", "SLURM_PROCID": "0", "SLURM_TASK_PID": "1"}
     command = [PROGRAM, *cpu.arguments(PIPELINE)]
