@@ -66,7 +66,7 @@ tests_system_treefall_faulty_LDADD = $(treefall_OBJECTS) $(LDADD)
 tests_system_treefall_faulty_DEPENDENCIES = $(treefall_OBJECTS) $(DEPENDENCIES)
 if CUDA
 tests_system_treefall_faulty_CPPFLAGS += -DWITH_CUDA
-tests_system_treefall_faulty_LDFLAGS += -Wl,--wrap=cudaMalloc,--wrap=cudaMallocHost
+tests_system_treefall_faulty_LDFLAGS += -Wl,--wrap=cudaMalloc,--wrap=cudaHostRegister
 endif
 
 # These need clang: see scripts/fuzz.

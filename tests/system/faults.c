@@ -1,7 +1,7 @@
 /* Linked into a copy of the program, to make one of its calls fail. The environment says which:
  *
- *   FAULT_KIND   allocate (the program's own), device (CUDA's allocations), write, sync, rename,
- *                close or lock
+ *   FAULT_KIND   allocate (the program's own), device (CUDA's allocations and pinning), write,
+ *                sync, rename, close or lock
  *   FAULT_AT     which call of that kind, from 1
  *   FAULT_KILLS  if set, the process dies there instead
  *   FAULT_TRACE  a file that gets a line for each sync, rename and removal, and for the fault
@@ -167,7 +167,8 @@ WRAP(void *, realloc, "allocate", NULL, (void *old, size_t bytes), (old, bytes))
 WRAP(void *, aligned_alloc, "allocate", NULL, (size_t alignment, size_t bytes), (alignment, bytes))
 #ifdef WITH_CUDA
 WRAP(int, cudaMalloc, "device", CUDA_OUT_OF_MEMORY, (void **memory, size_t bytes), (memory, bytes))
-WRAP(int, cudaMallocHost, "device", CUDA_OUT_OF_MEMORY, (void **memory, size_t bytes), (memory, bytes))
+WRAP(int, cudaHostRegister, "device", CUDA_OUT_OF_MEMORY, (void *memory, size_t bytes, unsigned flags),
+     (memory, bytes, flags))
 #endif
 /* clang-format on */
 

@@ -65,8 +65,9 @@ def fail_every_call(run, kind, resuming, pipeline=SHORT):
             assert result.returncode == 0
             return at - 1
         cause = {"write": "No space left", "sync": "Input/output", "rename": "Input/output", "close": "quota"}
+        cause["device"] = "pinning" if "cudaHostRegister" in fault[0] else "allocate"
         assert result.returncode == 1, (at, fault, result.stderr)
-        assert cause.get(kind, "allocate" if kind == "device" else "out of memory") in result.stderr.splitlines()[-1]
+        assert cause.get(kind, "out of memory") in result.stderr.splitlines()[-1]
         assert not list(Path("out").glob("*.tmp"))
         if at == 1 or contents("out") != before:  # otherwise it would be the first round's run again
             run(pipeline)
