@@ -6,7 +6,7 @@
 #include "kernels/cpu/internal.h"
 #include "kernels/physics/convert.h"
 
-/* One thread's share of the rows. */
+/* Moves one thread's share of the rows. A constant `row_bytes` gives a loop compiled for that size. */
 TF_INLINE void move_share(tf_gather move, bool is_scatter, size_t row_bytes)
 {
     move.row_bytes = row_bytes;

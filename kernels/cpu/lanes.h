@@ -23,10 +23,10 @@ TF_INLINE tf_vfloat tf_twice_rsqrt_beyond(tf_vfloat square, tf_vfloat least, uin
 #if TF_LANES == 16 /* GCC would take the mask through a vector register, and work out both cases */
     *beyond = _mm512_cmp_ps_mask(square, least, _CMP_NLE_UQ);
     return tf_refine_twice_rsqrt(square, _mm512_maskz_rsqrt14_ps(*beyond, square));
-#elif TF_LANES == 8 /* and here it would invert a comparison, and blend */
+#elif TF_LANES == 8 /* GCC would spend two more instructions on inverting a comparison */
     const tf_vfloat is_beyond = _mm256_cmp_ps(square, least, _CMP_NLE_UQ);
-    *beyond = (uint16_t)_mm256_movemask_ps(is_beyond);
-    return tf_refine_twice_rsqrt(square, _mm256_and_ps(is_beyond, _mm256_rsqrt_ps(square)));
+    *beyond = (uint16_t)tf_lane_bits((tf_mask)is_beyond);
+    return tf_refine_twice_rsqrt(square, _mm256_and_ps(is_beyond, TF_RSQRT_ESTIMATE(square)));
 #else
     const tf_mask is_beyond = ~(square <= least);
     *beyond = (uint16_t)tf_lane_bits(is_beyond);

@@ -88,13 +88,15 @@ static unsigned find_bucket(const dealing *deal, uint64_t key)
     return bucket;
 }
 
-/* Rows are still in the last tree's order, so most go to the same bucket as the one before. */
+/* Rows are still in the last tree's order, so most go to the same bucket as the one before. The last
+ * bucket has no upper bound to test, so its keys are always searched for. */
 static void count_chunk(dealing *deal, const uint64_t *keys, size_t chunk, size_t begin, size_t end)
 {
     memset(deal->slots[chunk], 0, sizeof deal->slots[chunk]);
     unsigned bucket = 0;
     for (size_t i = begin; i < end; i++) {
-        if (keys[i] < deal->least_key[bucket] || keys[i] >= deal->least_key[(bucket + 1) % BUCKETS])
+        if (bucket == BUCKETS - 1 || keys[i] < deal->least_key[bucket] ||
+            keys[i] >= deal->least_key[bucket + 1])
             bucket = find_bucket(deal, keys[i]);
         deal->bucket_of[i] = (uint8_t)bucket;
         deal->slots[chunk][bucket]++;

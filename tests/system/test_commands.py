@@ -95,7 +95,7 @@ def test_a_terminal_gets_a_bar(cpu):
 def test_a_run_too_large_for_the_device_is_refused(run):
     message = run.refuses(SMALL, "--set", "init.bodies=2e9")
     needed, free = map(int, re.search(r"needs (\d+) bytes .* and (\d+) bytes .* are free", message).groups())
-    assert needed > 2e9 * 100 > free > 0
+    assert needed > 2e9 * (100 if run.backend == "cuda" else 150) > free > 0
     assert ("GPU's memory" in message) == (run.backend == "cuda")
 
 
