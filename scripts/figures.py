@@ -4,7 +4,7 @@
     figures.py build/treefall /dev/shm/figures [SECTION...]
 
 The directory should be on a RAM disk with 40 GB free. --shrink 3 --backend cpu tries the script on a laptop.
-Needs what compare.py and accuracy_trial.py need, and for the section models the installed package and CuPy.
+Needs CuPy, and what compare.py, accuracy_trial.py and kernel_times.py need.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -27,7 +28,10 @@ from direct_sum import Snapshot
 SCRIPTS = Path(__file__).resolve().parent
 PIPELINES = SCRIPTS.parent / "pipelines"
 STAGES_OF_A_STEP = "tree|force|force: accuracy checks|external|integrate|grow"
+STEP = 0.0005  # of a sphere
 SPACING = 500 / 256  # of a box's bodies, in Mpc/h
+
+Pipeline = str | dict[str, Any]  # the name of a shipped one, or one that is given whole
 
 
 @dataclass
@@ -67,32 +71,59 @@ class Bench:
     def bodies(self, count: float) -> int:
         return max(int(count) >> 3 * self.shrink, 64)
 
-    def run(self, pipeline: str | dict[str, Any], *settings: str) -> Outcome:
-        """Of a shipped pipeline, or of one that is given whole."""
-        shutil.rmtree(self.output, ignore_errors=True)
+    def arguments(self, pipeline: Pipeline, *settings: str) -> list[str]:
         path = PIPELINES / f"{pipeline}.yaml"
         if isinstance(pipeline, dict):
             (path := self.directory / "p.yaml").write_text(json.dumps(pipeline))
-        command = [self.program, "run", str(path), "--backend", self.backend, "--output", str(self.output)]
-        start = time.monotonic()
-        result = subprocess.run([*command, *(f"--set={s}" for s in settings)], capture_output=True, text=True)
+        return [str(path), *(f"--set={setting}" for setting in settings)]
+
+    def fresh_command(self, pipeline: Pipeline, *settings: str) -> list[str]:
+        shutil.rmtree(self.output, ignore_errors=True)
+        flags = ["--backend", self.backend, "--output", str(self.output)]
+        return [self.program, "run", *self.arguments(pipeline, *settings), *flags]
+
+    def run(self, pipeline: Pipeline, *settings: str) -> Outcome:
+        command, start = self.fresh_command(pipeline, *settings), time.monotonic()
+        result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode != 0:
             sys.exit(result.stderr)
         return Outcome(time.monotonic() - start, result.stderr)
 
     def script(self, name: str, *arguments: str, **environment: str) -> None:
-        command = [sys.executable, str(SCRIPTS / name), *arguments, "--backend", self.backend]
+        sys.stdout.flush()
+        command = [sys.executable, str(SCRIPTS / name), *arguments]
         subprocess.run(command, check=True, env={**os.environ, "TMPDIR": str(self.directory), **environment})
+
+    def profile(self, title: str, pipeline: Pipeline, *settings: str) -> None:
+        if self.backend == "cuda":
+            print(f"where the time of {title} goes:")
+            self.script("kernel_times.py", *self.arguments(pipeline, *settings))
+
+
+def sphere(bench: Bench, power: int, steps: int, *observers: Any) -> Pipeline:
+    stages = [{"init": {"bodies": bench.bodies(2**power)}}, "tree", {"force": {"softening": 1e-4}}, "integrate"]
+    return {"time": {"end": steps * STEP, "step": STEP}, "stages": [*stages, *observers]}
 
 
 def spheres(bench: Bench) -> None:
     for power, kernel in (20, "plummer"), (24, "plummer"), (24, "spline"), (26, "plummer"):
-        force = {"softening": 1e-4, "kernel": kernel}
-        stages = [{"init": {"bodies": bench.bodies(2**power)}}, "tree", {"force": force}, "integrate"]
-        outcome = bench.run({"time": {"end": 0.02, "step": 0.0005}, "stages": stages})
+        outcome = bench.run(sphere(bench, power, 40), f"force.kernel={kernel}")
         shares = ", ".join(f"{stage} {milliseconds}" for stage, _, milliseconds in outcome.rows(STAGES_OF_A_STEP))
         print(f"2^{power} with the kernel {kernel}: {outcome.step:.3g} ms a step ({shares}); {outcome.report}")
         print(f"  {outcome.seconds_in('start-up|force: first calibration'):.2f} s to start")
+    bench.profile("2^24", sphere(bench, 24, 60))
+
+
+def output(bench: Bench) -> None:
+    """The snapshots are so far apart that none waits for the one before it."""
+    pipeline = sphere(bench, 24, 400, {"write": {"every": 200 * STEP}})
+    print(f"a snapshot of 2^24 holds up the steps for {1e3 * bench.run(pipeline).seconds_in('write') / 3:.0f} ms")
+    with subprocess.Popen([*bench.fresh_command(pipeline), "--quiet"], stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not any(bench.output.glob("*snapshot_0000*")):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGUSR1)
+        start = time.monotonic()
+    print(f"SIGUSR1 during a snapshot: exit status {process.returncode} after {time.monotonic() - start:.1f} s")
 
 
 def tracers(bench: Bench) -> None:
@@ -105,13 +136,14 @@ def models(bench: Bench) -> None:
     plummer, *others = (
         f"{name}:{24 - 3 * bench.shrink}" for name in ("plummer", "hernquist", "cube", "disc", "clumps")
     )
-    flags = ["--program", bench.program, "--steps", "60"]
+    flags = ["--program", bench.program, "--backend", bench.backend, "--steps", "60"]
     bench.script("compare.py", plummer, *flags, "--codes", "treefall,python")
     bench.script("compare.py", *others, *flags, "--accuracies", "1e-3")
 
 
 def accuracy(bench: Bench) -> None:
-    bench.script("accuracy_trial.py", bench.program, "--runs", "1" if bench.shrink else "10", TREEFALL_FEW_BODIES="0")
+    flags = ["--backend", bench.backend, "--runs", "1" if bench.shrink else "10"]
+    bench.script("accuracy_trial.py", bench.program, *flags, TREEFALL_FEW_BODIES="0")
 
 
 def tail(bench: Bench) -> None:
@@ -127,12 +159,15 @@ def tail(bench: Bench) -> None:
 
 
 def pipelines(bench: Bench) -> None:
+    million = f"all.bodies={bench.bodies(1e6)}"
+    special = {"black_hole": [f"all.bodies={bench.bodies(2**22)}", "time.end=2"]}
     for name in "black_hole", "merger", "stream", "collapse", "pal5", "bar", "dwarf":
-        outcome = bench.run(name, f"all.bodies={bench.bodies(2**22 if name == 'black_hole' else 1e6)}")
+        outcome = bench.run(name, *special.get(name, [million]))
         print(f"{name}.yaml: {outcome.seconds:.3g} s; {outcome.report}")
     stars = np.genfromtxt(bench.output / "component_stars.csv", delimiter=",", names=True)
     radii = [stars[f"radius_{percent}"] for percent in (10, 50, 90)]
     print("the dwarf's radii change by at most", *(f"{abs(radius / radius[0] - 1).max():.1%}" for radius in radii))
+    bench.profile("the merger's first 250 Myr", "merger", million, "time.end=250 Myr")
 
 
 def sparse(bench: Bench) -> None:
@@ -162,9 +197,11 @@ def box(bench: Bench) -> None:
         {"force": {"softening": SPACING / 40}},
         {"integrate": {"levels": 1}},
     ]
-    late = bench.run({"units": "cosmological", "time": {"end": 1.02, "step": 0.001}, "stages": stages})
+    today = {"units": "cosmological", "time": {"end": 1.02, "step": 0.001}, "stages": stages}
+    late = bench.run(today)
     print(f"256^3: {whole.seconds:.3g} s; {whole.report}")
     print(f"  a step takes {early.step:.3g} ms at first ({early.report}), and {late.step:.3g} at z = 0 ({late.report})")
+    bench.profile("a step at z = 0", today)
 
 
 def large_box(bench: Bench) -> None:
@@ -188,7 +225,7 @@ def vegetation(bench: Bench) -> None:
 
 SECTIONS = {
     section.__name__: section
-    for section in (spheres, tracers, models, accuracy, tail, pipelines, sparse, box, large_box, vegetation)
+    for section in (spheres, output, tracers, models, accuracy, tail, pipelines, sparse, box, large_box, vegetation)
 }
 
 
@@ -199,7 +236,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; the default is all")
     parser.add_argument("--backend", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--shrink", type=int, default=0, help="divides the bodies by 8 so many times")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     if unknown := set(options.sections) - SECTIONS.keys():
         parser.error(f"there is no section {unknown.pop()}")
     options.directory.mkdir(parents=True, exist_ok=True)
