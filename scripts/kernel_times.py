@@ -33,10 +33,9 @@ def trace(pipeline: Path, settings: dict[str, str]) -> list[dict[str, Any]]:
 
 
 def name_of(event: dict[str, Any]) -> str:
-    """Without namespaces and arguments. A kernel that only loops over rows takes the name of what it calls."""
-    signature = event["name"].replace("(anonymous namespace)::", "")
-    name = re.search(r"(?:tf_row_kernel<\W*)?(\w+)(?=[<(,]|$)", signature)
-    return name[1] if name and event["cat"] == "kernel" else "copies and fills"
+    """Without namespaces and arguments. A kernel that only loops, as in loop<&body>, takes its body's name."""
+    signature = re.sub(r"(\w+|\(anonymous namespace\))::|void ", "", event["name"])
+    return re.split(r"\W", signature.split("<&")[-1].lstrip("("))[0] if event["cat"] == "kernel" else "copies and fills"
 
 
 def main() -> None:
