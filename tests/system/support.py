@@ -1,5 +1,6 @@
 """Running the program as a user would, and reading and writing its files without its help."""
 
+import contextlib
 import functools
 import os
 import shutil
@@ -110,6 +111,12 @@ def write_bodies(path, x, v=None, mass=None, ids=None, kind=1, time=0.0):
 
 def snapshots(directory="out"):
     return sorted(Path(directory).glob("snapshot_*.hdf5"))
+
+
+def size_of(path):
+    with contextlib.suppress(FileNotFoundError):
+        return Path(path).stat().st_size
+    return 0
 
 
 def checkpoints(directory="out"):

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -20,6 +21,7 @@ from support import (
     read,
     results,
     sample,
+    size_of,
     slow,
     snapshots,
     treefall,
@@ -275,14 +277,15 @@ def test_sparse_passes_keep_a_tight_pair_on_its_orbit(run):
 def test_stops_within_steps_resume_to_the_same_bits(run, ranks):
     run(DRAWN, output="unbroken", ranks=ranks)
     Path("p.yaml").write_text(DRAWN)
-    for _ in range(5 if ranks == 1 else 0):
-        newest = checkpoints()[-1:]
+    for share in (0.2, 0.4, 0.6, 0.7, 0.75) if ranks == 1 else ():
         process = subprocess.Popen([PROGRAM, *run.arguments(DRAWN, "--set", "checkpoint.every=0.01 s", "--quiet")])
+        while size_of("out/diagnostics.csv") < share * size_of("unbroken/diagnostics.csv") and process.poll() is None:
+            time.sleep(0.002)
+        newest = checkpoints()[-1:]
         while checkpoints()[-1:] == newest and process.poll() is None:
             time.sleep(0.002)
-        time.sleep(0.3 if run.backend == "cpu" else 0.02)
         process.kill()
-        process.wait()
+        assert process.wait() == -signal.SIGKILL
     if ranks > 1:
         run(DRAWN, "--set", "checkpoint={every: 31 steps, keep: 9}", ranks=ranks)
         checkpoints()[-1].unlink()

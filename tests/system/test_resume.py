@@ -23,6 +23,7 @@ from support import (
     energy,
     read,
     results,
+    size_of,
     slow,
     snapshots,
     treefall,
@@ -65,12 +66,6 @@ def unbroken(run, unbroken_runs):
         run(LONG, output="unbroken")
         unbroken_runs[run.backend] = results("unbroken")
     return unbroken_runs[run.backend]
-
-
-def size_of(path):
-    with contextlib.suppress(FileNotFoundError):
-        return Path(path).stat().st_size
-    return 0
 
 
 @contextlib.contextmanager
