@@ -28,7 +28,7 @@ from direct_sum import Snapshot
 SCRIPTS = Path(__file__).resolve().parent
 PIPELINES = SCRIPTS.parent / "pipelines"
 STAGES_OF_A_STEP = "tree|force|force: accuracy checks|external|integrate|grow"
-STEP = 0.0005  # of a sphere
+SPHERE_STEP = 0.0005  # in N-body units
 SPACING = 500 / 256  # of a box's bodies, in Mpc/h
 
 Pipeline = str | dict[str, Any]  # the name of a shipped one, or one that is given whole
@@ -100,23 +100,23 @@ class Bench:
             self.script("kernel_times.py", *self.arguments(pipeline, *settings))
 
 
-def sphere(bench: Bench, power: int, steps: int, *observers: Any) -> Pipeline:
+def sphere_pipeline(bench: Bench, power: int, steps: int, *observers: Any) -> Pipeline:
     stages = [{"init": {"bodies": bench.bodies(2**power)}}, "tree", {"force": {"softening": 1e-4}}, "integrate"]
-    return {"time": {"end": steps * STEP, "step": STEP}, "stages": [*stages, *observers]}
+    return {"time": {"end": steps * SPHERE_STEP, "step": SPHERE_STEP}, "stages": [*stages, *observers]}
 
 
 def spheres(bench: Bench) -> None:
     for power, kernel in (20, "plummer"), (24, "plummer"), (24, "spline"), (26, "plummer"):
-        outcome = bench.run(sphere(bench, power, 40), f"force.kernel={kernel}")
+        outcome = bench.run(sphere_pipeline(bench, power, 40), f"force.kernel={kernel}")
         shares = ", ".join(f"{stage} {milliseconds}" for stage, _, milliseconds in outcome.rows(STAGES_OF_A_STEP))
         print(f"2^{power} with the kernel {kernel}: {outcome.step:.3g} ms a step ({shares}); {outcome.report}")
         print(f"  {outcome.seconds_in('start-up|force: first calibration'):.2f} s to start")
-    bench.profile("2^24", sphere(bench, 24, 60))
+    bench.profile("2^24", sphere_pipeline(bench, 24, 60))
 
 
 def output(bench: Bench) -> None:
     """The snapshots are so far apart that none waits for the one before it."""
-    pipeline = sphere(bench, 24, 400, {"write": {"every": 200 * STEP}})
+    pipeline = sphere_pipeline(bench, 24, 400, {"write": {"every": 200 * SPHERE_STEP}})
     print(f"a snapshot of 2^24 holds up the steps for {1e3 * bench.run(pipeline).seconds_in('write') / 3:.0f} ms")
     with subprocess.Popen([*bench.fresh_command(pipeline), "--quiet"], stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and not any(bench.output.glob("*snapshot_0000*")):

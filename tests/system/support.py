@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import h5py
@@ -117,6 +118,19 @@ def size_of(path):
     with contextlib.suppress(FileNotFoundError):
         return Path(path).stat().st_size
     return 0
+
+
+@contextlib.contextmanager
+def started(run, pipeline, *flags, past=0, under=()):
+    """A run in the background, once its diagnostics have grown to `past` bytes."""
+    command = [*under, PROGRAM, *run.arguments(pipeline, *flags)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while size_of("out/diagnostics.csv") < past and process.poll() is None:
+                time.sleep(0.0005)
+            yield process
+        finally:
+            process.kill()
 
 
 def checkpoints(directory="out"):

@@ -3,7 +3,6 @@
 import importlib
 import json
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -14,7 +13,6 @@ import pytest
 
 from boxes import DENSITY, GROWTH, MODEL, G, ewald, friends, nearest, power_by_sums, sites, write_box
 from support import (
-    PROGRAM,
     attribute,
     checkpoints,
     diagnostics,
@@ -24,6 +22,7 @@ from support import (
     size_of,
     slow,
     snapshots,
+    started,
     treefall,
     unsanitized,
 )
@@ -276,16 +275,14 @@ def test_sparse_passes_keep_a_tight_pair_on_its_orbit(run):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_stops_within_steps_resume_to_the_same_bits(run, ranks):
     run(DRAWN, output="unbroken", ranks=ranks)
-    Path("p.yaml").write_text(DRAWN)
     for share in (0.2, 0.4, 0.6, 0.7, 0.75) if ranks == 1 else ():
-        process = subprocess.Popen([PROGRAM, *run.arguments(DRAWN, "--set", "checkpoint.every=0.01 s", "--quiet")])
-        while size_of("out/diagnostics.csv") < share * size_of("unbroken/diagnostics.csv") and process.poll() is None:
-            time.sleep(0.002)
-        newest = checkpoints()[-1:]
-        while checkpoints()[-1:] == newest and process.poll() is None:
-            time.sleep(0.002)
-        process.kill()
-        assert process.wait() == -signal.SIGKILL
+        mark = share * size_of("unbroken/diagnostics.csv")
+        with started(run, DRAWN, "--set", "checkpoint.every=0.01 s", "--quiet", past=mark) as process:
+            newest = checkpoints()[-1:]
+            while checkpoints()[-1:] == newest and process.poll() is None:
+                time.sleep(0.002)
+            process.kill()
+            assert process.wait() == -signal.SIGKILL
     if ranks > 1:
         run(DRAWN, "--set", "checkpoint={every: 31 steps, keep: 9}", ranks=ranks)
         checkpoints()[-1].unlink()

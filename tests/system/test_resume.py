@@ -1,6 +1,5 @@
 """However a run is stopped, it ends with the results of an unbroken one."""
 
-import contextlib
 import random
 import shutil
 import signal
@@ -26,6 +25,7 @@ from support import (
     size_of,
     slow,
     snapshots,
+    started,
     treefall,
     write_bodies,
 )
@@ -66,19 +66,6 @@ def unbroken(run, unbroken_runs):
         run(LONG, output="unbroken")
         unbroken_runs[run.backend] = results("unbroken")
     return unbroken_runs[run.backend]
-
-
-@contextlib.contextmanager
-def started(run, pipeline, *flags, past=0, under=()):
-    """A run in the background, once its diagnostics have grown to `past` bytes."""
-    command = [*under, PROGRAM, *run.arguments(pipeline, *flags)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while size_of("out/diagnostics.csv") < past and process.poll() is None:
-                time.sleep(0.0005)
-            yield process
-        finally:
-            process.kill()
 
 
 @slow
