@@ -3,7 +3,8 @@
 
     figures.py build/treefall /dev/shm/figures [SECTION...]
 
-The directory should be on a RAM disk with 40 GB free. --shrink 3 --backend cpu tries the script on a laptop.
+It needs 80 GB on the GPU, 128 GB on the host, and 40 GB of those free in the directory, on a RAM disk.
+--shrink 3 --backend cpu tries the script on a laptop.
 Needs CuPy, and what compare.py, accuracy_trial.py and kernel_times.py need.
 """
 
@@ -16,6 +17,8 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -94,6 +97,17 @@ class Bench:
         command = [sys.executable, str(SCRIPTS / name), *arguments]
         subprocess.run(command, check=True, env={**os.environ, "TMPDIR": str(self.directory), **environment})
 
+    @contextmanager
+    def watching_memory(self) -> Iterator[None]:
+        """Prints the most that the first GPU held, with the driver's own share."""
+        watch = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--loop=2"]
+        with subprocess.Popen(watch if self.backend == "cuda" else ["echo", "0"], stdout=subprocess.PIPE) as watcher:
+            try:
+                yield
+            finally:
+                watcher.terminate()
+            print(f"  in {max(map(int, watcher.communicate()[0].split())) * 2**20 / 1e9:.1f} GB")
+
     def profile(self, title: str, pipeline: Pipeline, *settings: str) -> None:
         if self.backend == "cuda":
             print(f"where the time of {title} goes:")
@@ -112,6 +126,17 @@ def spheres(bench: Bench) -> None:
         print(f"2^{power} with the kernel {kernel}: {outcome.step:.3g} ms a step ({shares}); {outcome.report}")
         print(f"  {outcome.seconds_in('start-up|force: first calibration'):.2f} s to start")
     bench.profile("2^24", sphere_pipeline(bench, 24, 60))
+
+
+def large_sphere(bench: Bench) -> None:
+    """Timed between two lines of progress and then killed, so that it writes no checkpoint, which would take 50 GB."""
+    command = bench.fresh_command(sphere_pipeline(bench, 29, 10**5))
+    with bench.watching_memory(), subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        lines = (re.search(r"step (\d+)/", line) for line in process.stderr or ())
+        marks = ((int(line[1]), time.monotonic()) for line in lines if line)
+        (first, start), (last, end) = next(marks), next(marks)
+        process.kill()
+        print(f"2^29: {1e3 * (end - start) / (last - first):.3g} ms a step")
 
 
 def output(bench: Bench) -> None:
@@ -205,14 +230,9 @@ def box(bench: Bench) -> None:
 
 
 def large_box(bench: Bench) -> None:
-    watch = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "--loop=2"]
-    with subprocess.Popen(watch if bench.backend == "cuda" else ["echo", "0"], stdout=subprocess.PIPE) as watcher:
-        try:
-            whole = run_box(bench, 512)
-        finally:
-            watcher.terminate()
-        mebibytes = max(map(int, watcher.communicate()[0].split()))
-    print(f"512^3: {whole.seconds:.3g} s, in {mebibytes * 2**20 / 1e9:.1f} GB; {whole.report}")
+    with bench.watching_memory():
+        whole = run_box(bench, 512)
+        print(f"512^3: {whole.seconds:.3g} s; {whole.report}")
 
 
 def vegetation(bench: Bench) -> None:
@@ -225,7 +245,10 @@ def vegetation(bench: Bench) -> None:
 
 SECTIONS = {
     section.__name__: section
-    for section in (spheres, output, tracers, models, accuracy, tail, pipelines, sparse, box, large_box, vegetation)
+    for section in (
+        *(spheres, large_sphere, models, tracers, output),
+        *(accuracy, tail, pipelines, sparse, box, large_box, vegetation),
+    )
 }
 
 
