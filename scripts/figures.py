@@ -159,7 +159,8 @@ def tracers(bench: Bench) -> None:
 
 def models(bench: Bench) -> None:
     plummer, *others = (
-        f"{name}:{24 - 3 * bench.shrink}" for name in ("plummer", "hernquist", "cube", "disc", "clumps")
+        f"{name}:{power - 3 * bench.shrink}"
+        for name, power in (("plummer", 24), ("hernquist", 24), ("cube", 24), ("disc", 22), ("clumps", 22))
     )
     flags = ["--program", bench.program, "--backend", bench.backend, "--steps", "60"]
     bench.script("compare.py", plummer, *flags, "--codes", "treefall,python")
